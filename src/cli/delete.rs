@@ -1,0 +1,102 @@
+//! `kubectl kstack delete`
+
+use super::{
+    Exit, Session,
+    input::InputFlags,
+    session::interrupt,
+    stack_flags::{DryRunFlag, Loaded, PaceFlags, Purpose},
+};
+use crate::{
+    manifest::{ObjectId, text::count},
+    output::{
+        console,
+        run::{Reporter, RunFormat, print_intent, report_json},
+    },
+    stack::{
+        DryRun,
+        membership::Policy,
+        remove::{Delete, Options},
+        report::{Action, Event},
+    },
+};
+use anyhow::{Result, ensure};
+use std::{collections::BTreeSet, io::IsTerminal};
+
+/// Delete a stack, or the objects of some manifests, in reverse dependency order
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  kubectl kstack delete --stack shop
+  kubectl kstack delete -f manifests/ --dry-run
+  kubectl kstack delete -f manifests/ --yes")]
+pub struct Args {
+    #[command(flatten)]
+    input: InputFlags,
+    /// The stack to delete
+    #[arg(long, value_name = "[NAMESPACE/]NAME", conflicts_with_all = ["filename", "kustomize"])]
+    stack: Option<String>,
+    /// Do not ask; required without a terminal
+    #[arg(short, long)]
+    yes: bool,
+    /// Delete a Namespace or CRD even if it holds other objects
+    #[arg(long)]
+    force: bool,
+    /// Which objects of a kpt or cli-utils inventory may be deleted
+    #[arg(long, value_enum, default_value_t, value_name = "POLICY")]
+    inventory_policy: Policy,
+    /// Wait until every object is gone, not just those that others wait for
+    #[arg(long, default_value_t = true, value_name = "BOOL", action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    wait: bool,
+    /// For what a test left: lift Config Connector's deletion-defender finalizer
+    #[arg(long, requires = "stack")]
+    remove_deletion_defender: bool,
+    #[command(flatten)]
+    dry_run: DryRunFlag,
+    #[command(flatten)]
+    pace: PaceFlags,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    output: RunFormat,
+}
+
+pub async fn run(args: Args, session: &Session) -> Result<Exit> {
+    ensure!(args.stack.is_some() || args.input.is_given(), "nothing to delete: pass --stack NAME, -f FILE or -k DIR");
+    let loaded = Loaded::new(session, &args.input, args.stack.as_deref(), Purpose::Inspect).await?;
+    let options = Options {
+        dry_run: args.dry_run.dry_run,
+        wait: args.wait,
+        force: args.force,
+        policy: args.inventory_policy,
+        remove_deletion_defender: args.remove_deletion_defender,
+        ..Options::default()
+    };
+    let approved =
+        if args.yes || options.dry_run != DryRun::None { None } else { Some(ask(&args, &loaded, &options).await?) };
+    let stop = args.pace.timeout.start();
+    let reporter = Reporter::new("Deleting", args.output, options.dry_run);
+    let events = |event: Event| reporter.on(event);
+    let context = loaded.context(&args.pace, &stop, &events);
+    let report =
+        Delete { context, target: loaded.target(), options: &options, approved: approved.as_ref() }.run().await?;
+    reporter.finish(&report);
+    if args.output == RunFormat::Json {
+        console::json(&report_json(&report));
+    }
+    Ok(Exit::from_success(report.succeeded()))
+}
+
+/// Shows what would go, and returns the objects that the user agreed to.
+async fn ask(args: &Args, loaded: &Loaded, options: &Options) -> Result<BTreeSet<ObjectId>> {
+    let stop = args.pace.timeout.start();
+    let options = &Options { dry_run: DryRun::Client, ..options.clone() };
+    let context = loaded.context(&args.pace, &stop, &|_| {});
+    let preview = Delete { context, target: loaded.target(), options, approved: None }.run().await?;
+    print_intent(&preview);
+    ensure!(std::io::stdin().is_terminal(), "nothing was deleted: without a terminal to ask on, --yes is required");
+    let doomed = preview.outcomes.iter().filter(|outcome| outcome.action == Some(Action::Deleted)).count();
+    let question = format!("Delete {} from {}?", count(doomed, "object"), console::plain(loaded.cluster.server()));
+    let answer =
+        interrupt().run_until_cancelled_owned(tokio::task::spawn_blocking(move || console::confirm(&question))).await;
+    ensure!(matches!(answer, Some(Ok(true))), "nothing was deleted");
+    let shown = preview.outcomes.into_iter().filter(|outcome| outcome.action != Some(Action::Absent));
+    Ok(shown.map(|outcome| outcome.id).collect())
+}

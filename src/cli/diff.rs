@@ -1,0 +1,48 @@
+//! `kubectl kstack diff`
+
+use super::{Exit, Session, stack_flags::ChangeFlags};
+use crate::{
+    output::{Format, console, diff, run::Reporter},
+    stack::{
+        DryRun,
+        apply::{Apply, Options},
+        report::{Action, Event},
+    },
+};
+use anyhow::Result;
+
+/// Show what an apply would change; exit 0 if nothing, 1 if something, 2 on an error
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  kubectl kstack diff -f manifests/
+  kubectl kstack diff -f manifests/ --stack shop --prune")]
+pub struct Args {
+    #[command(flatten)]
+    change: ChangeFlags,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    output: Format,
+}
+
+pub async fn run(args: Args, session: &Session) -> Result<Exit> {
+    let loaded = args.change.load(session).await?;
+    let stop = args.change.pace.timeout.start();
+    let options = Options { keep_changes: true, ..args.change.options(DryRun::Server) };
+    let reporter = Reporter::progress_only("Comparing");
+    let events = |event: Event| reporter.on(event);
+    let context = loaded.context(&args.change.pace, &stop, &events);
+    let report = Apply { context, plan: &loaded.plan, stack: loaded.stack.as_ref(), options: &options }.run().await?;
+    drop(reporter);
+    match args.output {
+        Format::Text => diff::print(&report),
+        Format::Json => console::json(&diff::to_json(&report)),
+    }
+    // An object that a guard keeps is a difference that remains, not a failure to compare.
+    let is_complete = report.errors.is_empty()
+        && report.outcomes.iter().all(|outcome| outcome.state.is_success() || outcome.action == Some(Action::Kept));
+    Ok(if is_complete {
+        Exit::from_success(report.succeeded() && !diff::Tally::of(&report).differs())
+    } else {
+        Exit::Error
+    })
+}

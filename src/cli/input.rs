@@ -1,0 +1,132 @@
+//! `-f`, `-R` and `-k`: finding the input's files and reading them.
+
+use crate::{
+    cluster::download,
+    manifest::{
+        Fault,
+        read::{Input, text_of},
+    },
+};
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
+
+#[derive(clap::Args, Clone, Default)]
+pub struct InputFlags {
+    /// A file, folder or URL, or - for stdin; repeatable
+    #[arg(short, long, value_name = "FILE", value_delimiter = ',', value_hint = clap::ValueHint::AnyPath)]
+    pub filename: Vec<String>,
+    /// Also read the subfolders of a folder
+    #[arg(short = 'R', long)]
+    pub recursive: bool,
+    /// A kustomization's folder
+    #[arg(short, long, value_name = "DIR", conflicts_with_all = ["filename", "recursive"], value_hint = clap::ValueHint::DirPath)]
+    pub kustomize: Option<String>,
+}
+
+impl InputFlags {
+    pub fn is_given(&self) -> bool {
+        !self.filename.is_empty() || self.kustomize.is_some()
+    }
+
+    pub fn require(&self) -> anyhow::Result<()> {
+        anyhow::ensure!(self.is_given(), "no input: pass -f FILE or -k DIR");
+        Ok(())
+    }
+
+    pub fn read(&self) -> Input {
+        let mut input = Input::default();
+        let mut add = |name: &str, text: Result<String, String>| match text {
+            Ok(text) => input.add_text(name, &text),
+            Err(why) => input.faults.push(Fault::new(format!("{name}: {why}"))),
+        };
+        if let Some(folder) = &self.kustomize {
+            add(&format!("kustomize {folder}"), kustomize(folder));
+        }
+        for (position, source) in self.filename.iter().enumerate() {
+            if source == "-" && self.filename[..position].contains(source) {
+                add("stdin", Err("it can be read only once".into()));
+            } else if source == "-" || is_url(source) {
+                add(&display_name(source), read_source(source));
+            } else {
+                match files(source, self.recursive) {
+                    Ok(paths) => paths.iter().for_each(|path| add(&path.to_string_lossy(), read_file(path))),
+                    Err(why) => add(source, Err(why)),
+                }
+            }
+        }
+        input
+    }
+}
+
+fn is_url(source: &str) -> bool {
+    source.starts_with("http://") || source.starts_with("https://")
+}
+
+/// A URL's login and query are left out, since either may be a credential.
+pub fn display_name(source: &str) -> String {
+    match source.split_once("://").filter(|_| is_url(source)) {
+        Some((scheme, rest)) => {
+            let rest = rest.split('?').next().unwrap_or(rest);
+            let login = rest.split('/').next().and_then(|authority| authority.rfind('@')).map_or(0, |at| at + 1);
+            format!("{scheme}://{}", &rest[login..])
+        }
+        None if source == "-" => "stdin".into(),
+        None => source.into(),
+    }
+}
+
+/// The text of one file, URL or stdin.
+pub fn read_source(source: &str) -> Result<String, String> {
+    match source {
+        "-" => text_of(std::io::stdin().lock()),
+        url if is_url(url) => text_of(download::open(url)?),
+        path => read_file(Path::new(path)),
+    }
+}
+
+fn read_file(path: &Path) -> Result<String, String> {
+    text_of(File::open(path).map_err(|error| error.to_string())?)
+}
+
+fn files(pattern: &str, recursive: bool) -> Result<Vec<PathBuf>, String> {
+    let roots: Vec<PathBuf> = match Path::new(pattern) {
+        path if path.exists() => vec![path.into()],
+        _ => glob::glob(pattern).into_iter().flatten().collect::<Result<_, _>>().map_err(|error| error.to_string())?,
+    };
+    if roots.is_empty() {
+        return Err("the path does not exist".into());
+    }
+    let mut found = Vec::new();
+    for root in roots {
+        for entry in walkdir::WalkDir::new(&root).max_depth(if recursive { usize::MAX } else { 1 }).sort_by_file_name()
+        {
+            let path = entry.map_err(|error| error.to_string())?.into_path();
+            // A Kptfile may name the package's inventory.
+            let is_manifest = path.ends_with("Kptfile")
+                || path.extension().is_some_and(|own| EXTENSIONS.iter().any(|known| own == *known));
+            if !path.is_dir() && (path == root || is_manifest) {
+                found.push(path);
+            }
+        }
+    }
+    let hint = if recursive { "" } else { "; -R also reads its subfolders" };
+    if found.is_empty() { Err(format!("the folder has no .json, .yaml or .yml file{hint}")) } else { Ok(found) }
+}
+
+fn kustomize(folder: &str) -> Result<String, String> {
+    let started =
+        Command::new("kubectl").args(["kustomize", "--", folder]).stdin(Stdio::null()).stdout(Stdio::piped()).spawn();
+    let mut child = started.map_err(|error| format!("cannot run kubectl: {error}"))?;
+    let text = child.stdout.take().map_or(Ok(String::new()), |mut output| text_of(output.by_ref()));
+    match child.wait() {
+        Ok(status) if status.success() || text.is_err() => text,
+        Ok(status) => Err(format!("kubectl kustomize failed with {status}")),
+        Err(error) => Err(error.to_string()),
+    }
+}

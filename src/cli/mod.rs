@@ -1,0 +1,133 @@
+//! The command line: a file for each command, with its flags and one function that joins a domain to a printer.
+
+mod apply;
+mod delete;
+mod diff;
+mod graph;
+mod input;
+mod options;
+mod session;
+mod stack_flags;
+mod status;
+mod test;
+
+use crate::output::console;
+use anyhow::Result;
+use clap::{ArgAction, CommandFactory, FromArgMatches};
+use session::Session;
+use std::{ffi::OsString, process::ExitCode};
+
+/// Get a change into a cluster, and see that it took effect
+#[derive(clap::Parser)]
+#[command(name = "kubectl-kstack", bin_name = "kubectl kstack", version, max_term_width = 100)]
+#[command(after_help = "Examples:
+  kubectl kstack apply -f manifests/ --stack shop --prune
+  kubectl kstack reload status -A
+  kubectl kstack diff machines prod -n fleet
+  kubectl kstack render controlplane --pki-dir pki/")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    session: Session,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Apply(apply::Args),
+    Diff(diff::Args),
+    Status(status::Args),
+    Graph(graph::Args),
+    Delete(delete::Args),
+    Test(test::Args),
+    /// List the rarer flags that every command takes
+    #[command(after_help = "Examples:\n  kubectl kstack options")]
+    Options,
+}
+
+/// How a command ended, if it ran to its end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Success,
+    /// For the `diff` commands, a difference.
+    Failure,
+    /// Only the `diff` commands tell an error from a failure.
+    Error,
+}
+
+impl Exit {
+    fn from_success(succeeded: bool) -> Self {
+        if succeeded { Self::Success } else { Self::Failure }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let command = Cli::command();
+    let arguments = without_boolean_values(&command, std::env::args_os());
+    let parsed = command.try_get_matches_from(&arguments).and_then(|matches| Cli::from_arg_matches(&matches));
+    let (exit, is_diff) = match parsed {
+        Ok(cli) => {
+            let is_diff = matches!(cli.command, Command::Diff(_));
+            let exit = run(cli).unwrap_or_else(|error| {
+                console::failure(&error);
+                Exit::Error
+            });
+            (exit, is_diff)
+        }
+        Err(error) => {
+            let _ = error.print();
+            if !error.use_stderr() {
+                return ExitCode::SUCCESS;
+            }
+            let lenient = Cli::command().ignore_errors(true).try_get_matches_from(&arguments);
+            (Exit::Error, lenient.is_ok_and(|matches| matches.subcommand_name() == Some("diff")))
+        }
+    };
+    match exit {
+        Exit::Success => ExitCode::SUCCESS,
+        Exit::Error if is_diff => ExitCode::from(2),
+        Exit::Failure | Exit::Error => ExitCode::FAILURE,
+    }
+}
+
+fn run(Cli { command, session }: Cli) -> Result<Exit> {
+    // Decisions are made on the main thread; the workers only drive connections and watches.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let exit = runtime.block_on(async {
+        match command {
+            Command::Apply(args) => apply::run(args, &session).await,
+            Command::Diff(args) => diff::run(args, &session).await,
+            Command::Status(args) => status::run(args, &session).await,
+            Command::Graph(args) => graph::run(args, &session),
+            Command::Delete(args) => delete::run(args, &session).await,
+            Command::Test(args) => test::run(args, &session).await,
+            Command::Options => Ok(options::run(&Cli::command())),
+        }
+    });
+    // A thread may still be blocked reading the terminal.
+    runtime.shutdown_background();
+    if let Some(error) = console::write_failure() {
+        anyhow::bail!("cannot write the output: {error}");
+    }
+    anyhow::ensure!(!(session.warnings_as_errors && console::server_has_warned()), "the server sent warnings");
+    exit
+}
+
+/// kubectl's switches also take `=true` and `=false`, and scripts use that.
+fn without_boolean_values(command: &clap::Command, arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    fn has_switch(command: &clap::Command, name: &str, words: &[OsString]) -> bool {
+        let own = command
+            .get_arguments()
+            .any(|flag| flag.get_long() == Some(name) && matches!(flag.get_action(), ArgAction::SetTrue));
+        let mut chosen = command.get_subcommands().filter(|sub| words.iter().any(|word| word == sub.get_name()));
+        own || chosen.any(|sub| has_switch(sub, name, words))
+    }
+    let words: Vec<OsString> = arguments.collect();
+    let rewritten =
+        words.iter().filter_map(|word| match word.to_str().and_then(|word| word.strip_prefix("--")?.split_once('=')) {
+            Some((name, "true")) if has_switch(command, name, &words) => Some(format!("--{name}").into()),
+            Some((name, "false")) if has_switch(command, name, &words) => None,
+            _ => Some(word.clone()),
+        });
+    rewritten.collect()
+}

@@ -1,0 +1,72 @@
+//! `kubectl kstack status`
+
+use super::{
+    Exit, Session,
+    input::InputFlags,
+    session::AllNamespacesFlag,
+    stack_flags::{Loaded, PaceFlags, Purpose},
+};
+use crate::{
+    output::{self, Format, console, run::Reporter},
+    stack::{
+        membership,
+        remove::Target,
+        report::Event,
+        status::{self, Health},
+    },
+};
+use anyhow::{Result, ensure};
+
+/// Show how ready the objects of a stack or of some manifests are, or list the stacks
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  kubectl kstack status -A
+  kubectl kstack status --stack shop
+  kubectl kstack status -f manifests/ --wait --timeout 2m")]
+pub struct Args {
+    #[command(flatten)]
+    input: InputFlags,
+    /// The stack to show
+    #[arg(long, value_name = "[NAMESPACE/]NAME", conflicts_with_all = ["filename", "kustomize"])]
+    stack: Option<String>,
+    #[command(flatten)]
+    namespaces: AllNamespacesFlag,
+    /// Wait until every object is ready, and exit 1 if one is not
+    #[arg(long)]
+    wait: bool,
+    #[command(flatten)]
+    pace: PaceFlags,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    output: Format,
+}
+
+pub async fn run(args: Args, session: &Session) -> Result<Exit> {
+    if args.stack.is_none() && !args.input.is_given() {
+        ensure!(!args.wait, "--wait needs --stack NAME, -f FILE or -k DIR");
+        let cluster = session.connect().await?;
+        let namespace = args.namespaces.scope(&cluster);
+        output::status::print_stacks(
+            &membership::list(&cluster, namespace).await?,
+            namespace,
+            cluster.now(),
+            args.output,
+        );
+        return Ok(Exit::Success);
+    }
+    ensure!(!args.namespaces.all_namespaces, "-A only lists stacks; name a stack elsewhere as NAMESPACE/NAME");
+    let loaded = Loaded::new(session, &args.input, args.stack.as_deref(), Purpose::Inspect).await?;
+    let target = if loaded.plan.nodes.is_empty() { loaded.target() } else { Target::Input(&loaded.plan) };
+    let stop = args.pace.timeout.start();
+    let reporter = Reporter::progress_only(if args.wait { "Waiting" } else { "Reading" });
+    let status =
+        status::run(loaded.context(&args.pace, &stop, &|event: Event| reporter.on(event)), target, args.wait).await?;
+    drop(reporter);
+    let is_ready = status.rows.iter().all(|row| row.status == Health::Ready);
+    output::status::print_rows(status.rows, args.output);
+    status.gaps.iter().for_each(|gap| console::error(gap));
+    if let Some(stopped) = status.stopped.filter(|_| !is_ready) {
+        console::error(&format!("{stopped} before everything was ready"));
+    }
+    Ok(Exit::from_success(status.gaps.is_empty() && (is_ready || !args.wait)))
+}

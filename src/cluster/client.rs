@@ -1,0 +1,261 @@
+//! Sending one request: credentials, deadlines, throttling, retries and warnings.
+
+use super::{
+    Error, Status,
+    config::Endpoint,
+    error::causes,
+    retry::{self, Attempts},
+    throttle::Throttle,
+    transport::{Body, Transport},
+};
+use bytes::Bytes;
+use http::{HeaderMap, Method, Response, header};
+use http_body_util::{BodyExt, Full};
+use jiff::{SignedDuration, Timestamp};
+use serde::de::DeserializeOwned;
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+use tokio::time::{sleep, timeout};
+use tower::ServiceExt;
+
+/// The first request is a cheap one, so silence means a dead server. Later ones may wait 30 s for a webhook.
+const FIRST_ANSWER: Duration = Duration::from_secs(10);
+const LATER_ANSWER: Duration = Duration::from_secs(35);
+/// After this many lost requests, each gets a connection of its own, so that one cut no longer takes all with it.
+const LOSSES_TOLERATED: u32 = 3;
+const USER_AGENT: &str = concat!("kubectl-kstack/", env!("CARGO_PKG_VERSION"));
+
+/// What the client has to say besides its results.
+pub enum Notice<'a> {
+    /// A `Warning` header.
+    Warning(&'a str),
+    /// A finished attempt, for `-v`. Bodies are never included: they may hold Secrets.
+    Exchange { method: &'a str, url: &'a str, outcome: String, took: Duration },
+}
+
+pub type Notify = Arc<dyn Fn(Notice) + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Cluster {
+    shared: Arc<Shared>,
+    skips_queue: bool,
+}
+
+struct Shared {
+    endpoint: Endpoint,
+    transport: tokio::sync::Mutex<Arc<Transport>>,
+    throttle: Throttle,
+    health: Mutex<Health>,
+    notify: Notify,
+}
+
+#[derive(Default)]
+struct Health {
+    has_answered: bool,
+    /// When requests began to fail, if none has got a proper answer since.
+    failing_since: Option<Instant>,
+    losses: u32,
+    clock_offset: SignedDuration,
+    refreshed_credentials: Option<Instant>,
+}
+
+pub(super) struct Call {
+    pub method: Method,
+    pub url: String,
+    pub accept: &'static str,
+    pub content_type: &'static str,
+    pub body: Bytes,
+}
+
+impl Call {
+    pub fn get(url: String) -> Self {
+        let json = "application/json";
+        Self { method: Method::GET, url, accept: json, content_type: json, body: Bytes::new() }
+    }
+}
+
+impl Cluster {
+    /// Runs the exec plugin, if there is one. The first request makes the connection.
+    pub async fn connect(endpoint: Endpoint, notify: Notify) -> Result<Self, Error> {
+        let transport = Arc::new(Transport::open(&endpoint.config).await?).into();
+        let shared = Shared { endpoint, transport, throttle: Throttle::new(), health: Mutex::default(), notify };
+        Ok(Self { shared: Arc::new(shared), skips_queue: false })
+    }
+
+    /// A client for another cluster that reports to the same place.
+    pub async fn connect_other(&self, endpoint: Endpoint) -> Result<Self, Error> {
+        Self::connect(endpoint, self.shared.notify.clone()).await
+    }
+
+    /// The same client, but its requests do not queue behind others: a lock must be renewed on time.
+    pub fn urgent(&self) -> Self {
+        Self { skips_queue: true, ..self.clone() }
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.shared.endpoint.namespace()
+    }
+
+    /// The time on the API server's clock, to within a second or two.
+    pub fn now(&self) -> Timestamp {
+        let now = Timestamp::now();
+        now.checked_add(self.health().clock_offset).unwrap_or(now)
+    }
+
+    fn health(&self) -> MutexGuard<'_, Health> {
+        self.shared.health.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) async fn fetch<T: DeserializeOwned>(&self, call: Call) -> Result<T, Error> {
+        decode(&self.send(call).await?)
+    }
+
+    pub(super) async fn send(&self, call: Call) -> Result<Vec<u8>, Error> {
+        let throttle = &self.shared.throttle;
+        // The slot is kept through pauses, so that a server that asks for a rest gets one.
+        let _slot = if self.skips_queue { None } else { Some(throttle.enter().await) };
+        let (started, mut failed) = (Instant::now(), 0);
+        loop {
+            let attempt = async { self.read_all(self.open(&call, false).await?).await };
+            let error = match attempt.await {
+                Ok(body) => {
+                    throttle.speed_up();
+                    return Ok(body);
+                }
+                Err(error) => error,
+            };
+            if error.code() == Some(429) {
+                throttle.slow_down();
+            }
+            failed += 1;
+            let attempts = Attempts { failed, elapsed: started.elapsed(), since_answer: self.note_failure(&error) };
+            sleep(retry::pause(&error, &attempts).ok_or(error)?).await;
+        }
+    }
+
+    fn note_failure(&self, error: &Error) -> Option<Duration> {
+        let mut health = self.health();
+        if error.status().is_none() {
+            health.losses += 1;
+        }
+        if !error.is_refusal() {
+            health.failing_since.get_or_insert_with(Instant::now);
+        }
+        health.has_answered.then(|| health.failing_since.map(|since| since.elapsed()).unwrap_or_default())
+    }
+
+    /// One attempt, up to the reply's headers. Refused credentials are renewed and tried once more.
+    pub(super) async fn open(&self, call: &Call, is_watch: bool) -> Result<Body, Error> {
+        let transport = self.transport(None).await?;
+        match self.exchange(&transport, call, is_watch).await {
+            Err(error) if error.code() == Some(401) => {
+                let renewed = self.transport(Some(&transport)).await?;
+                self.exchange(&renewed, call, is_watch).await
+            }
+            result => result,
+        }
+    }
+
+    async fn transport(&self, refused: Option<&Arc<Transport>>) -> Result<Arc<Transport>, Error> {
+        let mut current = self.shared.transport.lock().await;
+        // A plugin that keeps giving bad credentials is not run again for each of a thousand requests.
+        let just_renewed = self.health().refreshed_credentials.is_some_and(|time| time.elapsed().as_secs() < 1);
+        if current.is_expired() || (refused.is_some_and(|old| Arc::ptr_eq(old, &current)) && !just_renewed) {
+            *current = Arc::new(Transport::open(&self.shared.endpoint.config).await?);
+            self.health().refreshed_credentials = Some(Instant::now());
+        }
+        Ok(current.clone())
+    }
+
+    async fn exchange(&self, transport: &Transport, call: &Call, is_watch: bool) -> Result<Body, Error> {
+        let request = http::Request::builder()
+            .method(&call.method)
+            .uri(&call.url)
+            .header(header::ACCEPT, call.accept)
+            .header(header::CONTENT_TYPE, call.content_type)
+            .header(header::USER_AGENT, USER_AGENT)
+            .body(Full::new(call.body.clone()))
+            .map_err(|error| Error::Protocol(format!("cannot make the request: {error}")))?;
+        let separate = is_watch || self.health().losses >= LOSSES_TOLERATED;
+        let service = if separate { &transport.separate } else { &transport.shared };
+        let started = Instant::now();
+        let response = self.within_patience(service.clone().oneshot(request)).await.and_then(|response| {
+            response.map_err(|error| match error.downcast_ref::<kube::client::AuthError>() {
+                Some(error) => Error::Credentials(causes(error)),
+                None => self.connection_error(&*error),
+            })
+        });
+        let outcome = response.as_ref().map_or_else(ToString::to_string, |response| response.status().to_string());
+        let (method, url) = (call.method.as_str(), call.url.as_str());
+        (self.shared.notify)(Notice::Exchange { method, url, outcome, took: started.elapsed() });
+        self.check(response?).await
+    }
+
+    async fn check(&self, response: Response<Body>) -> Result<Body, Error> {
+        let (head, body) = response.into_parts();
+        for warning in head.headers.get_all(header::WARNING) {
+            (self.shared.notify)(Notice::Warning(&warning_text(&String::from_utf8_lossy(warning.as_bytes()))));
+        }
+        if !head.status.is_server_error() {
+            self.note_answer(&head.headers);
+        }
+        if head.status.is_success() {
+            return Ok(body);
+        }
+        let mut status = Status::from_reply(head.status, &self.read_all(body).await?);
+        let seconds = head.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        status.retry_after = seconds.map(Duration::from_secs);
+        Err(Error::Api(Box::new(status)))
+    }
+
+    fn note_answer(&self, headers: &HeaderMap) {
+        let date = headers.get(header::DATE).map(|date| date.as_bytes());
+        let time = date.and_then(|date| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok());
+        let mut health = self.health();
+        (health.has_answered, health.failing_since) = (true, None);
+        if let Some(offset) = time.map(|time| time.duration_since(Timestamp::now())) {
+            // The header has whole seconds, so a small offset is only rounding.
+            health.clock_offset = if offset.abs().as_secs() < 2 { SignedDuration::ZERO } else { offset };
+        }
+    }
+
+    async fn read_all(&self, mut body: Body) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        while let Some(frame) = self.within_patience(body.frame()).await? {
+            if let Ok(data) = frame.map_err(|error| self.connection_error(&*error))?.into_data() {
+                bytes.extend_from_slice(&data);
+            }
+        }
+        Ok(bytes)
+    }
+
+    async fn within_patience<T>(&self, work: impl Future<Output = T>) -> Result<T, Error> {
+        let default = if self.health().has_answered { LATER_ANSWER } else { FIRST_ANSWER };
+        let waited = self.shared.endpoint.request_timeout.unwrap_or(default);
+        timeout(waited, work).await.map_err(|_| Error::Silent { server: self.server(), waited })
+    }
+
+    pub(super) fn connection_error(&self, error: &(dyn std::error::Error + 'static)) -> Error {
+        Error::Connection { server: self.server(), cause: causes(error) }
+    }
+
+    /// Host and port only: the URL may carry a password.
+    pub fn server(&self) -> String {
+        let authority = self.shared.endpoint.config.cluster_url.authority().map_or("", |authority| authority.as_str());
+        authority.rsplit('@').next().unwrap_or_default().into()
+    }
+}
+
+pub(super) fn decode<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Error> {
+    // The parser's own message can quote the reply.
+    serde_json::from_slice(bytes)
+        .map_err(|_| Error::Protocol("the server's reply is not the JSON of a Kubernetes API".into()))
+}
+
+/// The text of `299 - "text"`.
+fn warning_text(header: &str) -> String {
+    let quoted = header.splitn(3, ' ').nth(2).unwrap_or(header);
+    serde_json::from_str(quoted).unwrap_or_else(|_| quoted.trim_matches('"').into())
+}

@@ -1,0 +1,27 @@
+//! The one client layer. Nothing outside this module knows about HTTP.
+
+mod catalog;
+mod client;
+pub mod config;
+mod credentials;
+mod discovery;
+pub mod download;
+mod error;
+pub mod follow;
+mod lookup;
+mod operations;
+mod resource;
+mod retry;
+mod stop;
+mod throttle;
+mod transport;
+mod watches;
+
+pub use catalog::Catalog;
+pub use client::{Cluster, Notice, Notify};
+pub use error::{Cause, Error, Status};
+pub use lookup::{Found, Wanted};
+pub use operations::{Patch, WriteOptions};
+pub use resource::{Query, Resource};
+pub use stop::{Stop, Stopped};
+pub use watches::{Sighting, Subscription, Watches};

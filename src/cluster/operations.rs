@@ -1,0 +1,174 @@
+//! Reading and writing objects.
+
+use super::{
+    Cluster, Error, Query, Resource,
+    client::{Call, decode},
+    resource::escape,
+};
+use crate::manifest::{Json, ObjectId, ownership::MANAGER, text::to_json};
+use http::Method;
+use serde::Deserialize;
+use serde_json::{Value, json, value::RawValue};
+
+pub(super) const PAGE: usize = 500;
+
+pub enum Patch<'a> {
+    /// Server-side apply; `force` takes over conflicting fields.
+    Apply {
+        object: &'a Value,
+        force: bool,
+    },
+    Merge(&'a Value),
+    Strategic(&'a Value),
+    Json(&'a Value),
+}
+
+#[derive(Clone, Copy)]
+pub struct WriteOptions {
+    pub manager: &'static str,
+    pub dry_run: bool,
+}
+
+impl WriteOptions {
+    pub const REAL: Self = Self { manager: MANAGER, dry_run: false };
+    pub const DRY_RUN: Self = Self { manager: MANAGER, dry_run: true };
+
+    fn query(self) -> String {
+        let dry_run = if self.dry_run { "&dryRun=All" } else { "" };
+        format!("fieldManager={}&fieldValidation=Strict{dry_run}", self.manager)
+    }
+}
+
+/// Where a list left off.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Position {
+    pub resource_version: String,
+    #[serde(rename = "continue")]
+    pub next: String,
+}
+
+impl Cluster {
+    pub async fn get(&self, resource: &Resource, id: &ObjectId) -> Result<Option<Value>, Error> {
+        absent_as_none(self.fetch(Call::get(resource.object_url(&id.namespace, &id.name))).await)
+    }
+
+    pub async fn list(&self, query: &Query) -> Result<Vec<Value>, Error> {
+        self.list_as(query, Some).await
+    }
+
+    /// Lists, keeping only what `keep` makes of each object, so that a large list never stands in memory whole.
+    pub async fn list_as<T>(&self, query: &Query, mut keep: impl FnMut(Value) -> Option<T>) -> Result<Vec<T>, Error> {
+        Ok(self.list_with_version(query, &mut keep).await?.0)
+    }
+
+    pub(super) async fn list_with_version<T>(
+        &self,
+        query: &Query,
+        keep: &mut impl FnMut(Value) -> Option<T>,
+    ) -> Result<(Vec<T>, String), Error> {
+        let (mut kept, mut next, mut restarts) = (Vec::new(), String::new(), 0);
+        loop {
+            match self.page(query, PAGE, &next, |object| kept.extend(keep(object))).await {
+                Ok(position) if position.next.is_empty() => return Ok((kept, position.resource_version)),
+                Ok(position) => next = position.next,
+                // The server has compacted the snapshot that the pages came from.
+                Err(error) if error.code() == Some(410) && restarts < 3 => {
+                    (kept, next, restarts) = (Vec::new(), String::new(), restarts + 1);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    pub(super) async fn page(
+        &self,
+        query: &Query,
+        limit: usize,
+        from: &str,
+        mut each: impl FnMut(Value),
+    ) -> Result<Position, Error> {
+        #[derive(Deserialize)]
+        struct Page<'a> {
+            metadata: Position,
+            #[serde(borrow)]
+            items: Option<Vec<&'a RawValue>>,
+        }
+        let from = if from.is_empty() { String::new() } else { format!("&continue={}", escape(from)) };
+        let mut call = Call::get(query.url(&format!("limit={limit}{from}")));
+        if query.metadata_only {
+            call.accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+        }
+        let bytes = self.send(call).await?;
+        let page: Page = decode(&bytes)?;
+        for item in page.items.unwrap_or_default() {
+            each(query.typed(decode(item.get().as_bytes())?));
+        }
+        Ok(page.metadata)
+    }
+
+    pub async fn patch(
+        &self,
+        resource: &Resource,
+        id: &ObjectId,
+        patch: Patch<'_>,
+        options: WriteOptions,
+    ) -> Result<Value, Error> {
+        let force = if matches!(patch, Patch::Apply { force: true, .. }) { "&force=true" } else { "" };
+        let (content_type, body) = match patch {
+            Patch::Apply { object, .. } => ("application/apply-patch+yaml", object),
+            Patch::Merge(body) => ("application/merge-patch+json", body),
+            Patch::Strategic(body) => ("application/strategic-merge-patch+json", body),
+            Patch::Json(body) => ("application/json-patch+json", body),
+        };
+        let url = format!("{}?{}{force}", resource.object_url(&id.namespace, &id.name), options.query());
+        self.fetch(Call { method: Method::PATCH, content_type, body: to_json(body).into(), ..Call::get(url) }).await
+    }
+
+    /// A create whose reply was lost is sent again and then conflicts with itself: callers must expect that.
+    pub async fn create(&self, resource: &Resource, object: &Value, options: WriteOptions) -> Result<Value, Error> {
+        let url = format!("{}?{}", resource.collection_url(object["metadata"]["namespace"].text()), options.query());
+        self.fetch(Call { method: Method::POST, body: to_json(object).into(), ..Call::get(url) }).await
+    }
+
+    /// Deletes the object only if it still has this UID. Returns it if it lingers, and `None` if it is gone.
+    pub async fn delete(
+        &self,
+        resource: &Resource,
+        id: &ObjectId,
+        uid: &str,
+        dry_run: bool,
+    ) -> Result<Option<Value>, Error> {
+        let dry_run: &[&str] = if dry_run { &["All"] } else { &[] };
+        let body = json!({"propagationPolicy": "Background", "preconditions": {"uid": uid}, "dryRun": dry_run});
+        let call = Call::get(resource.object_url(&id.namespace, &id.name));
+        match absent_as_none(
+            self.fetch::<Value>(Call { method: Method::DELETE, body: to_json(&body).into(), ..call }).await,
+        ) {
+            Ok(reply) => Ok(reply.filter(|reply| reply["kind"] != "Status")),
+            Err(error) if error.is_conflict() => match self.get(resource, id).await? {
+                Some(live) if live["metadata"]["uid"] == uid => {
+                    if live["metadata"]["deletionTimestamp"].is_null() {
+                        Err(error)
+                    } else {
+                        Ok(Some(live))
+                    }
+                }
+                // Another object has taken the name, so ours is gone.
+                _ => Ok(None),
+            },
+            Err(error) => Err(error),
+        }
+    }
+
+    pub async fn server_version(&self) -> Result<String, Error> {
+        Ok(self.fetch::<Value>(Call::get("/version".into())).await?["gitVersion"].text().into())
+    }
+}
+
+fn absent_as_none<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
+    match result {
+        Err(error) if error.is_not_found() => Ok(None),
+        result => result.map(Some),
+    }
+}

@@ -1,0 +1,151 @@
+//! API resources and the URLs that address them.
+
+use crate::manifest::{GroupKind, Json};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+use std::sync::Arc;
+
+/// One kind at one version.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Resource {
+    pub group: String,
+    pub version: String,
+    pub kind: String,
+    pub plural: String,
+    pub namespaced: bool,
+    /// Whether `status` is a subresource, which writes to the object itself cannot change.
+    pub has_status: bool,
+    /// Whether objects are stored, as opposed to computed on request like metrics and access reviews.
+    pub stored: bool,
+}
+
+impl Resource {
+    /// A namespaced built-in kind whose plural is regular.
+    pub fn builtin(group: &str, kind: &str) -> Arc<Self> {
+        Arc::new(Self {
+            group: group.into(),
+            version: "v1".into(),
+            kind: kind.into(),
+            plural: format!("{}s", kind.to_lowercase()),
+            namespaced: kind != "Namespace",
+            has_status: false,
+            stored: true,
+        })
+    }
+
+    /// What a CustomResourceDefinition serves once it is established.
+    pub fn defined_by(crd: &Value) -> impl Iterator<Item = Self> {
+        let spec = &crd["spec"];
+        spec["versions"].items().iter().filter(|version| version["served"] != false).map(|version| Self {
+            group: spec["group"].text().into(),
+            version: version["name"].text().into(),
+            kind: spec["names"]["kind"].text().into(),
+            plural: spec["names"]["plural"].text().into(),
+            namespaced: spec["scope"] != "Cluster",
+            has_status: version["subresources"]["status"].is_object(),
+            stored: true,
+        })
+    }
+
+    pub fn api_version(&self) -> String {
+        if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
+    }
+
+    pub fn group_kind(&self) -> GroupKind {
+        GroupKind::new(&self.group, &self.kind)
+    }
+
+    /// An empty namespace addresses all of them.
+    pub(super) fn collection_url(&self, namespace: &str) -> String {
+        let root = version_url(&self.group, &self.version);
+        if self.namespaced && !namespace.is_empty() {
+            format!("{root}/namespaces/{}/{}", escape(namespace), escape(&self.plural))
+        } else {
+            format!("{root}/{}", escape(&self.plural))
+        }
+    }
+
+    pub(super) fn object_url(&self, namespace: &str, name: &str) -> String {
+        format!("{}/{}", self.collection_url(namespace), escape(name))
+    }
+}
+
+pub(super) fn version_url(group: &str, version: &str) -> String {
+    if group.is_empty() {
+        format!("/api/{}", escape(version))
+    } else {
+        format!("/apis/{}/{}", escape(group), escape(version))
+    }
+}
+
+pub(super) fn escape(text: &str) -> impl std::fmt::Display {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+    utf8_percent_encode(text, RESERVED)
+}
+
+/// A set of objects to list or watch.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Query {
+    pub resource: Arc<Resource>,
+    /// Empty for all namespaces.
+    pub namespace: String,
+    pub labels: String,
+    pub name: Option<String>,
+    pub metadata_only: bool,
+}
+
+impl Query {
+    pub fn new(resource: &Arc<Resource>, namespace: &str) -> Self {
+        Self {
+            resource: resource.clone(),
+            namespace: namespace.into(),
+            labels: String::new(),
+            name: None,
+            metadata_only: false,
+        }
+    }
+
+    pub fn labelled(self, selector: &str) -> Self {
+        Self { labels: selector.into(), ..self }
+    }
+
+    pub fn named(self, name: &str) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    pub fn metadata_only(self) -> Self {
+        Self { metadata_only: true, ..self }
+    }
+
+    pub(super) fn url(&self, parameters: &str) -> String {
+        let mut url = format!("{}?{parameters}", self.resource.collection_url(&self.namespace));
+        if !self.labels.is_empty() {
+            url += &format!("&labelSelector={}", escape(&self.labels));
+        }
+        if let Some(name) = &self.name {
+            let name = name.replace('\\', "\\\\").replace(',', "\\,").replace('=', "\\=");
+            url += &format!("&fieldSelector=metadata.name%3D{}", escape(&name));
+        }
+        url
+    }
+
+    /// Items of built-in lists, and metadata-only items, come without their type.
+    pub(super) fn typed(&self, mut item: Value) -> Value {
+        item.put(&["apiVersion"], self.resource.api_version());
+        item.put(&["kind"], self.resource.kind.as_str());
+        item
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_text_in_urls() {
+        let maps = Resource::builtin("", "ConfigMap");
+        assert_eq!(maps.object_url("a/b", "x?y#z"), "/api/v1/namespaces/a%2Fb/configmaps/x%3Fy%23z");
+        let url = Query::new(&maps, "").named("a,b=c").url("limit=1");
+        assert_eq!(url, "/api/v1/configmaps?limit=1&fieldSelector=metadata.name%3Da%5C%2Cb%5C%3Dc");
+    }
+}

@@ -1,0 +1,59 @@
+//! Which failures are worth another try, and when.
+
+use super::Error;
+use std::time::Duration;
+
+/// Long enough for an API server to restart.
+const OUTAGE: Duration = Duration::from_secs(20);
+const THROTTLED: Duration = Duration::from_secs(60);
+const SERVER_ERROR_TRIES: u32 = 10;
+
+pub struct Attempts {
+    pub failed: u32,
+    pub elapsed: Duration,
+    /// Since any request of this client last got a proper answer; `None` if none ever did.
+    pub since_answer: Option<Duration>,
+}
+
+/// The pause before the next try, or `None` to give up.
+pub fn pause(error: &Error, attempts: &Attempts) -> Option<Duration> {
+    // Once the server is known to be down, the requests still queued fail at once instead of each waiting it out.
+    let in_outage = attempts.since_answer.is_some_and(|silence| silence > OUTAGE);
+    let again = match error {
+        Error::Api(status) if status.code == 429 => attempts.elapsed < THROTTLED,
+        Error::Api(status) if status.is_webhook_down() || error.is_refusal() || status.code == 501 => false,
+        Error::Api(_) => attempts.failed < SERVER_ERROR_TRIES && !in_outage,
+        Error::Connection { .. } if attempts.since_answer.is_none() => attempts.failed < 4,
+        Error::Connection { .. } => attempts.elapsed < OUTAGE && !in_outage,
+        Error::Silent { .. } => attempts.since_answer.is_some() && attempts.failed < 2 && !in_outage,
+        Error::Credentials(_) | Error::Protocol(_) => false,
+    };
+    let asked = error.status().and_then(|status| status.retry_after).map(|pause| pause.min(OUTAGE));
+    again.then(|| asked.unwrap_or_default().max(backoff(attempts.failed)))
+}
+
+/// Doubles from 25 ms to about a second, with jitter so that concurrent requests spread out.
+pub fn backoff(failures: u32) -> Duration {
+    let millis = 25_u64 << failures.saturating_sub(1).min(5);
+    Duration::from_millis(millis + fastrand::u64(..=millis / 2))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::Status;
+
+    fn api(code: u16, retry_after: Option<Duration>) -> Error {
+        Error::Api(Box::new(Status { code, retry_after, ..Default::default() }))
+    }
+
+    #[test]
+    fn retries_are_bounded_and_honour_the_server() {
+        let after = |failed| Attempts { failed, elapsed: Duration::ZERO, since_answer: Some(Duration::ZERO) };
+        assert_eq!(pause(&api(429, Some(Duration::from_secs(3))), &after(1)), Some(Duration::from_secs(3)));
+        assert!(pause(&api(503, None), &after(1)).is_some());
+        assert_eq!(pause(&api(503, None), &after(SERVER_ERROR_TRIES)), None);
+        assert_eq!(pause(&api(422, None), &after(1)), None);
+        assert_eq!(pause(&api(503, None), &Attempts { since_answer: Some(2 * OUTAGE), ..after(1) }), None);
+    }
+}

@@ -1,0 +1,199 @@
+//! Watches shared between everything that waits for an object.
+
+use super::{
+    Cluster, Error, Query, Resource, Wanted,
+    follow::{Change, WHILE_WAITING},
+    lookup::FEW_NAMESPACES,
+};
+use crate::manifest::{Json, Object, ObjectId};
+use serde_json::Value;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+use tokio::{sync::watch, time::sleep};
+use tokio_util::task::AbortOnDropHandle;
+
+/// Up to this many objects of a kind are watched by name, so that their neighbours are never listed.
+const FEW_OBJECTS: usize = 3;
+/// A user who may not watch across the cluster gets a watch for each namespace, up to this many, and else polls.
+const MOST_NAMESPACE_WATCHES: usize = 16;
+const POLL_FIRST: Duration = Duration::from_millis(100);
+const POLL_SLOWEST: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+enum Latest {
+    Unknown,
+    Present(Arc<Value>),
+    Absent,
+    Interrupted(Error),
+    /// The server refused the watch, so the subscriber must poll.
+    Unwatchable,
+}
+
+type Slots = HashMap<ObjectId, watch::Sender<Latest>>;
+
+pub struct Watches {
+    cluster: Cluster,
+    kinds: HashMap<Arc<Resource>, Arc<Slots>>,
+    feeds: Mutex<HashMap<Query, AbortOnDropHandle<()>>>,
+}
+
+impl Watches {
+    /// `expected` is all that may be waited for, which decides how wide each watch is. None opens until needed.
+    pub fn new(cluster: &Cluster, expected: impl IntoIterator<Item = Wanted>) -> Self {
+        let mut kinds: HashMap<Arc<Resource>, Slots> = HashMap::new();
+        for (resource, id) in expected {
+            kinds.entry(resource).or_default().insert(id, watch::Sender::new(Latest::Unknown));
+        }
+        let kinds = kinds.into_iter().map(|(resource, slots)| (resource, Arc::new(slots))).collect();
+        Self { cluster: cluster.clone(), kinds, feeds: Mutex::default() }
+    }
+
+    /// Follows one object from the state in `known`.
+    pub fn subscribe(&self, resource: &Arc<Resource>, id: &ObjectId, known: Option<&Value>) -> Subscription {
+        let updates = self.kinds.get(resource).and_then(|slots| {
+            let mut updates = slots.get(id)?.subscribe();
+            updates.mark_changed();
+            let query = match slots.len() {
+                ..=FEW_OBJECTS => Query::new(resource, &id.namespace).named(&id.name),
+                _ if is_spread(slots) => Query::new(resource, ""),
+                _ => Query::new(resource, &id.namespace),
+            };
+            self.feeds.lock().unwrap_or_else(PoisonError::into_inner).entry(query.clone()).or_insert_with(|| {
+                AbortOnDropHandle::new(tokio::spawn(feed(self.cluster.clone(), query, slots.clone())))
+            });
+            Some(updates)
+        });
+        let version = known.and_then(version_of);
+        let (cluster, resource, id) = (self.cluster.clone(), resource.clone(), id.clone());
+        Subscription { cluster, resource, id, updates, version, pause: POLL_FIRST, must_read: false }
+    }
+}
+
+fn is_spread(slots: &Slots) -> bool {
+    let mut namespaces = HashSet::new();
+    slots.keys().any(|id| namespaces.insert(&id.namespace) && namespaces.len() > FEW_NAMESPACES)
+}
+
+fn version_of(object: &Value) -> Option<u128> {
+    object.resource_version().parse().ok()
+}
+
+async fn feed(cluster: Cluster, query: Query, slots: Arc<Slots>) {
+    fill(&cluster, &query, &slots).await;
+    let namespaces: HashSet<&str> = covered(&query, &slots).map(|(id, _)| id.namespace.as_str()).collect();
+    let narrower = (2..=MOST_NAMESPACE_WATCHES).contains(&namespaces.len());
+    let give_up =
+        |query: &Query| covered(query, &slots).for_each(|(_, slot)| _ = slot.send_replace(Latest::Unwatchable));
+    if !narrower {
+        return give_up(&query);
+    }
+    let feeds = namespaces.into_iter().map(|namespace| async {
+        let query = Query::new(&query.resource, namespace);
+        fill(&cluster, &query, &slots).await;
+        give_up(&query);
+    });
+    futures::future::join_all(feeds.collect::<Vec<_>>()).await;
+}
+
+fn covered<'a>(query: &Query, slots: &'a Slots) -> impl Iterator<Item = (&'a ObjectId, &'a watch::Sender<Latest>)> {
+    slots.iter().filter(|(id, _)| {
+        (query.namespace.is_empty() || id.namespace == query.namespace)
+            && query.name.as_ref().is_none_or(|name| id.name == *name)
+    })
+}
+
+/// Keeps the slots current until the server refuses.
+async fn fill(cluster: &Cluster, query: &Query, slots: &Slots) {
+    let keep = |mut object: Value| {
+        object.take_at(&["metadata", "managedFields"]);
+        let id = object.id();
+        slots.contains_key(&id).then(|| (id, Arc::new(object)))
+    };
+    let set = |id: &ObjectId, latest| slots.get(id).map(|slot| slot.send_replace(latest));
+    let report = |change: Change<(ObjectId, Arc<Value>)>| match change {
+        Change::Listed(objects) => {
+            let mut objects: HashMap<_, _> = objects.into_iter().collect();
+            for (id, slot) in covered(query, slots) {
+                slot.send_replace(objects.remove(id).map_or(Latest::Absent, Latest::Present));
+            }
+        }
+        Change::Updated((id, object)) => _ = set(&id, Latest::Present(object)),
+        Change::Deleted((id, _)) => _ = set(&id, Latest::Absent),
+        Change::Interrupted(error) => {
+            covered(query, slots).for_each(|(_, slot)| _ = slot.send_replace(Latest::Interrupted(error.clone())));
+        }
+    };
+    cluster.follow(query, WHILE_WAITING, keep, report).await;
+}
+
+pub enum Sighting {
+    Present(Arc<Value>),
+    Absent,
+    /// The object cannot be read just now. Waiting goes on.
+    Unreadable(Error),
+}
+
+pub struct Subscription {
+    cluster: Cluster,
+    resource: Arc<Resource>,
+    id: ObjectId,
+    /// `None` when polling.
+    updates: Option<watch::Receiver<Latest>>,
+    /// The newest version seen. A shared watch can lag behind the reply to a write.
+    version: Option<u128>,
+    pause: Duration,
+    /// A direct read is owed. It is a field so that `next` can be cancelled without losing it.
+    must_read: bool,
+}
+
+impl Subscription {
+    /// The object's next state, which is never older than the last.
+    pub async fn next(&mut self) -> Sighting {
+        while !self.must_read {
+            let Some(updates) = &mut self.updates else {
+                self.rest().await;
+                break;
+            };
+            let latest = match updates.changed().await {
+                Ok(()) => updates.borrow_and_update().clone(),
+                Err(_) => Latest::Unwatchable,
+            };
+            match latest {
+                Latest::Unknown => {}
+                Latest::Present(object) if version_of(&object).is_some_and(|seen| Some(seen) < self.version) => {}
+                Latest::Present(object) => return self.saw(object),
+                // The watch may not have reached the object's creation yet.
+                Latest::Absent => self.must_read = true,
+                // The interruption may have overwritten a state that this subscriber had not seen yet.
+                Latest::Interrupted(error) => {
+                    self.must_read = true;
+                    return Sighting::Unreadable(error);
+                }
+                Latest::Unwatchable => self.updates = None,
+            }
+        }
+        match self.cluster.get(&self.resource, &self.id).await {
+            Ok(object) => {
+                self.must_read = false;
+                object.map_or(Sighting::Absent, |object| self.saw(Arc::new(object)))
+            }
+            Err(error) => {
+                self.rest().await;
+                Sighting::Unreadable(error)
+            }
+        }
+    }
+
+    async fn rest(&mut self) {
+        sleep(self.pause).await;
+        self.pause = self.pause.mul_f32(1.5).min(POLL_SLOWEST);
+    }
+
+    fn saw(&mut self, object: Arc<Value>) -> Sighting {
+        self.version = version_of(&object);
+        Sighting::Present(object)
+    }
+}

@@ -1,0 +1,19 @@
+//! `kubectl kstack`: gets a change into a cluster and shows that it took effect.
+
+#![cfg_attr(
+    not(test),
+    deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout, clippy::print_stderr)
+)]
+
+mod cli;
+mod cluster;
+mod manifest;
+mod output;
+mod readiness;
+mod stack;
+#[cfg(test)]
+mod testing;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,18 @@
+//! Kubernetes objects as plain data: identities, origins, and YAML in and out.
+
+pub mod duration;
+mod fault;
+mod id;
+mod object;
+pub mod ownership;
+pub mod pod;
+pub mod quantity;
+pub mod read;
+pub mod sensitive;
+pub mod text;
+pub mod yaml;
+
+pub use fault::{Fault, Faults, Origin};
+pub use id::{GroupKind, ObjectId, split_api_version};
+pub use object::{Json, LAST_APPLIED, Object};
+pub use read::Manifest;

@@ -1,0 +1,150 @@
+//! Reading and editing JSON objects of any shape without panicking.
+
+use super::{ObjectId, split_api_version};
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Lenient access to any JSON node: a wrong type reads as empty.
+pub trait Json {
+    fn text(&self) -> &str;
+    fn items(&self) -> &[Value];
+    fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
+    fn time(&self) -> Option<Timestamp>;
+    /// The node at `path`, or null.
+    fn at(&self, path: &[&str]) -> &Value;
+    /// Sets the node at `path`, making maps of whatever stands on the way.
+    fn put(&mut self, path: &[&str], value: impl Into<Value>);
+    fn take_at(&mut self, path: &[&str]) -> Option<Value>;
+}
+
+impl Json for Value {
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.as_object().into_iter().flatten()
+    }
+
+    fn time(&self) -> Option<Timestamp> {
+        self.as_str()?.parse().ok()
+    }
+
+    fn at(&self, path: &[&str]) -> &Value {
+        path.iter().fold(self, |node, key| &node[key])
+    }
+
+    fn put(&mut self, path: &[&str], value: impl Into<Value>) {
+        let mut node = self;
+        for key in path {
+            if !node.is_object() {
+                *node = Value::Object(Map::new());
+            }
+            node = &mut node[key];
+        }
+        *node = value.into();
+    }
+
+    fn take_at(&mut self, path: &[&str]) -> Option<Value> {
+        let (last, parents) = path.split_last()?;
+        parents.iter().try_fold(self, |node, key| node.get_mut(key))?.as_object_mut()?.remove(*last)
+    }
+}
+
+/// The fields that every Kubernetes object shares.
+pub trait Object {
+    fn id(&self) -> ObjectId;
+    fn group(&self) -> &str;
+    fn kind(&self) -> &str;
+    fn name(&self) -> &str;
+    fn namespace(&self) -> &str;
+    fn uid(&self) -> &str;
+    fn resource_version(&self) -> &str;
+    fn generation(&self) -> Option<i64>;
+    fn created(&self) -> Option<Timestamp>;
+    fn is_deleting(&self) -> bool;
+    fn label(&self, key: &str) -> Option<&str>;
+    fn annotation(&self, key: &str) -> Option<&str>;
+    fn condition(&self, kind: &str) -> Option<&Value>;
+    fn owners(&self) -> &[Value];
+    /// The owner reference with `controller: true`.
+    fn controller(&self) -> Option<&Value>;
+    fn set_label(&mut self, key: &str, value: &str);
+    fn set_annotation(&mut self, key: &str, value: &str);
+}
+
+impl Object for Value {
+    fn id(&self) -> ObjectId {
+        ObjectId::new(self.group(), self.kind(), self.namespace(), self.name())
+    }
+
+    fn group(&self) -> &str {
+        split_api_version(self["apiVersion"].text()).0
+    }
+
+    fn kind(&self) -> &str {
+        self["kind"].text()
+    }
+
+    fn name(&self) -> &str {
+        self["metadata"]["name"].text()
+    }
+
+    fn namespace(&self) -> &str {
+        self["metadata"]["namespace"].text()
+    }
+
+    fn uid(&self) -> &str {
+        self["metadata"]["uid"].text()
+    }
+
+    fn resource_version(&self) -> &str {
+        self["metadata"]["resourceVersion"].text()
+    }
+
+    fn generation(&self) -> Option<i64> {
+        self["metadata"]["generation"].as_i64()
+    }
+
+    fn created(&self) -> Option<Timestamp> {
+        self["metadata"]["creationTimestamp"].time()
+    }
+
+    fn is_deleting(&self) -> bool {
+        !self["metadata"]["deletionTimestamp"].text().is_empty()
+    }
+
+    fn label(&self, key: &str) -> Option<&str> {
+        self["metadata"]["labels"][key].as_str()
+    }
+
+    fn annotation(&self, key: &str) -> Option<&str> {
+        self["metadata"]["annotations"][key].as_str()
+    }
+
+    fn condition(&self, kind: &str) -> Option<&Value> {
+        self["status"]["conditions"].items().iter().find(|condition| condition["type"] == kind)
+    }
+
+    fn owners(&self) -> &[Value] {
+        self["metadata"]["ownerReferences"].items()
+    }
+
+    fn controller(&self) -> Option<&Value> {
+        self.owners().iter().find(|owner| owner["controller"] == true)
+    }
+
+    fn set_label(&mut self, key: &str, value: &str) {
+        self.put(&["metadata", "labels", key], value);
+    }
+
+    fn set_annotation(&mut self, key: &str, value: &str) {
+        self.put(&["metadata", "annotations", key], value);
+    }
+}

@@ -1,0 +1,51 @@
+//! `metadata.managedFields`: which manager owns which field.
+
+use super::Json;
+use serde_json::Value;
+
+/// The field manager of everything that kstack applies.
+pub const MANAGER: &str = "kstack";
+
+/// The entries for the object itself, without those of subresources such as `status`.
+pub fn entries(object: &Value) -> impl Iterator<Item = &Value> {
+    object["metadata"]["managedFields"].items().iter().filter(|entry| entry["subresource"].text().is_empty())
+}
+
+pub fn is_apply_by(entry: &Value, manager: &str) -> bool {
+    entry["manager"] == manager && entry["operation"] == "Apply"
+}
+
+/// The part of an entry's field set below a path of map keys; null if it owns nothing there.
+pub fn fields_at<'a>(entry: &'a Value, path: &[&str]) -> &'a Value {
+    path.iter().fold(&entry["fieldsV1"], |fields, key| &fields[format!("f:{key}")])
+}
+
+pub fn owns(entry: &Value, path: &[&str]) -> bool {
+    !fields_at(entry, path).is_null()
+}
+
+/// How a field set names one element of a list.
+pub enum Element {
+    /// `k:{"name":"web"}`
+    Keyed(Value),
+    /// `v:"text"`
+    Whole(Value),
+}
+
+impl Element {
+    pub fn parse(name: &str) -> Option<Self> {
+        match name.split_once(':')? {
+            ("k", key) => serde_json::from_str(key).ok().map(Self::Keyed),
+            ("v", value) => serde_json::from_str(value).ok().map(Self::Whole),
+            _ => None,
+        }
+    }
+
+    /// A key field that the item leaves out counts as equal: the server defaults it, as with a port's protocol.
+    pub fn names(&self, item: &Value) -> bool {
+        match self {
+            Self::Keyed(key) => key.entries().all(|(field, value)| item.get(field).is_none_or(|own| own == value)),
+            Self::Whole(value) => value == item,
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Turning the bytes of a file into manifests that know their line.
+
+use super::{
+    Fault, Json, Object, Origin, sensitive,
+    yaml::{self, Allowance, SyntaxError},
+};
+use serde_json::{Value, value::RawValue};
+use std::{io::Read, sync::Arc};
+
+pub const MAX_FILE_BYTES: u64 = 128 << 20;
+
+/// One object of the input, with at least an `apiVersion`, a `kind` and a name.
+#[derive(Clone, Debug)]
+pub struct Manifest {
+    pub origin: Origin,
+    pub body: Value,
+}
+
+/// What was read so far. Faults are collected rather than returned, so that one run reports them all.
+#[derive(Default)]
+pub struct Input {
+    pub manifests: Vec<Manifest>,
+    /// Objects marked `local-config`: they describe the package and are never sent.
+    pub local: Vec<Manifest>,
+    pub faults: Vec<Fault>,
+}
+
+/// Reads a whole file as text. A byte order mark selects UTF-16, as it does for kubectl.
+pub fn text_of(reader: impl Read) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
+        _ => Err("not UTF-8 text, nor UTF-16 with a byte order mark; save it as UTF-8".into()),
+    }
+}
+
+impl Input {
+    pub fn add_text(&mut self, file: &str, text: &str) {
+        let file: Arc<str> = file.into();
+        let allowance = Allowance::for_text(text);
+        let (documents, parse): (_, fn(&str, &Allowance) -> _) = match json_documents(text) {
+            Some(documents) => (documents, yaml::parse_json),
+            None => (yaml_documents(text), yaml::parse),
+        };
+        for Document { text, first_line } in documents {
+            let origin = |line: usize| Origin { file: file.clone(), line: first_line + line.max(1) - 1 };
+            let Some(blank_lines) = text.lines().position(has_content) else { continue };
+            match parse(text, &allowance) {
+                Ok(Value::Null) => {}
+                Ok(body) if is_list(&body) => {
+                    let lines = yaml::item_lines(text);
+                    self.add_list(body, |index| origin(lines.get(index).copied().unwrap_or(blank_lines + 1)));
+                }
+                Ok(body) => self.add_object(origin(blank_lines + 1), body),
+                Err(SyntaxError { line, message }) => {
+                    self.faults.push(Fault::at(&origin(line), format!("bad syntax: {message}")));
+                }
+            }
+            if allowance.is_spent() {
+                break;
+            }
+        }
+    }
+
+    fn add_list(&mut self, mut list: Value, origin_of: impl Fn(usize) -> Origin) {
+        let Some(Value::Array(items)) = list.take_at(&["items"]) else { return };
+        // The items of a typed list, such as a ConfigMapList, may leave out their type.
+        let item_kind = list.kind().strip_suffix("List").filter(|kind| !["", "Resource"].contains(kind));
+        for (index, mut item) in items.into_iter().enumerate() {
+            if let Some(kind) = item_kind.filter(|_| item.is_object() && item.kind().is_empty()) {
+                item.put(&["kind"], kind);
+                item.put(&["apiVersion"], list["apiVersion"].clone());
+            }
+            if is_list(&item) {
+                self.faults.push(Fault::at(&origin_of(index), "a List cannot hold another List"));
+            } else {
+                self.add_object(origin_of(index), item);
+            }
+        }
+    }
+
+    fn add_object(&mut self, origin: Origin, body: Value) {
+        sensitive::register_secret(&body);
+        let local = &body["metadata"]["annotations"]["config.kubernetes.io/local-config"];
+        if !local.is_null() && local != "false" && local != false {
+            return self.local.push(Manifest { origin, body });
+        }
+        let problems = shape_problems(&body);
+        if problems.is_empty() {
+            self.manifests.push(Manifest { origin, body });
+        } else {
+            self.faults.extend(problems.into_iter().map(|problem| Fault::at(&origin, problem)));
+        }
+    }
+}
+
+fn is_list(body: &Value) -> bool {
+    body.kind().ends_with("List") && body.get("items").is_some_and(|items| items.is_array() || items.is_null())
+}
+
+fn shape_problems(body: &Value) -> Vec<String> {
+    if !body.is_object() {
+        return vec!["not a Kubernetes object: expected a map with apiVersion, kind and metadata".into()];
+    }
+    if body.kind() == "Kustomization" && body.group() == "kustomize.config.k8s.io" {
+        return vec!["this is a kustomization; pass its folder with -k".into()];
+    }
+    let mut problems = Vec::new();
+    let mut check = |path: &[&str], required: bool| match body.at(path) {
+        Value::String(text) if !text.is_empty() => {}
+        Value::String(_) | Value::Null if required => problems.push(format!("{} is missing", path.join("."))),
+        Value::String(_) | Value::Null => {}
+        _ => problems.push(format!("{} must be text; put it in quotes", path.join("."))),
+    };
+    check(&["apiVersion"], true);
+    check(&["kind"], true);
+    check(&["metadata", "name"], true);
+    check(&["metadata", "namespace"], false);
+    for field in ["labels", "annotations"] {
+        body["metadata"][field].entries().for_each(|(key, _)| check(&["metadata", field, key], false));
+    }
+    // The server's own refusal would quote the value.
+    for field in ["data", "stringData"].into_iter().filter(|_| body.id().is_secret()) {
+        body[field].entries().for_each(|(key, _)| check(&[field, key], false));
+    }
+    for field in ["labels", "annotations"] {
+        if !matches!(body["metadata"][field], Value::Null | Value::Object(_)) {
+            problems.push(format!("metadata.{field} must be a map"));
+        }
+    }
+    for (field, text) in [("name", body.name()), ("namespace", body.namespace())] {
+        if text.contains(['/', '%']) || text == "." || text == ".." {
+            problems.push(format!("metadata.{field} {text:?} is not a valid name"));
+        }
+    }
+    problems
+}
+
+struct Document<'a> {
+    text: &'a str,
+    first_line: usize,
+}
+
+fn is_marker(line: &str, marker: &str) -> bool {
+    line.strip_prefix(marker).is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '\r', '\n']))
+}
+
+fn has_content(line: &str) -> bool {
+    let rest = if is_marker(line, "---") || is_marker(line, "...") { &line[3..] } else { line }.trim();
+    !rest.is_empty() && !rest.starts_with('#') && !line.starts_with('%')
+}
+
+/// Splits before parsing, as kubectl does, so that one bad document does not hide the faults of the next.
+fn yaml_documents(text: &str) -> Vec<Document<'_>> {
+    let (mut documents, mut start, mut first_line, mut offset) = (Vec::new(), 0, 1, 0);
+    for (index, line) in text.split_inclusive('\n').enumerate() {
+        // Files joined with `cat` carry a byte order mark in the middle.
+        let bare = line.trim_start_matches('\u{feff}');
+        if is_marker(bare, "---") || is_marker(bare, "...") {
+            documents.push(Document { text: &text[start..offset], first_line });
+            let skipped = if has_content(bare) { line.len() - bare.len() } else { line.trim_end().len() };
+            (start, first_line) = (offset + skipped, index + 1);
+        }
+        offset += line.len();
+    }
+    documents.push(Document { text: &text[start..], first_line });
+    documents
+}
+
+/// The values of a file that is all JSON, concatenated or not.
+fn json_documents(text: &str) -> Option<Vec<Document<'_>>> {
+    text.trim_start().starts_with('{').then_some(())?;
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+    let (mut documents, mut first_line, mut counted) = (Vec::new(), 1, 0);
+    while let Some(value) = values.next() {
+        let value = value.ok()?.get();
+        let start = values.byte_offset() - value.len();
+        first_line += text[counted..start].matches('\n').count();
+        counted = start;
+        documents.push(Document { text: value, first_line });
+    }
+    Some(documents)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Input {
+        let mut input = Input::default();
+        input.add_text("f", text);
+        input
+    }
+
+    fn found(input: &Input) -> Vec<(&str, usize)> {
+        input.manifests.iter().map(|manifest| (manifest.body.name(), manifest.origin.line)).collect()
+    }
+
+    #[test]
+    fn objects_and_faults_know_their_lines() {
+        let input = read(
+            "# note\n---\napiVersion: v1\nkind: A\nmetadata: {name: a}\n--- # next\nkind: [\n---\n\nkind: B\n...\n\
+             ---\napiVersion: v1\nkind: ConfigMapList\nitems:\n- metadata: {name: b}\n- metadata: {name: c}\n",
+        );
+        assert_eq!(found(&input), [("a", 3), ("b", 16), ("c", 17)]);
+        assert_eq!(input.manifests[1].body.kind(), "ConfigMap");
+        let lines: Vec<_> = input.faults.iter().map(|fault| fault.origin.as_ref().unwrap().line).collect();
+        assert_eq!(lines, [7, 10, 10], "{:?}", input.faults);
+    }
+
+    #[test]
+    fn reads_concatenated_json() {
+        let object =
+            |name| format!("{{\"apiVersion\": \"v1\",\n\t\"kind\": \"A\", \"metadata\": {{\"name\": \"{name}\"}}}}");
+        assert_eq!(found(&read(&format!("{}\n\n{}", object("a"), object("b")))), [("a", 1), ("b", 4)]);
+    }
+
+    #[test]
+    fn local_config_is_set_aside_unless_false() {
+        let object = |value| {
+            format!(
+                "apiVersion: v1\nkind: A\nmetadata:\n  name: a\n  annotations: {{config.kubernetes.io/local-config: {value}}}"
+            )
+        };
+        assert_eq!(read(&object("'true'")).local.len(), 1);
+        assert_eq!(read(&object("'false'")).manifests.len(), 1);
+    }
+}

@@ -1,0 +1,96 @@
+//! A planned apply as unified diffs.
+
+use super::{
+    console::{self as screen, message, out, plain},
+    run,
+};
+use crate::{
+    manifest::yaml,
+    stack::report::{Action, Change, Outcome, Report},
+};
+use console::style;
+use serde::Serialize;
+use serde_json::{Value, json};
+use similar::TextDiff;
+use std::time::Duration;
+
+#[derive(Serialize)]
+pub struct Tally {
+    create: usize,
+    change: usize,
+    prune: usize,
+    detach: usize,
+    unchanged: usize,
+}
+
+impl Tally {
+    pub fn of(report: &Report) -> Self {
+        let count = |action| report.outcomes.iter().filter(|outcome| outcome.action == Some(action)).count();
+        Self {
+            create: count(Action::Created),
+            change: count(Action::Configured),
+            prune: count(Action::Pruned),
+            detach: count(Action::Detached),
+            unchanged: count(Action::Unchanged),
+        }
+    }
+
+    pub fn differs(&self) -> bool {
+        self.create + self.change + self.prune + self.detach > 0
+    }
+}
+
+fn hunks(change: &Change) -> String {
+    let text = |object: &Option<Value>| object.as_ref().and_then(|object| yaml::write(object).ok()).unwrap_or_default();
+    let (before, after) = (text(&change.before), text(&change.after));
+    TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&before, &after).unified_diff().to_string()
+}
+
+fn print_change(outcome: &Outcome, change: &Change) {
+    let name = plain(&outcome.id);
+    let side = |object: &Option<Value>, label: &str| {
+        if object.is_some() { format!("{label}/{name}") } else { "/dev/null".into() }
+    };
+    let mut lines =
+        vec![style(format!("--- {}\n+++ {}", side(&change.before, "live"), side(&change.after, "planned"))).bold()];
+    for line in hunks(change).lines() {
+        // A tab is as harmless here as in the file that it comes from.
+        let text = style(line.split('\t').map(plain).collect::<Vec<_>>().join("\t"));
+        lines.push(match line.chars().next() {
+            Some('+') => text.green(),
+            Some('-') => text.red(),
+            Some('@') => text.cyan(),
+            _ => text,
+        });
+    }
+    out(lines.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
+}
+
+pub fn print(report: &Report) {
+    for outcome in &report.outcomes {
+        outcome.change.iter().for_each(|change| print_change(outcome, change));
+        if let Some(action) = outcome.action.filter(|_| outcome.state.is_success() && !outcome.message.is_empty()) {
+            out(style(format!("# {} {}: {}", plain(&outcome.id), run::word(action), message(&outcome.message)))
+                .yellow());
+        }
+    }
+    run::print_problems(report);
+    let Tally { create, change, prune, detach, unchanged } = Tally::of(report);
+    let detach = if detach > 0 { format!(" {detach} to detach,") } else { String::new() };
+    screen::out(
+        style(format!(
+            "Plan: {create} to create, {change} to change, {prune} to prune,{detach} {unchanged} unchanged."
+        ))
+        .bold(),
+    );
+}
+
+pub fn to_json(report: &Report) -> Value {
+    let mut document = run::report_json(report);
+    let entries = document["objects"].as_array_mut().into_iter().flatten();
+    entries
+        .zip(&report.outcomes)
+        .for_each(|(entry, outcome)| entry["diff"] = json!(outcome.change.as_deref().map(hunks)));
+    document["plan"] = json!(Tally::of(report));
+    document
+}

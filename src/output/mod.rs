@@ -1,0 +1,17 @@
+//! The only code that prints. Results go to stdout, and everything else to stderr.
+
+pub mod console;
+pub mod diff;
+pub mod graph;
+pub mod progress;
+pub mod run;
+pub mod status;
+pub mod table;
+pub mod trial;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}

@@ -1,0 +1,239 @@
+//! The events and the report of an apply or a deletion: for a person, a pipe or a program.
+
+use super::{
+    console::{self as screen, message, out, plain},
+    progress::Progress,
+};
+use crate::{
+    manifest::{duration, sensitive::redact, text::count},
+    stack::{
+        DryRun,
+        report::{Action, Event, Outcome, Report, State},
+    },
+};
+use console::style;
+use serde_json::{Value, json};
+use std::{collections::BTreeMap, time::Instant};
+
+const MOST_SKIPS: usize = 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum RunFormat {
+    #[default]
+    Text,
+    Json,
+    Name,
+}
+
+pub struct Reporter {
+    progress: Progress,
+    /// `None` shows only progress, for a command that prints a report of its own.
+    format: Option<RunFormat>,
+    dry_run: DryRun,
+    started: Instant,
+}
+
+pub fn word(action: Action) -> &'static str {
+    match action {
+        Action::Created => "created",
+        Action::Configured => "configured",
+        Action::Unchanged => "unchanged",
+        Action::Pruned => "pruned",
+        Action::Deleted => "deleted",
+        Action::Absent => "already gone",
+        Action::Detached => "detached",
+        Action::Kept => "kept",
+        Action::Leftover => "not pruned",
+    }
+}
+
+impl Reporter {
+    pub fn new(title: &'static str, format: RunFormat, dry_run: DryRun) -> Self {
+        Self { format: Some(format), dry_run, ..Self::progress_only(title) }
+    }
+
+    pub fn progress_only(title: &'static str) -> Self {
+        Self { progress: Progress::start(title), format: None, dry_run: DryRun::None, started: Instant::now() }
+    }
+
+    pub fn on(&self, event: Event) {
+        let is_for_person = self.format == Some(RunFormat::Text) && screen::is_terminal();
+        match event {
+            Event::Planned(more) => self.progress.plan(more),
+            Event::Queued { id, behind } => self.progress.queued(id, behind),
+            Event::Waiting { id, reason } => self.progress.waiting(id, reason),
+            Event::Warning(text) => screen::warn(text),
+            Event::Note(text) => screen::note(text),
+            Event::Acted(outcome) if is_for_person => {
+                if matches!(outcome.action, Some(Action::Leftover | Action::Absent)) {
+                    self.print_for_person(outcome);
+                }
+            }
+            Event::Acted(outcome) => self.print_for_pipe(outcome),
+            Event::Finished(outcome) => {
+                self.progress.finished(&outcome.id);
+                if is_for_person {
+                    self.print_for_person(outcome);
+                }
+            }
+        }
+    }
+
+    fn suffix(&self) -> &'static str {
+        match self.dry_run {
+            DryRun::None => "",
+            DryRun::Client => " (dry run)",
+            DryRun::Server => " (server dry run)",
+        }
+    }
+
+    fn print_for_pipe(&self, outcome: &Outcome) {
+        let Some(action) = outcome.action.filter(|_| outcome.state.is_success()) else { return };
+        let name = plain(outcome.id.short());
+        let is_spared = matches!(action, Action::Kept | Action::Leftover | Action::Detached | Action::Absent);
+        let is_removed = matches!(action, Action::Pruned | Action::Deleted);
+        match self.format {
+            Some(RunFormat::Name) if !is_spared => out(name),
+            Some(RunFormat::Text) if (is_spared || is_removed) && !outcome.message.is_empty() => {
+                out(format!("{name} {}{}: {}", word(action), self.suffix(), message(&outcome.message)));
+            }
+            Some(RunFormat::Text) => out(format!("{name} {}{}", word(action), self.suffix())),
+            _ => {}
+        }
+    }
+
+    /// Unchanged objects are only counted, and failures are left to the summary.
+    fn print_for_person(&self, outcome: &Outcome) {
+        let Some(action) = outcome.action.filter(|_| outcome.state.is_success()) else { return };
+        let mark = match action {
+            Action::Unchanged if outcome.message.is_empty() => return,
+            Action::Kept | Action::Leftover | Action::Detached | Action::Absent => style("-").yellow(),
+            _ => style("✓").green(),
+        };
+        let remark =
+            if outcome.message.is_empty() { String::new() } else { format!(": {}", message(&outcome.message)) };
+        out(format!("{mark} {} {}{}{remark}", plain(outcome.id.short()), word(action), self.suffix()));
+        for done in &outcome.substitutions {
+            let value = message(&done.value);
+            let line = format!(
+                "    {} ← {} {}",
+                console::truncate_str(&value, 40, "…"),
+                plain(done.source.short()),
+                plain(&done.source_path)
+            );
+            out(style(line).dim());
+        }
+    }
+
+    /// Ends the live display and prints what went wrong and the summary. JSON is left to the caller.
+    pub fn finish(self, report: &Report) {
+        let (suffix, elapsed) = (self.suffix(), self.started.elapsed());
+        drop(self.progress);
+        print_problems(report);
+        if self.format == Some(RunFormat::Text) && screen::is_terminal() || !report.succeeded() {
+            let tally = tally(report)
+                .into_iter()
+                .map(|(word, number)| format!("{number} {word}"))
+                .collect::<Vec<_>>()
+                .join(", ");
+            let applied = || report.outcomes.iter().filter(|outcome| outcome.action <= Some(Action::Unchanged));
+            let is_ready = applied().next().is_some() && applied().all(|outcome| outcome.state == State::Ready);
+            let ending = if is_ready { "; all ready in" } else { " in" };
+            let summary = format!(
+                "{}: {tally}{ending} {}{suffix}",
+                count(report.outcomes.len(), "object"),
+                duration::brief(elapsed)
+            );
+            if report.succeeded() { out(style(summary).bold()) } else { screen::err(summary) }
+        }
+    }
+}
+
+pub fn print_problems(report: &Report) {
+    let print =
+        |label, outcome: &Outcome, text: &str| screen::problem(label, outcome.origin.as_ref(), Some(&outcome.id), text);
+    let mut unchecked: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for outcome in &report.outcomes {
+        outcome.unchecked.iter().for_each(|why| unchecked.entry(why).or_default().push(outcome.id.short()));
+        match outcome.state {
+            State::Failed => print("error", outcome, &outcome.message),
+            State::TimedOut => print("error", outcome, &format!("timed out: {}", outcome.message)),
+            State::Interrupted => print("interrupted", outcome, &outcome.message),
+            State::Skipped if outcome.action == Some(Action::Kept) => print("kept", outcome, &outcome.message),
+            State::Skipped | State::Ready | State::Done => {}
+        }
+    }
+    let skipped: Vec<_> =
+        report.outcomes.iter().filter(|outcome| outcome.state == State::Skipped && outcome.action.is_none()).collect();
+    skipped.iter().take(MOST_SKIPS).for_each(|outcome| print("skipped", outcome, &outcome.message));
+    if skipped.len() > MOST_SKIPS {
+        screen::problem("skipped", None, None, &format!("and {} more; -o json lists them", skipped.len() - MOST_SKIPS));
+    }
+    for (why, names) in unchecked {
+        screen::problem(
+            "not fully checked",
+            None,
+            None,
+            &format!("{}: {why}", crate::manifest::text::some_of(names, 5)),
+        );
+    }
+    report.errors.iter().for_each(|text| screen::error(text));
+}
+
+/// Each object counts once, in the order of [`Action`] and then of [`State`].
+fn tally(report: &Report) -> Vec<(&'static str, usize)> {
+    let mut counts = BTreeMap::new();
+    for outcome in &report.outcomes {
+        let key = match (outcome.state, outcome.action) {
+            (State::Ready | State::Done, Some(action)) | (State::Skipped, Some(action @ Action::Kept)) => {
+                (None, Some(action), word(action))
+            }
+            (state @ State::TimedOut, _) => (Some(state), None, "timed out"),
+            (state @ State::Interrupted, _) => (Some(state), None, "interrupted"),
+            (state @ State::Skipped, _) => (Some(state), None, "skipped"),
+            _ => (Some(State::Failed), None, "failed"),
+        };
+        *counts.entry(key).or_insert(0) += 1;
+    }
+    counts.into_iter().map(|((_, _, word), number)| (word, number)).collect()
+}
+
+pub fn outcome_json(outcome: &Outcome) -> Value {
+    let mut entry = json!(outcome.id);
+    let mut substitutions = outcome.substitutions.clone();
+    substitutions.iter_mut().for_each(|done| done.value = redact(&done.value));
+    let fields = json!({
+        "file": outcome.origin.as_ref().map(|origin| &origin.file),
+        "line": outcome.origin.as_ref().map(|origin| origin.line),
+        "action": outcome.action,
+        "state": outcome.state,
+        "message": redact(&outcome.message),
+        "unchecked": outcome.unchecked.as_deref().map(redact),
+        "substitutions": substitutions,
+        "seconds": outcome.elapsed.as_millis() as f64 / 1000.0,
+    });
+    fields.as_object().into_iter().flatten().for_each(|(key, value)| entry[key] = value.clone());
+    entry
+}
+
+pub fn report_json(report: &Report) -> Value {
+    json!({
+        "success": report.succeeded(),
+        "objects": report.outcomes.iter().map(outcome_json).collect::<Vec<_>>(),
+        "errors": report.errors.iter().map(|text| redact(text)).collect::<Vec<_>>(),
+    })
+}
+
+/// What a deletion would do, on stderr, before the question is asked.
+pub fn print_intent(report: &Report) {
+    for outcome in report.outcomes.iter().filter(|outcome| outcome.action != Some(Action::Absent)) {
+        let verb = match outcome.action {
+            Some(Action::Deleted) => style("delete").red(),
+            Some(Action::Detached) => style("detach").yellow(),
+            _ => style("keep  ").yellow(),
+        };
+        let remark =
+            if outcome.message.is_empty() { String::new() } else { format!(": {}", message(&outcome.message)) };
+        screen::err(format!("  {} {}{remark}", verb.for_stderr(), plain(&outcome.id)));
+    }
+}

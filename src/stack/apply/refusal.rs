@@ -1,0 +1,51 @@
+//! The server's refusals, in words that say what to do.
+
+use crate::cluster::{Cause, Error};
+
+const IMMUTABLE: [&str; 6] = [
+    "immutable",
+    "may not change",
+    "cannot change roleRef",
+    "updates to statefulset spec for fields other than",
+    "may not be changed in an update",
+    "updates to parameters are forbidden",
+];
+
+fn causes(error: &Error) -> &[Cause] {
+    error.status().map_or(&[], |status| &status.details.causes)
+}
+
+/// The manager and field of each conflict. The server words a cause as `conflict with "NAME" using v1`.
+pub fn conflicts(error: &Error) -> impl Iterator<Item = (&str, &str)> {
+    let conflicting = causes(error).iter().filter(|cause| cause.reason == "FieldManagerConflict");
+    conflicting.map(|cause| (cause.message.split('"').nth(1).unwrap_or(&cause.message), cause.field.as_str()))
+}
+
+pub fn immutable_fields(error: &Error) -> Vec<&str> {
+    let refused = causes(error).iter().filter(|cause| IMMUTABLE.iter().any(|words| cause.message.contains(words)));
+    refused.map(|cause| cause.field.as_str()).collect()
+}
+
+pub fn explain(error: &Error) -> String {
+    let conflicts: Vec<_> =
+        conflicts(error).map(|(manager, field)| format!("{field} is managed by {manager:?}")).collect();
+    if !conflicts.is_empty() {
+        return format!(
+            "conflict: {}; drop the field from the manifest, or take it with --force-conflicts",
+            conflicts.join(", ")
+        );
+    }
+    // The server's own message prints the whole old and new value.
+    let immutable = immutable_fields(error);
+    if !immutable.is_empty() {
+        return format!(
+            "the edit changes what is immutable in {}; delete the object to replace it",
+            immutable.join(" and ")
+        );
+    }
+    let message = error.to_string();
+    match message.split_once("): ").filter(|_| error.status().is_some_and(|status| status.is_schema_mismatch())) {
+        Some((_, detail)) => format!("it does not fit the schema: {}", detail.trim_start_matches("errors:").trim()),
+        None => message,
+    }
+}

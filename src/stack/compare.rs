@@ -1,0 +1,95 @@
+//! What a write changes, as a person would want to see it.
+
+use super::{
+    membership::{APPLIED, OWNING_INVENTORY, PART_OF},
+    report::{Change, Effect},
+};
+use crate::manifest::{
+    Json, LAST_APPLIED, Object, pod,
+    sensitive::{self, MASK},
+};
+use serde_json::Value;
+
+/// Metadata that only the server sets. A manifest saved with `kubectl get -o yaml` has it too.
+pub const SERVER_METADATA: [&str; 6] =
+    ["creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid"];
+
+/// The object without what the server, its controller and the stack keep there for themselves.
+pub fn essence(object: &Value, has_status: bool) -> Value {
+    let without = |map: &Value, keys: &[&str]| -> Value {
+        map.entries()
+            .filter(|(key, _)| !keys.contains(&key.as_str()))
+            .map(|(key, value)| (key, value.clone()))
+            .collect()
+    };
+    let mut metadata = without(&object["metadata"], &SERVER_METADATA);
+    let annotations = [LAST_APPLIED, APPLIED, OWNING_INVENTORY, "deployment.kubernetes.io/revision"];
+    for (field, keys) in [("annotations", &annotations[..]), ("labels", &[PART_OF])] {
+        let rest = without(&metadata.take_at(&[field]).unwrap_or_default(), keys);
+        if rest.entries().next().is_some() {
+            metadata.put(&[field], rest);
+        }
+    }
+    let mut essence = without(object, if has_status { &["metadata", "status"] } else { &["metadata"] });
+    essence.put(&["metadata"], metadata);
+    essence
+}
+
+pub fn effect(before: Option<&Value>, after: &Value) -> Effect {
+    let before = before.unwrap_or(&Value::Null);
+    let mut effect = Effect { template: pod::template(before) != pod::template(after), ..Effect::default() };
+    if after.group().is_empty() && matches!(after.kind(), "ConfigMap" | "Secret") {
+        for field in ["data", "binaryData"] {
+            let keys = before[field].entries().chain(after[field].entries()).map(|(key, _)| key);
+            effect.keys.extend(keys.filter(|key| before[field][key] != after[field][key]).cloned());
+        }
+    }
+    effect
+}
+
+/// A change that is safe to show. It masks a Secret's data and the nodes at `pointers`, keeping whether each one changes.
+pub fn change(before: Option<Value>, after: Option<Value>, mut pointers: Vec<String>) -> Change {
+    let mut change = Change { before, after };
+    for secret in change.before.iter().chain(&change.after).filter(|object| object.id().is_secret()) {
+        sensitive::register_secret(secret);
+        for field in ["data", "stringData"] {
+            pointers.extend(
+                secret[field]
+                    .entries()
+                    .map(|(key, _)| format!("/{field}/{}", key.replace('~', "~0").replace('/', "~1"))),
+            );
+        }
+    }
+    if pointers.is_empty() {
+        return change;
+    }
+    let original = change.clone();
+    // Other tools copy values into annotations, and a list may have shifted under a pointer.
+    change.before.iter_mut().chain(&mut change.after).for_each(redact_text);
+    for pointer in &pointers {
+        let node = |object: &Option<Value>| object.as_ref().and_then(|object| object.pointer(pointer)).cloned();
+        let (before, after) = (node(&original.before), node(&original.after));
+        let differs = before.is_some() && after.is_some() && before != after;
+        for (object, side) in [(&mut change.before, "before"), (&mut change.after, "after")] {
+            if let Some(node) = object.as_mut().and_then(|object| object.pointer_mut(pointer)) {
+                *node = if differs { format!("{MASK} ({side})").into() } else { MASK.into() };
+            }
+        }
+    }
+    change
+}
+
+fn redact_text(object: &mut Value) {
+    fn walk(node: &mut Value) {
+        match node {
+            Value::String(text) => *text = sensitive::redact(text),
+            Value::Array(items) => items.iter_mut().for_each(walk),
+            Value::Object(map) => map.values_mut().for_each(walk),
+            _ => {}
+        }
+    }
+    let identity = [&["apiVersion"][..], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
+    let kept = identity.map(|path| (path, object.take_at(path)));
+    walk(object);
+    kept.into_iter().filter_map(|(path, value)| Some((path, value?))).for_each(|(path, value)| object.put(path, value));
+}

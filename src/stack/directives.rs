@@ -1,0 +1,159 @@
+//! The annotations that tell kstack how to treat an object.
+
+use super::{
+    connector,
+    mutation::{self, Substitution},
+    path::Test,
+};
+use crate::{
+    manifest::{Json, Object, ObjectId, text::closest},
+    readiness::Readiness,
+};
+use regex::Regex;
+use serde_json::Value;
+
+pub const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
+pub const MUTATION: &str = "config.kubernetes.io/apply-time-mutation";
+const READY_WHEN: &str = "kstack.dev/ready-when";
+const EXPECT: &str = "kstack.dev/expect";
+const EXPECT_ERROR: &str = "kstack.dev/expect-error";
+
+#[derive(Clone, Debug, Default)]
+pub struct Directives {
+    pub depends_on: Vec<ObjectId>,
+    pub substitutions: Vec<Substitution>,
+    pub ready_when: Option<Test>,
+    pub expect: Vec<Test>,
+    pub expect_error: Option<Regex>,
+    /// An object that already exists is left alone.
+    pub create_only: bool,
+}
+
+impl Directives {
+    /// What could be read, and what is wrong with the rest.
+    pub fn read(object: &Value) -> (Self, Vec<String>) {
+        let mut own = Self::default();
+        let mut problems = Vec::new();
+        for (key, value) in object["metadata"]["annotations"].entries() {
+            let text = value.text();
+            let result = match key.as_str() {
+                DEPENDS_ON => depends_on(text).map(|ids| own.depends_on = ids),
+                MUTATION => mutation::parse(text).map(|list| own.substitutions = list),
+                READY_WHEN => Test::parse(text).map(|test| own.ready_when = Some(test)),
+                EXPECT => expectations(text).map(|tests| own.expect = tests),
+                EXPECT_ERROR => pattern(text).map(|regex| own.expect_error = Some(regex)),
+                connector::INTERVAL => connector::parse_interval(text).map(drop),
+                "client.lifecycle.config.k8s.io/mutation" => {
+                    own.create_only = text == "ignore";
+                    Ok(())
+                }
+                _ => match closest(key, [DEPENDS_ON, MUTATION, READY_WHEN, EXPECT, EXPECT_ERROR]) {
+                    Some(meant) => Err(format!("did you mean {meant}?")),
+                    None => Ok(()),
+                },
+            };
+            problems.extend(result.err().map(|problem| format!("bad annotation {key}: {problem}")));
+        }
+        if own.expect_error.is_some() && !own.expect.is_empty() {
+            problems.push(format!("{EXPECT} and {EXPECT_ERROR} cannot both hold"));
+        }
+        (own, problems)
+    }
+
+    /// `ready-when` replaces the usual verdict, except that a failure or a status from before the last change stands.
+    pub fn refine(&self, usual: Readiness, object: &Value) -> Readiness {
+        let Some(test) = &self.ready_when else { return usual };
+        let is_behind =
+            object["status"]["observedGeneration"].as_i64().is_some_and(|seen| Some(seen) < object.generation());
+        match usual {
+            _ if is_behind || object.is_deleting() => usual,
+            _ if test.holds(object) => Readiness::Ready,
+            Readiness::Failed(_) | Readiness::Faltering(_) => usual,
+            // What was observed is left out for a Secret, whose values it would show.
+            _ if object.id().is_secret() => Readiness::Waiting(format!("until {test}")),
+            _ => Readiness::Waiting(format!("until {test} ({})", test.observed(object))),
+        }
+    }
+}
+
+/// Whether the object asks to outlive its stack.
+pub fn is_retained(object: &Value) -> bool {
+    object.annotation("cli-utils.sigs.k8s.io/on-remove") == Some("keep")
+        || object.annotation("client.lifecycle.config.k8s.io/deletion") == Some("detach")
+}
+
+pub fn pattern(text: &str) -> Result<Regex, String> {
+    // A YAML block scalar ends in a newline that is not part of the pattern.
+    let text = text.trim_end_matches('\n');
+    Regex::new(text).map_err(|error| {
+        let cause = error.to_string();
+        format!(
+            "{text:?} is not a regular expression ({})",
+            cause.lines().last().unwrap_or_default().trim_start_matches("error: ")
+        )
+    })
+}
+
+fn depends_on(text: &str) -> Result<Vec<ObjectId>, String> {
+    let mut ids = Vec::new();
+    for item in text.split(',').map(str::trim) {
+        let id = match item.split('/').collect::<Vec<_>>()[..] {
+            [group, kind, name] => ObjectId::new(group, kind, "", name),
+            [group, "namespaces", namespace, kind, name] if !namespace.is_empty() => {
+                ObjectId::new(group, kind, namespace, name)
+            }
+            _ => ObjectId::default(),
+        };
+        if id.kind.is_empty() || id.name.is_empty() {
+            return Err(format!(
+                "{item:?} is neither GROUP/KIND/NAME nor GROUP/namespaces/NAMESPACE/KIND/NAME (the core group is empty)"
+            ));
+        }
+        if ids.contains(&id) {
+            return Err(format!("{item:?} is named twice"));
+        }
+        ids.push(id);
+    }
+    Ok(ids)
+}
+
+/// A YAML list of tests, or one test on each line.
+fn expectations(text: &str) -> Result<Vec<Test>, String> {
+    let lines = || text.lines().map(|line| line.trim().trim_start_matches("- ").to_owned()).collect();
+    let texts: Vec<String> = serde_yaml::from_str(text).unwrap_or_else(|_| lines());
+    let texts = texts.iter().filter(|text| !text.is_empty() && !text.starts_with('#'));
+    let tests: Vec<_> =
+        texts.map(|text| Test::parse(text).map_err(|why| format!("{text}: {why}"))).collect::<Result<_, _>>()?;
+    if tests.is_empty() { Err("it holds no test".into()) } else { Ok(tests) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    #[test]
+    fn reads_both_forms_of_depends_on() {
+        let ids = depends_on("/Namespace/prod,\n apps/namespaces/prod/Deployment/db\n").unwrap();
+        assert_eq!(ids, [ObjectId::of_namespace("prod"), ObjectId::new("apps", "Deployment", "prod", "db")]);
+        for text in
+            ["", "/Namespace/a,", "apps/Deployment", "apps/ns/prod/Deployment/db", "/Namespace/a,/Namespace/a", "//"]
+        {
+            assert!(depends_on(text).is_err(), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+        #[test]
+        fn an_annotation_is_either_used_or_reported(
+            key in prop::sample::select(vec![DEPENDS_ON, READY_WHEN, EXPECT, EXPECT_ERROR]),
+            text in r#"(/|,|a|namespaces|\$|\.|\[|\]|\(|==|- |\n|'|&a|\*a|\{|é){0,10}"#,
+        ) {
+            let (own, problems) = Directives::read(&json!({"metadata": {"annotations": {key: text}}}));
+            let used = !own.depends_on.is_empty() || own.ready_when.is_some() || !own.expect.is_empty() || own.expect_error.is_some();
+            prop_assert_eq!(used, problems.is_empty());
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! A stack in the formats of cli-utils (a ConfigMap) and kpt (a ResourceGroup), which list every member.
+
+use super::Members;
+use crate::{
+    cluster::{Cluster, Patch, Resource, WriteOptions},
+    manifest::{Fault, GroupKind, Json, Manifest, Object, ObjectId, read::Input},
+    stack::report::{Event, Events},
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+const INVENTORY_ID: &str = "cli-utils.sigs.k8s.io/inventory-id";
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+/// Which existing objects a stack may take.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Policy {
+    /// Only the inventory's own objects
+    #[default]
+    Strict,
+    /// Also objects that belong to no inventory
+    Adopt,
+    /// Also objects of other inventories
+    ForceAdopt,
+}
+
+#[derive(Clone, Debug)]
+pub struct Inventory {
+    pub id: String,
+    pub record: ObjectId,
+}
+
+impl Inventory {
+    /// Takes the inventory object out of the input, if there is one.
+    pub fn extract(input: &mut Input, namespace: &str) -> Option<Self> {
+        let is_candidate = |manifest: &mut Manifest| {
+            let id = manifest.body.id();
+            id.is("kpt.dev", "ResourceGroup")
+                || id.is("kpt.dev", "Kptfile")
+                || (id.is("", "ConfigMap") && manifest.body.label(INVENTORY_ID).is_some())
+        };
+        let candidates = input.manifests.extract_if(.., is_candidate).chain(input.local.extract_if(.., is_candidate));
+        let mut found = candidates.filter_map(|Manifest { origin, body }| {
+            let (id, mut record) = match (body.kind(), &body["inventory"]) {
+                ("Kptfile", Value::Null) => return None,
+                ("Kptfile", block) => (
+                    block["inventoryID"].text(),
+                    ObjectId::new("kpt.dev", "ResourceGroup", block["namespace"].text(), block["name"].text()),
+                ),
+                _ => (body.label(INVENTORY_ID).unwrap_or_default(), body.id()),
+            };
+            if record.namespace.is_empty() {
+                record.namespace = namespace.into();
+            }
+            Some((origin, Self { id: id.into(), record }))
+        });
+        let (origin, inventory) = found.next()?;
+        input.faults.extend(
+            found.map(|(second, _)| Fault::at(&second, format!("a second inventory; the first is at {origin}"))),
+        );
+        if inventory.id.is_empty() || inventory.record.name.is_empty() {
+            input
+                .faults
+                .push(Fault::at(&origin, format!("an inventory needs a name and an ID (the label {INVENTORY_ID})")));
+        }
+        Some(inventory)
+    }
+
+    fn is_config_map(&self) -> bool {
+        self.record.kind == "ConfigMap"
+    }
+
+    pub(super) fn resource(&self) -> Arc<Resource> {
+        let resource = Resource::builtin(&self.record.group, &self.record.kind);
+        if self.is_config_map() {
+            resource
+        } else {
+            Arc::new(Resource { version: "v1alpha1".into(), ..(*resource).clone() })
+        }
+    }
+
+    pub(super) fn check(&self, record: &Value) -> Result<(), String> {
+        match record.label(INVENTORY_ID) {
+            Some(id) if id == self.id => self.entries(record).map(drop),
+            other => {
+                Err(format!("its inventory ID is {:?}, but the input's is {:?}", other.unwrap_or_default(), self.id))
+            }
+        }
+    }
+
+    fn entries(&self, record: &Value) -> Result<BTreeSet<ObjectId>, String> {
+        if self.is_config_map() {
+            record["data"]
+                .entries()
+                .map(|(key, _)| decode(key).ok_or_else(|| format!("its entry {key:?} cannot be read")))
+                .collect()
+        } else {
+            let entries = record["spec"]["resources"].items().iter();
+            entries
+                .map(|entry| ObjectId::deserialize(entry).map_err(|_| format!("its entry {entry} cannot be read")))
+                .collect()
+        }
+    }
+
+    /// Whether the format can hold this object's name.
+    pub fn can_record(&self, id: &ObjectId) -> bool {
+        let key = encode(id);
+        let is_valid_key =
+            key.len() <= 253 && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
+        !self.is_config_map() || (is_valid_key && decode(&key).as_ref() == Some(id))
+    }
+
+    pub(super) fn patch(&self, record: &Value, ids: &BTreeSet<ObjectId>, widen: bool) -> Value {
+        let old = self.entries(record).unwrap_or_default();
+        let new = if widen { &old | ids } else { ids.clone() };
+        let mut patch = json!({"metadata": {"labels": {INVENTORY_ID: self.id}}});
+        if self.is_config_map() {
+            new.difference(&old).for_each(|id| patch.put(&["data", &encode(id)], ""));
+            old.difference(&new).for_each(|id| patch.put(&["data", &encode(id)], Value::Null));
+        } else if new != old {
+            patch.put(&["spec", "resources"], if new.is_empty() { Value::Null } else { json!(new) });
+        }
+        patch
+    }
+
+    pub(super) async fn members(
+        &self,
+        cluster: &Cluster,
+        record: &Value,
+        resource_of: impl Fn(&GroupKind) -> Result<Option<Arc<Resource>>, String>,
+    ) -> Members {
+        let (mut members, mut wanted) = (Members::default(), Vec::new());
+        for id in self.entries(record).unwrap_or_default() {
+            match resource_of(&id.group_kind()) {
+                Ok(resource) => wanted.extend(resource.map(|resource| (resource, id))),
+                Err(gap) => members.gaps.push(gap),
+            }
+        }
+        let mut found = cluster.get_many(wanted.clone()).await;
+        for (resource, id) in wanted {
+            match found.remove(&id) {
+                Some(Ok(Some(live))) => _ = members.objects.insert(id, (resource, live)),
+                Some(Err(error)) => members.gaps.push(format!("cannot read {id}: {error}")),
+                _ => {}
+            }
+        }
+        members.gaps.dedup();
+        members
+    }
+
+    /// kpt installs the ResourceGroup CRD on demand, so a package may expect the same of us.
+    pub(super) async fn install_definition(&self, cluster: &Cluster, events: Events<'_>) -> anyhow::Result<()> {
+        let is_served = async || anyhow::Ok(cluster.discover().await?.find(&self.record.group_kind(), None).is_some());
+        if self.is_config_map() || is_served().await? {
+            return Ok(());
+        }
+        events(Event::Note("installing the ResourceGroup CRD"));
+        let definition = json!({
+            "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+            "metadata": {"name": "resourcegroups.kpt.dev"},
+            "spec": {
+                "group": "kpt.dev", "scope": "Namespaced", "names": {"kind": "ResourceGroup", "plural": "resourcegroups"},
+                "versions": [{
+                    "name": "v1alpha1", "served": true, "storage": true, "subresources": {"status": {}},
+                    "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+                }],
+            },
+        });
+        let resource = Resource::builtin("apiextensions.k8s.io", "CustomResourceDefinition");
+        cluster
+            .patch(&resource, &definition.id(), Patch::Apply { object: &definition, force: false }, WriteOptions::REAL)
+            .await?;
+        while !is_served().await? {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        Ok(())
+    }
+}
+
+/// `NAMESPACE_NAME_GROUP_KIND`. RBAC names may hold colons, which a ConfigMap key cannot.
+fn encode(id: &ObjectId) -> String {
+    let name = if id.group == RBAC { id.name.replace(':', "__") } else { id.name.clone() };
+    format!("{}_{name}_{}_{}", id.namespace, id.group, id.kind)
+}
+
+fn decode(key: &str) -> Option<ObjectId> {
+    let (namespace, rest) = key.split_once('_')?;
+    let (rest, kind) = rest.rsplit_once('_')?;
+    let (name, group) = rest.rsplit_once('_')?;
+    let id = ObjectId::new(group, kind, namespace, &name.replace("__", ":"));
+    // cli-utils writes a name with an underscore but cannot read it back, so such a name is refused both ways.
+    (!id.name.contains('_') && !name.is_empty() && !kind.is_empty() && encode(&id) == key).then_some(id)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn keys_are_those_of_cli_utils() {
+        let cases = [
+            ("prod_web_apps_Deployment", ObjectId::new("apps", "Deployment", "prod", "web")),
+            ("_prod__Namespace", ObjectId::of_namespace("prod")),
+            ("_system__a_rbac.authorization.k8s.io_ClusterRole", ObjectId::new(RBAC, "ClusterRole", "", "system:a")),
+        ];
+        for (key, id) in cases {
+            assert_eq!(encode(&id), key);
+            assert_eq!(decode(key), Some(id));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+        #[test]
+        fn a_key_never_names_another_object(name in "[a_:é]{1,5}", group in "(|apps|rbac\\.authorization\\.k8s\\.io)") {
+            let id = ObjectId::new(&group, "Role", "ns", &name);
+            let inventory = Inventory { id: "i".into(), record: ObjectId::new("", "ConfigMap", "ns", "i") };
+            prop_assert!(!inventory.can_record(&id) || decode(&encode(&id)) == Some(id));
+            prop_assert!(decode(&name).is_none_or(|other| encode(&other) == name));
+        }
+    }
+}

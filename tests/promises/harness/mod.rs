@@ -1,0 +1,267 @@
+//! What the tests share. In any text that passes through a [`Case`], `%ns` stands for the case's own namespace.
+
+mod manifests;
+mod run;
+
+pub use manifests::*;
+pub use run::{Run, Running};
+pub use serde_json::{Value, json};
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::{
+        Arc, LazyLock, RwLock, RwLockReadGuard,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::{Duration, Instant},
+};
+use xtask::{
+    process::{Scratch, path_with},
+    programs::KUBECTL,
+    sandbox::{Api, Audited, Sandbox},
+};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_kubectl-kstack");
+
+static SHARED: LazyLock<Arc<RwLock<Sandbox>>> = LazyLock::new(|| Arc::new(Sandbox::start().unwrap().into()));
+static NEXT: AtomicUsize = AtomicUsize::new(0);
+
+/// A folder to run commands in, with a cleared environment and no cluster.
+pub struct Desk {
+    scratch: Scratch,
+    pub ns: String,
+}
+
+/// A [`Desk`] with a namespace and a user of its own in a sandbox.
+pub struct Case {
+    desk: Desk,
+    pub sandbox: Arc<RwLock<Sandbox>>,
+    pub api: Api,
+    pub user: String,
+    /// A user with no rights.
+    pub guest: String,
+}
+
+impl std::ops::Deref for Case {
+    type Target = Desk;
+
+    fn deref(&self) -> &Desk {
+        &self.desk
+    }
+}
+
+impl Desk {
+    pub fn new() -> Self {
+        Self { scratch: Scratch::new().unwrap(), ns: "default".into() }
+    }
+
+    pub fn fill(&self, text: &str) -> String {
+        text.replace("%ns", &self.ns)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.scratch.path.join(name)
+    }
+
+    pub fn write(&self, name: &str, text: impl ToString) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), self.fill(&text.to_string())).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn start_shell(&self, line: &str) -> Running {
+        let kubectl = KUBECTL.path().unwrap();
+        let mut command = Command::new("sh");
+        command.args(["-c", &self.fill(line)]).current_dir(self.path("")).env_clear();
+        command.env("PATH", path_with(&[Path::new(BINARY).parent().unwrap(), kubectl.parent().unwrap()]));
+        Running::start(command.env("HOME", self.path("")).env("KUBECONFIG", self.path("kubeconfig")), &self.ns)
+    }
+
+    pub fn shell(&self, line: &str) -> Run {
+        self.start_shell(line).finish()
+    }
+
+    pub fn start(&self, args: &str) -> Running {
+        self.start_shell(&format!("exec kubectl-kstack {args}"))
+    }
+
+    pub fn kstack(&self, args: &str) -> Run {
+        self.start(args).finish()
+    }
+
+    /// Runs a command on these documents, which become `in.yaml`.
+    pub fn on(&self, documents: &[&str], args: &str) -> Run {
+        self.start_on(documents, args).finish()
+    }
+
+    pub fn start_on(&self, documents: &[&str], args: &str) -> Running {
+        self.write("in.yaml", documents.join("\n---\n"));
+        self.start(&format!("{args} -f in.yaml"))
+    }
+}
+
+impl Case {
+    pub fn new() -> Self {
+        Self::in_sandbox(SHARED.clone())
+    }
+
+    /// For a test that breaks the cluster, or changes it for everyone.
+    pub fn alone(sandbox: anyhow::Result<Sandbox>) -> Self {
+        Self::in_sandbox(Arc::new(sandbox.unwrap().into()))
+    }
+
+    pub fn in_sandbox(sandbox: Arc<RwLock<Sandbox>>) -> Self {
+        let number = NEXT.fetch_add(1, Ordering::SeqCst);
+        let api = sandbox.read().unwrap().api.clone();
+        let desk = Desk { ns: format!("case{number}x"), ..Desk::new() };
+        let case = Self { desk, sandbox, api, user: format!("admin-{number}"), guest: format!("guest-{number}") };
+        case.put(&namespace("%ns"));
+        case.connect_through(&case.sandbox().url());
+        case
+    }
+
+    pub fn sandbox(&self) -> RwLockReadGuard<'_, Sandbox> {
+        self.sandbox.read().unwrap()
+    }
+
+    pub fn kubeconfig(&self, user: &str) -> Value {
+        let url = self.sandbox().url();
+        self.sandbox().kubeconfig(user, &self.ns, &url)
+    }
+
+    pub fn connect_through(&self, server: &str) {
+        self.write("kubeconfig", self.sandbox().kubeconfig(&self.user, &self.ns, server));
+    }
+
+    /// Makes later commands run as the guest, with these RBAC rules in the case's namespace.
+    pub fn become_guest(&self, rules: &str) {
+        let header = "apiVersion: rbac.authorization.k8s.io/v1\nmetadata: {name: guest}";
+        self.put(&format!("{header}\nkind: Role\nrules: {rules}"));
+        self.put(&format!(
+            "{header}\nkind: RoleBinding\nroleRef: {{kind: Role, name: guest}}\nsubjects: [{{kind: User, name: {}}}]",
+            self.guest
+        ));
+        self.write("kubeconfig", self.kubeconfig(&self.guest));
+        let rule = &parse(rules)[0];
+        let question = format!(
+            "kubectl auth can-i {} {}",
+            rule["verbs"][0].as_str().unwrap(),
+            rule["resources"][0].as_str().unwrap()
+        );
+        eventually("the role takes effect", || self.shell(&question).code == Some(0));
+    }
+
+    pub fn apply(&self, documents: &[&str], flags: &str) -> Run {
+        self.on(documents, &format!("apply {flags}"))
+    }
+
+    /// The object in the case's namespace, unless its kind has none.
+    pub fn object(&self, manifest: &str) -> Value {
+        let mut object = parse(&self.fill(manifest));
+        let is_global =
+            ["Namespace", "CustomResourceDefinition", "APIService", "Node", "ClusterRole", "ClusterRoleBinding"]
+                .iter()
+                .any(|kind| object["kind"] == *kind)
+                || object["apiVersion"] == "admissionregistration.k8s.io/v1";
+        if !is_global && object["metadata"]["namespace"].is_null() {
+            object["metadata"]["namespace"] = self.ns.as_str().into();
+        }
+        object
+    }
+
+    /// Writes an object as someone other than kstack.
+    pub fn put(&self, manifest: &str) -> Value {
+        self.api.apply("someone", &self.object(manifest)).unwrap()
+    }
+
+    pub fn install(&self, definition: &str) {
+        let crd = self.put(definition);
+        let spec = &crd["spec"];
+        let version = spec["versions"].as_array().unwrap().iter().find(|version| version["storage"] == true).unwrap();
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        let root = format!("/apis/{}/{}", text(&spec["group"]), text(&version["name"]));
+        let is_listed = || {
+            self.api.get(&root).is_some_and(|list| {
+                list["resources"].as_array().unwrap().iter().any(|found| found["name"] == spec["names"]["plural"])
+            })
+        };
+        eventually("the CRD is served", || {
+            is_listed() && self.api.get(&format!("{root}/{}", text(&spec["names"]["plural"]))).is_some()
+        });
+    }
+
+    /// The live state of the object that a manifest names, or null.
+    pub fn live(&self, manifest: &str) -> Value {
+        self.api.get(&Api::path_of(&self.object(manifest))).unwrap_or_default()
+    }
+
+    pub fn exists(&self, manifest: &str) -> bool {
+        !self.live(manifest).is_null()
+    }
+
+    pub fn await_live(&self, manifest: &str) -> Value {
+        eventually("the object exists", || self.exists(manifest));
+        self.live(manifest)
+    }
+
+    pub fn edit(&self, manifest: &str, patch: Value) {
+        self.api.merge(&Api::path_of(&self.object(manifest)), &patch).unwrap();
+    }
+
+    pub fn remove(&self, manifest: &str) {
+        self.api.delete(&Api::path_of(&self.object(manifest))).unwrap();
+    }
+
+    pub fn set_status(&self, manifest: &str, status: Value) {
+        self.api.set_status(&self.await_live(manifest), status).unwrap();
+    }
+
+    pub fn audit(&self) -> Vec<Audited> {
+        self.sandbox().audit(&self.user)
+    }
+
+    /// The requests that `act` makes.
+    pub fn requests_of(&self, act: impl FnOnce()) -> Vec<Audited> {
+        let before = self.audit().len();
+        act();
+        self.audit().split_off(before)
+    }
+
+    /// Asserts that the first request with this verb to each `resource/name` came in this order.
+    #[track_caller]
+    pub fn assert_order(&self, verb: &str, names: &[&str]) {
+        let seen: Vec<_> = self
+            .audit()
+            .iter()
+            .filter(|request| request.verb == verb)
+            .map(|request| format!("{}/{}", request.resource, request.name))
+            .collect();
+        let places: Vec<_> = names.iter().map(|name| seen.iter().position(|own| *own == self.fill(name))).collect();
+        assert!(places.iter().all(Option::is_some) && places.is_sorted(), "wanted {names:?} in {seen:#?}");
+    }
+
+    #[track_caller]
+    pub fn assert_no_writes(&self, act: impl FnOnce()) {
+        let writes: Vec<_> = self.requests_of(act).into_iter().filter(Audited::is_write).collect();
+        assert!(writes.is_empty(), "{writes:#?}");
+    }
+}
+
+pub fn parse(yaml: &str) -> Value {
+    serde_saphyr::from_str_with_options(yaml, serde_saphyr::options! { budget: None }).unwrap()
+}
+
+/// The limit is only there so that a broken test ends.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(90), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(40));
+    }
+}

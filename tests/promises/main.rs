@@ -1,0 +1,16 @@
+//! The built binary against a real control plane, filed by promise. One program, so that all share one sandbox.
+
+mod connection;
+mod delete;
+mod diff;
+mod harness;
+mod input;
+mod inventory;
+mod membership;
+mod mutation;
+mod order;
+mod prune;
+mod readiness;
+mod sandbox;
+mod seeing;
+mod writes;

@@ -1,0 +1,59 @@
+//! A tour of kstack through the real kubectl, on a throwaway cluster.
+
+use anyhow::{Result, ensure};
+use std::{ffi::OsString, path::PathBuf, process::Command};
+use xtask::{
+    process::{build_plugin, path_with},
+    programs::KUBECTL,
+    sandbox::Sandbox,
+};
+
+struct Tour {
+    path: OsString,
+    kubeconfig: PathBuf,
+}
+
+impl Tour {
+    fn chapter(&self, title: &str) {
+        println!("\n== {title}");
+    }
+
+    fn show(&self, line: &str) -> Result<()> {
+        self.show_exiting(0, line)
+    }
+
+    fn show_exiting(&self, code: i32, line: &str) -> Result<()> {
+        println!("\n$ {line}");
+        let mut shell = Command::new("sh");
+        let status = shell
+            .args(["-c", line])
+            .current_dir(xtask::root())
+            .env("PATH", &self.path)
+            .env("KUBECONFIG", &self.kubeconfig)
+            .status()?;
+        ensure!(status.code() == Some(code), "that command ended with {status}, not {code}");
+        Ok(())
+    }
+}
+
+pub fn run() -> Result<()> {
+    let (plugin, kubectl) = (build_plugin(false)?, KUBECTL.path()?);
+    println!("Starting etcd, kube-apiserver, kube-controller-manager and a stand-in node on loopback.");
+    let sandbox = Sandbox::start()?;
+    let path = path_with(&[&plugin.with_file_name(""), &kubectl.with_file_name("")]);
+    let tour = Tour { path, kubeconfig: sandbox.write_kubeconfig("you", "shop", &sandbox.url())? };
+
+    tour.chapter("Apply a stack whose configuration needs an IP address that does not exist yet");
+    tour.show("kubectl kstack apply -f fixtures/shop --stack shop")?;
+    tour.show("kubectl get configmap web -o go-template='{{range $k, $v := .data}}{{$k}}={{$v}}{{\"\\n\"}}{{end}}'")?;
+    tour.show("kubectl kstack status --stack shop")?;
+
+    tour.chapter("Preview an edit");
+    tour.show_exiting(
+        1,
+        "sed 's/replicas: 2/replicas: 3/' fixtures/shop/*.yaml | kubectl kstack diff -f - --stack shop",
+    )?;
+
+    println!("\nDone. The sandbox and its data are being removed; `cargo xtask sandbox` keeps one up.");
+    Ok(())
+}

@@ -1,0 +1,59 @@
+//! `cargo xtask`: everything a contributor runs.
+
+mod demo;
+
+use anyhow::Result;
+use clap::Parser;
+use xtask::{
+    process::{build_plugin, cargo, run},
+    programs,
+    sandbox::Sandbox,
+};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Tour kstack on a throwaway cluster
+    Demo,
+    /// Keep a throwaway cluster up to play with, until Ctrl-C
+    Sandbox,
+    /// Install what the tests need and run them all
+    Test {
+        /// Passed to the test runner, such as a name to filter by
+        #[arg(allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Demo => demo::run(),
+        Task::Sandbox => sandbox(),
+        Task::Test { args } => test(&args),
+    }
+}
+
+fn sandbox() -> Result<()> {
+    let (plugin, kubectl) = (build_plugin(false)?, programs::KUBECTL.path()?);
+    let sandbox = Sandbox::start()?;
+    println!("The sandbox is up. In another terminal:\n");
+    println!("export KUBECONFIG={}", sandbox.write_kubeconfig("you", "default", &sandbox.url())?.display());
+    println!("export PATH=\"{}:{}:$PATH\"", plugin.with_file_name("").display(), kubectl.with_file_name("").display());
+    println!("\nCtrl-C ends it and removes all its data.");
+    loop {
+        std::thread::park();
+    }
+}
+
+fn test(args: &[String]) -> Result<()> {
+    // Up front, so that no test spends its patience on a download.
+    for program in [programs::ETCD, programs::API_SERVER, programs::CONTROLLER_MANAGER, programs::KUBECTL] {
+        program.path()?;
+    }
+    let mut command = cargo();
+    // Most tests spend their time waiting for the cluster, so there are more threads than cores.
+    if std::env::var_os("RUST_TEST_THREADS").is_none() {
+        command.env("RUST_TEST_THREADS", "4");
+    }
+    run(command.args(["test", "--locked", "--workspace", "--no-fail-fast", "--"]).args(args))
+}
