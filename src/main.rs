@@ -10,6 +10,7 @@ mod cluster;
 mod manifest;
 mod output;
 mod readiness;
+mod reload;
 mod stack;
 #[cfg(test)]
 mod testing;

@@ -7,13 +7,13 @@ use super::{
     stack_flags::{DryRunFlag, Loaded, PaceFlags, Purpose},
 };
 use crate::{
+    cluster::DryRun,
     manifest::{ObjectId, text::count},
     output::{
         console,
         run::{Reporter, RunFormat, print_intent, report_json},
     },
     stack::{
-        DryRun,
         membership::Policy,
         remove::{Delete, Options},
         report::{Action, Event},

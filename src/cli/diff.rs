@@ -1,10 +1,10 @@
 //! `kubectl kstack diff`
 
-use super::{Exit, Session, stack_flags::ChangeFlags};
+use super::{Exit, Session, reload::with_apply, stack_flags::ChangeFlags};
 use crate::{
-    output::{Format, console, diff, run::Reporter},
+    cluster::DryRun,
+    output::{Format, console, diff, reload, run::Reporter},
     stack::{
-        DryRun,
         apply::{Apply, Options},
         report::{Action, Event},
     },
@@ -33,9 +33,17 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let context = loaded.context(&args.change.pace, &stop, &events);
     let report = Apply { context, plan: &loaded.plan, stack: loaded.stack.as_ref(), options: &options }.run().await?;
     drop(reporter);
-    match args.output {
-        Format::Text => diff::print(&report),
-        Format::Json => console::json(&diff::to_json(&report)),
+    let (restarted, stale) = with_apply::forecast(&loaded, &report, args.change.reload).await?;
+    if args.output == Format::Json {
+        let mut document = diff::to_json(&report);
+        document["restarted"] = reload::affected_json(&restarted);
+        document["leftStale"] = reload::affected_json(&stale);
+        console::json(&document);
+    } else {
+        diff::print_changes(&report);
+        reload::print_affected(&restarted, "would be restarted for");
+        reload::print_affected(&stale, "would be left stale on");
+        diff::print_plan(&report);
     }
     // An object that a guard keeps is a difference that remains, not a failure to compare.
     let is_complete = report.errors.is_empty()

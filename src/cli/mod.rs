@@ -6,6 +6,7 @@ mod diff;
 mod graph;
 mod input;
 mod options;
+mod reload;
 mod session;
 mod stack_flags;
 mod status;
@@ -40,6 +41,7 @@ enum Command {
     Graph(graph::Args),
     Delete(delete::Args),
     Test(test::Args),
+    Reload(reload::Args),
     /// List the rarer flags that every command takes
     #[command(after_help = "Examples:\n  kubectl kstack options")]
     Options,
@@ -101,6 +103,7 @@ fn run(Cli { command, session }: Cli) -> Result<Exit> {
             Command::Graph(args) => graph::run(args, &session),
             Command::Delete(args) => delete::run(args, &session).await,
             Command::Test(args) => test::run(args, &session).await,
+            Command::Reload(args) => reload::run(args, &session).await,
             Command::Options => Ok(options::run(&Cli::command())),
         }
     });

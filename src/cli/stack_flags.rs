@@ -5,10 +5,10 @@ use super::{
     session::{Session, TimeoutFlag},
 };
 use crate::{
-    cluster::{Catalog, Cluster, Stop},
+    cluster::{Catalog, Cluster, DryRun, Stop},
     manifest::{Fault, Faults, duration, read::Input},
     stack::{
-        Context, DryRun, apply,
+        Context, apply,
         membership::{ApplySet, Inventory, Policy, Stack},
         plan::{Plan, Scope},
         remove::Target,
@@ -63,6 +63,9 @@ pub struct ChangeFlags {
     /// Wait until every object is ready, not just those that others depend on
     #[arg(long, default_value_t = true, value_name = "BOOL", action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     pub wait: bool,
+    /// Restart the consumers of the ConfigMaps and Secrets whose data changes
+    #[arg(long)]
+    pub reload: bool,
     /// Accepted as kubectl accepts it; every apply is server-side
     #[arg(long, hide = true)]
     server_side: bool,
@@ -85,6 +88,7 @@ impl ChangeFlags {
             force_conflicts: self.force_conflicts,
             policy: if self.adopt { Policy::ForceAdopt } else { self.inventory_policy },
             prune: self.prune,
+            restarts_follow: self.reload,
             force: self.force,
             ..apply::Options::default()
         }

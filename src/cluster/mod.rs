@@ -18,10 +18,10 @@ mod transport;
 mod watches;
 
 pub use catalog::Catalog;
-pub use client::{Cluster, Notice, Notify};
+pub use client::{Cluster, Notice};
 pub use error::{Cause, Error, Status};
 pub use lookup::{Found, Wanted};
-pub use operations::{Patch, WriteOptions};
+pub use operations::{DryRun, Patch, WriteOptions};
 pub use resource::{Query, Resource};
 pub use stop::{Stop, Stopped};
-pub use watches::{Sighting, Subscription, Watches};
+pub use watches::{Sighting, Watches};

@@ -19,8 +19,20 @@ pub enum Patch<'a> {
         force: bool,
     },
     Merge(&'a Value),
-    Strategic(&'a Value),
     Json(&'a Value),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum DryRun {
+    /// Write to the cluster
+    #[default]
+    #[value(alias = "false")]
+    None,
+    /// Only read from the cluster
+    #[value(alias = "true")]
+    Client,
+    /// Have the server check each write without storing it
+    Server,
 }
 
 #[derive(Clone, Copy)]
@@ -118,7 +130,6 @@ impl Cluster {
         let (content_type, body) = match patch {
             Patch::Apply { object, .. } => ("application/apply-patch+yaml", object),
             Patch::Merge(body) => ("application/merge-patch+json", body),
-            Patch::Strategic(body) => ("application/strategic-merge-patch+json", body),
             Patch::Json(body) => ("application/json-patch+json", body),
         };
         let url = format!("{}?{}{force}", resource.object_url(&id.namespace, &id.name), options.query());
@@ -139,9 +150,10 @@ impl Cluster {
         uid: &str,
         dry_run: bool,
     ) -> Result<Option<Value>, Error> {
-        let dry_run: &[&str] = if dry_run { &["All"] } else { &[] };
+        // The server obeys the body; the query is what an audit log shows.
+        let (dry_run, query): (&[&str], _) = if dry_run { (&["All"], "?dryRun=All") } else { (&[], "") };
         let body = json!({"propagationPolicy": "Background", "preconditions": {"uid": uid}, "dryRun": dry_run});
-        let call = Call::get(resource.object_url(&id.namespace, &id.name));
+        let call = Call::get(resource.object_url(&id.namespace, &id.name) + query);
         match absent_as_none(
             self.fetch::<Value>(Call { method: Method::DELETE, body: to_json(&body).into(), ..call }).await,
         ) {

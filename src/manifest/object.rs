@@ -75,6 +75,7 @@ pub trait Object {
     fn owners(&self) -> &[Value];
     /// The owner reference with `controller: true`.
     fn controller(&self) -> Option<&Value>;
+    fn controller_id(&self) -> Option<ObjectId>;
     fn set_label(&mut self, key: &str, value: &str);
     fn set_annotation(&mut self, key: &str, value: &str);
 }
@@ -138,6 +139,11 @@ impl Object for Value {
 
     fn controller(&self) -> Option<&Value> {
         self.owners().iter().find(|owner| owner["controller"] == true)
+    }
+
+    fn controller_id(&self) -> Option<ObjectId> {
+        self.controller()
+            .map(|owner| ObjectId::new(owner.group(), owner.kind(), self.namespace(), owner["name"].text()))
     }
 
     fn set_label(&mut self, key: &str, value: &str) {

@@ -49,6 +49,14 @@ impl SourceKind {
         if self == Self::SecretProviderClass { "secrets-store.csi.x-k8s.io" } else { "" }
     }
 
+    pub fn plural(self) -> &'static str {
+        match self {
+            Self::ConfigMap => "configmaps",
+            Self::Secret => "secrets",
+            Self::SecretProviderClass => "secretproviderclasses",
+        }
+    }
+
     pub fn kind(self) -> &'static str {
         match self {
             Self::ConfigMap => "ConfigMap",

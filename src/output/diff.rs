@@ -66,7 +66,7 @@ fn print_change(outcome: &Outcome, change: &Change) {
     out(lines.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
 }
 
-pub fn print(report: &Report) {
+pub fn print_changes(report: &Report) {
     for outcome in &report.outcomes {
         outcome.change.iter().for_each(|change| print_change(outcome, change));
         if let Some(action) = outcome.action.filter(|_| outcome.state.is_success() && !outcome.message.is_empty()) {
@@ -74,6 +74,9 @@ pub fn print(report: &Report) {
                 .yellow());
         }
     }
+}
+
+pub fn print_plan(report: &Report) {
     run::print_problems(report);
     let Tally { create, change, prune, detach, unchanged } = Tally::of(report);
     let detach = if detach > 0 { format!(" {detach} to detach,") } else { String::new() };

@@ -4,6 +4,7 @@ pub mod console;
 pub mod diff;
 pub mod graph;
 pub mod progress;
+pub mod reload;
 pub mod run;
 pub mod status;
 pub mod table;

@@ -5,11 +5,9 @@ use super::{
     progress::Progress,
 };
 use crate::{
+    cluster::DryRun,
     manifest::{duration, sensitive::redact, text::count},
-    stack::{
-        DryRun,
-        report::{Action, Event, Outcome, Report, State},
-    },
+    stack::report::{Action, Event, Outcome, Report, State},
 };
 use console::style;
 use serde_json::{Value, json};
@@ -47,6 +45,14 @@ pub fn word(action: Action) -> &'static str {
     }
 }
 
+pub fn dry_run_suffix(dry_run: DryRun) -> &'static str {
+    match dry_run {
+        DryRun::None => "",
+        DryRun::Client => " (dry run)",
+        DryRun::Server => " (server dry run)",
+    }
+}
+
 impl Reporter {
     pub fn new(title: &'static str, format: RunFormat, dry_run: DryRun) -> Self {
         Self { format: Some(format), dry_run, ..Self::progress_only(title) }
@@ -79,14 +85,6 @@ impl Reporter {
         }
     }
 
-    fn suffix(&self) -> &'static str {
-        match self.dry_run {
-            DryRun::None => "",
-            DryRun::Client => " (dry run)",
-            DryRun::Server => " (server dry run)",
-        }
-    }
-
     fn print_for_pipe(&self, outcome: &Outcome) {
         let Some(action) = outcome.action.filter(|_| outcome.state.is_success()) else { return };
         let name = plain(outcome.id.short());
@@ -95,9 +93,9 @@ impl Reporter {
         match self.format {
             Some(RunFormat::Name) if !is_spared => out(name),
             Some(RunFormat::Text) if (is_spared || is_removed) && !outcome.message.is_empty() => {
-                out(format!("{name} {}{}: {}", word(action), self.suffix(), message(&outcome.message)));
+                out(format!("{name} {}{}: {}", word(action), dry_run_suffix(self.dry_run), message(&outcome.message)));
             }
-            Some(RunFormat::Text) => out(format!("{name} {}{}", word(action), self.suffix())),
+            Some(RunFormat::Text) => out(format!("{name} {}{}", word(action), dry_run_suffix(self.dry_run))),
             _ => {}
         }
     }
@@ -112,7 +110,7 @@ impl Reporter {
         };
         let remark =
             if outcome.message.is_empty() { String::new() } else { format!(": {}", message(&outcome.message)) };
-        out(format!("{mark} {} {}{}{remark}", plain(outcome.id.short()), word(action), self.suffix()));
+        out(format!("{mark} {} {}{}{remark}", plain(outcome.id.short()), word(action), dry_run_suffix(self.dry_run)));
         for done in &outcome.substitutions {
             let value = message(&done.value);
             let line = format!(
@@ -127,7 +125,7 @@ impl Reporter {
 
     /// Ends the live display and prints what went wrong and the summary. JSON is left to the caller.
     pub fn finish(self, report: &Report) {
-        let (suffix, elapsed) = (self.suffix(), self.started.elapsed());
+        let (suffix, elapsed) = (dry_run_suffix(self.dry_run), self.started.elapsed());
         drop(self.progress);
         print_problems(report);
         if self.format == Some(RunFormat::Text) && screen::is_terminal() || !report.succeeded() {

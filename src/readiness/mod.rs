@@ -39,7 +39,7 @@ pub fn judge(object: &Value, now: Timestamp) -> Readiness {
     if object.is_deleting() {
         return Readiness::Waiting(deletion_progress(object));
     }
-    if let Some(readiness) = connector::judge(object) {
+    if let Some(readiness) = connector::judge(object).or_else(|| argo_rollout(object)) {
         return readiness;
     }
     let (status, message) = kstatus::compute(object, now);
@@ -59,6 +59,21 @@ pub fn judge(object: &Value, now: Timestamp) -> Readiness {
         (Status::NotReady, ..) => Readiness::Troubled(message),
         _ => Readiness::Waiting(message),
     }
+}
+
+/// A Rollout has no `Ready` condition, and gives the generation that it has seen as text.
+fn argo_rollout(object: &Value) -> Option<Readiness> {
+    let status = &object["status"];
+    (object.group() == "argoproj.io" && object.kind() == "Rollout" && status.is_object()).then_some(())?;
+    let is_seen = status["observedGeneration"].text().parse().ok() == object.generation();
+    let is_restarted = status["restartedAt"].time() >= object["spec"]["restartAt"].time();
+    let message = format!("{} {}", status["phase"].text(), status["message"].text()).trim().to_owned();
+    Some(match status["phase"].text() {
+        _ if !is_seen => Readiness::Waiting("its controller has not seen this change yet".into()),
+        "Degraded" => Readiness::Failed(message),
+        "Healthy" if is_restarted => Readiness::Ready,
+        _ => Readiness::Waiting(message),
+    })
 }
 
 /// What a deletion is waiting for.

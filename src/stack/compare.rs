@@ -10,6 +10,8 @@ use crate::manifest::{
 };
 use serde_json::Value;
 
+pub const UNKNOWN: &str = "(known after apply)";
+
 /// Metadata that only the server sets. A manifest saved with `kubectl get -o yaml` has it too.
 pub const SERVER_METADATA: [&str; 6] =
     ["creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid"];
@@ -72,7 +74,14 @@ pub fn change(before: Option<Value>, after: Option<Value>, mut pointers: Vec<Str
         let differs = before.is_some() && after.is_some() && before != after;
         for (object, side) in [(&mut change.before, "before"), (&mut change.after, "after")] {
             if let Some(node) = object.as_mut().and_then(|object| object.pointer_mut(pointer)) {
-                *node = if differs { format!("{MASK} ({side})").into() } else { MASK.into() };
+                let is_unknown = side == "after" && after.as_ref().is_some_and(|after| after.text().contains(UNKNOWN));
+                *node = if is_unknown {
+                    UNKNOWN.into()
+                } else if differs {
+                    format!("{MASK} ({side})").into()
+                } else {
+                    MASK.into()
+                };
             }
         }
     }

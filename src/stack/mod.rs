@@ -19,7 +19,7 @@ pub mod status;
 mod takeover;
 pub mod trial;
 
-use crate::cluster::{Catalog, Cluster, Stop};
+use crate::cluster::{Catalog, Cluster, DryRun, Stop};
 use std::time::Duration;
 
 /// What every engine works with.
@@ -33,17 +33,4 @@ pub struct Context<'a> {
     pub concurrency: usize,
     /// How long a failure that its controller retries may last.
     pub grace: Duration,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum DryRun {
-    /// Write to the cluster
-    #[default]
-    #[value(alias = "false")]
-    None,
-    /// Only read from the cluster
-    #[value(alias = "true")]
-    Client,
-    /// Have the server check each write without storing it
-    Server,
 }

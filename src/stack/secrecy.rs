@@ -25,8 +25,12 @@ pub fn tainted(plan: &Plan) -> HashSet<ObjectId> {
 /// A source is trusted only if `is_clean` knows it. One that is not at hand may itself have been fed from a Secret.
 pub fn suspect_fields(live: &Value, is_clean: impl Fn(&ObjectId) -> bool) -> Vec<String> {
     let mut pointers = Vec::new();
+    // No mutation can have put a value into a status, or into what the server assigns.
+    let is_assigned = |own: &Substitution| {
+        !own.source.is_secret() && (own.source_path.is_under_status() || own.source.is("", "Service"))
+    };
     for substitution in
-        Directives::read(live).0.substitutions.iter().filter(|substitution| !is_clean(&substitution.source))
+        Directives::read(live).0.substitutions.iter().filter(|own| !is_assigned(own) && !is_clean(&own.source))
     {
         match substitution.target_path.locate(live) {
             // A filter may have matched the placeholder, which is gone now.

@@ -80,11 +80,13 @@ fn an_exec_plugin_runs_once_and_again_when_its_token_is_refused() {
     case.apply(&[&map("a")], "").exits(1).says(&["absent-plugin", "Install it with care."]);
 }
 
-/// The issuer is a stand-in, and the token that it hands out is one of the sandbox's static ones.
+/// The issuer is a stand-in, and the token that it hands out is a service account's.
 #[test]
 fn an_expired_oidc_token_is_refreshed() {
     let case = Case::new();
-    let (identity, port, token) = (Identity::generate(), xtask::process::free_port(), case.sandbox().token(&case.user));
+    case.shell("kubectl create serviceaccount me && kubectl create rolebinding me --clusterrole cluster-admin --serviceaccount %ns:me").ok();
+    let token = case.shell("kubectl create token me").ok().stdout.trim().to_owned();
+    let (identity, port) = (Identity::generate(), xtask::process::free_port());
     let issuer = Server::https(port, &identity, move |request| match request.method.as_str() {
         "GET" => Reply::new(200, json!({"token_endpoint": format!("https://127.0.0.1:{port}/token")}).to_string()),
         _ => Reply::new(200, json!({"id_token": token}).to_string()),

@@ -54,6 +54,14 @@ pub fn run() -> Result<()> {
         "sed 's/replicas: 2/replicas: 3/' fixtures/shop/*.yaml | kubectl kstack diff -f - --stack shop",
     )?;
 
+    tour.chapter("Find the pods that run on old configuration, and restart them");
+    // Times are whole seconds, and two more are allowed for clocks.
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    tour.show(r#"kubectl patch configmap web -p '{"data": {"LOG_LEVEL": "debug"}}'"#)?;
+    tour.show_exiting(1, "kubectl kstack reload status deployment/web --exit-code")?;
+    tour.show("kubectl kstack reload trigger --stale --wait")?;
+    tour.show("kubectl kstack reload status deployment/web --exit-code")?;
+
     println!("\nDone. The sandbox and its data are being removed; `cargo xtask sandbox` keeps one up.");
     Ok(())
 }

@@ -8,6 +8,8 @@ use crate::{
     },
     readiness::{Goal, Readiness},
     stack::{
+        compare::UNKNOWN,
+        desired,
         mutation::{Substitution, as_text},
         plan::Node,
         report::{Event, Halt, Outcome, Substituted},
@@ -16,8 +18,6 @@ use crate::{
 };
 use serde_json::Value;
 use std::sync::Arc;
-
-pub const UNKNOWN: &str = "(known after apply)";
 
 /// A manifest with its values filled in.
 pub(super) struct Fed {
@@ -80,7 +80,8 @@ impl Walk<'_> {
         if let Some(before) = before {
             // A prediction holds only where the source stays as it is, or becomes what its manifest says.
             let value = read(&object)?.filter(|value| !is_status && !as_text(value).contains(UNKNOWN));
-            return Ok(if value == read(&before)? || value == read(&source.body)? { value } else { None });
+            let written = desired::prepare(source.body.clone(), &source.resource, None, None);
+            return Ok(if value == read(&before)? || value == read(&written)? { value } else { None });
         }
         let mut resource = &source.resource;
         if let Some(version) = substitution.source_version.as_ref().filter(|version| **version != resource.version) {

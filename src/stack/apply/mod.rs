@@ -126,7 +126,8 @@ impl Apply<'_> {
         if self.options.prune && (report.succeeded() || self.options.keep_changes) {
             let options = remove::Options {
                 action: Action::Pruned,
-                dry_run: self.options.dry_run,
+                // A diff should not need the right to delete.
+                dry_run: if self.options.keep_changes { DryRun::Client } else { self.options.dry_run },
                 wait: self.options.wait,
                 force: self.options.force,
                 policy: self.options.policy,

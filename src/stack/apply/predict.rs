@@ -1,11 +1,13 @@
 //! What a write would do, asked of the server where it can tell and worked out here where it cannot.
 
-use super::{feed::UNKNOWN, refusal, walk::Walk};
+use super::{refusal, walk::Walk};
 use crate::{
     cluster::{Error, Patch, WriteOptions},
     manifest::{Json, Object},
     stack::{
-        DryRun, fields,
+        DryRun,
+        compare::UNKNOWN,
+        fields,
         plan::Node,
         report::{Halt, Outcome},
         takeover,

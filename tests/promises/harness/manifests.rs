@@ -114,3 +114,10 @@ impl Manifest for str {
         merged(parse(self), &patch).to_string()
     }
 }
+
+pub const AUTO: &str = "reloader.stakater.com/auto";
+
+/// A Deployment with all of a ConfigMap in its environment.
+pub fn consumer(name: &str, config_map: &str) -> String {
+    deployment(name, &format!("envFrom: [{{configMapRef: {{name: {config_map}}}}}]"))
+}

@@ -221,6 +221,31 @@ impl Case {
         self.api.set_status(&self.await_live(manifest), status).unwrap();
     }
 
+    /// Installs upstream CRDs from the conformance data.
+    pub fn install_upstream(&self, folder: &str) {
+        let files = fs::read_dir(xtask::conformance::path(folder)).unwrap();
+        files.for_each(|file| self.install(&fs::read_to_string(file.unwrap().path()).unwrap()));
+    }
+
+    /// How many pod templates a Deployment has rolled out.
+    pub fn rollouts(&self, name: &str) -> usize {
+        let is_seen = |live: Value| live["status"]["observedGeneration"] == live["metadata"]["generation"];
+        eventually("the controller has seen it", || is_seen(self.live(&deployment(name, ""))));
+        self.api.list(&format!("/apis/apps/v1/namespaces/{}/replicasets?labelSelector=app%3D{name}", self.ns)).len()
+    }
+
+    pub fn pods(&self, app: &str) -> Vec<Value> {
+        self.api.list(&format!("/api/v1/namespaces/{}/pods?labelSelector=app%3D{app}", self.ns))
+    }
+
+    /// Waits until the workload runs just `count` pods, which happens a moment after it is ready.
+    pub fn settle(&self, app: &str, count: usize) {
+        let is_up = |pod: &Value| pod["status"]["phase"] == "Running" && pod["metadata"]["deletionTimestamp"].is_null();
+        eventually("the pods have settled", || {
+            Some(self.pods(app)).is_some_and(|pods| pods.len() == count && pods.iter().all(is_up))
+        });
+    }
+
     pub fn audit(&self) -> Vec<Audited> {
         self.sandbox().audit(&self.user)
     }
@@ -264,4 +289,9 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
         assert!(started.elapsed() < Duration::from_secs(90), "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(40));
     }
+}
+
+/// Kubernetes keeps times in whole seconds, and `reload` allows two more for clocks.
+pub fn outlast_the_tolerance() {
+    std::thread::sleep(Duration::from_millis(3100));
 }

@@ -133,6 +133,7 @@ impl Api {
         let namespace =
             metadata["namespace"].as_str().map(|namespace| format!("/namespaces/{namespace}")).unwrap_or_default();
         let plural = match kind.strip_suffix('y') {
+            _ if kind == "endpoints" => kind.clone(),
             Some(stem) => format!("{stem}ies"),
             None => format!("{kind}{}", if kind.ends_with('s') { "es" } else { "s" }),
         };

@@ -1,0 +1,70 @@
+//! `TYPE/NAME` on the command line: a workload, or a source that stands for its consumers.
+
+use super::{
+    snapshot::Snapshot,
+    source::SourceName,
+    workload::{KINDS, Workload},
+};
+use crate::manifest::{ObjectId, pod::SourceKind};
+use std::{fmt, str::FromStr};
+
+#[derive(Clone, Debug)]
+pub enum Target {
+    Workload(ObjectId),
+    Source(SourceName),
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (word, name) = text
+            .split_once('/')
+            .filter(|(_, name)| !name.is_empty())
+            .ok_or("expected TYPE/NAME, as in deployment/web")?;
+        let word = word.split('.').next().unwrap_or_default().to_lowercase();
+        let is = |kind: &str, short: &str| {
+            word == short || word.strip_prefix(&kind.to_lowercase()).is_some_and(|rest| ["", "s", "es"].contains(&rest))
+        };
+        let workload = KINDS
+            .iter()
+            .find(|(_, kind, short)| is(kind, short))
+            .map(|(group, kind, _)| ObjectId::new(group, kind, "", name));
+        let source =
+            SourceKind::ALL.into_iter().zip(["cm", "secret", "spc"]).find(|(kind, short)| is(kind.kind(), short));
+        let found = workload.map(Self::Workload).or(source.map(|(kind, _)| Self::Source(SourceName::new(kind, name))));
+        found.ok_or_else(|| format!("{word} is neither a workload nor a ConfigMap, Secret or SecretProviderClass"))
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Workload(id) => write!(f, "{id}"),
+            Self::Source(source) => write!(f, "{source}"),
+        }
+    }
+}
+
+impl Target {
+    pub fn is(&self, workload: &Workload) -> bool {
+        matches!(self, Self::Workload(id) if id.kind == workload.id.kind && id.name == workload.id.name)
+    }
+
+    /// Whether it picks this source of this workload.
+    pub fn covers(&self, workload: &Workload, source: &SourceName) -> bool {
+        self.is(workload) || matches!(self, Self::Source(own) if own == source)
+    }
+
+    /// A source that is gone still counts as long as something asks for it.
+    pub fn exists_in(&self, snapshot: &Snapshot) -> bool {
+        match self {
+            Self::Workload(_) => snapshot.workloads.iter().any(|workload| self.is(workload)),
+            Self::Source(source) => {
+                snapshot.sources.values().any(|sources| sources.found.contains_key(source))
+                    || snapshot.workloads.iter().any(|workload| workload.involves(source))
+                    || snapshot.unreadable.contains(source.kind.kind())
+            }
+        }
+    }
+}

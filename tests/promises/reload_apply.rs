@@ -1,0 +1,54 @@
+//! An apply can restart the consumers of what it changes, and a diff says who would be left stale.
+
+use crate::harness::*;
+
+#[test]
+fn consumers_in_the_input_or_opted_in_roll_exactly_once() {
+    let case = Case::new();
+    let excluded = consumer("excluded", "c").annotated("configmaps.exclude.reloader.stakater.com/reload", "c");
+    case.apply(
+        &[
+            &map("c"),
+            &map("same"),
+            &consumer("own", "c"),
+            &consumer("edited", "c"),
+            &consumer("unrelated", "same"),
+            &excluded,
+        ],
+        "",
+    )
+    .ok();
+    case.put(&consumer("opted", "c").annotated(AUTO, "true"));
+    case.put(&consumer("foreign", "c"));
+    let edited = deployment("edited", "image: new, envFrom: [{configMapRef: {name: c}}]");
+    let input = [
+        config_map("c", "k: new"),
+        map("same").annotated("only", "metadata"),
+        consumer("own", "c"),
+        edited,
+        consumer("unrelated", "same"),
+        excluded,
+    ];
+    let run = case.on(&input.each_ref().map(String::as_str), "diff -o json").exits(1);
+    let stale: Vec<_> =
+        run.json()["leftStale"].as_array().unwrap().iter().map(|workload| workload["name"].clone()).collect();
+    assert_eq!(stale, ["excluded", "foreign", "opted", "own"]);
+    case.kstack("diff -f in.yaml --reload")
+        .exits(1)
+        .says(&["own (%ns) would be restarted for configmap/c", "foreign (%ns) would be left stale"]);
+
+    case.kstack("apply -f in.yaml --reload").ok().says(&["deployment.apps/own rolled out"]);
+    case.kstack("apply -f in.yaml --reload").ok().never_says(&["restarted"]);
+    assert_eq!(
+        ["own", "edited", "opted", "foreign", "unrelated", "excluded"].map(|name| case.rollouts(name)),
+        [2, 2, 2, 1, 1, 1]
+    );
+}
+
+#[test]
+fn pods_that_crash_on_the_old_configuration_are_mended() {
+    let case = Case::new();
+    case.apply(&[&config_map("c", "crash: 'yes'"), &consumer("d", "c")], "--wait=false").ok();
+    case.settle("d", 1);
+    case.apply(&[&map("c"), &consumer("d", "c")], "--reload --timeout 1m").ok();
+}

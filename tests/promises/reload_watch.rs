@@ -1,0 +1,210 @@
+//! `reload watch` does Reloader's job, and does not miss what happens while it is down.
+
+use crate::harness::*;
+use xtask::sandbox::Sandbox;
+
+fn watch(case: &Case, flags: &str) -> Running {
+    let mut run = case.start(&format!("reload watch {flags}"));
+    run.await_output(" watching ");
+    run
+}
+
+fn opted(name: &str, source: &str) -> String {
+    consumer(name, source).annotated(AUTO, "true")
+}
+
+fn set(case: &Case, name: &str, value: &str) {
+    case.edit(&map(name), json!({"data": {"k": value}}));
+}
+
+/// Shows that the watcher has dealt with all that came before, by having it deal with one more change.
+fn drain(case: &Case, run: &mut Running) {
+    let restarts = |run: &mut Running| run.so_far().stdout.matches("/canary").count();
+    let before = restarts(run);
+    set(case, "canary", &format!("change-{}", fastrand::u64(..)));
+    eventually("the canary is restarted", || restarts(run) > before);
+}
+
+fn start(case: &Case, documents: &[&str]) {
+    let canary = [map("canary").with(json!({"metadata": {"labels": {"watched": "yes"}}})), opted("canary", "canary")];
+    case.apply(&[documents, &[&canary[0], &canary[1]]].concat(), "").ok();
+}
+
+/// The role is the one in the manual.
+#[test]
+fn opted_in_workloads_restart_once_for_changes_close_together() {
+    let case = Case::new();
+    let both =
+        deployment("both", "envFrom: [{configMapRef: {name: c}}, {secretRef: {name: s}}]").annotated(AUTO, "true");
+    start(&case, &[&map("c"), &secret("s", "p: hush-one"), &both, &consumer("not-opted", "c")]);
+    let role = parse(&std::fs::read_to_string(xtask::root().join("fixtures/rbac/reload-watch.yaml")).unwrap());
+    case.become_guest(&role["rules"].to_string());
+    let mut run = watch(&case, "-v 9");
+    case.edit(&map("c"), json!({"metadata": {"labels": {"only": "metadata"}}}));
+    drain(&case, &mut run);
+    assert_eq!(case.rollouts("both"), 1);
+
+    set(&case, "c", "new");
+    case.edit(&secret("s", ""), json!({"stringData": {"p": "hush-two"}}));
+    run.await_output("both (%ns) restarted for configmap/c, secret/s");
+    case.remove(&map("c"));
+    drain(&case, &mut run);
+    assert_eq!(case.rollouts("both"), 2);
+    case.put(&config_map("c", "k: recreated"));
+    run.until("the return restarts it", || case.rollouts("both") == 3);
+    assert_eq!(case.rollouts("not-opted"), 1);
+    let events = || {
+        case.api.list(
+            &case.fill("/api/v1/namespaces/%ns/events?fieldSelector=reason%3DReloaded,involvedObject.name%3Dboth"),
+        )
+    };
+    run.until("it records Events", || events().len() == 2);
+    run.signal("TERM").finish().ok().never_says(&["hush", "aHVzaC", "Warning"]);
+}
+
+#[test]
+fn two_copies_catch_up_and_react_with_one_restart_each_time() {
+    let case = Case::new();
+    start(
+        &case,
+        &[&map("c"), &map("same"), &opted("stale", "c"), &opted("fresh", "same"), &consumer("not-opted", "c")],
+    );
+    outlast_the_tolerance();
+    set(&case, "c", "while down");
+    case.assert_no_writes(|| {
+        _ = watch(&case, "--dry-run").await_output("stale (%ns) restarted for configmap/c (dry run)")
+    });
+    let mut copies = [case.start("reload watch"), case.start("reload watch")];
+    copies.iter_mut().for_each(|run| _ = run.await_output(" watching "));
+    assert_eq!(["stale", "fresh", "not-opted"].map(|name| case.rollouts(name)), [2, 1, 1]);
+    set(&case, "same", "new");
+    copies.iter_mut().for_each(|run| _ = run.await_output("deployment.apps/fresh"));
+    assert_eq!(case.rollouts("fresh"), 2);
+}
+
+#[test]
+fn a_pause_period_gathers_changes_and_outlives_the_watcher() {
+    let case = Case::new();
+    let pausing = opted("d", "c").annotated("deployment.reloader.stakater.com/pause-period", "1h");
+    start(&case, &[&map("c"), &pausing]);
+    let mut run = watch(&case, "--debounce 100ms");
+    for value in ["one", "two"] {
+        set(&case, "c", value);
+        drain(&case, &mut run);
+    }
+    assert!(case.live(&pausing)["spec"]["paused"] == true && case.rollouts("d") == 1);
+    run.signal("KILL").finish();
+    let almost_an_hour_ago = jiff::Timestamp::now() - jiff::SignedDuration::from_secs(3597);
+    case.edit(
+        &pausing,
+        json!({"metadata": {"annotations": {"deployment.reloader.stakater.com/paused-at": almost_an_hour_ago}}}),
+    );
+    watch(&case, "").await_output("resumed after its pause period");
+    assert!(case.live(&pausing)["spec"]["paused"].is_null() && case.rollouts("d") == 2);
+}
+
+#[test]
+fn reloaders_flags_widen_and_narrow_what_restarts() {
+    let case = Case::new();
+    let watched = |name: &str| map(name).with(json!({"metadata": {"labels": {"watched": "yes"}}}));
+    let refusing = consumer("refusing", "c").annotated(AUTO, "false");
+    let with_secret = deployment("with-secret", "envFrom: [{secretRef: {name: s}}]");
+    let elsewhere = [namespace("%ns-b"), watched("c").within("%ns-b"), consumer("far", "c").within("%ns-b")];
+    let own = [
+        watched("c"),
+        map("unwatched"),
+        consumer("plain", "c"),
+        refusing,
+        consumer("unselected", "unwatched"),
+        consumer("late", "late"),
+        with_secret,
+    ];
+    start(&case, &own.iter().chain(&elsewhere).map(String::as_str).collect::<Vec<_>>());
+    case.put(&secret("s", "").with(json!({"metadata": {"labels": {"watched": "yes"}}})));
+    let flags = "--auto-reload-all --reload-on-create=true --reload-on-delete --resources-to-ignore=secrets --resource-label-selector watched:*";
+    let namespaces = "--namespace-selector 'kubernetes.io/metadata.name in (%ns,%ns-b)' --namespaces-to-ignore %ns-b";
+    let mut run = watch(&case, &format!("{flags} {namespaces} --debounce 100ms"));
+    ["c", "unwatched"].iter().for_each(|name| set(&case, name, "new"));
+    case.edit(&elsewhere[1], json!({"data": {"k": "new"}}));
+    case.edit(&secret("s", ""), json!({"stringData": {"k": "new"}}));
+    case.put(&watched("late"));
+    drain(&case, &mut run);
+    run.until("both have restarted", || ["plain", "late"].map(|name| case.rollouts(name)) == [2, 2]);
+    case.remove(&map("late"));
+    run.until("the deletion restarts it", || case.rollouts("late") == 3);
+    run.so_far().never_says(&["refusing", "unselected", "with-secret", "/far"]);
+}
+
+#[test]
+fn it_survives_a_restart_of_the_api_server() {
+    let case = Case::alone(Sandbox::start_bare());
+    case.put(&map("c"));
+    case.put(&opted("d", "c"));
+    let mut run = watch(&case, "--debounce 100ms");
+    case.sandbox.write().unwrap().stop_api_server();
+    run.await_output("trying again");
+    case.sandbox.write().unwrap().start_api_server().unwrap();
+    set(&case, "c", "new");
+    run.await_output("restarted for configmap/c");
+}
+
+/// The test stands in for the CSI driver: it keeps a status object for each pod.
+#[test]
+#[cfg_attr(not(conformance), ignore = "needs KSTACK_CONFORMANCE_DIR")]
+fn a_csi_rotation_restarts_once_however_many_pods_see_it() {
+    let case = Case::new();
+    case.install_upstream("crds/reload");
+    let group = "apiVersion: secrets-store.csi.x-k8s.io/v1";
+    let volume =
+        "volumes: [{name: v, csi: {driver: secrets-store.csi.k8s.io, volumeAttributes: {secretProviderClass: vault}}}]";
+    let mounting = |name: &str, key: &str, value: &str| {
+        let manifest = workload(
+            "Deployment",
+            name,
+            "envFrom: [{configMapRef: {name: c}}], volumeMounts: [{name: v, mountPath: /s}]",
+            volume,
+        );
+        manifest.with(json!({"spec": {"replicas": 3}})).annotated(key, value)
+    };
+    let named = mounting("named", "secretproviderclass.reloader.stakater.com/reload", "vault");
+    let (typed, auto) =
+        (mounting("typed", "secretproviderclass.reloader.stakater.com/auto", "true"), mounting("auto", AUTO, "true"));
+    let class = format!("{{{group}, kind: SecretProviderClass, metadata: {{name: vault}}, spec: {{provider: vault}}}}");
+    start(&case, &[&class, &map("c"), &named, &typed, &auto]);
+    let names = ["named", "typed", "auto"];
+    let mount_all = |version: &str| {
+        case.kstack("status -f in.yaml --wait").ok();
+        names.iter().for_each(|name| case.settle(name, 3));
+        for pod in names.iter().flat_map(|name| case.pods(name)).collect::<Vec<_>>() {
+            let name = pod["metadata"]["name"].as_str().unwrap();
+            let status = format!(
+                "{{podName: {name}, secretProviderClassName: vault, mounted: true, objects: [{{id: db, version: {version}}}]}}"
+            );
+            case.put(&format!(
+                "{{{group}, kind: SecretProviderClassPodStatus, metadata: {{name: {name}}}, status: {status}}}"
+            ));
+        }
+    };
+    let marker = || {
+        case.live(&named)["spec"]["template"]["metadata"]["annotations"]["reloader.stakater.com/last-reloaded-from"]
+            .clone()
+    };
+    let rollouts = || names.map(|name| case.rollouts(name));
+    mount_all("v1");
+    let mut run = watch(&case, "");
+    set(&case, "c", "new");
+    drain(&case, &mut run);
+    run.until("the ConfigMap's change is seen", || rollouts() == [1, 1, 2]);
+
+    mount_all("v1");
+    mount_all("v2");
+    run.until("the first rotation is seen", || rollouts() == [2, 2, 3]);
+    let first = marker();
+    mount_all("v2");
+    drain(&case, &mut run);
+    assert_eq!(rollouts(), [2, 2, 3]);
+    case.kstack("reload status spc/vault --exit-code").ok();
+    mount_all("v3");
+    run.until("the second rotation is seen", || rollouts() == [3, 3, 4]);
+    assert!(first.as_str().unwrap().contains("SECRETPROVIDERCLASS") && marker() != first);
+}
