@@ -7,6 +7,7 @@
 
 mod cli;
 mod cluster;
+mod controlplane;
 mod manifest;
 mod output;
 mod readiness;

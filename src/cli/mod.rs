@@ -7,6 +7,7 @@ mod graph;
 mod input;
 mod options;
 mod reload;
+mod render;
 mod session;
 mod stack_flags;
 mod status;
@@ -42,6 +43,7 @@ enum Command {
     Delete(delete::Args),
     Test(test::Args),
     Reload(reload::Args),
+    Render(render::Args),
     /// List the rarer flags that every command takes
     #[command(after_help = "Examples:\n  kubectl kstack options")]
     Options,
@@ -104,6 +106,7 @@ fn run(Cli { command, session }: Cli) -> Result<Exit> {
             Command::Delete(args) => delete::run(args, &session).await,
             Command::Test(args) => test::run(args, &session).await,
             Command::Reload(args) => reload::run(args, &session).await,
+            Command::Render(args) => render::run(args, &session),
             Command::Options => Ok(options::run(&Cli::command())),
         }
     });

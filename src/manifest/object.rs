@@ -4,6 +4,7 @@ use super::{ObjectId, split_api_version};
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
+pub const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// Lenient access to any JSON node: a wrong type reads as empty.
@@ -152,5 +153,18 @@ impl Object for Value {
 
     fn set_annotation(&mut self, key: &str, value: &str) {
         self.put(&["metadata", "annotations", key], value);
+    }
+}
+
+/// JSON merge patch (RFC 7386). It also unites two field sets.
+pub fn merge_patch(target: &mut Value, patch: &Value) {
+    if !patch.is_object() {
+        return *target = patch.clone();
+    }
+    if !target.is_object() {
+        *target = Value::Object(Default::default());
+    }
+    for (key, value) in patch.entries() {
+        if value.is_null() { _ = target.take_at(&[key]) } else { merge_patch(&mut target[key], value) }
     }
 }

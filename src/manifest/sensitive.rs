@@ -8,6 +8,8 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::Value;
 use std::{
     collections::BTreeSet,
+    io::{self, Write},
+    path::Path,
     sync::{Mutex, PoisonError},
 };
 
@@ -43,6 +45,13 @@ pub fn register(value: &Value) {
         known.insert(plain.trim().into());
     }
     known.remove("");
+}
+
+/// Replaces a file atomically with one that only its owner can read.
+pub fn write_private(path: &Path, text: &str) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    file.write_all(text.as_bytes())?;
+    file.persist(path).map(drop).map_err(|error| error.error)
 }
 
 pub fn redact(message: &str) -> String {

@@ -3,6 +3,7 @@
 pub mod console;
 pub mod diff;
 pub mod graph;
+pub mod manifests;
 pub mod progress;
 pub mod reload;
 pub mod run;

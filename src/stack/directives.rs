@@ -6,13 +6,12 @@ use super::{
     path::Test,
 };
 use crate::{
-    manifest::{Json, Object, ObjectId, text::closest},
+    manifest::{DEPENDS_ON, Json, Object, ObjectId, text::closest},
     readiness::Readiness,
 };
 use regex::Regex;
 use serde_json::Value;
 
-pub const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
 pub const MUTATION: &str = "config.kubernetes.io/apply-time-mutation";
 const READY_WHEN: &str = "kstack.dev/ready-when";
 const EXPECT: &str = "kstack.dev/expect";

@@ -3,11 +3,11 @@
 //! Left with its old manager, a field would conflict when it changes and stay when it is dropped from the manifest.
 
 use super::{
-    fields::{merge_patch, remove_dropped},
+    fields::remove_dropped,
     membership::{OWNING_INVENTORY, PART_OF},
 };
 use crate::manifest::{
-    Json, LAST_APPLIED, Object,
+    Json, LAST_APPLIED, Object, merge_patch,
     ownership::{self, MANAGER},
 };
 use serde_json::{Value, json};

@@ -1,11 +1,11 @@
 //! What `kstack test` adds to an apply: a namespace of its own, and a verdict on each object.
 
 use super::{
-    directives::{DEPENDS_ON, MUTATION},
+    directives::MUTATION,
     plan::Plan,
     report::{Outcome, State},
 };
-use crate::manifest::{Fault, Manifest, Object, ObjectId, Origin, read::Input, text::some_of};
+use crate::manifest::{DEPENDS_ON, Fault, Manifest, Object, ObjectId, Origin, read::Input, text::some_of};
 use regex::Regex;
 use serde::Serialize;
 use serde_json::{Value, json};

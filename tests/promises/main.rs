@@ -1,6 +1,8 @@
 //! The built binary against a real control plane, filed by promise. One program, so that all share one sandbox.
 
 mod connection;
+mod controlplane;
+mod controlplane_boots;
 mod delete;
 mod diff;
 mod harness;

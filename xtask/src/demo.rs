@@ -30,6 +30,7 @@ impl Tour {
             .current_dir(xtask::root())
             .env("PATH", &self.path)
             .env("KUBECONFIG", &self.kubeconfig)
+            .env("SCRATCH", self.kubeconfig.with_file_name(""))
             .status()?;
         ensure!(status.code() == Some(code), "that command ended with {status}, not {code}");
         Ok(())
@@ -61,6 +62,9 @@ pub fn run() -> Result<()> {
     tour.show_exiting(1, "kubectl kstack reload status deployment/web --exit-code")?;
     tour.show("kubectl kstack reload trigger --stale --wait")?;
     tour.show("kubectl kstack reload status deployment/web --exit-code")?;
+
+    tour.chapter("Render a Karmada control plane, and apply it: etcd, then the API server, then the rest");
+    tour.show("kubectl kstack render controlplane -f fixtures/karmada.yaml --pki-dir \"$SCRATCH/pki\" | kubectl kstack apply -f - -o name | grep apps/")?;
 
     println!("\nDone. The sandbox and its data are being removed; `cargo xtask sandbox` keeps one up.");
     Ok(())

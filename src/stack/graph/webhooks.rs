@@ -38,7 +38,9 @@ pub fn edges(nodes: &[Node], index: &Index) -> Vec<Edge> {
 fn matches(rule: &Value, node: &Node) -> bool {
     let allows =
         |field: &str, value: &str| rule[field].items().iter().any(|item| item == "*" || item == "*/*" || item == value);
-    allows("apiGroups", &node.resource.group) && allows("resources", &node.resource.plural)
+    (allows("operations", "CREATE") || allows("operations", "UPDATE"))
+        && allows("apiGroups", &node.resource.group)
+        && allows("resources", &node.resource.plural)
 }
 
 /// The Service that a webhook calls and the workloads behind it.

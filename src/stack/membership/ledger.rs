@@ -8,13 +8,10 @@ use super::Stack;
 use crate::{
     cluster::{Cluster, Error, Patch, WriteOptions},
     manifest::{
-        Json, Object, ObjectId,
+        Json, Object, ObjectId, merge_patch,
         text::{random_suffix, to_json},
     },
-    stack::{
-        fields::merge_patch,
-        report::{Event, Events},
-    },
+    stack::report::{Event, Events},
 };
 use anyhow::{Context, Result, anyhow, bail};
 use jiff::Timestamp;

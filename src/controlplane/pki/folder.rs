@@ -1,0 +1,82 @@
+//! The PKI folder: a `.crt` and a `.key` for each pair, two kubeconfigs, and `pki.json`, which is written last.
+
+use super::pair::Pair;
+use crate::manifest::{read::text_of, write_private};
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::{Deserialize, Serialize};
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    path::{Path, PathBuf},
+};
+
+const INDEX: &str = "pki.json";
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Index {
+    format_version: u32,
+    #[serde(default)]
+    is_custom_ca: bool,
+}
+
+#[derive(Default)]
+pub struct Contents {
+    pub pairs: BTreeMap<&'static str, Pair>,
+    pub is_custom_ca: bool,
+}
+
+pub struct Folder {
+    path: PathBuf,
+    /// Keeps two renders from both making a first CA. Not every system can lock a folder.
+    _lock: Option<File>,
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = File::open(path).map_err(|error| error.to_string()).and_then(text_of);
+    text.map_err(|why| anyhow!("{}: {why}", path.display()))
+}
+
+impl Folder {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(path).with_context(|| format!("cannot create {}", path.display()))?;
+        Ok(Self { path: path.into(), _lock: File::open(path).ok().filter(|folder| folder.lock().is_ok()) })
+    }
+
+    /// Empty if the folder has none of our files. If it has any, it must have them all.
+    pub fn read(&self, names: &[&'static str]) -> Result<Contents> {
+        let file = |name: &str, extension: &str| self.path.join(format!("{name}.{extension}"));
+        if !self.path.join(INDEX).exists()
+            && !names.iter().any(|name| file(name, "crt").exists() || file(name, "key").exists())
+        {
+            return Ok(Contents::default());
+        }
+        let index: Index = serde_json::from_str(&read_text(&self.path.join(INDEX))?).context(INDEX)?;
+        ensure!(
+            index.format_version == FORMAT_VERSION,
+            "it has format version {}, which needs a newer kstack",
+            index.format_version
+        );
+        let pairs = names.iter().map(|name| {
+            let pair = Pair::parse(read_text(&file(name, "crt"))?, read_text(&file(name, "key"))?);
+            Ok((*name, pair.with_context(|| format!("{name}.crt and {name}.key"))?))
+        });
+        Ok(Contents { pairs: pairs.collect::<Result<_>>()?, is_custom_ca: index.is_custom_ca })
+    }
+
+    /// Writes the files that differ, each atomically.
+    pub fn write(&self, files: impl Iterator<Item = (String, String)>, is_custom_ca: bool) -> Result<()> {
+        let index = serde_json::to_string(&Index { format_version: FORMAT_VERSION, is_custom_ca })? + "\n";
+        for (name, text) in files.chain([(INDEX.into(), index)]) {
+            let path = self.path.join(name);
+            if read_text(&path).ok().as_ref() != Some(&text) {
+                write_private(&path, &text).with_context(|| format!("cannot write {}", path.display()))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,159 @@
+//! The control plane's certificates and kubeconfigs: made once, then reused and renewed.
+
+mod folder;
+pub mod names;
+mod pair;
+
+use super::{Plane, command::CONFIG_KEY};
+use crate::manifest::yaml;
+use anyhow::{Context, Result, ensure};
+use base64::{Engine, engine::general_purpose::STANDARD};
+use folder::{Contents, Folder, read_text};
+use names::{AUTHORITIES, Address, CA, Leaf};
+use pair::Pair;
+use serde_json::json;
+use std::{collections::BTreeMap, path::Path};
+
+const DEFAULT_LEAF_DAYS: i32 = 365;
+const WARNING_DAYS: i64 = 30;
+
+pub struct Request<'a> {
+    /// Without one, the keys exist only in the output.
+    pub folder: Option<&'a Path>,
+    /// The user's certificate and key.
+    pub ca: Option<(&'a Path, &'a Path)>,
+    pub outside: Option<&'a Address>,
+    pub renew: bool,
+    /// Only the CA is wanted, so leaves that exist are left as they are.
+    pub is_for_ca: bool,
+}
+
+pub struct Pki {
+    pairs: BTreeMap<&'static str, Pair>,
+    pub(super) admin_kubeconfig: String,
+    pub(super) component_kubeconfig: String,
+    pub reissued: Vec<&'static str>,
+    pub warnings: Vec<String>,
+}
+
+impl Pki {
+    pub fn prepare(plane: &Plane, request: &Request) -> Result<Self> {
+        let leaves = names::leaves(plane, request.outside);
+        let own_ca = request
+            .ca
+            .map(|(certificate, key)| read_authority(certificate, key))
+            .transpose()
+            .context("--ca-cert and --ca-key")?;
+        let folder = request.folder.map(Folder::open).transpose()?;
+        let contents = folder.as_ref().map(|folder| read(folder, &leaves)).transpose().with_context(|| {
+            let path = request.folder.unwrap_or(Path::new("")).display();
+            format!("the PKI in {path} is damaged or incomplete, and a new one would lock out the running control plane; restore it")
+        });
+        let Contents { mut pairs, mut is_custom_ca } = contents?.unwrap_or_default();
+        let is_new = pairs.is_empty();
+        if let Some(own) = own_ca {
+            let fits = pairs.get(CA).is_none_or(|stored| stored.is_same(&own));
+            ensure!(fits, "--ca-cert is not the CA in --pki-dir, and a CA is never replaced; use another folder");
+            pairs.entry(CA).or_insert(own);
+            is_custom_ca = true;
+        }
+        ensure!(
+            is_custom_ca || !plane.has_custom_ca(),
+            "spec.customCertificate.apiServerCACert names a CA; pass its files as --ca-cert and --ca-key"
+        );
+        for (name, common_name) in AUTHORITIES {
+            if !pairs.contains_key(name) {
+                pairs.insert(name, Pair::authority(common_name)?);
+            }
+        }
+        let days = plane.spec.custom_certificate.leaf_cert_validity_days.unwrap_or(DEFAULT_LEAF_DAYS);
+        let (mut reissued, is_frozen) = (Vec::new(), request.is_for_ca && !request.renew && !is_new);
+        for leaf in leaves.iter().filter(|_| !is_frozen) {
+            if request.renew || pairs.get(leaf.name).map(Pair::names).transpose()?.as_ref() != Some(&leaf.names) {
+                let old = pairs.remove(leaf.name);
+                reissued.extend(old.is_some().then_some(leaf.name));
+                pairs.insert(leaf.name, pairs[leaf.issuer].issue(leaf, days.into(), old)?);
+            }
+        }
+        let inside = Address::inside(plane);
+        let admin_kubeconfig = kubeconfig(&pairs, request.outside.unwrap_or(&inside))?;
+        let pki = Self {
+            component_kubeconfig: kubeconfig(&pairs, &inside)?,
+            admin_kubeconfig,
+            warnings: expiry_warnings(&pairs)?,
+            pairs,
+            reissued,
+        };
+        if let Some(folder) = folder.filter(|_| !is_frozen) {
+            let kubeconfigs = [
+                ("admin.kubeconfig".into(), pki.admin_kubeconfig.clone()),
+                (CONFIG_KEY.into(), pki.component_kubeconfig.clone()),
+            ];
+            folder.write(pki.files().chain(kubeconfigs), is_custom_ca)?;
+        }
+        Ok(pki)
+    }
+
+    pub fn ca(&self) -> &str {
+        &self.pairs[CA].certificate_pem
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = (String, String)> {
+        self.pairs.iter().flat_map(|(name, pair)| {
+            [(format!("{name}.key"), pair.key_pem.clone()), (format!("{name}.crt"), pair.certificate_pem.clone())]
+        })
+    }
+}
+
+fn read_authority(certificate: &Path, key: &Path) -> Result<Pair> {
+    let pair = Pair::parse(read_text(certificate)?, read_text(key)?)?;
+    ensure!(pair.is_authority(), "the certificate is not a CA's");
+    ensure!(pair.time_left()?.is_positive(), "the certificate has expired");
+    // The certificate goes into kubeconfigs and webhook configurations, which are no place for a key.
+    ensure!(!pair.certificate_pem.contains("PRIVATE KEY"), "the certificate's file also holds a key; split it in two");
+    Ok(pair)
+}
+
+fn read(folder: &Folder, leaves: &[Leaf]) -> Result<Contents> {
+    let names: Vec<_> = AUTHORITIES.iter().map(|(name, _)| *name).chain(leaves.iter().map(|leaf| leaf.name)).collect();
+    let contents = folder.read(&names)?;
+    for leaf in leaves.iter().filter(|_| !contents.pairs.is_empty()) {
+        ensure!(
+            contents.pairs[leaf.name].is_signed_by(&contents.pairs[leaf.issuer])?,
+            "{}.crt is not signed by {}.crt",
+            leaf.name,
+            leaf.issuer
+        );
+    }
+    Ok(contents)
+}
+
+fn expiry_warnings(pairs: &BTreeMap<&str, Pair>) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    for (name, pair) in pairs {
+        let left = pair.time_left()?;
+        let when = if left.is_negative() {
+            "has expired".into()
+        } else {
+            format!("expires within {} days", left.whole_days() + 1)
+        };
+        let remedy =
+            if pair.is_authority() { "a CA is never replaced, so plan a new PKI" } else { "--renew reissues it" };
+        warnings.extend((left.whole_days() < WARNING_DAYS).then(|| format!("{name}.crt {when}; {remedy}")));
+    }
+    Ok(warnings)
+}
+
+fn kubeconfig(pairs: &BTreeMap<&str, Pair>, server: &Address) -> Result<String> {
+    let (cluster, user, admin) = ("karmada-apiserver", "karmada-admin", &pairs["admin"]);
+    let context = format!("{user}@{cluster}");
+    let credentials = json!({"client-certificate-data": STANDARD.encode(&admin.certificate_pem), "client-key-data": STANDARD.encode(&admin.key_pem)});
+    Ok(yaml::write(&json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": cluster, "cluster": {"server": server.url(), "certificate-authority-data": STANDARD.encode(&pairs[CA].certificate_pem)}}],
+        "users": [{"name": user, "user": credentials}],
+        "contexts": [{"name": context, "context": {"cluster": cluster, "user": user}}],
+        "current-context": context,
+    }))?)
+}
