@@ -8,6 +8,7 @@
 mod cli;
 mod cluster;
 mod controlplane;
+mod machines;
 mod manifest;
 mod output;
 mod readiness;

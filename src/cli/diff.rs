@@ -1,9 +1,9 @@
 //! `kubectl kstack diff`
 
-use super::{Exit, Session, reload::with_apply, stack_flags::ChangeFlags};
+use super::{Exit, Session, machines, reload::with_apply, stack_flags::ChangeFlags};
 use crate::{
     cluster::DryRun,
-    output::{Format, console, diff, reload, run::Reporter},
+    output::{self, Format, console, diff, reload, run::Reporter},
     stack::{
         apply::{Apply, Options},
         report::{Action, Event},
@@ -16,7 +16,10 @@ use anyhow::Result;
 #[command(after_help = "Examples:
   kubectl kstack diff -f manifests/
   kubectl kstack diff -f manifests/ --stack shop --prune")]
+#[command(disable_help_subcommand = true)]
 pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
     #[command(flatten)]
     change: ChangeFlags,
     /// The output format
@@ -24,7 +27,16 @@ pub struct Args {
     output: Format,
 }
 
+#[derive(clap::Subcommand)]
+enum Command {
+    Machines(machines::Args),
+}
+
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
+    if let Some(Command::Machines(own)) = args.command {
+        anyhow::ensure!(!args.change.input.is_given(), "put -f after `machines`");
+        return machines::run(own, session).await;
+    }
     let loaded = args.change.load(session).await?;
     let stop = args.change.pace.timeout.start();
     let options = Options { keep_changes: true, ..args.change.options(DryRun::Server) };
@@ -34,15 +46,18 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let report = Apply { context, plan: &loaded.plan, stack: loaded.stack.as_ref(), options: &options }.run().await?;
     drop(reporter);
     let (restarted, stale) = with_apply::forecast(&loaded, &report, args.change.reload).await?;
+    let machine_changes = machines::field_changes(&loaded, &report).await?;
     if args.output == Format::Json {
         let mut document = diff::to_json(&report);
         document["restarted"] = reload::affected_json(&restarted);
         document["leftStale"] = reload::affected_json(&stale);
+        document["machineChanges"] = serde_json::json!(machine_changes);
         console::json(&document);
     } else {
         diff::print_changes(&report);
         reload::print_affected(&restarted, "would be restarted for");
         reload::print_affected(&stale, "would be left stale on");
+        output::machines::warn_of_rollouts(&machine_changes);
         diff::print_plan(&report);
     }
     // An object that a guard keeps is a difference that remains, not a failure to compare.

@@ -27,7 +27,7 @@ impl Resource {
             version: "v1".into(),
             kind: kind.into(),
             plural: format!("{}s", kind.to_lowercase()),
-            namespaced: kind != "Namespace",
+            namespaced: kind != "Namespace" && kind != "Node",
             has_status: false,
             stored: true,
         })

@@ -3,6 +3,7 @@
 pub mod console;
 pub mod diff;
 pub mod graph;
+pub mod machines;
 pub mod manifests;
 pub mod progress;
 pub mod reload;

@@ -81,6 +81,12 @@ impl Progress {
         self.set(id, reason.into(), false);
     }
 
+    /// Replaces all that is being waited for.
+    pub fn only(&self, reasons: BTreeMap<ObjectId, String>) {
+        lock(&self.board).waits.retain(|id, _| reasons.contains_key(id));
+        reasons.into_iter().for_each(|(id, reason)| self.set(&id, reason, false));
+    }
+
     pub fn queued(&self, id: &ObjectId, behind: &ObjectId) {
         self.set(id, format!("waits for {}", behind.short()), true);
     }

@@ -1,8 +1,10 @@
 //! A tour of kstack through the real kubectl, on a throwaway cluster.
 
 use anyhow::{Result, ensure};
+use serde_json::json;
 use std::{ffi::OsString, path::PathBuf, process::Command};
 use xtask::{
+    fleet::{Fleet, install_schemaless_crds},
     process::{build_plugin, path_with},
     programs::KUBECTL,
     sandbox::Sandbox,
@@ -65,6 +67,17 @@ pub fn run() -> Result<()> {
 
     tour.chapter("Render a Karmada control plane, and apply it: etcd, then the API server, then the rest");
     tour.show("kubectl kstack render controlplane -f fixtures/karmada.yaml --pki-dir \"$SCRATCH/pki\" | kubectl kstack apply -f - -o name | grep apps/")?;
+
+    tour.chapter("See whether a label reached every Cluster API Machine (stand-ins, of which one lags)");
+    install_schemaless_crds(&sandbox.api)?;
+    let fleet = Fleet { api: sandbox.api.clone(), namespace: "shop".into(), version: "v1beta2" };
+    sandbox.api.apply("you", &fleet.cluster())?;
+    for (tier, machines) in [("silver", &["prod-a", "prod-b", "prod-c"][..]), ("gold", &["prod-a", "prod-b"])] {
+        let control_plane =
+            sandbox.api.apply("you", &fleet.control_plane(json!({"labels": {"tier": tier}}), [120, 300, 10]))?;
+        machines.iter().try_for_each(|name| fleet.sync(&control_plane, name).map(drop))?;
+    }
+    tour.show_exiting(1, "kubectl kstack diff machines prod")?;
 
     println!("\nDone. The sandbox and its data are being removed; `cargo xtask sandbox` keeps one up.");
     Ok(())

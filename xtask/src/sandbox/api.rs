@@ -118,6 +118,23 @@ impl Api {
         self.call("PATCH", &path, "application/apply-patch+yaml", Some(object))
     }
 
+    /// Installs a namespaced CRD without a schema, and waits until it is served.
+    pub fn define(&self, group: &str, version: &str, kind: &str) -> Result<()> {
+        let plural = format!("{}s", kind.to_lowercase());
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let versions = json!([{"name": version, "served": true, "storage": true, "subresources": {"status": {}}, "schema": schema}]);
+        let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": versions});
+        let metadata = json!({"name": format!("{plural}.{group}")});
+        self.apply("sandbox", &json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": metadata, "spec": spec}))?;
+        for _ in 0..1000 {
+            if self.get(&format!("/apis/{group}/{version}/{plural}")).is_some() {
+                return Ok(());
+            }
+            thread::sleep(Duration::from_millis(30));
+        }
+        anyhow::bail!("{plural}.{group} is not being served")
+    }
+
     /// Merges into the status subresource, unless the object has been replaced since.
     pub fn set_status(&self, object: &Value, status: Value) -> Result<Value> {
         let patch = json!({"metadata": {"uid": object["metadata"]["uid"]}, "status": status});

@@ -1,0 +1,181 @@
+//! `kubectl kstack diff machines`
+
+use super::{
+    Exit, Session,
+    input::InputFlags,
+    session::{AllNamespacesFlag, TimeoutFlag},
+    stack_flags::{Loaded, Purpose},
+};
+use crate::{
+    cluster::{DryRun, Stopped},
+    machines::{
+        fleet::{NodeAccess, Reader},
+        preview::{self, Effect, FieldChange},
+        tree::Report,
+        wait,
+    },
+    manifest::{ObjectId, text::some_of},
+    output::{self, Format, console, progress::Progress, run::print_problems, status::none_found},
+    stack::{
+        self, Context,
+        apply::{Apply, Options},
+    },
+};
+use anyhow::{Result, ensure};
+use serde_json::json;
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+
+/// Show what Cluster API has not propagated to Machines and Nodes, or preview an edit
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  kubectl kstack diff machines prod -n fleet
+  kubectl kstack diff machines prod --wait --expect-no-rollout
+  kubectl kstack diff machines -f edit.yaml --expect-no-rollout")]
+pub struct Args {
+    /// The Cluster; without it, all in the namespace
+    #[arg(value_name = "CLUSTER", id = "cluster_name")]
+    name: Option<String>,
+    #[command(flatten)]
+    namespaces: AllNamespacesFlag,
+    /// Only Clusters with these labels
+    #[arg(short = 'l', long, default_value = "", hide_default_value = true)]
+    selector: String,
+    #[command(flatten)]
+    input: InputFlags,
+    /// Also compare each Machine with its Node
+    #[arg(long, default_value_t = true, value_name = "BOOL", action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    nodes: bool,
+    /// Reach the workload cluster with this kubeconfig instead of its Secret
+    #[arg(long, value_name = "FILE")]
+    workload_kubeconfig: Option<PathBuf>,
+    /// Wait until everything has propagated
+    #[arg(long, conflicts_with_all = ["filename", "kustomize"])]
+    wait: bool,
+    #[command(flatten)]
+    timeout: TimeoutFlag,
+    /// Exit 1 if Machines are, would be or might be replaced
+    #[arg(long)]
+    expect_no_rollout: bool,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    output: Format,
+}
+
+pub async fn run(args: Args, session: &Session) -> Result<Exit> {
+    if args.input.is_given() {
+        return preview_edit(&args, session).await;
+    }
+    let (cluster, catalog) = &session.discover().await?;
+    let nodes = if args.nodes {
+        args.workload_kubeconfig.clone().map_or(NodeAccess::Secret, NodeAccess::Kubeconfig)
+    } else {
+        NodeAccess::Skip
+    };
+    let (namespace, name) = (args.namespaces.scope(cluster), args.name.as_deref());
+    let reader =
+        Reader { cluster, catalog, namespace, name, selector: &args.selector, nodes, workloads: Default::default() };
+    let stop = args.timeout.start();
+    let (report, stopped) = if args.wait {
+        let progress = Progress::start("Waiting");
+        wait::until_propagated(&reader, &stop, args.expect_no_rollout, |report| show_progress(&progress, report))
+            .await?
+    } else {
+        (Report::of(&stop.unless(reader.read()).await??, cluster.now()), None)
+    };
+    match args.output {
+        Format::Json => console::json(&output::machines::tree_json(&report)),
+        Format::Text if report.clusters.is_empty() => console::note(&none_found("Clusters", namespace)),
+        Format::Text => output::machines::print_tree(&report),
+    }
+    stopped.iter().for_each(|stopped| console::error(&format!("{stopped} before everything had propagated")));
+    let is_rolling = args.expect_no_rollout && !report.rollouts.is_empty();
+    if is_rolling {
+        console::error(&format!("a rollout was not expected: {}", some_of(&report.rollouts, 5)));
+    }
+    Ok(match is_rolling || !report.findings().is_empty() {
+        _ if stopped == Some(Stopped::Interrupted) => Exit::Error,
+        true => Exit::Failure,
+        false if report.not_checked.is_empty() => Exit::Success,
+        false => Exit::Error,
+    })
+}
+
+fn show_progress(progress: &Progress, report: &Report) {
+    let mut reasons: BTreeMap<ObjectId, String> = BTreeMap::new();
+    for finding in report.findings() {
+        reasons.entry(finding.object.clone()).or_insert_with(|| output::machines::describe(finding));
+    }
+    reasons.extend(
+        report
+            .clusters
+            .first()
+            .zip(report.not_checked.first())
+            .map(|(cluster, why)| (cluster.id.clone(), format!("not checked: {why}"))),
+    );
+    progress.only(reasons);
+}
+
+async fn preview_edit(args: &Args, session: &Session) -> Result<Exit> {
+    ensure!(
+        args.name.is_none() && args.selector.is_empty(),
+        "an edit names its own objects; leave out the Cluster and -l"
+    );
+    let loaded = Loaded::new(session, &args.input, None, Purpose::Apply).await?;
+    let (cluster, catalog, stop) = (&loaded.cluster, &loaded.catalog, &args.timeout.start());
+    let context = Context { cluster, catalog, stop, events: &|_| {}, concurrency: 16, grace: Duration::ZERO };
+    // The question is what the edit does, however it is then made.
+    let options = &Options { dry_run: DryRun::Server, keep_changes: true, force_conflicts: true, ..Options::default() };
+    let report = Apply { context, plan: &loaded.plan, stack: None, options }.run().await?;
+    print_problems(&report);
+    ensure!(report.succeeded(), "the server would not take this edit");
+    let changes = field_changes(&loaded, &report).await?;
+    match args.output {
+        Format::Json => console::json(&json!({"changes": changes})),
+        Format::Text => output::machines::print_preview(&changes),
+    }
+    let counts = |change: &FieldChange| !args.expect_no_rollout || change.effect >= Effect::MightReplace;
+    Ok(Exit::from_success(!changes.iter().any(counts)))
+}
+
+/// What a dry run's changes to Cluster API objects would do to Machines.
+pub async fn field_changes(loaded: &Loaded, report: &stack::report::Report) -> Result<Vec<FieldChange>> {
+    let relevant = report.outcomes.iter().filter(|outcome| preview::is_relevant(&outcome.id));
+    let edits: Vec<_> = relevant
+        .filter_map(|outcome| {
+            outcome.change.as_ref().and_then(|own| Some((&outcome.id, own.before.as_ref()?, own.after.as_ref()?)))
+        })
+        .collect();
+    let Some((first, ..)) = edits.first() else { return Ok(Vec::new()) };
+    let (cluster, catalog) = (&loaded.cluster, &loaded.catalog);
+    let read = async |namespace| {
+        Reader {
+            cluster,
+            catalog,
+            namespace,
+            name: None,
+            selector: "",
+            nodes: NodeAccess::Skip,
+            workloads: Default::default(),
+        }
+        .read()
+        .await
+    };
+    let is_together = edits.iter().all(|(id, ..)| id.namespace == first.namespace);
+    let fleet = match read(if is_together && !edits.iter().any(|(id, ..)| preview::is_shared(id)) {
+        &first.namespace
+    } else {
+        ""
+    })
+    .await
+    {
+        Err(error)
+            if is_together
+                && error.downcast_ref::<crate::cluster::Error>().is_some_and(|error| error.is_forbidden()) =>
+        {
+            console::warn("no permission to look at other namespaces, whose Clusters may use this class too");
+            read(&first.namespace).await?
+        }
+        fleet => fleet?,
+    };
+    Ok(edits.into_iter().flat_map(|(_, before, after)| preview::changes(&fleet, before, after)).collect())
+}

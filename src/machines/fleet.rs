@@ -1,0 +1,223 @@
+//! Reading clusters and all that hangs from them, with one list for each kind.
+
+use super::{
+    GROUP,
+    shape::{class_of, control_plane_template, externals, referent},
+};
+use crate::{
+    cluster::{Catalog, Cluster, Query, Resource, config::Endpoint},
+    manifest::{GroupKind, Json, Object, ObjectId, sensitive},
+};
+use anyhow::{Context, Result, bail, ensure};
+use base64::{Engine, engine::general_purpose::STANDARD};
+use futures::{StreamExt, future::join_all, stream};
+use serde_json::Value;
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet, HashMap},
+    path::PathBuf,
+    time::Duration,
+};
+
+const CORE_KINDS: [&str; 4] = ["Machine", "MachineSet", "MachineDeployment", "MachinePool"];
+/// A workload cluster is often out of reach from where the management cluster is not.
+const WORKLOAD_PATIENCE: Duration = Duration::from_secs(4);
+
+pub enum NodeAccess {
+    Skip,
+    /// Through each cluster's kubeconfig Secret.
+    Secret,
+    Kubeconfig(PathBuf),
+}
+
+#[derive(Default)]
+pub struct Fleet {
+    objects: BTreeMap<ObjectId, Value>,
+    /// By the controller's UID.
+    children: HashMap<String, Vec<ObjectId>>,
+    pub clusters: Vec<ObjectId>,
+    /// The kinds that could not be read, and why.
+    pub gaps: BTreeMap<GroupKind, String>,
+    /// By cluster: its Nodes by name, or why they could not be read.
+    pub nodes: HashMap<ObjectId, Result<HashMap<String, Value>, String>>,
+    /// What was listed, so that it can be watched.
+    pub queries: Vec<Query>,
+}
+
+impl Fleet {
+    pub fn get(&self, id: &ObjectId) -> Option<&Value> {
+        self.objects.get(id)
+    }
+
+    /// Whether an object that [`Self::get`] does not find is known to be absent.
+    pub fn has_read(&self, id: &ObjectId) -> bool {
+        !self.gaps.contains_key(&id.group_kind())
+    }
+
+    /// The MachineSets or Machines that an object controls.
+    pub fn children(&self, owner: &Value) -> Vec<&Value> {
+        self.children.get(owner.uid()).into_iter().flatten().filter_map(|id| self.get(id)).collect()
+    }
+
+    /// A cluster's objects of one of Cluster API's own kinds.
+    pub fn members(&self, cluster: &Value, kind: &str) -> Vec<&Value> {
+        let beside = self.objects.range(ObjectId::new(GROUP, kind, cluster.namespace(), "")..);
+        let beside = beside.take_while(|(id, _)| id.is(GROUP, kind) && id.namespace == cluster.namespace());
+        beside.map(|(_, object)| object).filter(|object| object["spec"]["clusterName"] == cluster.name()).collect()
+    }
+
+    pub fn each_cluster(&self) -> impl Iterator<Item = &Value> {
+        self.clusters.iter().filter_map(|id| self.get(id))
+    }
+
+    pub fn control_plane(&self, cluster: &Value) -> Option<&Value> {
+        self.get(&referent(&cluster["spec"]["controlPlaneRef"], cluster)?)
+    }
+
+    pub fn machines(&self) -> impl Iterator<Item = &Value> {
+        self.each_cluster().flat_map(|cluster| self.members(cluster, "Machine"))
+    }
+}
+
+pub struct Reader<'a> {
+    pub cluster: &'a Cluster,
+    pub catalog: &'a Catalog,
+    /// Empty for all.
+    pub namespace: &'a str,
+    pub name: Option<&'a str>,
+    pub selector: &'a str,
+    pub nodes: NodeAccess,
+    /// Connections to workload clusters, kept from one reading to the next.
+    pub workloads: RefCell<HashMap<ObjectId, Cluster>>,
+}
+
+impl Reader<'_> {
+    pub async fn read(&self) -> Result<Fleet> {
+        let Some(resource) = self.catalog.find(&GroupKind::new(GROUP, "Cluster"), None) else {
+            bail!("this is not a Cluster API management cluster: it does not serve clusters.{GROUP}");
+        };
+        let query =
+            Query { name: self.name.map(String::from), ..Query::new(resource, self.namespace).labelled(self.selector) };
+        let mut fleet = Fleet::default();
+        let core = CORE_KINDS
+            .map(|kind| GroupKind::new(GROUP, kind))
+            .into_iter()
+            .filter(|kind| self.catalog.find(kind, None).is_some());
+        let core = core.map(|kind| (kind, BTreeSet::from([self.namespace.to_owned()]))).collect();
+        let (clusters, ()) = tokio::join!(self.cluster.list(&query), self.add(&mut fleet, core));
+        for cluster in clusters? {
+            fleet.clusters.push(cluster.id());
+            fleet.objects.insert(cluster.id(), cluster);
+        }
+        ensure!(
+            self.name.is_none() || !fleet.clusters.is_empty(),
+            "cluster {} was not found",
+            self.name.unwrap_or_default()
+        );
+        ensure!(
+            !matches!(self.nodes, NodeAccess::Kubeconfig(_)) || fleet.clusters.len() <= 1,
+            "--workload-kubeconfig is for one cluster; name it"
+        );
+        fleet.queries.push(query);
+        for (id, object) in &fleet.objects {
+            object
+                .controller()
+                .into_iter()
+                .for_each(|owner| fleet.children.entry(owner["uid"].text().into()).or_default().push(id.clone()));
+        }
+
+        let of_cluster = |cluster: &Value| {
+            referent(&cluster["spec"]["controlPlaneRef"], cluster).into_iter().chain(class_of(cluster))
+        };
+        let referenced = by_kind(fleet.each_cluster().flat_map(of_cluster).chain(fleet.machines().flat_map(externals)));
+        let has_nodes = |cluster: &&Value| {
+            fleet.members(cluster, "Machine").iter().any(|machine| machine["status"]["nodeRef"].is_object())
+        };
+        let with_nodes: Vec<ObjectId> = fleet
+            .each_cluster()
+            .filter(has_nodes)
+            .map(Object::id)
+            .filter(|_| !matches!(self.nodes, NodeAccess::Skip))
+            .collect();
+        let nodes = stream::iter(with_nodes)
+            .map(async |id| (self.read_nodes(&id).await.map_err(|error| format!("{error:#}")), id));
+        let (nodes, ()) =
+            tokio::join!(nodes.buffer_unordered(64).collect::<Vec<_>>(), self.add(&mut fleet, referenced));
+        fleet.nodes = nodes.into_iter().map(|(nodes, id)| (id, nodes)).collect();
+        let templates =
+            by_kind(fleet.each_cluster().filter_map(|cluster| control_plane_template(fleet.get(&class_of(cluster)?)?)));
+        self.add(&mut fleet, templates).await;
+        Ok(fleet)
+    }
+
+    async fn add(&self, fleet: &mut Fleet, kinds: BTreeMap<GroupKind, BTreeSet<String>>) {
+        let lists = kinds.iter().map(async |(kind, namespaces)| {
+            let resource = self.catalog.find(kind, None).ok_or_else(|| format!("the server does not serve {kind}"))?;
+            // Of providers' machines and configs only the metadata counts, and their specs can be large.
+            let needs_spec = kind.group == GROUP
+                || kind.kind.contains("ControlPlane")
+                || kind.group.starts_with("controlplane.")
+                || kind.kind == "RKE2Config";
+            let namespace = if namespaces.len() == 1 { namespaces.first().map_or("", String::as_str) } else { "" };
+            let query = Query { metadata_only: !needs_spec, ..Query::new(resource, namespace) };
+            self.cluster
+                .list_in(&query, namespaces)
+                .await
+                .map(|objects| (query, objects))
+                .map_err(|error| error.to_string())
+        });
+        for (kind, list) in kinds.keys().zip(join_all(lists).await) {
+            match list {
+                Ok((query, objects)) => {
+                    fleet.objects.extend(objects.into_iter().map(|object| (object.id(), object)));
+                    fleet.queries.push(query);
+                }
+                Err(why) => _ = fleet.gaps.insert(kind.clone(), why),
+            }
+        }
+    }
+
+    async fn read_nodes(&self, id: &ObjectId) -> Result<HashMap<String, Value>> {
+        let known = self.workloads.borrow().get(id).cloned();
+        let workload = match known {
+            Some(workload) => workload,
+            None => {
+                self.cluster.connect_other(self.endpoint(id).await?.with_request_timeout(WORKLOAD_PATIENCE)).await?
+            }
+        };
+        let keep = |mut node: Value| {
+            node.take_at(&["status"]);
+            Some((node.name().to_owned(), node))
+        };
+        let nodes = workload.list_as(&node_query(), keep).await?;
+        self.workloads.borrow_mut().insert(id.clone(), workload);
+        Ok(nodes.into_iter().collect())
+    }
+
+    async fn endpoint(&self, cluster: &ObjectId) -> Result<Endpoint> {
+        if let NodeAccess::Kubeconfig(path) = &self.nodes {
+            return crate::cluster::config::ConnectionFlags { kubeconfig: Some(path.clone()), ..Default::default() }
+                .resolve();
+        }
+        let id = ObjectId::new("", "Secret", &cluster.namespace, &format!("{}-kubeconfig", cluster.name));
+        let secret = self
+            .cluster
+            .get(&Resource::builtin("", "Secret"), &id)
+            .await?
+            .with_context(|| format!("{} does not exist", id.short()))?;
+        sensitive::register_secret(&secret);
+        let text =
+            String::from_utf8(STANDARD.decode(secret["data"]["value"].text()).unwrap_or_default()).unwrap_or_default();
+        Endpoint::from_untrusted(&text).with_context(|| format!("{} is not used", id.short()))
+    }
+}
+
+pub(super) fn node_query() -> Query {
+    Query::new(&Resource::builtin("", "Node"), "")
+}
+
+fn by_kind(ids: impl Iterator<Item = ObjectId>) -> BTreeMap<GroupKind, BTreeSet<String>> {
+    let mut kinds: BTreeMap<GroupKind, BTreeSet<String>> = BTreeMap::new();
+    ids.for_each(|id| _ = kinds.entry(id.group_kind()).or_default().insert(id.namespace));
+    kinds
+}

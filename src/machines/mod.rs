@@ -1,0 +1,17 @@
+//! Whether Cluster API has carried a change down to every Machine, and whether an edit would replace them.
+
+mod compare;
+mod edges;
+pub mod fleet;
+mod node;
+pub mod preview;
+mod rollout;
+mod shape;
+mod topology;
+pub mod tree;
+pub mod wait;
+
+pub use compare::{Finding, Problem};
+
+const GROUP: &str = "cluster.x-k8s.io";
+const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";

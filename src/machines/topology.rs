@@ -1,0 +1,76 @@
+//! The edges from a Cluster's topology and its class to the control plane, deployments and pools.
+
+use super::{
+    CLUSTER_NAME,
+    compare::{Finding, Target},
+    fleet::Fleet,
+    shape::{self, Settings, either, is_control_plane, metadata_path},
+};
+use crate::manifest::{Json, Object};
+use serde_json::Value;
+
+/// Each kind of worker: its list in the topology, and the label that names its entry.
+pub const WORKERS: [(&str, &str, &str); 2] = [
+    ("MachineDeployment", "machineDeployments", "topology.cluster.x-k8s.io/deployment-name"),
+    ("MachinePool", "machinePools", "topology.cluster.x-k8s.io/pool-name"),
+];
+
+/// Compares `object` with the topology, if that is what manages it.
+pub fn compare(fleet: &Fleet, cluster: &Value, object: &Value, findings: &mut Vec<Finding>) -> Option<()> {
+    let (topology, class) = (&cluster["spec"]["topology"], fleet.get(&shape::class_of(cluster)?)?);
+    let read = |entry: &Value| Settings::read(either(&entry["metadata"], &entry["template"]["metadata"]), entry);
+    let owned = |settings: Settings| {
+        settings.with_label(CLUSTER_NAME, cluster.name()).with_label("topology.cluster.x-k8s.io/owned", "")
+    };
+    let mut target = Target { object, managers: &["capi-topology"], findings };
+    if !is_control_plane(object) {
+        let (_, list, label) = WORKERS.iter().find(|(kind, ..)| *kind == object.kind())?;
+        let name = object.label(label)?;
+        let entry = topology["workers"][list].items().iter().find(|entry| entry["name"] == name)?;
+        let class_entry = class["spec"]["workers"][list].items().iter().find(|own| own["class"] == entry["class"])?;
+        let mut wanted = owned(read(entry).or(read(class_entry))).with_label(label, name);
+        wanted.annotations.retain(|key, _| {
+            !["defer-upgrade", "hold-upgrade-sequence"]
+                .iter()
+                .any(|own| *key == format!("topology.cluster.x-k8s.io/{own}"))
+        });
+        target.metadata(&["metadata"], &wanted);
+        target.metadata(metadata_path(object), &wanted);
+        target.spec(&wanted);
+        return Some(());
+    }
+    let class_entry = &class["spec"]["controlPlane"];
+    let wanted = owned(read(&topology["controlPlane"]).or(read(class_entry)));
+    let template = shape::control_plane_template(class).and_then(|id| fleet.get(&id));
+    // Without the template, nothing can be called left behind.
+    if template.is_none() {
+        target.managers = &[];
+    }
+    let template = template.map_or(&Value::Null, |template| &template["spec"]["template"]);
+    let machine = &template["spec"]["machineTemplate"];
+    let for_machines = wanted.clone().or(Settings::read(&machine["metadata"], either(&machine["spec"], machine)));
+    if class_entry["machineInfrastructure"].is_object() {
+        target.metadata(metadata_path(object), &for_machines);
+    }
+    target.spec(&for_machines);
+    // A patch may change the control plane's own metadata in any way.
+    if !class["spec"]["patches"].items().iter().any(may_patch_metadata) {
+        target.metadata(&["metadata"], &wanted.or(Settings::read(&template["metadata"], &Value::Null)));
+    }
+    Some(())
+}
+
+fn may_patch_metadata(patch: &Value) -> bool {
+    let mut operations = patch["definitions"].items().iter().flat_map(|definition| definition["jsonPatches"].items());
+    patch["external"].is_object()
+        || operations.any(|operation| operation["path"].text().starts_with("/spec/template/metadata"))
+}
+
+/// The topology writes nothing to an object that waits for its turn in an upgrade.
+pub fn pending_upgrade(cluster: &Value, object: &Value) -> Option<String> {
+    let wanted = cluster["spec"]["topology"]["version"].as_str()?;
+    let own = either(&object["spec"]["version"], &object["spec"]["template"]["spec"]["version"]).as_str()?;
+    let is_managed = object.label("topology.cluster.x-k8s.io/owned").is_some() && object.kind() != "MachineSet";
+    (is_managed && own != wanted)
+        .then(|| format!("an upgrade from {own} to {wanted} is pending, and nothing is written to it until then"))
+}

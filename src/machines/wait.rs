@@ -1,0 +1,89 @@
+//! Comparing again whenever something changes, until all has propagated.
+
+use super::{
+    fleet::{Fleet, Reader, node_query},
+    tree::Report,
+};
+use crate::{
+    cluster::{
+        Stop, Stopped,
+        follow::{Change, WHILE_WAITING},
+    },
+    manifest::{Object, ObjectId},
+};
+use anyhow::Result;
+use std::{collections::HashMap, sync::Arc, time::Duration};
+use tokio::{
+    sync::Notify,
+    time::{sleep, timeout},
+};
+use tokio_util::task::AbortOnDropHandle;
+
+/// Changes come in bursts, and each comparison lists everything again.
+const SETTLING: Duration = Duration::from_millis(300);
+/// For what cannot be watched, such as a workload cluster that is not reachable yet.
+const POLL: Duration = Duration::from_secs(5);
+
+/// Also ends early if `stops_on_rollout` is set and there is one. `on_progress` sees every report but the last.
+pub async fn until_propagated(
+    reader: &Reader<'_>,
+    stop: &Stop,
+    stops_on_rollout: bool,
+    on_progress: impl Fn(&Report),
+) -> Result<(Report, Option<Stopped>)> {
+    let (changed, mut watches) = (Arc::new(Notify::new()), HashMap::new());
+    let mut fleet = stop.unless(reader.read()).await??;
+    let original = living(&fleet);
+    loop {
+        let mut report = Report::of(&fleet, reader.cluster.now());
+        let now = living(&fleet);
+        let gone = original.iter().filter(|(uid, id)| !now.contains_key(*uid) && fleet.has_read(id));
+        report
+            .rollouts
+            .extend(gone.map(|(_, id)| format!("Machine/{}: it was replaced or removed meanwhile", id.name)));
+        if (report.findings().is_empty() && report.not_checked.is_empty())
+            || (stops_on_rollout && !report.rollouts.is_empty())
+        {
+            return Ok((report, None));
+        }
+        on_progress(&report);
+        let management = fleet.queries.iter().map(|query| (None, reader.cluster.clone(), query.clone()));
+        let workloads: Vec<_> = reader
+            .workloads
+            .borrow()
+            .iter()
+            .map(|(id, cluster)| (Some(id.clone()), cluster.clone(), node_query()))
+            .collect();
+        for (owner, cluster, query) in management.chain(workloads) {
+            let changed = changed.clone();
+            watches.entry((owner, query.clone())).or_insert_with(|| {
+                let notify = move |change| {
+                    if !matches!(change, Change::Interrupted(_)) {
+                        changed.notify_one()
+                    }
+                };
+                AbortOnDropHandle::new(tokio::spawn(async move {
+                    cluster.follow(&query, WHILE_WAITING, |_| Some(()), notify).await
+                }))
+            });
+        }
+        let next = async {
+            let _ = timeout(POLL, changed.notified()).await;
+            sleep(SETTLING).await;
+            reader.read().await
+        };
+        match stop.unless(next).await {
+            Ok(next) => fleet = next?,
+            Err(stopped) => return Ok((report, Some(stopped))),
+        }
+    }
+}
+
+/// The Machines that are not being deleted, by UID.
+fn living(fleet: &Fleet) -> HashMap<String, ObjectId> {
+    fleet
+        .machines()
+        .filter(|machine| !machine.is_deleting())
+        .map(|machine| (machine.uid().into(), machine.id()))
+        .collect()
+}

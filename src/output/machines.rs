@@ -1,0 +1,139 @@
+//! What `diff machines` prints.
+
+use super::console::{self as screen, message, out, plain};
+use crate::{
+    machines::{
+        Finding, Problem,
+        preview::{Effect, FieldChange},
+        tree::{Branch, Report},
+    },
+    manifest::text::{count, some_of},
+};
+use console::{style, truncate_str};
+use serde_json::{Value, json};
+
+const MOST_NAMES: usize = 5;
+
+pub fn describe(finding: &Finding) -> String {
+    let (wanted, actual) =
+        (finding.wanted.as_deref().unwrap_or_default(), finding.actual.as_deref().unwrap_or_default());
+    let subject = format!("{} {}", finding.field, finding.key).trim().to_owned();
+    match finding.problem {
+        _ if finding.field == "object" => "does not exist".into(),
+        Problem::Missing => format!("{subject} is missing, wanted {wanted:?}"),
+        Problem::Different => format!("{subject} is {actual:?}, wanted {wanted:?}"),
+        Problem::LeftBehind => format!("{subject} is left behind as {actual:?}, wanted none"),
+    }
+}
+
+pub fn print_tree(report: &Report) {
+    for cluster in &report.clusters {
+        out(style(plain(format!("Cluster/{} ({})", cluster.id.name, cluster.id.namespace))).bold());
+        print_group(&[cluster], "");
+    }
+    report.not_checked.iter().for_each(|why| screen::problem("not checked", None, None, why));
+    let checked = &report.checked;
+    let verdict = match report.findings().len() {
+        0 if report.not_checked.is_empty() => "No drift".into(),
+        0 => "Not everything could be checked".into(),
+        size => count(size, "difference"),
+    };
+    let parts = [
+        (report.clusters.len(), "cluster"),
+        (checked.machines, "Machine"),
+        (checked.provider_objects, "provider object"),
+        (checked.nodes, "Node"),
+    ];
+    out(style(format!("{verdict}. Checked {}.", parts.map(|(size, noun)| count(size, noun)).join(", "))).bold());
+}
+
+/// Prints what stands under one object, or under several Machines in the same state.
+fn print_group(group: &[&Branch], indent: &str) {
+    let Some(first) = group.first() else { return };
+    let rail = if first.children.is_empty() { "  " } else { "│ " };
+    first.notes.iter().for_each(|note| out(format!("{indent}{rail}{}", style(message(note)).yellow())));
+    let mut last_subject = None;
+    for (at, finding) in first.findings.iter().enumerate() {
+        let is_own = finding.object == first.id;
+        if !is_own && last_subject.replace(&finding.object) != Some(&finding.object) {
+            let names = group.iter().filter_map(|branch| Some(&branch.findings.get(at)?.object.name));
+            out(plain(format!("{indent}{rail}{}/{}", finding.object.kind, some_of(names, MOST_NAMES))));
+        }
+        last_subject = Some(&finding.object);
+        out(format!("{indent}{rail}{}{}", if is_own { "" } else { "  " }, style(plain(describe(finding))).red()));
+    }
+    let state = |branch: &Branch| {
+        (
+            branch.notes.clone(),
+            branch.findings.iter().map(|own| (own.object.kind.clone(), describe(own))).collect::<Vec<_>>(),
+        )
+    };
+    let mut groups: Vec<(Option<_>, Vec<&Branch>)> = Vec::new();
+    for child in &first.children {
+        let key = (child.id.kind == "Machine").then(|| state(child));
+        match groups.iter_mut().find(|(own, _)| key.is_some() && *own == key) {
+            Some((_, members)) => members.push(child),
+            None => groups.push((key, vec![child])),
+        }
+    }
+    for (at, (_, members)) in groups.iter().enumerate() {
+        let (joint, rail) = if at + 1 == groups.len() { ("└─", "   ") } else { ("├─", "│  ") };
+        let names = some_of(members.iter().map(|member| &member.id.name), MOST_NAMES);
+        let title = if members.len() == 1 {
+            format!("{}/{names}", members[0].id.kind)
+        } else {
+            format!("{} Machines: {names}", members.len())
+        };
+        out(format!("{indent}{joint} {}", plain(title)));
+        print_group(members, &format!("{indent}{rail}"));
+    }
+}
+
+pub fn tree_json(report: &Report) -> Value {
+    let mut document = json!(report);
+    document["findings"] = json!(report.findings());
+    document
+}
+
+fn consequence(change: &FieldChange) -> String {
+    let machines = format!("{} ({})", count(change.machines.len(), "Machine"), some_of(&change.machines, MOST_NAMES));
+    let effect = match change.effect {
+        Effect::NoEffect => "no effect on existing Machines".into(),
+        Effect::InPlace => "in place".into(),
+        Effect::MightReplace => format!("might replace {machines}"),
+        Effect::Replaces => format!("replaces {machines}"),
+    };
+    if change.note.is_empty() { effect } else { format!("{effect}: {}", change.note) }
+}
+
+pub fn print_preview(changes: &[FieldChange]) {
+    let shown = |value: &Value| {
+        if value.is_null() {
+            "(none)".into()
+        } else {
+            truncate_str(&message(&value.to_string()), 40, "…").into_owned()
+        }
+    };
+    for of_object in changes.chunk_by(|a, b| a.object == b.object) {
+        let id = &of_object[0].object;
+        out(style(plain(format!("{}/{} ({})", id.kind, id.name, id.namespace))).bold());
+        for change in of_object {
+            let text = style(plain(consequence(change)));
+            out(format!("  {}: {} → {}", plain(&change.field), shown(&change.before), shown(&change.after)));
+            out(format!("    {}", if change.effect >= Effect::MightReplace { text.red() } else { text.green() }));
+        }
+    }
+    out(style(match changes.iter().map(|change| change.effect).max() {
+        None => "The edit changes no existing Cluster API object.",
+        Some(Effect::Replaces) => "This edit replaces Machines.",
+        Some(Effect::MightReplace) => "This edit might replace Machines.",
+        Some(_) => "No Machine is replaced.",
+    })
+    .bold());
+}
+
+/// For `diff -f`.
+pub fn warn_of_rollouts(changes: &[FieldChange]) {
+    let replacing = changes.iter().filter(|change| change.effect >= Effect::MightReplace);
+    replacing.for_each(|change| screen::warn(&format!("{}: {} {}", change.object, change.field, consequence(change))));
+}
