@@ -1,0 +1,93 @@
+//! An apply sends only the requests that it needs, and skipping a write never leaves drift behind.
+
+use crate::harness::*;
+
+#[test]
+fn an_unchanged_stack_gets_no_writes_even_where_the_server_rewrites_values() {
+    let case = Case::new();
+    let container = "args: [], resources: {limits: {cpu: 0.5, memory: 1024Mi}}, ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}], \
+        env: [{name: E, value: ''}, {name: P, valueFrom: {fieldRef: {fieldPath: status.podIP}}}], volumeMounts: []";
+    let documents = [
+        deployment("d", container).with(json!({"metadata": {"creationTimestamp": null, "labels": {}}, "spec": {"strategy": {}}, "status": {}})),
+        secret("s", "k: v"),
+        service("s").with(json!({"spec": {"clusterIP": ""}})),
+        map("fed").fed(&[("kind: Service, name: s", "$.spec.clusterIP", "$.data.k", "")]),
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: b}, roleRef: {kind: ClusterRole, name: view}, subjects: [{kind: User, name: u}]}".into(),
+        widget_crd(),
+        widget("w", "empty: [], nested: {a: {b: 1}}"),
+    ];
+    case.apply(&documents.each_ref().map(String::as_str), "--stack s").ok();
+    case.assert_no_writes(|| _ = case.kstack("apply -f in.yaml --stack s --prune").ok());
+}
+
+/// Two namespaces get the same edits and the same tampering. Only the stack may skip writes.
+#[test]
+fn skipping_ends_in_the_same_state_as_always_sending() {
+    let (skipping, sending) = (Case::new(), Case::new());
+    let mut random = fastrand::Rng::with_seed(1);
+    let manifests = |random: &mut fastrand::Rng| {
+        let mut some =
+            |items: &[&str]| items.iter().filter(|_| random.u8(..4) > 0).copied().collect::<Vec<_>>().join(", ");
+        let container =
+            format!("env: [{}], args: [{}]", some(&["{name: A, value: a}", "{name: B, value: b}"]), some(&["x", "z"]));
+        [
+            config_map("c", &some(&["a: '1'", "b: '2'"])),
+            secret("s", &some(&["a: '1'", "b: '2'"])),
+            deployment("d", &container).with(json!({"spec": {"replicas": 0}})),
+            widget("w", &some(&["list: [1, 2]", "map: {a: 1, b: {c: 2}}", "empty: []"])),
+        ]
+    };
+    let containers = |env: Value, args: Value| json!({"spec": {"template": {"spec": {"containers": [{"name": "main", "image": "app", "env": env, "args": args}]}}}});
+    let (a, b) = (json!({"name": "A", "value": "a"}), json!({"name": "B", "value": "b"}));
+    let tamperings = [
+        (0, json!({"data": {"a": "other"}})),
+        (0, json!({"data": null})),
+        (0, json!({"metadata": {"managedFields": [{}]}, "data": {"b": "other"}})),
+        (1, json!({"stringData": {"a": "other"}})),
+        (1, json!({"data": {"b": null}})),
+        (2, containers(json!([b, a]), json!(["x", "z"]))),
+        (2, containers(json!([a]), json!(["x"]))),
+        (3, json!({"spec": {"map": {"b": {"c": null}}}})),
+        (3, json!({"spec": {"empty": null}})),
+        (3, json!({"spec": {"list": [1, 2, 3]}})),
+    ];
+    [&skipping, &sending].iter().for_each(|case| case.install(&widget_crd()));
+    let mut current = manifests(&mut random);
+    for step in 0..40 {
+        let (choice, victim) = (random.usize(..tamperings.len() + 3), random.usize(..current.len()));
+        if choice > tamperings.len() {
+            current = manifests(&mut random);
+        }
+        let states = [(&skipping, "--stack s"), (&sending, "")].map(|(case, flags)| {
+            match tamperings.get(choice) {
+                Some((at, patch)) if step > 0 => case.edit(&current[*at], patch.clone()),
+                None if step > 0 && choice == tamperings.len() => case.remove(&current[victim]),
+                _ => {}
+            }
+            case.apply(&current.each_ref().map(String::as_str), &format!("--force-conflicts --wait=false {flags}"))
+                .ok();
+            current
+                .each_ref()
+                .map(|manifest| case.live(manifest))
+                .map(|live| [live["data"].clone(), live["spec"].clone()])
+        });
+        assert_eq!(states[0], states[1], "step {step}, choice {choice}");
+    }
+    assert!(skipping.audit().iter().filter(|request| request.is_write() && request.name != "kstack-s").count() < 100);
+}
+
+#[test]
+fn a_small_apply_lists_none_of_its_neighbours_and_a_long_list_is_paged() {
+    let case = Case::new();
+    let many: Vec<_> = (0..520).map(|n| map(&format!("m{n}"))).collect();
+    case.apply(&many.iter().map(String::as_str).collect::<Vec<_>>(), "--stack many").ok();
+    let again = case.requests_of(|| _ = case.kstack("apply -f in.yaml --stack many").ok());
+    assert!(again.len() < 10 && again.iter().any(|request| request.uri.contains("continue=")), "{again:#?}");
+    for flags in ["", "--stack few", "--stack few"] {
+        let requests = case.requests_of(|| _ = case.apply(&[&map("a"), &map("b"), &deployment("d", "")], flags).ok());
+        assert!(
+            requests.iter().all(|request| request.verb != "list" || request.uri.contains("Selector=")),
+            "{requests:#?}"
+        );
+    }
+}
