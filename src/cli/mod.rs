@@ -1,10 +1,13 @@
 //! The command line: a file for each command, with its flags and one function that joins a domain to a printer.
 
 mod apply;
+mod complete;
+mod completion;
 mod delete;
 mod diff;
 mod graph;
 mod input;
+mod machines;
 mod options;
 mod reload;
 mod render;
@@ -12,6 +15,7 @@ mod session;
 mod stack_flags;
 mod status;
 mod test;
+mod version;
 
 use crate::output::console;
 use anyhow::Result;
@@ -44,6 +48,8 @@ enum Command {
     Test(test::Args),
     Reload(reload::Args),
     Render(render::Args),
+    Completion(completion::Args),
+    Version(version::Args),
     /// List the rarer flags that every command takes
     #[command(after_help = "Examples:\n  kubectl kstack options")]
     Options,
@@ -67,6 +73,11 @@ impl Exit {
 
 pub fn main() -> ExitCode {
     let command = Cli::command();
+    // Half-typed words are not for the parser.
+    if std::env::args_os().nth(1).is_some_and(|word| word == "__complete") {
+        let words: Vec<String> = std::env::args_os().skip(2).map(|word| word.to_string_lossy().into()).collect();
+        return block_on(complete::run(command, &words)).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let arguments = without_boolean_values(&command, std::env::args_os());
     let parsed = command.try_get_matches_from(&arguments).and_then(|matches| Cli::from_arg_matches(&matches));
     let (exit, is_diff) = match parsed {
@@ -94,10 +105,17 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(Cli { command, session }: Cli) -> Result<Exit> {
+fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
     // Decisions are made on the main thread; the workers only drive connections and watches.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-    let exit = runtime.block_on(async {
+    let result = runtime.block_on(work);
+    // A thread may still be blocked reading the terminal.
+    runtime.shutdown_background();
+    Ok(result)
+}
+
+fn run(Cli { command, session }: Cli) -> Result<Exit> {
+    let exit = block_on(async {
         match command {
             Command::Apply(args) => apply::run(args, &session).await,
             Command::Diff(args) => diff::run(args, &session).await,
@@ -107,11 +125,11 @@ fn run(Cli { command, session }: Cli) -> Result<Exit> {
             Command::Test(args) => test::run(args, &session).await,
             Command::Reload(args) => reload::run(args, &session).await,
             Command::Render(args) => render::run(args, &session),
+            Command::Completion(args) => completion::run(args, Cli::command()),
+            Command::Version(args) => Ok(version::run(args, &session).await),
             Command::Options => Ok(options::run(&Cli::command())),
         }
-    });
-    // A thread may still be blocked reading the terminal.
-    runtime.shutdown_background();
+    })?;
     if let Some(error) = console::write_failure() {
         anyhow::bail!("cannot write the output: {error}");
     }

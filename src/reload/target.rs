@@ -5,7 +5,7 @@ use super::{
     source::SourceName,
     workload::{KINDS, Workload},
 };
-use crate::manifest::{ObjectId, pod::SourceKind};
+use crate::manifest::{GroupKind, ObjectId, pod::SourceKind};
 use std::{fmt, str::FromStr};
 
 #[derive(Clone, Debug)]
@@ -47,6 +47,13 @@ impl fmt::Display for Target {
 }
 
 impl Target {
+    pub fn group_kind(&self) -> GroupKind {
+        match self {
+            Self::Workload(id) => id.group_kind(),
+            Self::Source(source) => source.id("").group_kind(),
+        }
+    }
+
     pub fn is(&self, workload: &Workload) -> bool {
         matches!(self, Self::Workload(id) if id.kind == workload.id.kind && id.name == workload.id.name)
     }

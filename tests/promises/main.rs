@@ -1,13 +1,18 @@
 //! The built binary against a real control plane, filed by promise. One program, so that all share one sandbox.
 
+mod config_connector;
 mod connection;
 mod controlplane;
 mod controlplane_boots;
 mod delete;
 mod diff;
+mod economy;
+mod faults;
 mod harness;
 mod input;
 mod inventory;
+mod machines;
+mod manual;
 mod membership;
 mod mutation;
 mod order;
@@ -19,4 +24,6 @@ mod reload_trigger;
 mod reload_watch;
 mod sandbox;
 mod seeing;
+mod shipping;
+mod trial;
 mod writes;

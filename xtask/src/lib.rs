@@ -1,6 +1,8 @@
 //! The sandbox cluster and its stand-ins, shared by the tests, the demo and the benchmark. Never shipped.
 
 pub mod conformance;
+pub mod dist;
+pub mod fleet;
 pub mod process;
 pub mod programs;
 pub mod relay;

@@ -1,12 +1,13 @@
 //! `cargo xtask`: everything a contributor runs.
 
+mod bench;
 mod demo;
 
 use anyhow::Result;
 use clap::Parser;
 use xtask::{
     process::{build_plugin, cargo, run},
-    programs,
+    programs::{ACTIONLINT, API_SERVER, CONTROLLER_MANAGER, ETCD, KREW, KUBECTL},
     sandbox::Sandbox,
 };
 
@@ -17,6 +18,14 @@ enum Task {
     Demo,
     /// Keep a throwaway cluster up to play with, until Ctrl-C
     Sandbox,
+    /// Measure a release build; all scenarios take about half an hour
+    Bench {
+        scenarios: Vec<bench::Scenario>,
+        #[arg(long, default_value_t = 3)]
+        runs: usize,
+    },
+    /// Build this platform's release archive and the krew manifest
+    Dist(xtask::dist::Dist),
     /// Install what the tests need and run them all
     Test {
         /// Passed to the test runner, such as a name to filter by
@@ -28,13 +37,15 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
+        Task::Bench { scenarios, runs } => bench::run(&scenarios, runs),
+        Task::Dist(dist) => dist.run(),
         Task::Sandbox => sandbox(),
         Task::Test { args } => test(&args),
     }
 }
 
 fn sandbox() -> Result<()> {
-    let (plugin, kubectl) = (build_plugin(false)?, programs::KUBECTL.path()?);
+    let (plugin, kubectl) = (build_plugin(false)?, KUBECTL.path()?);
     let sandbox = Sandbox::start()?;
     println!("The sandbox is up. In another terminal:\n");
     println!("export KUBECONFIG={}", sandbox.write_kubeconfig("you", "default", &sandbox.url())?.display());
@@ -47,7 +58,7 @@ fn sandbox() -> Result<()> {
 
 fn test(args: &[String]) -> Result<()> {
     // Up front, so that no test spends its patience on a download.
-    for program in [programs::ETCD, programs::API_SERVER, programs::CONTROLLER_MANAGER, programs::KUBECTL] {
+    for program in [ETCD, API_SERVER, CONTROLLER_MANAGER, KUBECTL, KREW, ACTIONLINT] {
         program.path()?;
     }
     let mut command = cargo();

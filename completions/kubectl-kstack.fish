@@ -1,0 +1,835 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_kubectl_kstack_global_optspecs
+    string join \n n/namespace= kubeconfig= context= cluster= user= s/server= token= as= as-group= as-uid= as-user-extra= certificate-authority= client-certificate= client-key= insecure-skip-tls-verify= tls-server-name= request-timeout= disable-compression= username= password= cache-dir= v/v= warnings-as-errors h/help V/version
+end
+
+function __fish_kubectl_kstack_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_kubectl_kstack_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_kubectl_kstack_using_subcommand
+    set -l cmd (__fish_kubectl_kstack_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -s V -l version -d 'Print version'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "apply" -d 'Apply manifests in dependency order, and wait until they are ready'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "diff" -d 'Show what an apply would change; exit 0 if nothing, 1 if something, 2 on an error'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "status" -d 'Show how ready the objects of a stack or of some manifests are, or list the stacks'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "graph" -d 'Show what depends on what, and why; needs no cluster'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "delete" -d 'Delete a stack, or the objects of some manifests, in reverse dependency order'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "test" -d 'Create manifests, check that they reconcile or fail as expected, and clean up'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "reload" -d 'Find and restart workloads that run on stale configuration'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "render" -d 'Write manifests, without a cluster'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "completion" -d 'Set up tab completion'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "version" -d 'Print kstack\'s version, and the server\'s if there is one'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "options" -d 'List the rarer flags that every command takes'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l stack -d 'Record the objects as members of this stack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l inventory-policy -d 'Which existing objects a kpt or cli-utils inventory may take' -r -f -a "strict\t'Only the inventory\'s own objects'
+adopt\t'Also objects that belong to no inventory'
+force-adopt\t'Also objects of other inventories'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l wait -d 'Wait until every object is ready, not just those that others depend on' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l concurrency -d 'How many objects to write at once' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l failure-grace -d 'How long Config Connector may retry a failure before it counts' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
+client\t'Only read from the cluster'
+server\t'Have the server check each write without storing it'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s o -l output -d 'The output format' -r -f -a "text\t''
+json\t''
+name\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s R -l recursive -d 'Also read the subfolders of a folder'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l prune -d 'Delete members that are no longer in the input'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l force -d 'Prune a Namespace or CRD even if it holds other objects'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l adopt -d 'Take over objects that belong to another stack'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l force-conflicts -d 'Take over fields that another manager owns'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l reload -d 'Restart the consumers of the ConfigMaps and Secrets whose data changes'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l server-side -d 'Accepted as kubectl accepts it; every apply is server-side'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l stack -d 'Record the objects as members of this stack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l inventory-policy -d 'Which existing objects a kpt or cli-utils inventory may take' -r -f -a "strict\t'Only the inventory\'s own objects'
+adopt\t'Also objects that belong to no inventory'
+force-adopt\t'Also objects of other inventories'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l wait -d 'Wait until every object is ready, not just those that others depend on' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l concurrency -d 'How many objects to write at once' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l failure-grace -d 'How long Config Connector may retry a failure before it counts' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s o -l output -d 'The output format' -r -f -a "text\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s R -l recursive -d 'Also read the subfolders of a folder'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l prune -d 'Delete members that are no longer in the input'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l force -d 'Prune a Namespace or CRD even if it holds other objects'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l adopt -d 'Take over objects that belong to another stack'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l force-conflicts -d 'Take over fields that another manager owns'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l reload -d 'Restart the consumers of the ConfigMaps and Secrets whose data changes'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l server-side -d 'Accepted as kubectl accepts it; every apply is server-side'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -f -a "machines" -d 'Show what Cluster API has not propagated to Machines and Nodes, or preview an edit'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s l -l selector -d 'Only Clusters with these labels' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l nodes -d 'Also compare each Machine with its Node' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l workload-kubeconfig -d 'Reach the workload cluster with this kubeconfig instead of its Secret' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s o -l output -d 'The output format' -r -f -a "text\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s A -l all-namespaces -d 'Look in all namespaces'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s R -l recursive -d 'Also read the subfolders of a folder'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l wait -d 'Wait until everything has propagated'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l expect-no-rollout -d 'Exit 1 if Machines are, would be or might be replaced'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l stack -d 'The stack to show' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l concurrency -d 'How many objects to write at once' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l failure-grace -d 'How long Config Connector may retry a failure before it counts' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s o -l output -d 'The output format' -r -f -a "text\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s R -l recursive -d 'Also read the subfolders of a folder'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s A -l all-namespaces -d 'Look in all namespaces'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l wait -d 'Wait until every object is ready, and exit 1 if one is not'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s o -l output -d 'The output format' -r -f -a "tree\t''
+dot\t''
+mermaid\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s R -l recursive -d 'Also read the subfolders of a folder'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l stack -d 'The stack to delete' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l inventory-policy -d 'Which objects of a kpt or cli-utils inventory may be deleted' -r -f -a "strict\t'Only the inventory\'s own objects'
+adopt\t'Also objects that belong to no inventory'
+force-adopt\t'Also objects of other inventories'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l wait -d 'Wait until every object is gone, not just those that others wait for' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
+client\t'Only read from the cluster'
+server\t'Have the server check each write without storing it'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l concurrency -d 'How many objects to write at once' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l failure-grace -d 'How long Config Connector may retry a failure before it counts' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s o -l output -d 'The output format' -r -f -a "text\t''
+json\t''
+name\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s R -l recursive -d 'Also read the subfolders of a folder'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s y -l yes -d 'Do not ask; required without a terminal'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l force -d 'Delete a Namespace or CRD even if it holds other objects'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l remove-deletion-defender -d 'For what a test left: lift Config Connector\'s deletion-defender finalizer'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l expect-error -d 'Pass only if the run fails with a matching message' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l cleanup -d 'When to delete what the test created' -r -f -a "always\t''
+on-success\t''
+never\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l junit -d 'Also write the results to this file as JUnit XML' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l concurrency -d 'How many objects to write at once' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l failure-grace -d 'How long Config Connector may retry a failure before it counts' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s o -l output -d 'The output format' -r -f -a "text\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s R -l recursive -d 'Also read the subfolders of a folder'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l ephemeral-namespace -d 'Run in a fresh namespace, so that runs can go side by side'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l remove-deletion-defender -d 'In clean-up, lift Config Connector\'s deletion-defender finalizer'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -f -a "status" -d 'Show which pods run on an old ConfigMap, Secret or CSI secret'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -f -a "trigger" -d 'Restart workloads: by name, by a source that they consume, or because they are stale'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -f -a "watch" -d 'Keep restarting opted-in workloads when their sources change, as Reloader does'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s l -l selector -d 'Only workloads with these labels' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l clock-tolerance -d 'How far a node\'s clock may be from the API server\'s' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s o -l output -d 'The output format' -r -f -a "text\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s A -l all-namespaces -d 'Look in all namespaces'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l exit-code -d 'Exit 1 if something is stale or missing'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s l -l selector -d 'Only workloads with these labels' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l clock-tolerance -d 'How far a node\'s clock may be from the API server\'s' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l max-parallel -d 'How many workloads roll at once; implies --wait [default: 4]' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l strategy -d 'Which of Reloader\'s markers to set' -r -f -a "annotations\t'Set an annotation on the pod template'
+env-vars\t'Set a STAKATER_ variable in a container'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
+client\t'Only read from the cluster'
+server\t'Have the server check each write without storing it'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s o -l output -d 'The output format' -r -f -a "text\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s A -l all-namespaces -d 'Look in all namespaces'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l stale -d 'Restart the workloads that are stale'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l wait -d 'Wait for each rollout, and stop at the first that fails'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l include-jobs -d 'Also run Jobs again and start CronJobs'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l namespaces -d 'Watch these namespaces' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l namespace-selector -d 'Watch the namespaces with these labels' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l namespaces-to-ignore -d 'Leave these namespaces alone' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l resource-label-selector -d 'Watch only sources with these labels' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l resources-to-ignore -d 'Do not watch these kinds of source' -r -f -a "configmaps\t''
+secrets\t''
+secretproviderclasses\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l ignored-workload-types -d 'Leave these kinds of workload alone' -r -f -a "jobs\t''
+cronjobs\t''
+rollouts\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l debounce -d 'Changes that come within this time of each other give one restart' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l clock-tolerance -d 'How far a node\'s clock may be from the API server\'s' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l strategy -d 'Which of Reloader\'s markers to set' -r -f -a "annotations\t'Set an annotation on the pod template'
+env-vars\t'Set a STAKATER_ variable in a container'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
+client\t'Only read from the cluster'
+server\t'Have the server check each write without storing it'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -s o -l output -d 'The output format; json gives one line for each restart' -r -f -a "text\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -s A -l all-namespaces -d 'Look in all namespaces'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l auto-reload-all -d 'Treat workloads with no auto annotation as opted in'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l reload-on-create -d 'Also restart when a source is created'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l reload-on-delete -d 'Also restart when a source is deleted'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l include-jobs -d 'Also run Jobs again and start CronJobs'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from help" -f -a "status" -d 'Show which pods run on an old ConfigMap, Secret or CSI secret'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from help" -f -a "trigger" -d 'Restart workloads: by name, by a source that they consume, or because they are stale'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from help" -f -a "watch" -d 'Keep restarting opted-in workloads when their sources change, as Reloader does'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -f -a "controlplane" -d 'Turn a Karmada resource into the manifests of a complete control plane'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -s f -l filename -d 'A file or URL with a Karmada resource, or - for stdin; without it, the defaults' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l name -d 'The control plane\'s name, instead of the resource\'s' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l karmada-version -d 'The tag of Karmada\'s images' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l set -d 'Set a field of the resource; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l component -d 'Render only this component; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l target -d 'Which API server the manifests are for' -r -f -a "host\t'The cluster that runs the pods'
+karmada\t'The Karmada API server itself'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l crds -d 'Karmada\'s crds.tar.gz, or its unpacked folder, for --target karmada' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l pki-dir -d 'Keep keys and certificates here, and render the Secrets' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l ca-cert -d 'Your own CA\'s certificate' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l ca-key -d 'Your own CA\'s key' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l apiserver-address -d 'An outside address for the certificates and the admin kubeconfig' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -s o -l output -d 'The output format' -r -f -a "yaml\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l output-dir -d 'Write a file for each object, and a kustomization' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l operator-compat -d 'Ignore the fields that karmada-operator ignores'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l renew -d 'Reissue every leaf certificate'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from help" -f -a "controlplane" -d 'Turn a Karmada resource into the manifests of a complete control plane'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -f -a "install" -d 'Make `kubectl kstack <TAB>` work, wherever kubectl\'s own completion does'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -f -a "bash" -d 'Print a script that completes `kubectl-kstack` in bash'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -f -a "zsh" -d 'The same for zsh'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -f -a "fish" -d 'The same for fish'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -f -a "powershell" -d 'The same for PowerShell'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l dir -d 'A folder on PATH; by default, the one that holds kubectl-kstack' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from help" -f -a "install" -d 'Make `kubectl kstack <TAB>` work, wherever kubectl\'s own completion does'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from help" -f -a "bash" -d 'Print a script that completes `kubectl-kstack` in bash'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from help" -f -a "zsh" -d 'The same for zsh'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from help" -f -a "fish" -d 'The same for fish'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from help" -f -a "powershell" -d 'The same for PowerShell'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -s o -l output -d 'The output format' -r -f -a "text\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l client -d 'Do not ask the server'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "apply" -d 'Apply manifests in dependency order, and wait until they are ready'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "diff" -d 'Show what an apply would change; exit 0 if nothing, 1 if something, 2 on an error'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "status" -d 'Show how ready the objects of a stack or of some manifests are, or list the stacks'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "graph" -d 'Show what depends on what, and why; needs no cluster'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "delete" -d 'Delete a stack, or the objects of some manifests, in reverse dependency order'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "test" -d 'Create manifests, check that they reconcile or fail as expected, and clean up'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "reload" -d 'Find and restart workloads that run on stale configuration'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "render" -d 'Write manifests, without a cluster'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "completion" -d 'Set up tab completion'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "version" -d 'Print kstack\'s version, and the server\'s if there is one'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "options" -d 'List the rarer flags that every command takes'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from diff" -f -a "machines" -d 'Show what Cluster API has not propagated to Machines and Nodes, or preview an edit'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from reload" -f -a "status" -d 'Show which pods run on an old ConfigMap, Secret or CSI secret'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from reload" -f -a "trigger" -d 'Restart workloads: by name, by a source that they consume, or because they are stale'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from reload" -f -a "watch" -d 'Keep restarting opted-in workloads when their sources change, as Reloader does'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from render" -f -a "controlplane" -d 'Turn a Karmada resource into the manifests of a complete control plane'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from completion" -f -a "install" -d 'Make `kubectl kstack <TAB>` work, wherever kubectl\'s own completion does'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from completion" -f -a "bash" -d 'Print a script that completes `kubectl-kstack` in bash'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from completion" -f -a "zsh" -d 'The same for zsh'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from completion" -f -a "fish" -d 'The same for fish'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from completion" -f -a "powershell" -d 'The same for PowerShell'
