@@ -3,21 +3,17 @@
 use super::{
     Exit, Session,
     reload::with_apply,
-    stack_flags::{ChangeFlags, DryRunFlag, Loaded},
+    stack_flags::{ChangeFlags, DryRunFlag},
 };
 use crate::{
-    cluster::{DryRun, Stop},
     output::{
         console,
-        reload::restart_json,
+        reload::{RestartReporter, restart_json},
         run::{Reporter, RunFormat, report_json},
     },
-    reload::restart::Restart,
     stack::{
         apply::Apply,
-        remove::Target,
-        report::{Event, Report, State},
-        status::{self, Health},
+        report::{Event, Report},
     },
 };
 use anyhow::Result;
@@ -44,36 +40,24 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let reporter = Reporter::new("Applying", args.output, options.dry_run);
     let events = |event: Event| reporter.on(event);
     let context = loaded.context(&args.change.pace, &stop, &events);
-    let report = Apply { context, plan: &loaded.plan, stack: loaded.stack.as_ref(), options: &options }.run().await?;
+    let mut restarts = Vec::new();
+    let reload = async |report: &Report| {
+        if !args.change.reload {
+            return Vec::new();
+        }
+        let restarting = RestartReporter::for_run(reporter.progress(), args.output == RunFormat::Text, options.dry_run);
+        let restarted = with_apply::restart(&loaded, context, report, &options, &|event| restarting.on(event)).await;
+        let errors;
+        (restarts, errors) = restarted.unwrap_or_else(|error| (Vec::new(), vec![format!("{error:#}")]));
+        errors
+    };
+    let report =
+        Apply { context, plan: &loaded.plan, stack: loaded.stack.as_ref(), options: &options }.run_with(reload).await?;
     reporter.finish(&report);
-    let mut document = (args.output == RunFormat::Json).then(|| report_json(&report));
-    let mut succeeded = report.succeeded();
-    if args.change.reload {
-        let prints = args.output == RunFormat::Text;
-        let restarts = with_apply::restart(&loaded, &report, &stop, options.dry_run, options.wait, prints).await?;
-        succeeded &= restarts.iter().all(Restart::is_success);
-        if succeeded && options.wait && options.dry_run == DryRun::None {
-            succeeded = await_deferred(&loaded, &args, &stop, &report).await?;
-        }
-        if let Some(document) = &mut document {
-            document["restarts"] = restarts.iter().map(restart_json).collect();
-            document["success"] = succeeded.into();
-        }
+    if args.output == RunFormat::Json {
+        let mut document = report_json(&report);
+        document["restarts"] = restarts.iter().map(restart_json).collect();
+        console::json(&document);
     }
-    document.iter().for_each(console::json);
-    Ok(Exit::from_success(succeeded))
-}
-
-/// The apply leaves the consumers of changed data to the restart, but one that opted out is not restarted.
-async fn await_deferred(loaded: &Loaded, args: &Args, stop: &Stop, report: &Report) -> Result<bool> {
-    if !report.outcomes.iter().any(|outcome| outcome.state == State::Done && outcome.id.group == "apps") {
-        return Ok(true);
-    }
-    let reporter = Reporter::progress_only("Waiting");
-    let events = |event: Event| reporter.on(event);
-    let rows =
-        status::run(loaded.context(&args.change.pace, stop, &events), Target::Input(&loaded.plan), true).await?.rows;
-    let unready: Vec<_> = rows.iter().filter(|row| row.status != Health::Ready).collect();
-    unready.iter().for_each(|row| console::problem("error", None, Some(&row.id), &row.message));
-    Ok(unready.is_empty())
+    Ok(Exit::from_success(report.succeeded()))
 }

@@ -50,7 +50,8 @@ pub fn run(args: Args, mut root: clap::Command) -> Result<Exit> {
     };
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut root, "kubectl-kstack", &mut script);
-    console::raw(&String::from_utf8_lossy(&script));
+    // For bash, clap_complete spells a name with a dash in two ways, and the two never match.
+    console::raw(&String::from_utf8_lossy(&script).replace("kubectl__subcmd__kstack", "kubectl__kstack"));
     Ok(Exit::Success)
 }
 

@@ -177,5 +177,6 @@ pub async fn field_changes(loaded: &Loaded, report: &stack::report::Report) -> R
         }
         fleet => fleet?,
     };
+    fleet.gaps.iter().for_each(|(kind, why)| console::warn(&format!("cannot read {kind}: {why}")));
     Ok(edits.into_iter().flat_map(|(_, before, after)| preview::changes(&fleet, before, after)).collect())
 }

@@ -161,6 +161,15 @@ fn report_on(pki: Option<&Pki>, args: &ControlPlane) {
         }
         _ => {}
     }
+    if let Some(folder) = args.pki_dir.as_ref().filter(|_| pki.is_some_and(|pki| pki.is_new)) {
+        match args.target {
+            Target::Host => console::note(&format!("Made a new PKI in {}. Back it up.", folder.display())),
+            Target::Karmada => console::warn(&format!(
+                "{} had no PKI, so this is a new CA that no running control plane uses",
+                folder.display()
+            )),
+        }
+    }
     pki.iter().filter(|pki| !pki.reissued.is_empty()).for_each(|pki| {
         console::note(&format!(
             "Reissued {}. After applying, restart the pods that use them.",

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     cluster::Stop,
-    manifest::text::random_suffix,
+    manifest::{Faults, text::random_suffix},
     output::{Format, console, run::Reporter, trial::Results},
     stack::{
         apply::{self, Apply},
@@ -88,8 +88,8 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let mut report = match applied {
         Ok(report) => report,
         Err(error) => {
-            // A stop can fall between creating the record and the first object.
-            if stop.reason().is_some() {
+            // The record, or the namespace for it, may have been made already.
+            if !error.is::<Faults>() {
                 clean_up(&args, &loaded, &stack).await;
             }
             return Err(error);

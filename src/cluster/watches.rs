@@ -12,7 +12,10 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
     time::Duration,
 };
-use tokio::{sync::watch, time::sleep};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep_until},
+};
 use tokio_util::task::AbortOnDropHandle;
 
 /// Up to this many objects of a kind are watched by name, so that their neighbours are never listed.
@@ -68,7 +71,7 @@ impl Watches {
         });
         let version = known.and_then(version_of);
         let (cluster, resource, id) = (self.cluster.clone(), resource.clone(), id.clone());
-        Subscription { cluster, resource, id, updates, version, pause: POLL_FIRST, must_read: false }
+        Subscription { cluster, resource, id, updates, version, pause: POLL_FIRST, read_at: None }
     }
 }
 
@@ -145,16 +148,16 @@ pub struct Subscription {
     /// The newest version seen. A shared watch can lag behind the reply to a write.
     version: Option<u128>,
     pause: Duration,
-    /// A direct read is owed. It is a field so that `next` can be cancelled without losing it.
-    must_read: bool,
+    /// When a direct read is due.
+    read_at: Option<Instant>,
 }
 
 impl Subscription {
     /// The object's next state, which is never older than the last.
     pub async fn next(&mut self) -> Sighting {
-        while !self.must_read {
+        while self.read_at.is_none() {
             let Some(updates) = &mut self.updates else {
-                self.rest().await;
+                self.read_later();
                 break;
             };
             let latest = match updates.changed().await {
@@ -166,29 +169,30 @@ impl Subscription {
                 Latest::Present(object) if version_of(&object).is_some_and(|seen| Some(seen) < self.version) => {}
                 Latest::Present(object) => return self.saw(object),
                 // The watch may not have reached the object's creation yet.
-                Latest::Absent => self.must_read = true,
+                Latest::Absent => self.read_at = Some(Instant::now()),
                 // The interruption may have overwritten a state that this subscriber had not seen yet.
                 Latest::Interrupted(error) => {
-                    self.must_read = true;
+                    self.read_at = Some(Instant::now());
                     return Sighting::Unreadable(error);
                 }
                 Latest::Unwatchable => self.updates = None,
             }
         }
+        sleep_until(self.read_at.unwrap_or_else(Instant::now)).await;
         match self.cluster.get(&self.resource, &self.id).await {
             Ok(object) => {
-                self.must_read = false;
+                self.read_at = None;
                 object.map_or(Sighting::Absent, |object| self.saw(Arc::new(object)))
             }
             Err(error) => {
-                self.rest().await;
+                self.read_later();
                 Sighting::Unreadable(error)
             }
         }
     }
 
-    async fn rest(&mut self) {
-        sleep(self.pause).await;
+    fn read_later(&mut self) {
+        self.read_at = Some(Instant::now() + self.pause);
         self.pause = self.pause.mul_f32(1.5).min(POLL_SLOWEST);
     }
 

@@ -69,7 +69,7 @@ fn walk(node: &mut Value, name: &str, path: &str, problems: &mut Vec<(String, St
                     (name, key.as_str()),
                     ("hostPath", "type") | ("csi" | "azureDisk", "readOnly" | "fsType") | ("httpHeaders", "value")
                 );
-                !(is_empty_map || (is_zero && !is_pointer_here && !KEPT_WHEN_ZERO.contains(&key.as_str())))
+                !is_empty_map && (!is_zero || is_pointer_here || KEPT_WHEN_ZERO.contains(&key.as_str()))
             });
             let default = match name {
                 "ports" => Some(("protocol", "TCP")),

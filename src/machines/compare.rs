@@ -135,10 +135,9 @@ impl Target<'_> {
             (key, actual.timeouts[key].as_str()) != DEFAULT_DELETION_TIMEOUT
                 && (is_unowned || target.is_ours_alone(|entry| owned(entry, &has)))
         });
-        let lists: [(_, _, _, _, fn(&Value) -> String); 2] = [
-            ("readiness gate", "f:readinessGates", &wanted.gates, &actual.gates, |key| {
-                key["conditionType"].text().into()
-            }),
+        let gate_key: fn(&Value) -> String = |key| key["conditionType"].text().into();
+        let lists = [
+            ("readiness gate", "f:readinessGates", &wanted.gates, &actual.gates, gate_key),
             ("taint", "f:taints", &wanted.taints, &actual.taints, taint_key),
         ];
         for (field, list, wanted, actual, key_of) in lists {

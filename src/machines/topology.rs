@@ -15,6 +15,10 @@ pub const WORKERS: [(&str, &str, &str); 2] = [
     ("MachinePool", "machinePools", "topology.cluster.x-k8s.io/pool-name"),
 ];
 
+/// Annotations on a topology entry that keep its upgrade waiting. They are not propagated.
+pub const UPGRADE_HOLDS: [&str; 2] =
+    ["topology.cluster.x-k8s.io/defer-upgrade", "topology.cluster.x-k8s.io/hold-upgrade-sequence"];
+
 /// Compares `object` with the topology, if that is what manages it.
 pub fn compare(fleet: &Fleet, cluster: &Value, object: &Value, findings: &mut Vec<Finding>) -> Option<()> {
     let (topology, class) = (&cluster["spec"]["topology"], fleet.get(&shape::class_of(cluster)?)?);
@@ -29,11 +33,7 @@ pub fn compare(fleet: &Fleet, cluster: &Value, object: &Value, findings: &mut Ve
         let entry = topology["workers"][list].items().iter().find(|entry| entry["name"] == name)?;
         let class_entry = class["spec"]["workers"][list].items().iter().find(|own| own["class"] == entry["class"])?;
         let mut wanted = owned(read(entry).or(read(class_entry))).with_label(label, name);
-        wanted.annotations.retain(|key, _| {
-            !["defer-upgrade", "hold-upgrade-sequence"]
-                .iter()
-                .any(|own| *key == format!("topology.cluster.x-k8s.io/{own}"))
-        });
+        wanted.annotations.retain(|key, _| !UPGRADE_HOLDS.contains(&key.as_str()));
         target.metadata(&["metadata"], &wanted);
         target.metadata(metadata_path(object), &wanted);
         target.spec(&wanted);
@@ -73,4 +73,10 @@ pub fn pending_upgrade(cluster: &Value, object: &Value) -> Option<String> {
     let is_managed = object.label("topology.cluster.x-k8s.io/owned").is_some() && object.kind() != "MachineSet";
     (is_managed && own != wanted)
         .then(|| format!("an upgrade from {own} to {wanted} is pending, and nothing is written to it until then"))
+}
+
+/// Whether a pending upgrade may be waiting on purpose.
+pub fn holds_upgrades(cluster: &Value) -> bool {
+    let mut entries = WORKERS.iter().flat_map(|(_, list, _)| cluster["spec"]["topology"]["workers"][list].items());
+    entries.any(|entry| UPGRADE_HOLDS.iter().any(|key| entry.annotation(key).is_some()))
 }

@@ -40,6 +40,7 @@ pub struct Report {
     pub not_checked: Vec<String>,
     /// Signs that Machines are being replaced.
     pub rollouts: Vec<String>,
+    pub has_unprocessed_edits: bool,
 }
 
 impl Branch {
@@ -82,13 +83,18 @@ impl Walk<'_> {
             object["status"]["observedGeneration"].as_i64().is_some_and(|seen| Some(seen) < object.generation());
         let is_paused = object.annotation("cluster.x-k8s.io/paused").is_some()
             || (object.kind() == "Cluster" && object["spec"]["paused"] == true);
+        let upgrade = topology::pending_upgrade(self.cluster, object).filter(|_| object.kind() != "Machine");
+        if upgrade.is_some() && !topology::holds_upgrades(self.cluster) {
+            self.report.rollouts.push(format!("{}/{}: an upgrade is pending", object.kind(), object.name()));
+        }
+        self.report.has_unprocessed_edits |= is_behind && !is_paused;
         let rollout = rollout::sign(object).filter(|_| object.kind() != "Cluster");
         self.report.rollouts.extend(rollout.iter().map(|sign| format!("{}/{}: {sign}", object.kind(), object.name())));
         let notes = [
             object.is_deleting().then(|| "being deleted, so not compared".into()),
             is_paused.then(|| "paused, so its controller propagates nothing".into()),
             is_behind.then(|| "its controller has not processed its latest generation".into()),
-            topology::pending_upgrade(self.cluster, object).filter(|_| object.kind() != "Machine"),
+            upgrade,
             rollout.map(|sign| format!("rolling out: {sign}")),
         ];
         Branch {

@@ -12,7 +12,11 @@ use crate::{
     manifest::{Object, ObjectId},
 };
 use anyhow::Result;
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 use tokio::{
     sync::Notify,
     time::{sleep, timeout},
@@ -24,6 +28,9 @@ const SETTLING: Duration = Duration::from_millis(300);
 /// For what cannot be watched, such as a workload cluster that is not reachable yet.
 const POLL: Duration = Duration::from_secs(5);
 
+/// How long a controller gets to look at a fresh edit, which may start a rollout without leaving any drift.
+const CONTROLLER_LAG: Duration = Duration::from_secs(15);
+
 /// Also ends early if `stops_on_rollout` is set and there is one. `on_progress` sees every report but the last.
 pub async fn until_propagated(
     reader: &Reader<'_>,
@@ -33,7 +40,7 @@ pub async fn until_propagated(
 ) -> Result<(Report, Option<Stopped>)> {
     let (changed, mut watches) = (Arc::new(Notify::new()), HashMap::new());
     let mut fleet = stop.unless(reader.read()).await??;
-    let original = living(&fleet);
+    let (original, started) = (living(&fleet), Instant::now());
     loop {
         let mut report = Report::of(&fleet, reader.cluster.now());
         let now = living(&fleet);
@@ -41,7 +48,8 @@ pub async fn until_propagated(
         report
             .rollouts
             .extend(gone.map(|(_, id)| format!("Machine/{}: it was replaced or removed meanwhile", id.name)));
-        if (report.findings().is_empty() && report.not_checked.is_empty())
+        let may_yet_roll = stops_on_rollout && report.has_unprocessed_edits && started.elapsed() < CONTROLLER_LAG;
+        if (report.findings().is_empty() && report.not_checked.is_empty() && !may_yet_roll)
             || (stops_on_rollout && !report.rollouts.is_empty())
         {
             return Ok((report, None));

@@ -98,7 +98,7 @@ pub fn tree_json(report: &Report) -> Value {
 fn consequence(change: &FieldChange) -> String {
     let machines = format!("{} ({})", count(change.machines.len(), "Machine"), some_of(&change.machines, MOST_NAMES));
     let effect = match change.effect {
-        Effect::NoEffect => "no effect on existing Machines".into(),
+        Effect::Nothing => "no effect on existing Machines".into(),
         Effect::InPlace => "in place".into(),
         Effect::MightReplace => format!("might replace {machines}"),
         Effect::Replaces => format!("replaces {machines}"),

@@ -111,17 +111,17 @@ pub fn affected_json(affected: &[(ObjectId, Vec<SourceName>)]) -> Value {
 }
 
 /// Prints restarts as they happen.
-pub struct RestartReporter {
+pub struct RestartReporter<'a> {
     /// `None` for the watcher, which keeps a log instead.
-    progress: Option<Progress>,
+    progress: Option<&'a Progress>,
     /// `None` prints no results.
     format: Option<Format>,
     dry_run: DryRun,
 }
 
-impl RestartReporter {
-    pub fn for_run(prints_lines: bool, dry_run: DryRun) -> Self {
-        Self { progress: Some(Progress::start("Restarting")), format: prints_lines.then_some(Format::Text), dry_run }
+impl<'a> RestartReporter<'a> {
+    pub fn for_run(progress: &'a Progress, prints_lines: bool, dry_run: DryRun) -> Self {
+        Self { progress: Some(progress), format: prints_lines.then_some(Format::Text), dry_run }
     }
 
     pub fn for_watch(format: Format, dry_run: DryRun) -> Self {

@@ -62,6 +62,10 @@ impl Reporter {
         Self { progress: Progress::start(title), format: None, dry_run: DryRun::None, started: Instant::now() }
     }
 
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
     pub fn on(&self, event: Event) {
         let is_for_person = self.format == Some(RunFormat::Text) && screen::is_terminal();
         match event {

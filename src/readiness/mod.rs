@@ -45,7 +45,7 @@ pub fn judge(object: &Value, now: Timestamp) -> Readiness {
     let (status, message) = kstatus::compute(object, now);
     let has = |condition: &str| object.condition(condition).is_some_and(|found| found["status"] == "True");
     match (status, object.group(), object.kind()) {
-        (Status::Current, "batch", "Job") if !has("Complete") && !has("Suspended") => {
+        (Status::Current, "batch", "Job") if !has("Complete") && object["spec"]["suspend"] != true => {
             Readiness::Waiting("running".into())
         }
         (Status::Current, "", "Pod") if object["status"]["phase"] == "Failed" => Readiness::Failed(format!(

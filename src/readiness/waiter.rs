@@ -5,6 +5,7 @@ use crate::{
     cluster::{Cluster, Resource, Sighting, Stop, Stopped, Wanted, Watches},
     manifest::{Object, ObjectId},
 };
+use futures::{StreamExt, stream};
 use serde_json::Value;
 use std::{sync::Arc, time::Duration};
 use tokio::{
@@ -82,13 +83,16 @@ impl Waiter {
                 (goal.on_waiting)(&full);
                 shown = full;
             }
-            let subscription =
-                subscription.get_or_insert_with(|| self.watches.subscribe(goal.resource, goal.id, object.as_deref()));
+            // As a stream, a read in flight survives the ticks below.
+            let subscription = subscription.get_or_insert_with(|| {
+                let subscription = self.watches.subscribe(goal.resource, goal.id, object.as_deref());
+                Box::pin(stream::unfold(subscription, async |mut own| Some((own.next().await, own))))
+            });
             // Only an object that may be judged differently later, or has pods to look at, needs the clock.
             let ticks = faltering_since.is_some()
                 || object.as_deref().is_some_and(|now| now.kind() == "Pod" || pods::has_pods(now));
             tokio::select! {
-                sighting = subscription.next() => (object, outage) = match sighting {
+                Some(sighting) = subscription.next() => (object, outage) = match sighting {
                     Sighting::Present(latest) => (Some(latest), None),
                     Sighting::Absent => (None, None),
                     Sighting::Unreadable(error) => (object, Some(error.to_string())),

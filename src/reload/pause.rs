@@ -42,13 +42,16 @@ pub enum Resumption {
 pub async fn resume(cluster: &Cluster, id: &ObjectId) -> Result<Resumption, Error> {
     let resource = Resource::builtin("apps", "Deployment");
     let live = cluster.get(&resource, id).await?.unwrap_or_default();
-    match end(&live) {
-        None => Ok(Resumption::NotPaused),
-        Some(end) if end > cluster.now() => Ok(Resumption::NotBefore(end)),
-        Some(_) => {
-            let metadata = json!({"resourceVersion": live.resource_version(), "annotations": {PAUSED_AT: null}});
-            let patch = json!({"metadata": metadata, "spec": {"paused": null}});
-            cluster.patch(&resource, id, Patch::Merge(&patch), WRITE).await.map(|_| Resumption::Resumed)
-        }
+    let resumption = match end(&live) {
+        Some(end) if end > cluster.now() => return Ok(Resumption::NotBefore(end)),
+        None if live.annotation(PAUSED_AT).is_none() => return Ok(Resumption::NotPaused),
+        // Someone resumed it early. The start must still go, or their next pause would be taken for ours.
+        None => Resumption::NotPaused,
+        Some(_) => Resumption::Resumed,
+    };
+    let mut patch = json!({"metadata": {"resourceVersion": live.resource_version(), "annotations": {PAUSED_AT: null}}});
+    if matches!(resumption, Resumption::Resumed) {
+        patch.put(&["spec", "paused"], Value::Null);
     }
+    cluster.patch(&resource, id, Patch::Merge(&patch), WRITE).await.map(|_| resumption)
 }

@@ -3,7 +3,7 @@
 use super::{
     rules::Rule,
     snapshot::{Snapshot, Sources},
-    source::{Flags, Mount, Source, SourceName},
+    source::{Flags, Mount, SourceName, deleted_hash},
     staleness::{Finding, Question, State, absence},
     usage::{Use, Via},
     workload::{Pod, Workload},
@@ -82,12 +82,13 @@ impl Assessor<'_> {
                 by_pod.iter().filter(|(_, finding)| finding.state == State::Stale).map(|(pod, _)| &pod.name).collect();
             let stale_pods = stale_here.len();
             stale.extend(stale_here);
-            let all_uses = workload.uses.iter().chain(pods.iter().flat_map(|pod| &pod.uses));
+            let all_uses =
+                workload.uses.iter().filter(|_| !workload.is_finished).chain(pods.iter().flat_map(|pod| &pod.uses));
             let missing = all_uses.filter(|usage| usage.source == *name).find_map(|usage| absence(usage, source));
             let finding = missing.or(by_pod.into_iter().map(|(_, finding)| finding).max()).unwrap_or_else(|| {
                 Finding::new(
                     State::Current,
-                    if source.is_none() { "optional, and absent" } else { "no running pod uses it" },
+                    if source.is_none() { "absent, and nothing requires it" } else { "no running pod uses it" },
                 )
             });
             SourceStatus { source: name.clone(), finding, rule, stale_pods }
@@ -110,7 +111,12 @@ impl Assessor<'_> {
         sources: &Sources,
         rule: Rule,
     ) -> Option<Finding> {
-        let source: &Source = sources.found.get(name)?;
+        let Some(source) = sources.found.get(name) else {
+            let had_it = pod.markers.record_of(name).is_some_and(|(record, _)| record.hash != deleted_hash());
+            return had_it.then(|| {
+                Finding::new(State::Unknown, "it has been deleted since the last reload, and nothing tells when")
+            });
+        };
         let mut uses: Vec<Use> = pod.uses.iter().filter(|usage| usage.source == *name).cloned().collect();
         if uses.is_empty() && workload.rules.names(name) {
             let container = pod.containers.iter().find(|(_, container)| container.is_running)?.0.clone();

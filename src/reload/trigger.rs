@@ -51,7 +51,9 @@ impl Trigger<'_> {
                 return Restart::new(id, causes, Ending::Failed, format!("{stopped} before the server answered"));
             }
         };
-        (self.events)(Event::Restarted(&restart));
+        if restart.result != Ending::Failed {
+            (self.events)(Event::Restarted(&restart));
+        }
         // Waiting would never end for a paused workload, or would prove nothing where pods are not replaced.
         let rolls = |object: &serde_json::Value| {
             object["spec"]["paused"] != true && object["spec"]["updateStrategy"]["type"] != "OnDelete"

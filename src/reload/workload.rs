@@ -40,6 +40,8 @@ pub struct Workload {
     first_container: Option<String>,
     pub markers: Markers,
     pub is_scaled_to_zero: bool,
+    /// A Job that will start no more pods.
+    pub is_finished: bool,
     pub has_bad_pause_period: bool,
     pub pause_end: Option<Timestamp>,
     pub lints: Vec<String>,
@@ -64,7 +66,12 @@ impl Workload {
             markers,
             is_scaled_to_zero: object["spec"]["replicas"] == 0,
             has_bad_pause_period: pause::period(object).is_some_and(|period| period.is_err()),
-            pause_end: pause::end(object),
+            // A leftover start is due to be cleared at once.
+            pause_end: pause::end(object).or(object.annotation(pause::PAUSED_AT).map(|_| Timestamp::UNIX_EPOCH)),
+            is_finished: object.kind() == "Job"
+                && ["Complete", "Failed"]
+                    .iter()
+                    .any(|kind| object.condition(kind).is_some_and(|own| own["status"] == "True")),
             lints: lint::of_workload(object, template),
         }
     }

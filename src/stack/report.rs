@@ -106,6 +106,8 @@ pub struct Outcome {
     pub state: State,
     /// The cause of a failure, or a remark on a success.
     pub message: String,
+    /// Whether a failure is the word of admission or of the object's status, rather than of the network or of kstack.
+    pub is_reported: bool,
     /// What a dry run could not check.
     pub unchecked: Option<String>,
     /// The `kstack.dev/expect` tests that do not hold.
@@ -125,6 +127,7 @@ impl Outcome {
             action: None,
             state: State::Done,
             message: String::new(),
+            is_reported: false,
             unchecked: None,
             unmet: Vec::new(),
             substitutions: Vec::new(),

@@ -39,7 +39,7 @@ pub fn judge(plan: &Plan, outcomes: &[Outcome], expected: Option<&Regex>) -> Vec
         let has_expectations = own.is_some() || directives.is_some_and(|directives| !directives.expect.is_empty());
         let got = &outcome.message;
         let (verdict, message) = match (outcome.state, own.or(expected)) {
-            (State::Failed | State::TimedOut, Some(pattern)) if pattern.is_match(got) => {
+            (State::Failed | State::TimedOut, Some(pattern)) if outcome.is_reported && pattern.is_match(got) => {
                 is_met |= expected.is_some_and(|pattern| pattern.is_match(got));
                 (Verdict::Passed, format!("failed as expected: {got}"))
             }

@@ -227,6 +227,7 @@ fn a_pki_is_made_once_and_only_its_leaves_are_ever_reissued() {
     for damage in [
         "rm ca.key",
         "rm pki.json",
+        "rm *.crt *.key pki.json",
         "echo > etcd-client.crt",
         "cp admin.key karmada.key",
         "cp etcd-ca.crt ca.crt; cp etcd-ca.key ca.key",

@@ -66,6 +66,7 @@ fn it_boots_takes_the_inner_objects_and_does_so_again_after_renewal() {
     let desk = Desk::new();
     let ports = [2379, 2380, 2381, 5443].map(|port| (port, free_port()));
     let flags = format!("--pki-dir pki --apiserver-address 127.0.0.1:{}", ports[3].1);
+    let services = regex::Regex::new(r"karmada-[a-z-]+\.karmada-system\.svc").unwrap();
     write_bundle(&desk);
     assert_eq!(
         render(&desk, &format!("{flags} --target karmada --crds crds")),
@@ -104,10 +105,7 @@ fn it_boots_takes_the_inner_objects_and_does_so_again_after_renewal() {
             "https://karmada-webhook.karmada-system.svc:443/convert",
             "externalName: karmada-metrics-adapter.karmada-system.svc",
         ]);
-        desk.write(
-            "inner.yaml",
-            regex::Regex::new(r"karmada-[a-z-]+\.karmada-system\.svc").unwrap().replace_all(&inner.stdout, "localhost"),
-        );
+        desk.write("inner.yaml", services.replace_all(&inner.stdout, "localhost"));
         desk.kstack("apply -f inner.yaml").ok();
 
         // Only the controller manager aggregates roles.

@@ -184,5 +184,14 @@ fn get_create_and_patch_in_one_namespace_are_enough_to_apply_and_wait() {
         case.apply(&documents.iter().map(String::as_str).collect::<Vec<_>>(), flags).ok();
         assert_eq!(case.live(&deployment("d", ""))["status"]["readyReplicas"], 1);
     }
+    // Polling must go on however long the wait is.
+    let mut run = case.start_on(&[&deployment("d", "").ready_when("$.metadata.labels.go")], "apply");
+    let reads = || {
+        case.sandbox().audit(&case.guest).iter().filter(|request| request.verb == "get" && request.name == "d").count()
+    };
+    let before = reads();
+    run.until("it has polled for a while", || reads() > before + 10);
+    case.edit(&deployment("d", ""), json!({"metadata": {"labels": {"go": "yes"}}}));
+    run.finish().ok();
     case.kstack("apply -f in.yaml --stack s --prune").exits(1).says(&["cannot list ConfigMap"]);
 }

@@ -45,7 +45,7 @@ fn the_three_policies_decide_what_may_be_taken() {
     assert_eq!(outcomes("free"), [Some(1), Some(0), Some(0)]);
     assert_eq!(outcomes("taken"), [Some(1), Some(1), Some(0)]);
     case.edit(&map("free"), json!({"metadata": {"annotations": {OWNER: "id-3"}}}));
-    case.apply(&[INVENTORY, &map("taken")], "--prune")
+    case.apply(&[INVENTORY, &map("taken")], "--prune --adopt")
         .ok()
         .says(&["configmap/free kept: it belongs to inventory id-3"]);
 }

@@ -261,6 +261,10 @@ fn a_topology_reaches_its_workers_and_old_sets_are_told_apart() {
     preview(&cluster("v1.33.0", "one", variables(2)))
         .exits(1)
         .says(&["might replace 2 Machines", "variables and patches"]);
+    edit(&fleet, &deployment, json!({"spec": {"paused": true}}));
+    let mut resumed = fleet.object("", "MachineDeployment", "md", spec("new", "one", "A").1);
+    resumed["spec"]["paused"] = false.into();
+    preview(&resumed).exits(1).says(&["lets a rollout go ahead"]);
     let reverted = fleet.object("", "MachineDeployment", "md", spec("old", "one", "A").1);
     preview(&reverted).exits(1).says(&["replaces 1 Machine (m-new)"]);
     case.kstack("diff -f in.yaml --force-conflicts")

@@ -104,6 +104,7 @@ fn a_secrets_value_is_never_printed_wherever_it_travels() {
     }
     // The old value is still live when the annotation is dropped, when the relay is only read, and when both are pruned.
     case.on(&[&config_map("relay", "k: plain")], "diff").exits(1).never_says(&spellings);
+    case.on(&[&config_map("relay", "k: plain"), &end], "diff").exits(1).never_says(&spellings);
     case.on(&[&end.replace("end", "other")], "apply -o json").ok().never_says(&spellings);
     case.on(&[&map("new")], "diff --stack s --prune").exits(1).never_says(&spellings).says(&["configmap/end"]);
     // The server quotes an invalid label value in its refusal.

@@ -119,3 +119,16 @@ fn what_kubernetes_generates_does_not_keep_a_namespace() {
     case.apply(&[&map("a")], "--stack s --prune").ok();
     assert!(!case.exists(&namespace("%ns-x")));
 }
+
+#[test]
+fn an_object_protected_during_the_run_keeps_its_namespace() {
+    let case = Case::new();
+    let (inner, gate) = (map("a").within("%ns-x"), map("gate").ready_when("$.data.open"));
+    case.apply(&[&namespace("%ns-x"), &inner], "--stack s").ok();
+    let mut run = case.start_on(&[&gate], "apply --stack s --prune");
+    run.await_output("configmap/gate created");
+    case.edit(&inner, json!({"metadata": {"annotations": {"cli-utils.sigs.k8s.io/on-remove": "keep"}}}));
+    case.edit(&gate, json!({"data": {"open": "yes"}}));
+    run.finish().exits(1).says(&["kept: namespace/%ns-x"]);
+    assert!(case.exists(&inner));
+}

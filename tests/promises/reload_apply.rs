@@ -52,3 +52,12 @@ fn pods_that_crash_on_the_old_configuration_are_mended() {
     case.settle("d", 1);
     case.apply(&[&map("c"), &consumer("d", "c")], "--reload --timeout 1m").ok();
 }
+
+#[test]
+fn nothing_is_pruned_if_a_restart_fails() {
+    let case = Case::new();
+    case.apply(&[&map("c"), &map("old"), &consumer("d", "c")], "--stack s").ok();
+    case.apply(&[&config_map("c", "crash: 'yes'"), &consumer("d", "c")], "--stack s --prune --reload --timeout 5s")
+        .exits(1);
+    assert!(case.exists(&map("old")));
+}

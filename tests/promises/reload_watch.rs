@@ -208,3 +208,18 @@ fn a_csi_rotation_restarts_once_however_many_pods_see_it() {
     run.until("the second rotation is seen", || rollouts() == [3, 3, 4]);
     assert!(first.as_str().unwrap().contains("SECRETPROVIDERCLASS") && marker() != first);
 }
+
+#[test]
+fn a_rollback_to_what_the_marker_holds_still_restarts() {
+    let case = Case::new();
+    start(&case, &[&map("c"), &opted("d", "c")]);
+    case.kstack("reload trigger deploy/d --wait").ok();
+    outlast_the_tolerance();
+    set(&case, "c", "unseen");
+    case.shell("kubectl delete pods -l app=d").ok();
+    case.settle("d", 1);
+    let mut run = watch(&case, "--debounce 100ms");
+    assert_eq!(case.rollouts("d"), 2);
+    set(&case, "c", "v");
+    run.until("the rollback restarts it", || case.rollouts("d") == 3);
+}

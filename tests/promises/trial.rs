@@ -66,6 +66,7 @@ fn an_expected_error_must_happen_and_match() {
     let report = case.read("report.xml");
     assert!(report.contains(r#"tests="6" failures="3""#) && report.contains("quota &lt;&amp;&gt;"), "{report}");
     case.on(&[&invalid("d"), &map("c")], "test --expect-error 'spec\\.replicas'").ok();
+    case.on(&[&map("c").ready_when("$.data.never")], "test --expect-error . --timeout 2s").exits(1);
     case.on(&[&map("c")], "test --expect-error replicas").exits(1).says(&["but the run succeeded"]);
 }
 

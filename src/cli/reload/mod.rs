@@ -10,7 +10,7 @@ use crate::{
     cluster::{Catalog, Cluster},
     manifest::duration,
     reload::{
-        restart::{Restarter, Strategy},
+        restart::{Occasion, Restarter, Strategy},
         snapshot::{Reader, Snapshot},
         source::SourceName,
         status::{Assessor, WorkloadStatus},
@@ -118,14 +118,14 @@ struct RestartFlags {
 }
 
 impl RestartFlags {
-    fn restarter<'a>(&self, cluster: &'a Cluster, catalog: &'a Catalog, is_automatic: bool) -> Restarter<'a> {
+    fn restarter<'a>(&self, cluster: &'a Cluster, catalog: &'a Catalog, occasion: Occasion) -> Restarter<'a> {
         Restarter {
             cluster,
             catalog,
             strategy: self.strategy,
             dry_run: self.dry_run.dry_run,
             includes_jobs: self.include_jobs,
-            is_automatic,
+            occasion,
         }
     }
 }

@@ -5,11 +5,12 @@ use crate::{
     cli::session::TimeoutFlag,
     output::{
         Format, console,
+        progress::Progress,
         reload::{RestartReporter, restart_json},
     },
     reload::{
         Event,
-        restart::{Causes, Restart},
+        restart::{Causes, Occasion, Restart},
         staleness::State,
         trigger::Trigger,
     },
@@ -67,16 +68,17 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     });
     let chosen: Vec<_> = chosen.collect();
 
-    let reporter = RestartReporter::for_run(args.output == Format::Text, args.restart.dry_run.dry_run);
+    let progress = Progress::start("Restarting");
+    let reporter = RestartReporter::for_run(&progress, args.output == Format::Text, args.restart.dry_run.dry_run);
     let trigger = Trigger {
-        restarter: args.restart.restarter(&cluster, &catalog, false),
+        restarter: args.restart.restarter(&cluster, &catalog, Occasion::Request),
         stop: &args.timeout.start(),
         events: &|event: Event| reporter.on(event),
         wait: args.wait || args.max_parallel.is_some(),
         max_parallel: args.max_parallel.map_or(DEFAULT_PARALLEL, usize::from),
     };
     let restarts = trigger.run(&chosen).await;
-    drop(reporter);
+    drop(progress);
     let succeeded = restarts.iter().all(Restart::is_success);
     match args.output {
         Format::Json => console::json(

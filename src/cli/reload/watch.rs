@@ -7,6 +7,7 @@ use crate::{
     output::{Format, reload::RestartReporter},
     reload::{
         Event,
+        restart::Occasion,
         watch::{Settings, Watcher},
     },
 };
@@ -87,7 +88,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     };
     let reporter = RestartReporter::for_watch(args.output, args.restart.dry_run.dry_run);
     let events = |event: Event| reporter.on(event);
-    let watcher = Watcher::new(args.restart.restarter(&cluster, &catalog, true), &settings, &events);
+    let watcher = Watcher::new(args.restart.restarter(&cluster, &catalog, Occasion::Watch), &settings, &events);
     interrupted.run_until_cancelled(watcher.run()).await.transpose()?;
     Ok(Exit::Success)
 }

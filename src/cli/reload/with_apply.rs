@@ -3,17 +3,26 @@
 use super::trigger::DEFAULT_PARALLEL;
 use crate::{
     cli::stack_flags::Loaded,
-    cluster::{DryRun, Stop},
-    manifest::{ObjectId, text::some_of},
-    output::{console, reload::RestartReporter},
+    cluster::DryRun,
+    manifest::{
+        ObjectId,
+        text::{count, some_of},
+    },
+    output::console,
     reload::{
-        Event,
+        Events,
         impact::{self, Changed, Impact},
-        restart::{Causes, Restart, Restarter, Strategy},
+        restart::{Causes, Occasion, Restart, Restarter, Strategy},
         source::SourceName,
         trigger::Trigger,
     },
-    stack::report::{Action, Outcome, Report},
+    stack::{
+        self,
+        apply::Options,
+        remove::Target,
+        report::{Action, Outcome, Report, State},
+        status::{self, Health},
+    },
 };
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, HashMap};
@@ -55,30 +64,41 @@ fn causes(impact: &Impact, outcome: Option<&Outcome>) -> Causes {
     }
 }
 
+/// Returns the restarts, and why the apply has not succeeded after all.
 pub async fn restart(
     loaded: &Loaded,
+    context: stack::Context<'_>,
     report: &Report,
-    stop: &Stop,
-    dry_run: DryRun,
-    wait: bool,
-    prints: bool,
-) -> Result<Vec<Restart>> {
+    options: &Options,
+    events: Events<'_>,
+) -> Result<(Vec<Restart>, Vec<String>)> {
     let impacts = impacts(loaded, report).await?;
     let chosen = impacts.iter().map(|(impact, outcome)| (impact.id.clone(), causes(impact, *outcome)));
     let chosen: Vec<_> = chosen.filter(|(_, causes)| !causes.is_empty()).collect();
-    let (cluster, catalog) = (&loaded.cluster, &loaded.catalog);
-    let restarter = Restarter {
-        cluster,
-        catalog,
-        strategy: Strategy::Annotations,
-        dry_run,
-        includes_jobs: false,
-        is_automatic: false,
-    };
-    let reporter = RestartReporter::for_run(prints, dry_run);
-    Ok(Trigger { restarter, stop, events: &|event: Event| reporter.on(event), wait, max_parallel: DEFAULT_PARALLEL }
-        .run(&chosen)
-        .await)
+    let (stack::Context { cluster, catalog, stop, .. }, &Options { dry_run, wait, .. }) = (context, options);
+    // In a dry run the sources have not changed, so every marker would match.
+    let occasion = if dry_run == DryRun::None { Occasion::Apply } else { Occasion::Request };
+    let restarter =
+        Restarter { cluster, catalog, strategy: Strategy::Annotations, dry_run, includes_jobs: false, occasion };
+    let restarts = Trigger { restarter, stop, events, wait, max_parallel: DEFAULT_PARALLEL }.run(&chosen).await;
+    let failures = restarts.iter().filter(|restart| !restart.is_success()).count();
+    if failures > 0 {
+        return Ok((restarts, vec![format!("{} did not succeed", count(failures, "restart"))]));
+    }
+    // The apply has left the consumers of changed data to the restart, but one that opted out was not restarted.
+    let is_deferred = |outcome: &Outcome| outcome.state == State::Done && outcome.id.group == "apps";
+    if !(wait && dry_run == DryRun::None && report.succeeded() && report.outcomes.iter().any(is_deferred)) {
+        return Ok((restarts, Vec::new()));
+    }
+    let rows =
+        status::run(stack::Context { events: &|_| {}, ..context }, Target::Input(&loaded.plan), true).await?.rows;
+    Ok((
+        restarts,
+        rows.iter()
+            .filter(|row| row.status != Health::Ready)
+            .map(|row| format!("{}: {}", row.id, row.message))
+            .collect(),
+    ))
 }
 
 pub type Affected = Vec<(ObjectId, Vec<SourceName>)>;

@@ -1,7 +1,10 @@
 //! The PKI folder: a `.crt` and a `.key` for each pair, two kubeconfigs, and `pki.json`, which is written last.
 
 use super::pair::Pair;
-use crate::manifest::{read::text_of, write_private};
+use crate::{
+    controlplane::command::CONFIG_KEY,
+    manifest::{read::text_of, write_private},
+};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use std::{
@@ -10,6 +13,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub const ADMIN_KUBECONFIG: &str = "admin.kubeconfig";
 const INDEX: &str = "pki.json";
 const FORMAT_VERSION: u32 = 1;
 
@@ -50,7 +54,7 @@ impl Folder {
     /// Empty if the folder has none of our files. If it has any, it must have them all.
     pub fn read(&self, names: &[&'static str]) -> Result<Contents> {
         let file = |name: &str, extension: &str| self.path.join(format!("{name}.{extension}"));
-        if !self.path.join(INDEX).exists()
+        if ![INDEX, ADMIN_KUBECONFIG, CONFIG_KEY].iter().any(|name| self.path.join(name).exists())
             && !names.iter().any(|name| file(name, "crt").exists() || file(name, "key").exists())
         {
             return Ok(Contents::default());

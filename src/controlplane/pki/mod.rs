@@ -32,6 +32,7 @@ pub struct Pki {
     pairs: BTreeMap<&'static str, Pair>,
     pub(super) admin_kubeconfig: String,
     pub(super) component_kubeconfig: String,
+    pub is_new: bool,
     pub reissued: Vec<&'static str>,
     pub warnings: Vec<String>,
 }
@@ -82,11 +83,12 @@ impl Pki {
             admin_kubeconfig,
             warnings: expiry_warnings(&pairs)?,
             pairs,
+            is_new,
             reissued,
         };
         if let Some(folder) = folder.filter(|_| !is_frozen) {
             let kubeconfigs = [
-                ("admin.kubeconfig".into(), pki.admin_kubeconfig.clone()),
+                (folder::ADMIN_KUBECONFIG.into(), pki.admin_kubeconfig.clone()),
                 (CONFIG_KEY.into(), pki.component_kubeconfig.clone()),
             ];
             folder.write(pki.files().chain(kubeconfigs), is_custom_ca)?;

@@ -45,10 +45,12 @@ pub fn changes(fleet: &Fleet, before: &Value, after: &Value) -> Vec<FieldChange>
         let (mut effect, mut note) = rules::classify(&id.group, &id.kind, edit, &edits);
         let reached = reached(fleet, after, edit).into_iter().filter(|machine| !machine.is_deleting());
         let mut machines: Vec<String> = reached.map(|machine| machine.name().into()).collect();
-        if id.kind.ends_with("Template") && machines.is_empty() {
-            (effect, note) = (Effect::NoEffect, "only future Machines get it");
+        if id.kind.ends_with("Template") && machines.is_empty() && !fleet.gaps.is_empty() {
+            (effect, note) = (effect.min(Effect::MightReplace), "not all that may use the template could be read");
+        } else if id.kind.ends_with("Template") && machines.is_empty() {
+            (effect, note) = (Effect::Nothing, "only future Machines get it");
         } else if effect >= Effect::MightReplace && machines.is_empty() && fleet.gaps.is_empty() {
-            (effect, note) = (Effect::NoEffect, "there is no Machine that it would replace");
+            (effect, note) = (Effect::Nothing, "there is no Machine that it would replace");
         } else if effect == Effect::Replaces
             && shape::either(&after["spec"]["rollout"]["strategy"], &after["spec"]["strategy"])["type"] == "OnDelete"
         {
@@ -101,11 +103,12 @@ fn below<'a>(fleet: &'a Fleet, owner: &Value) -> Vec<&'a Value> {
         .collect()
 }
 
-/// The Machines of a cluster's control plane (`part` is `None`), or of the workers whose topology entry fits.
-fn of_topology<'a>(fleet: &'a Fleet, cluster: &Value, part: Option<(&str, &dyn Fn(&Value) -> bool)>) -> Vec<&'a Value> {
-    let Some((list, fits)) = part else {
-        return fleet.control_plane(cluster).map(|owner| below(fleet, owner)).unwrap_or_default();
-    };
+fn of_control_plane<'a>(fleet: &'a Fleet, cluster: &Value) -> Vec<&'a Value> {
+    fleet.control_plane(cluster).map(|owner| below(fleet, owner)).unwrap_or_default()
+}
+
+/// The Machines of the workers whose entry in this list of the topology fits.
+fn of_workers<'a>(fleet: &'a Fleet, cluster: &Value, list: &str, fits: impl Fn(&Value) -> bool) -> Vec<&'a Value> {
     let Some((kind, _, label)) = WORKERS.iter().find(|(_, own, _)| *own == list) else { return Vec::new() };
     let entries = cluster["spec"]["topology"]["workers"][list].items();
     let is_chosen =
@@ -121,8 +124,8 @@ fn mentions(node: &Value, class: &Value, template: &ObjectId) -> bool {
 fn reached<'a>(fleet: &'a Fleet, after: &Value, edit: &Edit) -> Vec<&'a Value> {
     let (id, path) = (after.id(), edit.path.iter().map(|step| step.trim_matches(['[', ']'])).collect::<Vec<_>>());
     let in_cluster = |cluster: &Value, key: &str, path: &[&str]| match path {
-        ["controlPlane", ..] => of_topology(fleet, cluster, None),
-        ["workers", list, name, ..] => of_topology(fleet, cluster, Some((list, &|entry| entry[key] == *name))),
+        ["controlPlane", ..] => of_control_plane(fleet, cluster),
+        ["workers", list, name, ..] => of_workers(fleet, cluster, list, |entry| entry[key] == *name),
         _ => fleet.members(cluster, "Machine"),
     };
     let classed = fleet.each_cluster().filter_map(|cluster| Some((cluster, fleet.get(&shape::class_of(cluster)?)?)));
@@ -143,10 +146,10 @@ fn reached<'a>(fleet: &'a Fleet, after: &Value, edit: &Edit) -> Vec<&'a Value> {
                             .iter()
                             .any(|own| own["class"] == entry["class"] && uses_it(own))
                     };
-                    of_topology(fleet, cluster, Some((list, &fits)))
+                    of_workers(fleet, cluster, list, fits)
                 });
                 let control_plane =
-                    of_topology(fleet, cluster, None).into_iter().filter(|_| uses_it(&class["spec"]["controlPlane"]));
+                    of_control_plane(fleet, cluster).into_iter().filter(|_| uses_it(&class["spec"]["controlPlane"]));
                 control_plane.chain(workers).collect::<Vec<_>>()
             };
             classed.flat_map(through).collect()
@@ -175,12 +178,12 @@ mod tests {
             (
                 "KubeadmControlPlane",
                 json!({"kubeadmConfigSpec": {"clusterConfiguration": {"dns": {"imageTag": "x"}}}}),
-                Effect::NoEffect,
+                Effect::Nothing,
             ),
             (
                 "KubeadmControlPlane",
                 json!({"kubeadmConfigSpec": {"format": "cloud-config", "files": []}}),
-                Effect::NoEffect,
+                Effect::Nothing,
             ),
             ("KubeadmControlPlane", json!({"kubeadmConfigSpec": {"preKubeadmCommands": ["x"]}}), Effect::Replaces),
             (
@@ -190,14 +193,15 @@ mod tests {
             ),
             ("RKE2ControlPlane", json!({"agentConfig": {"nodeAnnotations": {"a": "b"}}}), Effect::Replaces),
             ("RKE2ControlPlane", json!({"machineTemplate": {"nodeDrainTimeout": "4m"}}), Effect::InPlace),
-            ("RKE2ControlPlane", json!({"registrationAddress": "x"}), Effect::NoEffect),
+            ("RKE2ControlPlane", json!({"registrationAddress": "x"}), Effect::Nothing),
             ("TalosControlPlane", json!({"controlPlaneConfig": {"a": 1}}), Effect::MightReplace),
             ("MachineDeployment", json!({"template": {"spec": {"failureDomain": "a"}}}), Effect::Replaces),
-            ("MachineSet", json!({"template": {"spec": {"version": "v2"}}}), Effect::NoEffect),
+            ("MachineSet", json!({"template": {"spec": {"version": "v2"}}}), Effect::Nothing),
             ("MachinePool", json!({"template": {"spec": {"version": "v2"}}}), Effect::MightReplace),
             ("Cluster", entry(json!({"name": "w", "metadata": {"labels": {"a": "b"}}})), Effect::InPlace),
             ("Cluster", entry(json!({"name": "w", "variables": {"overrides": [1]}})), Effect::MightReplace),
             ("ClusterClass", json!({"patches": [1]}), Effect::MightReplace),
+            ("DevMachinePoolTemplate", json!({"template": {"spec": {"a": 1}}}), Effect::MightReplace),
         ];
         for (kind, spec, expected) in cases {
             let before = if kind == "Cluster" { json!({"spec": entry(json!({"name": "w"}))}) } else { json!({}) };

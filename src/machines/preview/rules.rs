@@ -1,13 +1,17 @@
 //! What an edit to one field does to existing Machines.
 
-use crate::manifest::{Json, split_api_version};
+use crate::{
+    machines::topology::UPGRADE_HOLDS,
+    manifest::{Json, split_api_version},
+};
 use serde::Serialize;
 use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Effect {
-    NoEffect,
+    #[serde(rename = "noEffect")]
+    Nothing,
     InPlace,
     /// It cannot be told from here.
     MightReplace,
@@ -16,9 +20,11 @@ pub enum Effect {
 
 pub type Verdict = (Effect, &'static str);
 
-const NONE: Verdict = (Effect::NoEffect, "");
+const NONE: Verdict = (Effect::Nothing, "");
 const IN_PLACE: Verdict = (Effect::InPlace, "");
 const REPLACES: Verdict = (Effect::Replaces, "");
+const POOL: Verdict = (Effect::MightReplace, "that is the infrastructure provider's choice");
+const RELEASES: Verdict = (Effect::MightReplace, "it lets a rollout go ahead, if one has been held back");
 const PATCHES: Verdict =
     (Effect::MightReplace, "what class variables and patches lead to cannot be known without running them");
 
@@ -32,9 +38,16 @@ pub struct Edit<'a> {
 /// The whole edit of the object, for the rules that look at more than one field.
 pub fn classify(group: &str, kind: &str, edit: &Edit, all: &[Edit]) -> Verdict {
     let path: Vec<&str> = edit.path.iter().map(String::as_str).collect();
+    if path == ["metadata", "annotations", "cluster.x-k8s.io/paused"] && edit.after.is_null() {
+        return RELEASES;
+    }
     let ["spec", path @ ..] = path.as_slice() else { return NONE };
     match (kind, path) {
-        (_, ["replicas"]) => (Effect::NoEffect, "it scales"),
+        (_, ["replicas"]) => (Effect::Nothing, "it scales"),
+        (_, ["paused"]) if *edit.before == true => RELEASES,
+        (_, [.., "strategy", "type"]) if *edit.before == "OnDelete" => RELEASES,
+        ("Cluster", [.., "annotations", key]) if edit.after.is_null() && UPGRADE_HOLDS.contains(key) => RELEASES,
+        (_, ["template", "spec", ..]) if kind.ends_with("MachinePoolTemplate") => POOL,
         ("Cluster", ["topology", rest @ ..]) => topology(rest, edit),
         ("ClusterClass", _) => class(path),
         ("Cluster" | "Machine", _) => NONE,
@@ -50,13 +63,13 @@ pub fn classify(group: &str, kind: &str, edit: &Edit, all: &[Edit]) -> Verdict {
         (_, ["rolloutAfter"] | ["rollout", "after"]) => forced(edit),
         (_, ["template" | "machineTemplate", "spec", rest @ ..] | ["machineTemplate", rest @ ..]) => {
             match (kind, machine(rest, edit)) {
-                ("MachineSet", REPLACES) => (Effect::NoEffect, "only future Machines get it"),
-                ("MachinePool", REPLACES) => (Effect::MightReplace, "that is the infrastructure provider's choice"),
+                ("MachineSet", REPLACES) => (Effect::Nothing, "only future Machines get it"),
+                ("MachinePool", REPLACES) => POOL,
                 ("MachinePool", _) => NONE,
                 (_, verdict) => verdict,
             }
         }
-        ("MachinePool", ["failureDomains"]) => (Effect::MightReplace, "that is the infrastructure provider's choice"),
+        ("MachinePool", ["failureDomains"]) => POOL,
         _ if !group.starts_with("controlplane.") => NONE,
         (_, ["version"]) => REPLACES,
         (_, ["rolloutBefore", ..] | ["rollout", "before", ..]) if !edit.after.is_null() => {
@@ -140,7 +153,7 @@ fn topology(path: &[&str], edit: &Edit) -> Verdict {
         }
         ["rolloutAfter"] | [.., "rollout", "after"] => forced(edit),
         ["workers", _, _, "failureDomain"] => REPLACES,
-        ["workers", _, _, "failureDomains"] => (Effect::MightReplace, "that is the infrastructure provider's choice"),
+        ["workers", _, _, "failureDomains"] => POOL,
         ["controlPlane", field, ..] | ["workers", _, _, field, ..] if is_in_place(field) => IN_PLACE,
         _ => NONE,
     }

@@ -1,6 +1,6 @@
 //! Jobs and CronJobs have no pods to replace, so a restart runs them again.
 
-use super::{Ending, Restart, Restarter, WRITE};
+use super::{Ending, Occasion, Restart, Restarter, WRITE};
 use crate::{
     cluster::{Error, Resource, WriteOptions},
     manifest::{Json, Object, text::random_suffix},
@@ -8,7 +8,6 @@ use crate::{
 };
 use serde_json::{Value, json};
 use sha1::{Digest, Sha1};
-use std::time::Duration;
 
 /// What the server derives from a Job's name and UID, and refuses in a new one.
 const GENERATED_LABELS: [&str; 4] =
@@ -33,7 +32,7 @@ impl Restarter<'_> {
             .iter()
             .filter_map(|name| sources.found.get(name))
             .map(|source| format!("{}{}", source.version, source.hash));
-        let suffix = if self.is_automatic {
+        let suffix = if self.occasion == Occasion::Watch {
             hex::encode(&Sha1::digest(versions.collect::<String>())[..4])
         } else {
             random_suffix()
@@ -78,12 +77,12 @@ impl Restarter<'_> {
         if options.dry_run {
             return Ok(());
         }
-        let mut lingering = self.cluster.delete(&resource, &old.id(), old.uid(), false).await?;
-        while lingering.is_some_and(|live| live.uid() == old.uid()) {
-            tokio::time::sleep(Duration::from_millis(200)).await;
-            lingering = self.cluster.get(&resource, &old.id()).await?;
+        self.cluster.delete(&resource, &old.id(), old.uid(), false).await?;
+        if let Err(error) = self.create_job(&job, restart).await {
+            (restart.result, restart.message) =
+                (Ending::Failed, format!("it was deleted, but could not be made again: {error}"));
         }
-        self.create_job(&job, restart).await
+        Ok(())
     }
 
     async fn create_job(&self, job: &Value, restart: &mut Restart) -> Result<(), Error> {
@@ -92,7 +91,7 @@ impl Restarter<'_> {
         };
         let created = match self.cluster.create(&resource, job, options).await {
             Err(error) if error.is_conflict() => {
-                restart.result = if self.is_automatic { Ending::UpToDate } else { Ending::Restarted };
+                restart.result = if self.occasion == Occasion::Watch { Ending::UpToDate } else { Ending::Restarted };
                 self.cluster.get(&resource, &job.id()).await?
             }
             created => Some(created?),

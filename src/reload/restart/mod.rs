@@ -18,7 +18,7 @@ use crate::{
         text::to_json,
     },
 };
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::{
@@ -29,6 +29,8 @@ use std::{
 /// A manager of its own, so that a later apply neither owns the markers nor removes them.
 pub const WRITE: WriteOptions = WriteOptions { manager: "kstack-reload", dry_run: false };
 const TRIES: u32 = 8;
+/// How well we know the API server's clock.
+const CLOCK_ERROR: SignedDuration = SignedDuration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Strategy {
@@ -85,6 +87,16 @@ impl Restart {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    /// Someone asked for it, so it always happens.
+    Request,
+    /// It is left out if the markers show that a watcher has already done it.
+    Apply,
+    /// The same, and it honours pause periods.
+    Watch,
+}
+
 #[derive(Clone, Copy)]
 pub struct Restarter<'a> {
     pub cluster: &'a Cluster,
@@ -92,8 +104,7 @@ pub struct Restarter<'a> {
     pub strategy: Strategy,
     pub dry_run: DryRun,
     pub includes_jobs: bool,
-    /// A watcher's restart: it honours pause periods, and is left out if the markers show it done.
-    pub is_automatic: bool,
+    pub occasion: Occasion,
 }
 
 impl Restarter<'_> {
@@ -127,17 +138,26 @@ impl Restarter<'_> {
             let hashes: BTreeMap<_, _> =
                 sources.found.keys().chain(causes.keys()).filter_map(|name| Some((name, hash(name)?))).collect();
             let is_marked = |name: &SourceName| {
-                hashes.get(name).is_some_and(|hash| {
-                    workload.markers.record_of(name).is_some_and(|(record, _)| record.hash == *hash)
-                })
+                // A marker from before the last write matches only by chance, as after a rollback.
+                let written =
+                    sources.found.get(name).and_then(|source| source.keys.values().filter_map(|key| key.written).max());
+                let is_recent = |at: Timestamp| written.is_none_or(|written| written.duration_since(at) <= CLOCK_ERROR);
+                workload
+                    .markers
+                    .record_of(name)
+                    .is_some_and(|(record, at)| hashes.get(name) == Some(&record.hash) && at.is_none_or(is_recent))
             };
             let mut restart = Restart {
-                warnings: warnings(&workload, &live, &sources, &absent),
+                warnings: held_back(&live)
+                    .filter(|_| self.occasion != Occasion::Watch || workload.pause_end.is_none())
+                    .into_iter()
+                    .chain(lacking(&workload, &sources, &absent))
+                    .collect(),
                 ..Restart::new(id, causes, Ending::Restarted, "")
             };
             // Our own stamp is already there if the reply to the last try was lost.
             let is_ours = workload.markers.own.as_ref().is_some_and(|stamp| stamp.at == at);
-            if is_ours || (self.is_automatic && causes.keys().all(is_marked)) {
+            if is_ours || (self.occasion != Occasion::Request && causes.keys().all(is_marked)) {
                 let result = if is_ours { Ending::Restarted } else { Ending::UpToDate };
                 return Ok(Restart { result, object: Some((resource.clone(), live)), ..restart });
             }
@@ -176,6 +196,9 @@ impl Restarter<'_> {
                 Some("its next run will read the new data; --include-jobs starts one now")
             }
             "Job" if !self.includes_jobs => Some("--include-jobs runs it again"),
+            "Job" if !live["metadata"]["finalizers"].items().is_empty() => {
+                Some("its finalizer could keep it from being made again")
+            }
             _ if pod::template(live).is_none() => Some("it has no pod template of its own"),
             _ => None,
         }
@@ -283,7 +306,7 @@ impl Restarter<'_> {
             }
             patch.put(&["spec", "template"], template);
         }
-        if self.is_automatic {
+        if self.occasion == Occasion::Watch {
             pause::begin(live, stamp.at, &mut patch);
         }
         let Some(options) = self.write_options() else { return Ok(None) };
@@ -299,7 +322,7 @@ pub fn whole_seconds(time: Timestamp) -> String {
 }
 
 /// Why a patch leaves some or all pods as they are.
-pub fn held_back(live: &Value) -> Option<String> {
+fn held_back(live: &Value) -> Option<String> {
     let strategy = &live["spec"]["updateStrategy"];
     match strategy["rollingUpdate"]["partition"].as_i64() {
         _ if live["spec"]["paused"] == true => Some("it is paused, so no pod restarts until it is resumed".into()),
@@ -311,14 +334,13 @@ pub fn held_back(live: &Value) -> Option<String> {
     }
 }
 
-fn warnings(workload: &Workload, live: &Value, sources: &Sources, absent: &BTreeSet<SourceName>) -> Vec<String> {
-    let known = workload
+fn lacking(workload: &Workload, sources: &Sources, absent: &BTreeSet<SourceName>) -> Option<String> {
+    let mut known = workload
         .uses
         .iter()
         .filter(|usage| absent.contains(&usage.source) || sources.found.contains_key(&usage.source));
-    let mut lacking =
-        known.filter_map(|usage| Some((&usage.source, absence(usage, sources.found.get(&usage.source))?)));
-    let lacking =
-        lacking.next().map(|(source, finding)| format!("new pods will not start: {source}: {}", finding.evidence));
-    held_back(live).filter(|_| workload.pause_end.is_none()).into_iter().chain(lacking).collect()
+    known.find_map(|usage| {
+        let finding = absence(usage, sources.found.get(&usage.source))?;
+        Some(format!("new pods will not start: {}: {}", usage.source, finding.evidence))
+    })
 }

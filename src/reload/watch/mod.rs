@@ -62,6 +62,8 @@ pub struct Watcher<'a> {
     changes: RefCell<Changes>,
     /// When each paused Deployment is due to be resumed.
     pauses: RefCell<HashMap<ObjectId, Timestamp>>,
+    /// Restarts that failed, and when to try them again.
+    retries: RefCell<HashMap<ObjectId, (Instant, Causes)>>,
     /// Each warning is given once, until things work again.
     warned: RefCell<BTreeSet<String>>,
 }
@@ -69,7 +71,15 @@ pub struct Watcher<'a> {
 impl<'a> Watcher<'a> {
     pub fn new(restarter: Restarter<'a>, settings: &'a Settings, events: Events<'a>) -> Self {
         let changes = Changes::new(settings.quiet, settings.on_create, settings.on_delete).into();
-        Self { restarter, settings, events, changes, pauses: RefCell::default(), warned: RefCell::default() }
+        Self {
+            restarter,
+            settings,
+            events,
+            changes,
+            pauses: RefCell::default(),
+            retries: RefCell::default(),
+            warned: RefCell::default(),
+        }
     }
 
     /// Ends only if the server refuses to let the sources be watched.
@@ -165,6 +175,13 @@ impl<'a> Watcher<'a> {
                 }
             });
             each.await;
+            let again = self
+                .retries
+                .borrow_mut()
+                .extract_if(|_, (due, _)| *due <= Instant::now())
+                .map(|(id, (_, causes))| (id, causes))
+                .collect();
+            self.restart_all(again).await;
             self.resume_paused().await;
         }
     }
@@ -211,9 +228,10 @@ impl<'a> Watcher<'a> {
             let sources =
                 assessor.assess(workload, |source| !self.is_ignored(source.kind.plural())).sources.into_iter();
             let causes = sources.filter(|source| source.finding.state == State::Stale && source.rule.reloads());
-            stale.push((&workload.id, causes.map(|source| (source.source, None)).collect()));
+            stale.push((workload.id.clone(), causes.map(|source| (source.source, None)).collect()));
         }
-        self.restart_all(stale).await
+        self.restart_all(stale).await;
+        Ok(())
     }
 
     async fn react(&self, namespace: &str, changes: &BTreeMap<SourceName, Change>) -> Result<(), Error> {
@@ -226,11 +244,12 @@ impl<'a> Watcher<'a> {
             let id = source.id(namespace);
             match catalog.find(&id.group_kind(), None).filter(|_| source.kind == SourceKind::SecretProviderClass) {
                 // A rotation is seen on a pod's mount, but the annotations that count are the class's.
-                Some(classes) => sources.push((
-                    source,
-                    Flags::of(&cluster.get(classes, &id).await?.unwrap_or_default()),
-                    change.after.clone(),
-                )),
+                Some(classes) => match cluster.get(classes, &id).await {
+                    Err(error) if error.is_refusal() => {
+                        self.warn(format!("a rotation of {id} is not acted on: {error}"))
+                    }
+                    class => sources.push((source, Flags::of(&class?.unwrap_or_default()), change.after.clone())),
+                },
                 None => sources.push((source, change.flags, None)),
             }
         }
@@ -241,31 +260,39 @@ impl<'a> Watcher<'a> {
             let causes = sources
                 .iter()
                 .filter(|(source, flags, _)| workload.rule(source, *flags, self.settings.auto_reload_all).reloads());
-            (&workload.id, causes.map(|(source, _, hash)| ((*source).clone(), hash.clone())).collect())
+            (workload.id.clone(), causes.map(|(source, _, hash)| ((*source).clone(), hash.clone())).collect())
         });
-        self.restart_all(affected.collect()).await
+        self.restart_all(affected.collect()).await;
+        Ok(())
     }
 
-    /// One workload's failure does not hold up the others. The error is one that is worth trying again.
-    async fn restart_all(&self, mut workloads: Vec<(&ObjectId, Causes)>) -> Result<(), Error> {
-        workloads.retain(|(_, causes)| !causes.is_empty());
-        let each = stream::iter(&workloads).map(async |(id, causes)| {
-            let restart = match self.restarter.restart(id, causes).await {
-                Err(error) if !error.is_refusal() || error.is_conflict() => return Err(error),
-                Err(error) => Restart::new(id, causes, Ending::Failed, error.to_string()),
+    /// One workload's failure holds up no other. If it may pass, the restart is tried again later.
+    async fn restart_all(&self, workloads: Vec<(ObjectId, Causes)>) {
+        let wanted = stream::iter(workloads.into_iter().filter(|(_, causes)| !causes.is_empty()));
+        let each = wanted.for_each_concurrent(PARALLEL, async |(id, causes)| {
+            let restart = match self.restarter.restart(&id, &causes).await {
+                Err(error) if !error.is_refusal() || error.is_conflict() => {
+                    self.warn(format!("{id}: {error}; trying again"));
+                    let mut retries = self.retries.borrow_mut();
+                    return retries
+                        .entry(id)
+                        .or_insert_with(|| (Instant::now() + RETRY, Causes::new()))
+                        .1
+                        .extend(causes);
+                }
+                Err(error) => Restart::new(&id, &causes, Ending::Failed, error.to_string()),
                 Ok(restart) => restart,
             };
             let pause_end = restart.object.as_ref().and_then(|(_, object)| pause::end(object));
-            self.pauses.borrow_mut().extend(pause_end.map(|end| ((*id).clone(), end)));
+            self.pauses.borrow_mut().extend(pause_end.map(|end| (id, end)));
             (self.events)(Event::Restarted(&restart));
             if self.restarter.dry_run == DryRun::None && matches!(restart.result, Ending::Restarted | Ending::Failed) {
                 self.record(&restart)
                     .await
                     .unwrap_or_else(|error| self.warn(format!("cannot record an Event: {error}")));
             }
-            Ok(())
         });
-        each.buffer_unordered(PARALLEL).collect::<Vec<_>>().await.into_iter().collect()
+        each.await;
     }
 
     async fn record(&self, restart: &Restart) -> Result<(), Error> {

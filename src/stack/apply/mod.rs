@@ -32,6 +32,8 @@ pub struct Options {
     pub wait: bool,
     pub force_conflicts: bool,
     pub policy: Policy,
+    /// Write any object whatever the policy says. A prune still keeps to the policy.
+    pub adopts: bool,
     pub prune: bool,
     /// Prune a Namespace or CRD whatever it holds.
     pub force: bool,
@@ -54,14 +56,19 @@ pub struct Apply<'a> {
 impl Apply<'_> {
     /// An error means that no object of the input was written.
     pub async fn run(&self) -> Result<Report> {
+        self.run_with(async |_| Vec::new()).await
+    }
+
+    /// `before_prune` sees the applied objects while the stack is still held. Any error that it returns stops the prune.
+    pub async fn run_with(&self, before_prune: impl AsyncFnOnce(&Report) -> Vec<String>) -> Result<Report> {
         let ledger = self.stack.map(|stack| Ledger::new(stack, self.context.cluster));
         let begun = self.context.stop.unless(self.begin(ledger.as_ref())).await;
         let survey = begun.context("stopped before the first write")??;
         let Some(ledger) = ledger.as_ref().filter(|_| self.is_real()) else {
-            return Ok(self.act(survey, None).await.0);
+            return Ok(self.act(survey, None, before_prune).await.0);
         };
         let (mut report, members) = tokio::select! {
-            done = self.act(survey, Some(ledger)) => done,
+            done = self.act(survey, Some(ledger), before_prune) => done,
             never = ledger.keep_alive() => match never {},
         };
         // The record was widened before the first write, so failing to narrow it loses nothing.
@@ -117,11 +124,17 @@ impl Apply<'_> {
     }
 
     /// Returns the report, and the stack's members if they are all known.
-    async fn act(&self, mut survey: Survey, ledger: Option<&Ledger<'_>>) -> (Report, Option<BTreeSet<ObjectId>>) {
+    async fn act(
+        &self,
+        mut survey: Survey,
+        ledger: Option<&Ledger<'_>>,
+        before_prune: impl AsyncFnOnce(&Report) -> Vec<String>,
+    ) -> (Report, Option<BTreeSet<ObjectId>>) {
         let events = self.context.events;
         let mut members = survey.members(self);
         let outcomes = Walk::new(self, std::mem::take(&mut survey.live), ledger).run().await;
         let mut report = Report { outcomes, errors: Vec::new() };
+        report.errors = before_prune(&report).await;
         // A dry run shows the prune that a successful apply would do.
         if self.options.prune && (report.succeeded() || self.options.keep_changes) {
             let options = remove::Options {

@@ -36,6 +36,7 @@ impl Walk<'_> {
             };
             let reason = refusal::explain(&error);
             if first_refusal.get_or_insert_with(Instant::now).elapsed() >= self.patience(at, &error) {
+                self.slots[at].is_reported.set(error.is_refusal());
                 return Err(Halt::failed(reason));
             }
             drop(permit);

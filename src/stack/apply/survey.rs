@@ -105,7 +105,8 @@ impl Survey {
     }
 }
 
-fn objection(apply: &Apply<'_>, node: &Node, live: &Live) -> Option<String> {
+/// Why the apply may not go on with this node.
+pub(super) fn objection(apply: &Apply<'_>, node: &Node, live: &Live) -> Option<String> {
     let live = match live {
         // Other errors may pass, as when this very apply mends a conversion webhook. The object is read again in its turn.
         Err(error) => {
@@ -128,7 +129,7 @@ fn objection(apply: &Apply<'_>, node: &Node, live: &Live) -> Option<String> {
             Some("a cli-utils inventory cannot hold this name".into())
         }
         stack => {
-            let live = live.as_ref().filter(|_| !node.directives.create_only)?;
+            let live = live.as_ref().filter(|_| !node.directives.create_only && !apply.options.adopts)?;
             Some(format!("{}; --adopt takes it over", stack.refusal(live, apply.options.policy)?))
         }
     }

@@ -1,6 +1,9 @@
 //! The life of one object in an apply: wait for its turn, fill in its values, write it, wait until it is ready.
 
-use super::{Apply, survey::Live};
+use super::{
+    Apply,
+    survey::{self, Live},
+};
 use crate::{
     manifest::{Object, ObjectId, sensitive},
     readiness::{Goal, Readiness, Waiter},
@@ -52,6 +55,8 @@ pub(super) struct Slot {
     /// Whether this apply writes it, or a dry run would.
     pub changes: Cell<bool>,
     changes_data: Cell<bool>,
+    /// See [`Outcome::is_reported`].
+    pub is_reported: Cell<bool>,
 }
 
 /// A source's state, as its dependents may read it.
@@ -115,6 +120,7 @@ impl<'a> Walk<'a> {
             Err(blocker) => Err(Halt(State::Skipped, format!("it depends on {}", nodes[blocker].id))),
         };
         result.unwrap_or_else(|halt| outcome.halt(halt));
+        outcome.is_reported = self.slots[at].is_reported.get();
         outcome.elapsed = self.started.elapsed();
         self.emit(Event::Finished(&outcome));
         outcome
@@ -149,7 +155,7 @@ impl<'a> Walk<'a> {
         }
         self.schedule.mark_written(at);
         if slot.awaited == Some(Need::Ready) || (options.wait && !self.awaits_restart(at, outcome)) {
-            let object = self.until_ready(node, object).await?;
+            let object = self.until_ready(at, object).await?;
             outcome.state = State::Ready;
             if options.is_trial {
                 outcome.unmet = unmet_expectations(node, &object);
@@ -163,10 +169,11 @@ impl<'a> Walk<'a> {
     async fn current(&self, at: usize) -> Result<Option<Arc<Value>>, Halt> {
         let (node, context) = (&self.apply.plan.nodes[at], self.apply.context);
         let live = match self.slots[at].live.take() {
-            Some(Ok(live)) if live.is_none() || !self.survey_is_stale.get() => live,
+            Some(Ok(live)) if live.is_none() || !(self.survey_is_stale.get() || self.follows_a_change(at)) => live,
             _ => {
                 let read = context.stop.unless(context.cluster.get(&node.resource, &node.id)).await;
-                read.map_err(Halt::not_started)?.map_err(Halt::failed)?.map(Arc::new)
+                let live = read.map_err(Halt::not_started)?.map_err(Halt::failed)?.map(Arc::new);
+                survey::objection(self.apply, node, &Ok(live.clone())).map_or(Ok(live), |why| Err(Halt::failed(why)))?
             }
         };
         match live {
@@ -181,6 +188,17 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Whether something that it waited for has changed, and may have changed it in turn, as a Job can.
+    fn follows_a_change(&self, at: usize) -> bool {
+        let plan = self.apply.plan;
+        self.apply.is_real()
+            && !self.apply.options.is_trial
+            && plan.graph.of(at).iter().any(|edge| {
+                let id = &plan.nodes[edge.to].id;
+                edge.need == Need::Ready && self.slots[edge.to].changes.get() && !id.is_namespace() && !id.is_crd()
+            })
+    }
+
     /// Makes the object what its manifest says, or predicts that.
     async fn bring_about(
         &self,
@@ -190,6 +208,8 @@ impl<'a> Walk<'a> {
     ) -> Result<Arc<Value>, Halt> {
         let (node, before) = (&self.apply.plan.nodes[at], live.map(Arc::as_ref));
         let fed = self.feed(node, outcome).await?;
+        // What it held before may have been passed on, whatever it holds from now.
+        live.into_iter().for_each(|live| _ = self.take_as_found(live));
         let desired = desired::prepare(fed.body, &node.resource, self.apply.stack, before);
         if let Some(live) = live.filter(|live| fed.unknown.is_empty() && desired::is_current(&desired, live)) {
             outcome.action = Some(Action::Unchanged);
@@ -252,15 +272,18 @@ impl<'a> Walk<'a> {
         }
     }
 
-    async fn until_ready(&self, node: &Node, object: Arc<Value>) -> Result<Arc<Value>, Halt> {
-        let options = self.apply.options;
+    async fn until_ready(&self, at: usize, object: Arc<Value>) -> Result<Arc<Value>, Halt> {
+        let (node, options) = (&self.apply.plan.nodes[at], self.apply.options);
         let expected =
             node.directives.expect_error.as_ref().or(options.expect_error.as_ref()).filter(|_| options.is_trial);
         let uid = object.uid().to_owned();
         let goal = Goal {
             resource: &node.resource,
             id: &node.id,
-            judge: &|now| Readiness::of_same(&uid, now, |now| self.judge(node, now)),
+            judge: &|now| {
+                self.slots[at].is_reported.set(now.is_some_and(|now| now["status"].is_object()));
+                Readiness::of_same(&uid, now, |now| self.judge(node, now))
+            },
             is_final: &|trouble| expected.is_some_and(|pattern| pattern.is_match(trouble)),
             on_waiting: &|reason| self.emit(Event::Waiting { id: &node.id, reason }),
         };

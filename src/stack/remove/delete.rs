@@ -54,6 +54,7 @@ impl Delete<'_> {
         let options = Options {
             is_trial,
             remove_deletion_defender: is_trial && self.options.remove_deletion_defender,
+            has_unknown_members: !members.gaps.is_empty(),
             ..self.options.clone()
         };
         let held = Some(ledger).filter(|_| is_real && record.is_some());

@@ -21,7 +21,7 @@ use crate::{
 };
 use serde_json::{Value, json};
 use std::{
-    cell::Cell,
+    cell::{Cell, RefCell},
     collections::{HashMap, HashSet},
     sync::Arc,
     time::Instant,
@@ -40,6 +40,8 @@ pub struct Options {
     /// Everything goes, whatever its annotations ask.
     pub is_trial: bool,
     pub remove_deletion_defender: bool,
+    /// Some members could not be listed, so the record must survive.
+    pub has_unknown_members: bool,
 }
 
 impl Default for Options {
@@ -52,6 +54,7 @@ impl Default for Options {
             policy: Policy::Strict,
             is_trial: false,
             remove_deletion_defender: false,
+            has_unknown_members: false,
         }
     }
 }
@@ -79,7 +82,7 @@ struct Run<'a> {
     /// Why a node must stay for the sake of the input.
     needed: HashMap<usize, String>,
     /// The UIDs of all that is meant to go.
-    going: HashSet<String>,
+    going: RefCell<HashSet<String>>,
 }
 
 impl Removal<'_> {
@@ -97,7 +100,7 @@ impl Removal<'_> {
             plan,
             waiter: Waiter::new(context.cluster, plan.nodes.iter().map(Node::wanted), context.stop, context.grace),
             writes: Semaphore::new(context.concurrency),
-            going: going.map(|(_, node)| node.body.uid().to_owned()).collect(),
+            going: RefCell::new(going.map(|(_, node)| node.body.uid().to_owned()).collect()),
             needed,
         };
         let order = plan.graph.reversed();
@@ -105,7 +108,7 @@ impl Removal<'_> {
         let home =
             self.stack.and_then(|stack| plan.index.get(&ObjectId::of_namespace(&stack.record_id().namespace))).copied();
         let home = home.filter(|home| !run.needed.contains_key(home));
-        let all_left = Cell::new(true);
+        let all_left = Cell::new(!self.options.has_unknown_members);
         let visit = async |at: usize, turn: Result<(), String>| {
             let mut outcome = Outcome::of(&plan.nodes[at]);
             let result = match turn {
@@ -235,6 +238,7 @@ impl Run<'_> {
             None => Ok(()),
         };
         if let Some((action, why)) = self.removal.reprieve(&live).or_else(|| self.removal.reprieve(&node.body)) {
+            self.going.borrow_mut().remove(live.uid());
             if action == Action::Detached && is_real {
                 confirm().await?;
                 cluster
@@ -250,8 +254,9 @@ impl Run<'_> {
         let is_ephemeral = options.is_trial
             && node.id.is_namespace()
             && record.as_ref().is_some_and(|record| record.name == node.id.name);
-        if !options.force && !is_ephemeral && !live.is_deleting() {
-            if let Err(why) = guard::check(*context, &live, &self.going, record.as_ref()).await {
+        if (node.id.is_namespace() || node.id.is_crd()) && !options.force && !is_ephemeral && !live.is_deleting() {
+            let going = self.going.borrow().clone();
+            if let Err(why) = guard::check(*context, &live, &going, record.as_ref()).await {
                 outcome.action = Some(Action::Kept);
                 return Err(Halt(State::Skipped, format!("{why}; --force deletes it anyway")));
             }
