@@ -49,7 +49,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l password 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -s V -l version -d 'Print version'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "apply" -d 'Apply manifests in dependency order, and wait until they are ready'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "diff" -d 'Show what an apply would change; exit 0 if nothing, 1 if something, 2 on an error'
@@ -61,7 +61,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "reloa
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "render" -d 'Write manifests, without a cluster'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "completion" -d 'Set up tab completion'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "version" -d 'Print kstack\'s version, and the server\'s if there is one'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "options" -d 'List the rarer flags that every command takes'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "options" -d 'List the flags that every command takes'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
@@ -198,7 +198,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l wait -d 'Wait until everything has propagated'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l expect-no-rollout -d 'Exit 1 if Machines are, would be or might be replaced'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l stack -d 'The stack to show' -r
@@ -235,7 +235,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s A -l all-namespaces -d 'Look in all namespaces'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l wait -d 'Wait until every object is ready, and exit 1 if one is not'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s o -l output -d 'The output format' -r -f -a "tree\t''
@@ -268,7 +268,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s R -l recursive -d 'Also read the subfolders of a folder'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l stack -d 'The stack to delete' -r
@@ -356,7 +356,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s R
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l ephemeral-namespace -d 'Run in a fresh namespace, so that runs can go side by side'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l remove-deletion-defender -d 'In clean-up, lift Config Connector\'s deletion-defender finalizer'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l context -d 'The kubeconfig context to use' -r
@@ -382,7 +382,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -f -a "status" -d 'Show which pods run on an old ConfigMap, Secret or CSI secret'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -f -a "trigger" -d 'Restart workloads: by name, by a source that they consume, or because they are stale'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -f -a "watch" -d 'Keep restarting opted-in workloads when their sources change, as Reloader does'
@@ -418,7 +418,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s A -l all-namespaces -d 'Look in all namespaces'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l exit-code -d 'Exit 1 if something is stale or missing'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s l -l selector -d 'Only workloads with these labels' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l clock-tolerance -d 'How far a node\'s clock may be from the API server\'s' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l max-parallel -d 'How many workloads roll at once; implies --wait [default: 4]' -r
@@ -539,7 +539,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -f -a "controlplane" -d 'Turn a Karmada resource into the manifests of a complete control plane'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -s f -l filename -d 'A file or URL with a Karmada resource, or - for stdin; without it, the defaults' -r -F
@@ -612,7 +612,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -f -a "install" -d 'Make `kubectl kstack <TAB>` work, wherever kubectl\'s own completion does'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -f -a "bash" -d 'Print a script that completes `kubectl-kstack` in bash'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -f -a "zsh" -d 'The same for zsh'
@@ -645,7 +645,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l context -d 'The kubeconfig context to use' -r
@@ -671,7 +671,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l context -d 'The kubeconfig context to use' -r
@@ -697,7 +697,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l context -d 'The kubeconfig context to use' -r
@@ -723,7 +723,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l context -d 'The kubeconfig context to use' -r
@@ -749,7 +749,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from help" -f -a "install" -d 'Make `kubectl kstack <TAB>` work, wherever kubectl\'s own completion does'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from help" -f -a "bash" -d 'Print a script that completes `kubectl-kstack` in bash'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from help" -f -a "zsh" -d 'The same for zsh'
@@ -784,7 +784,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l client -d 'Do not ask the server'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l context -d 'The kubeconfig context to use' -r
@@ -810,7 +810,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s h -l help -d 'Print help'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "apply" -d 'Apply manifests in dependency order, and wait until they are ready'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "diff" -d 'Show what an apply would change; exit 0 if nothing, 1 if something, 2 on an error'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "status" -d 'Show how ready the objects of a stack or of some manifests are, or list the stacks'
@@ -821,7 +821,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "render" -d 'Write manifests, without a cluster'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "completion" -d 'Set up tab completion'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "version" -d 'Print kstack\'s version, and the server\'s if there is one'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "options" -d 'List the rarer flags that every command takes'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "options" -d 'List the flags that every command takes'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph delete test reload render completion version options help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from diff" -f -a "machines" -d 'Show what Cluster API has not propagated to Machines and Nodes, or preview an edit'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from reload" -f -a "status" -d 'Show which pods run on an old ConfigMap, Secret or CSI secret'

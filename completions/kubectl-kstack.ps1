@@ -47,8 +47,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--v', '--v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             [CompletionResult]::new('-V', '-V ', [CompletionResultType]::ParameterName, 'Print version')
             [CompletionResult]::new('--version', '--version', [CompletionResultType]::ParameterName, 'Print version')
             [CompletionResult]::new('apply', 'apply', [CompletionResultType]::ParameterValue, 'Apply manifests in dependency order, and wait until they are ready')
@@ -61,7 +61,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('render', 'render', [CompletionResultType]::ParameterValue, 'Write manifests, without a cluster')
             [CompletionResult]::new('completion', 'completion', [CompletionResultType]::ParameterValue, 'Set up tab completion')
             [CompletionResult]::new('version', 'version', [CompletionResultType]::ParameterValue, 'Print kstack''s version, and the server''s if there is one')
-            [CompletionResult]::new('options', 'options', [CompletionResultType]::ParameterValue, 'List the rarer flags that every command takes')
+            [CompletionResult]::new('options', 'options', [CompletionResultType]::ParameterValue, 'List the flags that every command takes')
             [CompletionResult]::new('help', 'help', [CompletionResultType]::ParameterValue, 'Print this message or the help of the given subcommand(s)')
             break
         }
@@ -213,8 +213,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('--wait', '--wait', [CompletionResultType]::ParameterName, 'Wait until everything has propagated')
             [CompletionResult]::new('--expect-no-rollout', '--expect-no-rollout', [CompletionResultType]::ParameterName, 'Exit 1 if Machines are, would be or might be replaced')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
         'kubectl-kstack;status' {
@@ -259,8 +259,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('--all-namespaces', '--all-namespaces', [CompletionResultType]::ParameterName, 'Look in all namespaces')
             [CompletionResult]::new('--wait', '--wait', [CompletionResultType]::ParameterName, 'Wait until every object is ready, and exit 1 if one is not')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
         'kubectl-kstack;graph' {
@@ -298,8 +298,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('-R', '-R ', [CompletionResultType]::ParameterName, 'Also read the subfolders of a folder')
             [CompletionResult]::new('--recursive', '--recursive', [CompletionResultType]::ParameterName, 'Also read the subfolders of a folder')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
         'kubectl-kstack;delete' {
@@ -395,8 +395,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('--ephemeral-namespace', '--ephemeral-namespace', [CompletionResultType]::ParameterName, 'Run in a fresh namespace, so that runs can go side by side')
             [CompletionResult]::new('--remove-deletion-defender', '--remove-deletion-defender', [CompletionResultType]::ParameterName, 'In clean-up, lift Config Connector''s deletion-defender finalizer')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
         'kubectl-kstack;reload' {
@@ -426,8 +426,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--v', '--v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             [CompletionResult]::new('status', 'status', [CompletionResultType]::ParameterValue, 'Show which pods run on an old ConfigMap, Secret or CSI secret')
             [CompletionResult]::new('trigger', 'trigger', [CompletionResultType]::ParameterValue, 'Restart workloads: by name, by a source that they consume, or because they are stale')
             [CompletionResult]::new('watch', 'watch', [CompletionResultType]::ParameterValue, 'Keep restarting opted-in workloads when their sources change, as Reloader does')
@@ -469,8 +469,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('--all-namespaces', '--all-namespaces', [CompletionResultType]::ParameterName, 'Look in all namespaces')
             [CompletionResult]::new('--exit-code', '--exit-code', [CompletionResultType]::ParameterName, 'Exit 1 if something is stale or missing')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
         'kubectl-kstack;reload;trigger' {
@@ -613,8 +613,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--v', '--v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             [CompletionResult]::new('controlplane', 'controlplane', [CompletionResultType]::ParameterValue, 'Turn a Karmada resource into the manifests of a complete control plane')
             [CompletionResult]::new('help', 'help', [CompletionResultType]::ParameterValue, 'Print this message or the help of the given subcommand(s)')
             break
@@ -705,8 +705,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--v', '--v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             [CompletionResult]::new('install', 'install', [CompletionResultType]::ParameterValue, 'Make `kubectl kstack <TAB>` work, wherever kubectl''s own completion does')
             [CompletionResult]::new('bash', 'bash', [CompletionResultType]::ParameterValue, 'Print a script that completes `kubectl-kstack` in bash')
             [CompletionResult]::new('zsh', 'zsh', [CompletionResultType]::ParameterValue, 'The same for zsh')
@@ -743,8 +743,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--v', '--v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
         'kubectl-kstack;completion;bash' {
@@ -774,8 +774,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--v', '--v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
         'kubectl-kstack;completion;zsh' {
@@ -805,8 +805,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--v', '--v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
         'kubectl-kstack;completion;fish' {
@@ -836,8 +836,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--v', '--v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
         'kubectl-kstack;completion;powershell' {
@@ -867,8 +867,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--v', '--v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
         'kubectl-kstack;completion;help' {
@@ -928,8 +928,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('--v', '--v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--client', '--client', [CompletionResultType]::ParameterName, 'Do not ask the server')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
         'kubectl-kstack;options' {
@@ -959,8 +959,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--v', '--v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
-            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
-            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
         'kubectl-kstack;help' {
@@ -974,7 +974,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('render', 'render', [CompletionResultType]::ParameterValue, 'Write manifests, without a cluster')
             [CompletionResult]::new('completion', 'completion', [CompletionResultType]::ParameterValue, 'Set up tab completion')
             [CompletionResult]::new('version', 'version', [CompletionResultType]::ParameterValue, 'Print kstack''s version, and the server''s if there is one')
-            [CompletionResult]::new('options', 'options', [CompletionResultType]::ParameterValue, 'List the rarer flags that every command takes')
+            [CompletionResult]::new('options', 'options', [CompletionResultType]::ParameterValue, 'List the flags that every command takes')
             [CompletionResult]::new('help', 'help', [CompletionResultType]::ParameterValue, 'Print this message or the help of the given subcommand(s)')
             break
         }

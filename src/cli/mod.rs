@@ -50,7 +50,7 @@ enum Command {
     Render(render::Args),
     Completion(completion::Args),
     Version(version::Args),
-    /// List the rarer flags that every command takes
+    /// List the flags that every command takes
     #[command(after_help = "Examples:\n  kubectl kstack options")]
     Options,
 }

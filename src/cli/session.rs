@@ -17,10 +17,10 @@ pub struct Session {
     #[command(flatten)]
     pub connection: ConnectionFlags,
     /// Log each request, without its body, from level 6
-    #[arg(short = 'v', long = "v", global = true, hide = true, default_value_t = 0, value_name = "LEVEL")]
+    #[arg(short = 'v', long = "v", global = true, hide_short_help = true, default_value_t = 0, value_name = "LEVEL")]
     verbosity: u8,
     /// Fail if the server sends a warning
-    #[arg(long, global = true, hide = true)]
+    #[arg(long, global = true, hide_short_help = true)]
     pub warnings_as_errors: bool,
 }
 

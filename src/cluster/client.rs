@@ -41,6 +41,7 @@ pub type Notify = Arc<dyn Fn(Notice) + Send + Sync>;
 pub struct Cluster {
     shared: Arc<Shared>,
     skips_queue: bool,
+    hides_warnings: bool,
 }
 
 struct Shared {
@@ -81,7 +82,7 @@ impl Cluster {
     pub async fn connect(endpoint: Endpoint, notify: Notify) -> Result<Self, Error> {
         let transport = Arc::new(Transport::open(&endpoint.config).await?).into();
         let shared = Shared { endpoint, transport, throttle: Throttle::new(), health: Mutex::default(), notify };
-        Ok(Self { shared: Arc::new(shared), skips_queue: false })
+        Ok(Self { shared: Arc::new(shared), skips_queue: false, hides_warnings: false })
     }
 
     /// A client for another cluster that reports to the same place.
@@ -92,6 +93,11 @@ impl Cluster {
     /// The same client, but its requests do not queue behind others: a lock must be renewed on time.
     pub fn urgent(&self) -> Self {
         Self { skips_queue: true, ..self.clone() }
+    }
+
+    /// The same client, for reading kinds that the user did not ask about, whose deprecation is not their concern.
+    pub fn quiet(&self) -> Self {
+        Self { hides_warnings: true, ..self.clone() }
     }
 
     pub fn namespace(&self) -> &str {
@@ -195,7 +201,7 @@ impl Cluster {
 
     async fn check(&self, response: Response<Body>) -> Result<Body, Error> {
         let (head, body) = response.into_parts();
-        for warning in head.headers.get_all(header::WARNING) {
+        for warning in head.headers.get_all(header::WARNING).iter().filter(|_| !self.hides_warnings) {
             (self.shared.notify)(Notice::Warning(&warning_text(&String::from_utf8_lossy(warning.as_bytes()))));
         }
         if !head.status.is_server_error() {

@@ -25,62 +25,62 @@ pub struct ConnectionFlags {
     pub overrides: Overrides,
 }
 
-/// The rarer flags, which `kubectl kstack options` lists, as `kubectl options` does.
-#[derive(clap::Args, Clone, Debug, Default, PartialEq)]
+/// The rarer flags, which `-h` leaves out.
+#[derive(clap::Args, Clone, Debug, Default)]
 pub struct Overrides {
     /// The kubeconfig cluster to use
-    #[arg(long, global = true, hide = true, value_name = "NAME")]
+    #[arg(long, global = true, hide_short_help = true, value_name = "NAME")]
     pub cluster: Option<String>,
     /// The kubeconfig user to use
-    #[arg(long, global = true, hide = true, value_name = "NAME")]
+    #[arg(long, global = true, hide_short_help = true, value_name = "NAME")]
     pub user: Option<String>,
     /// The address of the API server
-    #[arg(short, long, global = true, hide = true, value_name = "URL")]
+    #[arg(short, long, global = true, hide_short_help = true, value_name = "URL")]
     pub server: Option<String>,
     /// A bearer token
-    #[arg(long, global = true, hide = true)]
+    #[arg(long, global = true, hide_short_help = true)]
     pub token: Option<String>,
     /// The user to impersonate
-    #[arg(long = "as", global = true, hide = true, value_name = "USER")]
+    #[arg(long = "as", global = true, hide_short_help = true, value_name = "USER")]
     pub as_user: Option<String>,
     /// A group to impersonate; repeatable
-    #[arg(long, global = true, hide = true, value_name = "GROUP")]
+    #[arg(long, global = true, hide_short_help = true, value_name = "GROUP")]
     pub as_group: Vec<String>,
     /// The UID to impersonate
-    #[arg(long, global = true, hide = true, value_name = "UID")]
+    #[arg(long, global = true, hide_short_help = true, value_name = "UID")]
     pub as_uid: Option<String>,
     /// An extra field of the impersonated user; repeatable
-    #[arg(long, global = true, hide = true, value_name = "KEY=VALUE")]
+    #[arg(long, global = true, hide_short_help = true, value_name = "KEY=VALUE")]
     pub as_user_extra: Vec<String>,
     /// The certificate authority that signed the server's certificate
-    #[arg(long, global = true, hide = true, value_name = "FILE")]
+    #[arg(long, global = true, hide_short_help = true, value_name = "FILE")]
     pub certificate_authority: Option<String>,
     /// A client certificate
-    #[arg(long, global = true, hide = true, value_name = "FILE")]
+    #[arg(long, global = true, hide_short_help = true, value_name = "FILE")]
     pub client_certificate: Option<String>,
     /// The client certificate's key
-    #[arg(long, global = true, hide = true, value_name = "FILE")]
+    #[arg(long, global = true, hide_short_help = true, value_name = "FILE")]
     pub client_key: Option<String>,
     /// Do not verify the server's certificate
-    #[arg(long, global = true, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, global = true, hide_short_help = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub insecure_skip_tls_verify: Option<bool>,
     /// The name to verify the server's certificate against
-    #[arg(long, global = true, hide = true, value_name = "NAME")]
+    #[arg(long, global = true, hide_short_help = true, value_name = "NAME")]
     pub tls_server_name: Option<String>,
     /// How long to wait for the answer to one request; 0 leaves it to kstack
-    #[arg(long, global = true, hide = true, value_name = "DURATION", value_parser = duration::parse_flag)]
+    #[arg(long, global = true, hide_short_help = true, value_name = "DURATION", value_parser = duration::parse_flag)]
     pub request_timeout: Option<Duration>,
     /// Do not ask for compressed replies
-    #[arg(long, global = true, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, global = true, hide_short_help = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub disable_compression: Option<bool>,
     /// The user name for basic authentication
-    #[arg(long, global = true, hide = true)]
+    #[arg(long, global = true, hide_short_help = true)]
     pub username: Option<String>,
     /// The password for basic authentication
-    #[arg(long, global = true, hide = true)]
+    #[arg(long, global = true, hide_short_help = true)]
     pub password: Option<String>,
     /// Accepted as kubectl accepts it; kstack keeps no cache
-    #[arg(long, global = true, hide = true, value_name = "DIR")]
+    #[arg(long, global = true, hide_short_help = true, value_name = "DIR")]
     pub cache_dir: Option<PathBuf>,
 }
 

@@ -30,6 +30,8 @@ enum Latest {
     Unknown,
     Present(Arc<Value>),
     Absent,
+    /// Gone, having last been this.
+    Ended(Arc<Value>),
     Interrupted(Error),
     /// The server refused the watch, so the subscriber must poll.
     Unwatchable,
@@ -124,6 +126,8 @@ async fn fill(cluster: &Cluster, query: &Query, slots: &Slots) {
             }
         }
         Change::Updated((id, object)) => _ = set(&id, Latest::Present(object)),
+        // A Job with a short TTL is removed as it ends, and only its last state says how it did.
+        Change::Deleted((id, last)) if id.is("batch", "Job") => _ = set(&id, Latest::Ended(last)),
         Change::Deleted((id, _)) => _ = set(&id, Latest::Absent),
         Change::Interrupted(error) => {
             covered(query, slots).for_each(|(_, slot)| _ = slot.send_replace(Latest::Interrupted(error.clone())));
@@ -168,8 +172,12 @@ impl Subscription {
                 Latest::Unknown => {}
                 Latest::Present(object) if version_of(&object).is_some_and(|seen| Some(seen) < self.version) => {}
                 Latest::Present(object) => return self.saw(object),
+                Latest::Ended(last) if version_of(&last) > self.version => {
+                    self.read_at = Some(Instant::now());
+                    return self.saw(last);
+                }
                 // The watch may not have reached the object's creation yet.
-                Latest::Absent => self.read_at = Some(Instant::now()),
+                Latest::Absent | Latest::Ended(_) => self.read_at = Some(Instant::now()),
                 // The interruption may have overwritten a state that this subscriber had not seen yet.
                 Latest::Interrupted(error) => {
                     self.read_at = Some(Instant::now());

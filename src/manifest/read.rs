@@ -5,7 +5,7 @@ use super::{
     yaml::{self, Allowance, SyntaxError},
 };
 use serde_json::{Value, value::RawValue};
-use std::{io::Read, sync::Arc};
+use std::{borrow::Cow, io::Read, sync::Arc};
 
 pub const MAX_FILE_BYTES: u64 = 128 << 20;
 
@@ -41,6 +41,9 @@ pub fn text_of(reader: impl Read) -> Result<String, String> {
 impl Input {
     pub fn add_text(&mut self, file: &str, text: &str) {
         let file: Arc<str> = file.into();
+        // YAML takes a lone carriage return for a line break too, and so must whatever looks at lines here.
+        let text: &str =
+            &if text.contains('\r') { Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n")) } else { text.into() };
         let allowance = Allowance::for_text(text);
         let (documents, parse): (_, fn(&str, &Allowance) -> _) = match json_documents(text) {
             Some(documents) => (documents, yaml::parse_json),
@@ -210,6 +213,11 @@ mod tests {
         assert_eq!(input.manifests[1].body.kind(), "ConfigMap");
         let lines: Vec<_> = input.faults.iter().map(|fault| fault.origin.as_ref().unwrap().line).collect();
         assert_eq!(lines, [7, 10, 10], "{:?}", input.faults);
+    }
+
+    #[test]
+    fn a_comment_ends_at_a_lone_carriage_return() {
+        assert_eq!(found(&read("# note\rapiVersion: v1\rkind: A\rmetadata: {name: a}\r---\r")), [("a", 2)]);
     }
 
     #[test]

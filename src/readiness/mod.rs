@@ -29,13 +29,19 @@ impl Readiness {
     pub fn of_same(uid: &str, object: Option<&Value>, judge: impl Fn(&Value) -> Self) -> Self {
         match object {
             Some(object) if object.uid() == uid => judge(object),
-            _ => Self::Failed("someone deleted it while kstack was waiting for it".into()),
+            _ => Self::Failed("it was deleted while kstack was waiting for it".into()),
         }
     }
 }
 
 /// kstatus, corrected where it calls an object current too early.
 pub fn judge(object: &Value, now: Timestamp) -> Readiness {
+    if object.is_deleting() && object["spec"]["ttlSecondsAfterFinished"].is_number() {
+        // Its removal is how such a Job ends, so the verdict is what it was before.
+        let mut ended = object.clone();
+        ended.take_at(&["metadata", "deletionTimestamp"]);
+        return judge(&ended, now);
+    }
     if object.is_deleting() {
         return Readiness::Waiting(deletion_progress(object));
     }

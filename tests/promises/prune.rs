@@ -116,7 +116,7 @@ fn what_kubernetes_generates_does_not_keep_a_namespace() {
         .map(|manifest| manifest.within("%ns-x"));
     case.apply(&[&namespace("%ns-x"), &inner[0], &inner[1], &inner[2]], "--stack s").ok();
     case.on(&[&map("a")], "diff --stack s --prune").exits(1).says(&["4 to prune"]);
-    case.apply(&[&map("a")], "--stack s --prune").ok();
+    case.apply(&[&map("a")], "--stack s --prune").ok().never_says(&["Warning"]);
     assert!(!case.exists(&namespace("%ns-x")));
 }
 

@@ -60,7 +60,7 @@ fn a_condition_from_before_the_change_does_not_count() {
     case.set_status(&widget("w", ""), status(2, "False"));
     run.await_output("Warming");
     case.remove(&widget("w", ""));
-    run.finish().exits(1).says(&["someone deleted it"]);
+    run.finish().exits(1).says(&["it was deleted while"]);
 }
 
 #[test]
@@ -82,4 +82,18 @@ fn many_waiters_share_one_watch() {
         .map(|request| request.uri.split('?').next().unwrap().to_owned())
         .collect();
     assert_eq!(Vec::from_iter(watched), [case.fill("/apis/%ns.test/v1/widgets")]);
+}
+
+#[test]
+fn a_job_that_removes_itself_is_judged_by_how_it_ended() {
+    let case = Case::new();
+    for (name, phase, code) in [("good", "Succeeded", 0), ("bad", "Failed", 1)] {
+        let job = workload("Job", name, "image: slow", "").with(json!({"spec": {"ttlSecondsAfterFinished": 0}}));
+        let mut run = case.start_on(&[&job], "apply");
+        run.await_output("running")
+            .until("it watches", || case.audit().iter().any(|request| request.verb == "watch" && request.name == name));
+        case.settle(name, 1);
+        case.set_status(&workload("Pod", case.pods(name)[0]["metadata"]["name"].as_str().unwrap(), "", ""), json!({"phase": phase}));
+        run.finish().exits(code).never_says(&["was deleted"]);
+    }
 }

@@ -66,11 +66,12 @@ async fn contents(context: Context<'_>, container: &Value) -> Result<Vec<Value>,
     } else {
         Vec::new()
     };
-    let lists = queries.into_iter().map(async |query| match context.cluster.list(&query.metadata_only()).await {
-        // Its CRD has been deleted since discovery.
-        Err(error) if error.is_not_found() => Ok(Vec::new()),
-        result => result.map_err(|error| error.to_string()),
-    });
+    let lists =
+        queries.into_iter().map(async |query| match context.cluster.quiet().list(&query.metadata_only()).await {
+            // Its CRD has been deleted since discovery.
+            Err(error) if error.is_not_found() => Ok(Vec::new()),
+            result => result.map_err(|error| error.to_string()),
+        });
     Ok(try_join_all(lists).await?.concat())
 }
 

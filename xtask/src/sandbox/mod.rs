@@ -135,11 +135,12 @@ impl Sandbox {
     }
 
     pub fn start_api_server(&mut self) -> Result<()> {
+        // With aggregator routing a webhook's Service resolves to its endpoints. There are none, so nothing off loopback is dialled.
         let args = format!(
             "--etcd-servers=http://127.0.0.1:{} --secure-port={} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 \
              --endpoint-reconciler-type=none --service-cluster-ip-range=10.96.0.0/16 --allow-privileged=true \
              --tls-cert-file={{dir}}/server.crt --tls-private-key-file={{dir}}/server.key \
-             --token-auth-file={{dir}}/tokens.csv --authorization-mode=RBAC \
+             --enable-aggregator-routing=true --token-auth-file={{dir}}/tokens.csv --authorization-mode=RBAC \
              --service-account-issuer=https://kubernetes.default.svc --service-account-key-file={{dir}}/tokens.pub \
              --service-account-signing-key-file={{dir}}/tokens.key \
              --audit-policy-file={{dir}}/audit.json --audit-log-path={{dir}}/audit.log --audit-log-maxsize=1000",
