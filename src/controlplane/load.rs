@@ -5,9 +5,10 @@ use super::{
     components::{self, ETCD},
     embedded,
     set::Assignment,
-    spec::{COMMON_FIELDS, or_default},
+    spec::{COMMON_FIELDS, Settings, or_default},
 };
 use crate::manifest::{Fault, Faults, Json, Manifest, Object, text::closest};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -16,7 +17,7 @@ const API_VERSION: &str = "operator.karmada.io/v1alpha1";
 /// What a misspelt field outside a component's settings is compared with.
 const OTHER_FIELDS: &str = "components featureGates privateRegistry registry hostCluster networking dnsDomain customCertificate \
     apiServerCACert leafCertValidityDays crdTarball httpSource suspend local external endpoints secretRef minAvailable maxUnavailable \
-    emptyDir hostPath volumeClaim requests limits spec";
+    emptyDir hostPath volumeClaim requests limits spec namespace";
 
 /// A field's path, and what is wrong there.
 pub(super) type Problems = Vec<(String, String)>;
@@ -49,6 +50,11 @@ pub fn load(manifest: Option<Manifest>, overrides: &Overrides) -> Result<(Plane,
         .filter(|(key, _)| !["apiVersion", "kind", "metadata", "spec", "status"].contains(&key.as_str()));
     problems.extend(unknown.map(|(key, _)| unknown_field(key, OTHER_FIELDS.split(' '))));
 
+    resource
+        .get("metadata")
+        .into_iter()
+        .for_each(|metadata| _ = typed::<ObjectMeta>(metadata, "metadata", &mut problems));
+
     let is_external = !resource["spec"]["components"]["etcd"]["external"].is_null();
     let mut settings = BTreeMap::new();
     for component in &components::ALL {
@@ -66,7 +72,10 @@ pub fn load(manifest: Option<Manifest>, overrides: &Overrides) -> Result<(Plane,
                 own.take_at(&[&key]);
                 problems.push(unknown_field(&format!("{path}.{key}"), known()));
             }
-            embedded::normalize(&mut own, &path, &mut problems);
+            embedded::canonicalize_quantities(&mut own, &path, &mut problems);
+            // Checked as written too, since the round trip drops a zero value even where it is wrong.
+            typed::<Settings>(&own, &path, &mut problems);
+            embedded::round_trip(&mut own);
             settings.insert(component.key, typed(&own, &path, &mut problems));
         }
     }

@@ -8,7 +8,8 @@ use serde_json::Value;
 use std::str::FromStr;
 
 /// Maps of text, whose keys often hold dots. The rest of a path below one is a single key.
-const TEXT_MAPS: [&str; 5] = ["labels", "annotations", "serviceAnnotations", "extraArgs", "matchLabels"];
+const TEXT_MAPS: [&str; 7] =
+    ["limits", "requests", "labels", "annotations", "serviceAnnotations", "extraArgs", "matchLabels"];
 /// Fields whose value stays text even if it looks like a number.
 const TEXT_FIELDS: [&str; 3] = ["imageTag", "value", "name"];
 

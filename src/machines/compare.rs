@@ -20,7 +20,7 @@ const KUBEADM_GATES: [&str; 6] = [
     "EtcdMemberHealthy",
 ];
 /// Prefixes of the keys that the propagating managers add by themselves.
-const CONTROLLER_KEYS: [&str; 14] = [
+const CONTROLLER_KEYS: [&str; 16] = [
     "machine-template-hash",
     "cluster.x-k8s.io/cloned-from-",
     "cluster.x-k8s.io/cluster-name",
@@ -28,7 +28,9 @@ const CONTROLLER_KEYS: [&str; 14] = [
     "cluster.x-k8s.io/conversion-data",
     "cluster.x-k8s.io/deployment-name",
     "cluster.x-k8s.io/disable-machine-create",
-    "controlplane.cluster.x-k8s.io/",
+    "controlplane.cluster.x-k8s.io/kubeadm-cluster-configuration",
+    "controlplane.cluster.x-k8s.io/remediation-for",
+    "controlplane.cluster.x-k8s.io/rke2-server-configuration",
     "in-place-updates.internal.cluster.x-k8s.io/",
     "machinedeployment.clusters.x-k8s.io/",
     "pre-drain.delete.hook.machine.cluster.x-k8s.io/rke2-",

@@ -12,6 +12,8 @@ use serde_json::Value;
 
 const CONTROL_PLANE: &str = "cluster.x-k8s.io/control-plane";
 const DEPLOYMENT_NAME: &str = "cluster.x-k8s.io/deployment-name";
+/// A deployment's annotations that do not reach its sets. The last stops the controller before it could copy it.
+const NEVER_COPIED: [&str; 3] = [LAST_APPLIED, "cluster.x-k8s.io/conversion-data", "cluster.x-k8s.io/paused"];
 pub const SET_METADATA_MANAGER: &str = "capi-machineset-metadata";
 
 /// For each kind that owns Machines: the label that carries its name, and its field managers.
@@ -41,7 +43,7 @@ pub fn deployment_to_set(deployment: &Value, set: &Value, findings: &mut Vec<Fin
     let mut annotations = entries(&deployment["metadata"]["annotations"]);
     let own = ["revision", "revision-history", "desired-replicas", "max-replicas"]
         .map(|name| format!("machinedeployment.clusters.x-k8s.io/{name}"));
-    annotations.retain(|key, _| key != LAST_APPLIED && key != "cluster.x-k8s.io/conversion-data" && !own.contains(key));
+    annotations.retain(|key, _| !NEVER_COPIED.contains(&key.as_str()) && !own.contains(key));
     target.metadata(
         &["metadata"],
         &Settings { annotations, ..wanted.clone().with_label(DEPLOYMENT_NAME, deployment.name()) },
@@ -89,6 +91,8 @@ fn wanted_by<'a>(owner: &Value, machine: &'a Value) -> (Settings, Vec<&'a str>) 
         None => {
             let appliers = ownership::entries(machine)
                 .filter(|entry| ownership::owns(entry, &["metadata", "labels", CONTROL_PLANE]));
+            // The contract asks for the label, and leaves its value to the provider.
+            let wanted = wanted.with_label(CONTROL_PLANE, machine.label(CONTROL_PLANE).unwrap_or_default());
             (wanted, appliers.map(|entry| entry["manager"].text()).collect())
         }
     }

@@ -1,12 +1,12 @@
 //! The edges from a Cluster's topology and its class to the control plane, deployments and pools.
 
 use super::{
-    CLUSTER_NAME,
+    CLUSTER_NAME, GROUP,
     compare::{Finding, Target},
     fleet::Fleet,
     shape::{self, Settings, either, is_control_plane, metadata_path},
 };
-use crate::manifest::{Json, Object};
+use crate::manifest::{Json, Object, ObjectId};
 use serde_json::Value;
 
 /// Each kind of worker: its list in the topology, and the label that names its entry.
@@ -61,9 +61,34 @@ pub fn compare(fleet: &Fleet, cluster: &Value, object: &Value, findings: &mut Ve
 }
 
 fn may_patch_metadata(patch: &Value) -> bool {
-    let mut operations = patch["definitions"].items().iter().flat_map(|definition| definition["jsonPatches"].items());
+    let definitions =
+        patch["definitions"].items().iter().filter(|own| own["selector"]["matchResources"]["controlPlane"] == true);
+    let mut operations = definitions.flat_map(|definition| definition["jsonPatches"].items());
     patch["external"].is_object()
         || operations.any(|operation| operation["path"].text().starts_with("/spec/template/metadata"))
+}
+
+/// The topology's workers that nothing stands for yet, and those whose class is not in the ClusterClass.
+pub fn unmatched_workers(fleet: &Fleet, cluster: &Value, findings: &mut Vec<Finding>, not_checked: &mut Vec<String>) {
+    let Some(class) = shape::class_of(cluster).and_then(|id| fleet.get(&id)).filter(|_| !cluster.is_deleting()) else {
+        return;
+    };
+    for (kind, list, label) in
+        WORKERS.into_iter().filter(|(kind, ..)| fleet.has_read(&ObjectId::new(GROUP, kind, "", "")))
+    {
+        for entry in cluster["spec"]["topology"]["workers"][list].items() {
+            let name = entry["name"].text();
+            if !class["spec"]["workers"][list].items().iter().any(|own| own["class"] == entry["class"]) {
+                not_checked.push(format!(
+                    "the workers {name} of {}: the ClusterClass has no class {}",
+                    cluster.name(),
+                    entry["class"]
+                ));
+            } else if !fleet.members(cluster, kind).iter().any(|object| object.label(label) == Some(name)) {
+                findings.push(Finding::new(&cluster.id(), &format!("{kind} for"), name, Some("to exist"), None));
+            }
+        }
+    }
 }
 
 /// The topology writes nothing to an object that waits for its turn in an upgrade.

@@ -126,6 +126,8 @@ impl Walk<'_> {
         let absent = named.filter(|id| fleet.has_read(id) && fleet.get(id).is_none() && !cluster.is_deleting());
         self.report.not_checked.extend(absent.map(|id| format!("what {} hands down: it does not exist", id.short())));
 
+        topology::unmatched_workers(fleet, cluster, &mut branch.findings, &mut self.report.not_checked);
+
         let mut owners: Vec<&Value> = fleet.control_plane(cluster).into_iter().collect();
         owners.extend(["MachineDeployment", "MachinePool"].into_iter().flat_map(|kind| fleet.members(cluster, kind)));
         let is_loose = |object: &&Value| {

@@ -142,6 +142,11 @@ fn what_would_break_later_is_refused_with_its_path() {
         ),
         ("{components: {etcd: {local: {replicas: -1}}}}", "local.replicas: it cannot be negative"),
         ("{components: {etcd: {local: {podDisruptionBudgetConfig: {}}}}}", "exactly one of"),
+        ("{components: {etcd: {local: {tolerations: [{value: false}]}}}}", "tolerations[0].value: invalid type"),
+        (
+            "{components: {etcd: {}, karmadaAPIServer: {serviceType: LoadBalancer, loadBalancerClass: 'a b'}}}",
+            "loadBalancerClass: it must be",
+        ),
         ("{crdTarball: {}}", "spec.crdTarball.httpSource: it is required"),
         ("{hostCluster: {secretRef: {name: far}}}", "cannot be reached through ClusterIP"),
     ];
@@ -154,6 +159,7 @@ fn what_would_break_later_is_refused_with_its_path() {
     for name in ["1st", "a.b", "on", &"a".repeat(35)] {
         desk.kstack(&format!("render controlplane --name {name}")).exits(1).says(&["metadata.name: "]);
     }
+    desk.kstack("render controlplane --set metadata.namspace=x").exits(1).says(&["did you mean namespace?"]);
     assert!(!desk.path("pki").exists());
 }
 

@@ -234,7 +234,9 @@ fn a_topology_reaches_its_workers_and_old_sets_are_told_apart() {
         fleet.api.apply("capi-topology", &parse(&object)).unwrap();
         fleet.api.apply("someone", &fleet.object("", "MachineDeployment", "md", extras)).unwrap()
     };
+    assert_eq!(findings(&case), ["prod missing MachineDeployment for w"]);
     let deployment = sync_deployment("one");
+    edit(&fleet, &deployment, json!({"metadata": {"annotations": {"cluster.x-k8s.io/paused": ""}}}));
     let sync_set = |image: &str, wins: &str, gate: &str| {
         let (mut metadata, spec) = spec(image, wins, gate);
         metadata["labels"]["cluster.x-k8s.io/deployment-name"] = "md".into();
