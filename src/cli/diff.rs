@@ -34,7 +34,7 @@ enum Command {
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     if let Some(Command::Machines(own)) = args.command {
-        anyhow::ensure!(!args.change.input.is_given(), "put -f after `machines`");
+        anyhow::ensure!(!args.change.input.is_given() && args.output == Format::Text, "put its flags after `machines`");
         return machines::run(own, session).await;
     }
     let loaded = args.change.load(session).await?;

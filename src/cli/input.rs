@@ -6,12 +6,12 @@ use crate::{
         Fault,
         read::{Input, text_of},
     },
+    output::console,
 };
 use std::{
     fs::File,
-    io::Read,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Command,
 };
 
 const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
@@ -120,13 +120,14 @@ fn files(pattern: &str, recursive: bool) -> Result<Vec<PathBuf>, String> {
 }
 
 fn kustomize(folder: &str) -> Result<String, String> {
-    let started =
-        Command::new("kubectl").args(["kustomize", "--", folder]).stdin(Stdio::null()).stdout(Stdio::piped()).spawn();
-    let mut child = started.map_err(|error| format!("cannot run kubectl: {error}"))?;
-    let text = child.stdout.take().map_or(Ok(String::new()), |mut output| text_of(output.by_ref()));
-    match child.wait() {
-        Ok(status) if status.success() || text.is_err() => text,
-        Ok(status) => Err(format!("kubectl kustomize failed with {status}")),
-        Err(error) => Err(error.to_string()),
+    let output = Command::new("kubectl")
+        .args(["kustomize", "--", folder])
+        .output()
+        .map_err(|error| format!("cannot run kubectl: {error}"))?;
+    let remarks = String::from_utf8_lossy(&output.stderr);
+    if !output.status.success() {
+        return Err(remarks.trim().trim_start_matches("error: ").into());
     }
+    remarks.lines().for_each(console::note);
+    text_of(output.stdout.as_slice())
 }

@@ -139,19 +139,41 @@ fn run(Cli { command, session }: Cli) -> Result<Exit> {
 
 /// kubectl's switches also take `=true` and `=false`, and scripts use that.
 fn without_boolean_values(command: &clap::Command, arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    fn has_switch(command: &clap::Command, name: &str, words: &[OsString]) -> bool {
-        let own = command
-            .get_arguments()
-            .any(|flag| flag.get_long() == Some(name) && matches!(flag.get_action(), ArgAction::SetTrue));
-        let mut chosen = command.get_subcommands().filter(|sub| words.iter().any(|word| word == sub.get_name()));
-        own || chosen.any(|sub| has_switch(sub, name, words))
-    }
     let words: Vec<OsString> = arguments.collect();
+    let mut scopes = vec![command];
+    // A name that follows a flag may be its value, so the command is the first that does not, if there is one.
+    while let Some(current) = scopes.last().filter(|current| current.has_subcommands()) {
+        let named = words.windows(2).filter_map(|pair| Some((pair[0].to_str()?, current.find_subcommand(&pair[1])?)));
+        match named.min_by_key(|(before, _)| before.starts_with('-') && !before.contains('=')) {
+            Some((_, chosen)) => scopes.push(chosen),
+            None => break,
+        }
+    }
+    let is_switch = |name: &str| {
+        let flag =
+            scopes.iter().rev().flat_map(|scope| scope.get_arguments()).find(|flag| flag.get_long() == Some(name));
+        flag.is_some_and(|flag| matches!(flag.get_action(), ArgAction::SetTrue))
+    };
     let rewritten =
         words.iter().filter_map(|word| match word.to_str().and_then(|word| word.strip_prefix("--")?.split_once('=')) {
-            Some((name, "true")) if has_switch(command, name, &words) => Some(format!("--{name}").into()),
-            Some((name, "false")) if has_switch(command, name, &words) => None,
+            Some((name, "true")) if is_switch(name) => Some(format!("--{name}").into()),
+            Some((name, "false")) if is_switch(name) => None,
             _ => Some(word.clone()),
         });
     rewritten.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_chosen_commands_switches_lose_their_values() {
+        let rewritten = |line: &str| {
+            without_boolean_values(&Cli::command(), line.split(' ').map(OsString::from)).join(" ".as_ref())
+        };
+        assert_eq!(rewritten("k -n status apply --wait=false --prune=true"), "k -n status apply --wait=false --prune");
+        assert_eq!(rewritten("k -n apply status --wait=false"), "k -n apply status");
+        assert_eq!(rewritten("k diff machines --wait=true"), "k diff machines --wait");
+    }
 }

@@ -96,7 +96,10 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         }
     };
     report.outcomes.retain(|outcome| {
-        !(outcome.state.is_success() && outcome.id.is_namespace() && fresh.as_ref() == Some(&outcome.id.name))
+        !(outcome.state.is_success()
+            && outcome.unmet.is_empty()
+            && outcome.id.is_namespace()
+            && fresh.as_ref() == Some(&outcome.id.name))
     });
 
     let cases = trial::judge(&loaded.plan, &report.outcomes, args.expect_error.as_ref());

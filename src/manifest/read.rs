@@ -60,7 +60,9 @@ impl Input {
                 }
                 Ok(body) => self.add_object(origin(blank_lines + 1), body),
                 Err(SyntaxError { line, message }) => {
-                    self.faults.push(Fault::at(&origin(line), format!("bad syntax: {message}")));
+                    // It comes with text copied from a web page, and looks like any other space.
+                    let hint = if text.contains('\u{a0}') { " (the document has a no-break space)" } else { "" };
+                    self.faults.push(Fault::at(&origin(line), format!("bad syntax: {message}{hint}")));
                 }
             }
             if allowance.is_spent() {

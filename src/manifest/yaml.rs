@@ -79,6 +79,16 @@ pub fn parse(text: &str, allowance: &Allowance) -> Result<Value, SyntaxError> {
     )
 }
 
+/// Parses the YAML inside an annotation. Its fields are all text, so version 1.2 is right: `name: no` is a name.
+pub fn parse_annotation(text: &str) -> Result<Value, String> {
+    // serde_yaml does not limit how many bytes aliases expand to.
+    let allowance = Allowance::for_text(text);
+    match parse(text, &allowance) {
+        Err(error) if allowance.is_spent() || text.contains('*') => Err(error.message),
+        _ => serde_yaml::from_str(text).map_err(|error| error.to_string()),
+    }
+}
+
 /// Parses one JSON value under the same limits and number rules as YAML.
 pub fn parse_json(text: &str, allowance: &Allowance) -> Result<Value, SyntaxError> {
     Node { allowance, depth: 0 }
@@ -212,6 +222,7 @@ mod tests {
         assert!(read(&bomb).unwrap_err().message.contains("limit"), "{:?}", read(&bomb));
         let wide = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a,".repeat(500));
         assert!(read(&wide).unwrap_err().message.contains("limit"));
+        assert!(parse_annotation(&wide).unwrap_err().contains("limit"));
     }
 
     proptest! {

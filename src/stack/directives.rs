@@ -6,7 +6,7 @@ use super::{
     path::Test,
 };
 use crate::{
-    manifest::{DEPENDS_ON, Json, Object, ObjectId, text::closest},
+    manifest::{DEPENDS_ON, Json, Object, ObjectId, text::closest, yaml},
     readiness::Readiness,
 };
 use regex::Regex;
@@ -119,7 +119,8 @@ fn depends_on(text: &str) -> Result<Vec<ObjectId>, String> {
 /// A YAML list of tests, or one test on each line.
 fn expectations(text: &str) -> Result<Vec<Test>, String> {
     let lines = || text.lines().map(|line| line.trim().trim_start_matches("- ").to_owned()).collect();
-    let texts: Vec<String> = serde_yaml::from_str(text).unwrap_or_else(|_| lines());
+    let listed = yaml::parse_annotation(text).ok().and_then(|list| serde_json::from_value(list).ok());
+    let texts: Vec<String> = listed.unwrap_or_else(lines);
     let texts = texts.iter().filter(|text| !text.is_empty() && !text.starts_with('#'));
     let tests: Vec<_> =
         texts.map(|text| Test::parse(text).map_err(|why| format!("{text}: {why}"))).collect::<Result<_, _>>()?;

@@ -41,8 +41,12 @@ impl Check {
             }
             Value::Array(items) if !is_leaf => self.list(items, live.items(), fields),
             _ if fields.is_object() => self.holds(live, desired),
-            // Nobody owns an empty list that merges by key, nor a map of only such lists.
-            _ => is_hollow(desired) && self.holds(live, desired),
+            // Nobody owns an empty list that merges by key, nor a map of only such lists. An empty map is owned.
+            Value::Object(map) => {
+                !map.is_empty() && map.iter().all(|(key, value)| self.node(value, &live[key], fields))
+            }
+            Value::Array(items) => items.is_empty() && self.holds(live, desired),
+            _ => false,
         }
     }
 

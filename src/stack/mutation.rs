@@ -1,7 +1,7 @@
 //! Apply-time mutation: reading the annotation, and putting a source's value into a target.
 
 use super::path::Path;
-use crate::manifest::{Json, ObjectId, split_api_version, text::closest};
+use crate::manifest::{Json, ObjectId, split_api_version, text::closest, yaml};
 use serde_json::Value;
 use std::borrow::Cow;
 
@@ -24,7 +24,7 @@ pub fn parse(text: &str) -> Result<Vec<Substitution>, String> {
     if text.len() > MAX_ANNOTATION_BYTES {
         return Err(format!("it is longer than the limit of {} KiB", MAX_ANNOTATION_BYTES >> 10));
     }
-    match serde_yaml::from_str::<Value>(text).map_err(|error| error.to_string())? {
+    match yaml::parse_annotation(text)? {
         Value::Null => Ok(Vec::new()),
         Value::Array(entries) => {
             let numbered = entries.iter().zip(1..);

@@ -12,22 +12,10 @@ use serde_json::Value;
 use std::{collections::HashSet, sync::Arc};
 
 /// Stands in for discovery when there is no cluster. Any other kind is taken to be namespaced.
-const CLUSTER_SCOPED: [&str; 14] = [
-    "APIService",
-    "CSIDriver",
-    "CustomResourceDefinition",
-    "FlowSchema",
-    "IngressClass",
-    "MutatingWebhookConfiguration",
-    "Namespace",
-    "Node",
-    "PersistentVolume",
-    "PriorityClass",
-    "RuntimeClass",
-    "StorageClass",
-    "ValidatingAdmissionPolicy",
-    "ValidatingWebhookConfiguration",
-];
+const CLUSTER_SCOPED: &str = "APIService CSIDriver CSINode CertificateSigningRequest CustomResourceDefinition DeviceClass \
+    FlowSchema IPAddress IngressClass MutatingAdmissionPolicy MutatingWebhookConfiguration Namespace Node \
+    PersistentVolume PriorityClass PriorityLevelConfiguration ResourceSlice RuntimeClass ServiceCIDR StorageClass \
+    ValidatingAdmissionPolicy ValidatingWebhookConfiguration VolumeAttachment VolumeAttributesClass";
 
 pub struct Node {
     pub id: ObjectId,
@@ -163,7 +151,8 @@ impl Builder<'_> {
             }
             None => {
                 let name = kind.kind.strip_suffix("Binding").unwrap_or(&kind.kind);
-                let is_global = CLUSTER_SCOPED.contains(&name) || (name.starts_with("Cluster") && name != "Cluster");
+                let is_global = CLUSTER_SCOPED.split(' ').any(|known| known == name)
+                    || (name.starts_with("Cluster") && name != "Cluster");
                 Ok(Arc::new(Resource {
                     namespaced: !is_global,
                     ..(*Resource::builtin(&kind.group, &kind.kind)).clone()

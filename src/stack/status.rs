@@ -7,10 +7,11 @@ use super::{
     plan::Plan,
     remove::Target,
     report::{Event, Outcome, State},
+    secrecy,
 };
 use crate::{
     cluster::{Stopped, Wanted},
-    manifest::ObjectId,
+    manifest::{Object, ObjectId, sensitive},
     readiness::{Goal, Readiness, Unready, Waiter},
 };
 use anyhow::{Context as _, Result, bail};
@@ -111,6 +112,14 @@ async fn read(context: Context<'_>, target: Target<'_>) -> Result<(Vec<Subject>,
 }
 
 fn judge(waiter: &Waiter, subject: &Subject, object: Option<&Value>) -> Readiness {
+    // A reason may quote a field that an earlier apply filled from a Secret.
+    if let Some(object) = object {
+        sensitive::register_secret(object);
+        secrecy::suspect_fields(object, |_| false)
+            .iter()
+            .filter_map(|pointer| object.pointer(pointer))
+            .for_each(sensitive::register);
+    }
     object.map_or(Readiness::Waiting("it does not exist".into()), |object| {
         subject.directives.refine(waiter.judge(object), object)
     })
@@ -120,9 +129,7 @@ fn row(subject: &Subject, object: Option<&Value>, readiness: Readiness) -> Row {
     let (status, message) = match readiness {
         Readiness::Ready => (Health::Ready, String::new()),
         Readiness::Waiting(why) if object.is_none() => (Health::NotFound, why),
-        Readiness::Waiting(why) if object.is_some_and(crate::manifest::Object::is_deleting) => {
-            (Health::Terminating, why)
-        }
+        Readiness::Waiting(why) if object.is_some_and(Object::is_deleting) => (Health::Terminating, why),
         Readiness::Waiting(why) | Readiness::Troubled(why) => (Health::InProgress, why),
         Readiness::Faltering(why) => (Health::Failing, why),
         Readiness::Failed(why) => (Health::Failed, why),

@@ -5,7 +5,7 @@ use super::{
     plan::Plan,
     report::{Outcome, State},
 };
-use crate::manifest::{DEPENDS_ON, Fault, Manifest, Object, ObjectId, Origin, read::Input, text::some_of};
+use crate::manifest::{DEPENDS_ON, Fault, Json, Manifest, Object, ObjectId, Origin, read::Input, text::some_of, yaml};
 use regex::Regex;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -73,7 +73,7 @@ pub fn judge(plan: &Plan, outcomes: &[Outcome], expected: Option<&Regex>) -> Vec
     cases
 }
 
-/// Moves the input into a fresh namespace, which becomes its first object.
+/// Moves the input into a fresh namespace, which becomes one of its objects.
 ///
 /// Manifests may name one namespace of their own. It is replaced in their metadata and in kstack's annotations.
 pub fn move_into(input: &mut Input, namespace: &str) {
@@ -86,8 +86,11 @@ pub fn move_into(input: &mut Input, namespace: &str) {
             .push(Fault::new(format!("--ephemeral-namespace replaces one namespace, but the input names {names}")));
     }
     if let Some(old) = named.first() {
-        input.manifests.retain(|manifest| manifest.body.id() != ObjectId::of_namespace(old));
         input.manifests.iter_mut().for_each(|manifest| rename_namespace(&mut manifest.body, old, namespace));
+    }
+    // The input's own Namespace keeps its labels and annotations, which admission and controllers act on.
+    if input.manifests.iter().any(|manifest| manifest.body.id() == ObjectId::of_namespace(namespace)) {
+        return;
     }
     let body = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}});
     input.manifests.insert(0, Manifest { origin: Origin { file: "--ephemeral-namespace".into(), line: 1 }, body });
@@ -100,8 +103,9 @@ fn rename_namespace(body: &mut Value, old: &str, new: &str) {
             Value::Array(items) => items.iter_mut().for_each(|item| walk(item, old, new)),
             Value::Object(map) => {
                 let is_reference = map.contains_key("name");
+                let names_it = map.get("kind").is_some_and(|kind| kind == "Namespace");
                 for (key, child) in map {
-                    if is_reference && key == "namespace" && child == old {
+                    if is_reference && (key == "namespace" || (names_it && key == "name")) && child == old {
                         *child = new.into()
                     } else {
                         walk(child, old, new)
@@ -111,6 +115,9 @@ fn rename_namespace(body: &mut Value, old: &str, new: &str) {
             _ => {}
         }
     }
+    if body.id() == ObjectId::of_namespace(old) {
+        body.put(&["metadata", "name"], new);
+    }
     walk(body, old, new);
     if let Some(text) = body.annotation(DEPENDS_ON) {
         let moved = text.replace(&format!("/namespaces/{old}/"), &format!("/namespaces/{new}/"));
@@ -119,7 +126,7 @@ fn rename_namespace(body: &mut Value, old: &str, new: &str) {
         });
         body.set_annotation(DEPENDS_ON, &items.collect::<Vec<_>>().join(","));
     }
-    if let Some(mut entries) = body.annotation(MUTATION).and_then(|text| serde_yaml::from_str::<Value>(text).ok()) {
+    if let Some(mut entries) = body.annotation(MUTATION).and_then(|text| yaml::parse_annotation(text).ok()) {
         walk(&mut entries, old, new);
         body.set_annotation(MUTATION, &entries.to_string());
     }

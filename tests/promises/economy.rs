@@ -20,6 +20,18 @@ fn an_unchanged_stack_gets_no_writes_even_where_the_server_rewrites_values() {
     case.assert_no_writes(|| _ = case.kstack("apply -f in.yaml --stack s --prune").ok());
 }
 
+#[test]
+fn an_empty_selector_that_someone_narrowed_is_put_right() {
+    let case = Case::new();
+    let deny_all =
+        "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: p}, spec: {podSelector: {}}}";
+    case.apply(&[deny_all], "--stack s").ok();
+    case.assert_no_writes(|| _ = case.apply(&[deny_all], "--stack s").ok());
+    case.edit(deny_all, json!({"spec": {"podSelector": {"matchLabels": {"app": "x"}}}}));
+    case.apply(&[deny_all], "--stack s --force-conflicts").ok();
+    assert_eq!(case.live(deny_all)["spec"]["podSelector"], json!({}));
+}
+
 /// Two namespaces get the same edits and the same tampering. Only the stack may skip writes.
 #[test]
 fn skipping_ends_in_the_same_state_as_always_sending() {

@@ -107,6 +107,10 @@ fn a_secrets_value_is_never_printed_wherever_it_travels() {
     case.on(&[&config_map("relay", "k: plain"), &end], "diff").exits(1).never_says(&spellings);
     case.on(&[&end.replace("end", "other")], "apply -o json").ok().never_says(&spellings);
     case.on(&[&map("new")], "diff --stack s --prune").exits(1).never_says(&spellings).says(&["configmap/end"]);
+    case.on(&[&relay.ready_when("$.data.k == 'other'")], "status").ok().says(&["***"]).never_says(&spellings);
+    let into_secret =
+        secret("out", "k: ''").fed(&[("kind: Namespace, name: '%ns'", "$.status.phase", "$.stringData.k", "")]);
+    case.apply(&[&into_secret], "-o json").ok().never_says(&["Active"]);
     // The server quotes an invalid label value in its refusal.
     let invalid = map("bad").with(json!({"metadata": {"labels": {"l": ""}}})).fed(&[(
         "kind: Secret, name: s",

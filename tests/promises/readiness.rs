@@ -93,7 +93,10 @@ fn a_job_that_removes_itself_is_judged_by_how_it_ended() {
         run.await_output("running")
             .until("it watches", || case.audit().iter().any(|request| request.verb == "watch" && request.name == name));
         case.settle(name, 1);
-        case.set_status(&workload("Pod", case.pods(name)[0]["metadata"]["name"].as_str().unwrap(), "", ""), json!({"phase": phase}));
+        case.set_status(
+            &workload("Pod", case.pods(name)[0]["metadata"]["name"].as_str().unwrap(), "", ""),
+            json!({"phase": phase}),
+        );
         run.finish().exits(code).never_says(&["was deleted"]);
     }
 }

@@ -76,7 +76,15 @@ fn runs_in_ephemeral_namespaces_go_side_by_side() {
     let target = map("t")
         .fed(&[("kind: Service, name: s, namespace: app", "$.spec.clusterIP", "$.data.k", "")])
         .depends_on("/namespaces/app/Service/s");
-    case.write("in.yaml", [namespace("app"), service("s").within("app"), target.within("app")].join("\n---\n"));
+    case.write(
+        "in.yaml",
+        [
+            namespace("app").annotated("own", "kept").annotated(EXPECT, "$.metadata.annotations.own"),
+            service("s").within("app"),
+            target.within("app"),
+        ]
+        .join("\n---\n"),
+    );
     let runs = [0, 1].map(|_| case.start("test -f in.yaml --ephemeral-namespace -o json"));
     let spaces = runs.map(|mut run| run.finish().ok().json()["namespace"].as_str().unwrap().to_owned());
     assert!(spaces[0] != spaces[1] && !case.exists(&namespace(&spaces[0])) && !case.exists(&namespace("app")));

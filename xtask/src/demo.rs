@@ -66,7 +66,7 @@ pub fn run() -> Result<()> {
     tour.show("kubectl kstack reload status deployment/web --exit-code")?;
 
     tour.chapter("Render a Karmada control plane, and apply it: etcd, then the API server, then the rest");
-    tour.show("kubectl kstack render controlplane -f fixtures/karmada.yaml --pki-dir \"$SCRATCH/pki\" | kubectl kstack apply -f - -o name | grep apps/")?;
+    tour.show("kubectl kstack render controlplane -f fixtures/karmada.yaml --pki-dir \"$SCRATCH/pki\" | kubectl kstack apply -f - -o name > \"$SCRATCH/out\" && grep apps/ \"$SCRATCH/out\"")?;
 
     tour.chapter("See whether a label reached every Cluster API Machine (stand-ins, of which one lags)");
     install_schemaless_crds(&sandbox.api)?;

@@ -215,6 +215,7 @@ impl<'a> Walk<'a> {
             outcome.action = Some(Action::Unchanged);
             return Ok(live.clone());
         }
+        sensitive::register_secret(&desired);
         if let Some(live) = before.filter(|_| node.id.is_secret() || !fed.secret.is_empty()) {
             // A refusal may quote the old values too.
             sensitive::register_secret(live);
