@@ -73,7 +73,7 @@ pub fn parse(text: &str, allowance: &Allowance) -> Result<Value, SyntaxError> {
             let message = error.without_snippet().to_string();
             SyntaxError {
                 line: error.location().map_or(1, |location| location.line().max(1) as usize),
-                message: message.split(" at line ").next().unwrap_or_default().into(),
+                message: message.split(" at line ").next().unwrap_or_default().trim_end_matches(" (defined").into(),
             }
         },
     )
