@@ -71,7 +71,7 @@ fn find_flag<'a>(command: &'a Command, word: &str) -> Option<&'a Arg> {
 }
 
 async fn values(argument: &Arg, prefix: &str, session: &Session) -> (Vec<String>, u8) {
-    let sources = SourceKind::ALL.map(|kind| GroupKind::new(kind.group(), kind.kind()));
+    let sources = SourceKind::ALL.map(SourceKind::group_kind);
     let types = workload::kinds().chain(sources).map(|kind| format!("{}/", kind.kind.to_lowercase()));
     let live = async |kind: Option<GroupKind>| {
         tokio::time::timeout(DEADLINE, names(session, kind)).await.ok().flatten().unwrap_or_default()

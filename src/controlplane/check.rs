@@ -156,11 +156,7 @@ fn check_settings(check: &mut Check, plane: &Plane, component: &Component, setti
             "give a number of pods, or a share such as 25%",
         );
     }
-    if let Some(class) = settings
-        .load_balancer_class
-        .as_ref()
-        .filter(|class| !class.is_empty() && settings.service_type == "LoadBalancer")
-    {
+    if let Some(class) = settings.class_in_effect() {
         let (domain, name) = class.split_once('/').unwrap_or(("local", class));
         let is_valid = is_dns_name(domain) && is_dns_label(&name.to_lowercase().replace(['_', '.'], "-"));
         check.that(is_valid, "loadBalancerClass", "it must be a name such as internal or service.k8s.aws/nlb");

@@ -97,10 +97,7 @@ fn service(builder: &Builder, service: &Service) -> Value {
         type_: matches!(style, ServiceStyle::Headless | ServiceStyle::Typed)
             .then(|| or_default(&settings.service_type, "ClusterIP").into()),
         cluster_ip: (style == ServiceStyle::Headless).then(|| "None".into()),
-        load_balancer_class: settings
-            .load_balancer_class
-            .clone()
-            .filter(|class| !class.is_empty() && settings.service_type == "LoadBalancer"),
+        load_balancer_class: settings.class_in_effect().map(String::from),
         ports: Some(ports.collect()),
         selector: Some(selector),
         ..Default::default()

@@ -130,6 +130,13 @@ pub struct Settings {
     pub sidecar_containers: Vec<Container>,
 }
 
+impl Settings {
+    /// The class counts only on a Service of type LoadBalancer.
+    pub fn class_in_effect(&self) -> Option<&str> {
+        self.load_balancer_class.as_deref().filter(|class| !class.is_empty() && self.service_type == "LoadBalancer")
+    }
+}
+
 pub const COMMON_FIELDS: [&str; 11] = [
     "imageRepository",
     "imageTag",

@@ -49,6 +49,10 @@ impl SourceKind {
         if self == Self::SecretProviderClass { "secrets-store.csi.x-k8s.io" } else { "" }
     }
 
+    pub fn group_kind(self) -> super::GroupKind {
+        super::GroupKind::new(self.group(), self.kind())
+    }
+
     pub fn plural(self) -> &'static str {
         match self {
             Self::ConfigMap => "configmaps",

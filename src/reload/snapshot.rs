@@ -95,10 +95,8 @@ impl<'a> Reader<'a> {
     /// `selector` picks workloads, and `source_selector` sources.
     pub async fn snapshot(self, selector: &str, source_selector: &str) -> Result<Snapshot, Error> {
         let read_source = |object: Value| Some((object.id(), Source::read(&object), lint::of_source(&object)));
-        let source_lists = join_all(
-            SourceKind::ALL
-                .map(|kind| self.list(GroupKind::new(kind.group(), kind.kind()), source_selector, read_source)),
-        );
+        let source_lists =
+            join_all(SourceKind::ALL.map(|kind| self.list(kind.group_kind(), source_selector, read_source)));
         let pod_query = Query::new(&Resource::builtin("", "Pod"), self.namespace);
         let pod_list = self.cluster.list_as(&pod_query, |object| Pod::read(&object));
         let (workloads, pod_list, source_lists, mounts) =

@@ -71,12 +71,7 @@ pub struct Source {
 impl Source {
     pub fn read(object: &Value) -> Self {
         let entries: Vec<_> = entries(object).collect();
-        let written = |key: &str| {
-            let owners = ownership::entries(object).filter(|entry| {
-                ["data", "binaryData", "stringData"].iter().any(|field| ownership::owns(entry, &[field, key]))
-            });
-            owners.filter_map(|entry| entry["time"].time()).max()
-        };
+        let written = |key: &str| last_write(object, &[&["data", key], &["binaryData", key], &["stringData", key]]);
         let keys = entries
             .iter()
             .map(|(key, entry)| ((*key).clone(), Key { digest: Sha1::digest(entry).into(), written: written(key) }));
@@ -96,6 +91,12 @@ impl Source {
     pub fn digest_of(&self, keys: &[String]) -> String {
         hash(keys.iter().filter_map(|key| self.keys.get(key)).map(|key| key.digest.to_vec()).collect())
     }
+}
+
+/// The latest time of the managers that own any of these fields.
+fn last_write(object: &Value, fields: &[&[&str]]) -> Option<Timestamp> {
+    let owners = ownership::entries(object).filter(|entry| fields.iter().any(|field| ownership::owns(entry, field)));
+    owners.filter_map(|entry| entry["time"].time()).max()
 }
 
 /// Each key with its `key=value` entry: decoded for a Secret, and still base64 for a ConfigMap's `binaryData`.
@@ -141,13 +142,12 @@ impl Mount {
         let class = status["secretProviderClassName"].text();
         let versions =
             status["objects"].items().iter().map(|entry| format!("{}={}", entry["id"].text(), entry["version"].text()));
-        let owners = ownership::entries(object).filter(|entry| ownership::owns(entry, &["status", "objects"]));
         Self {
             pod: status["podName"].text().into(),
             class: class.into(),
             hash: hash(versions.chain([format!("SecretProviderClassName={class}")]).map(String::into_bytes).collect()),
             is_empty: status["objects"].items().is_empty(),
-            written: owners.filter_map(|entry| entry["time"].time()).max(),
+            written: last_write(object, &[&["status", "objects"]]),
             has_changed: object.generation().is_some_and(|generation| generation > 1),
         }
     }

@@ -50,7 +50,7 @@ impl Target {
     pub fn group_kind(&self) -> GroupKind {
         match self {
             Self::Workload(id) => id.group_kind(),
-            Self::Source(source) => source.id("").group_kind(),
+            Self::Source(source) => source.kind.group_kind(),
         }
     }
 

@@ -39,10 +39,10 @@ impl Walk<'_> {
                 Err(_) if !fed.unknown.is_empty() => continue,
                 Err(why) => return Err(Halt::failed(why)),
             };
-            let is_secret =
-                !self.is_clean(&substitution.source) || (node.id.is_secret() && !pointer.starts_with("/metadata/"));
+            let is_from_secret = !self.is_clean(&substitution.source);
+            let is_secret = is_from_secret || (node.id.is_secret() && !pointer.starts_with("/metadata/"));
             if is_secret {
-                value.iter().filter(|_| !self.is_clean(&substitution.source)).for_each(sensitive::register);
+                value.iter().filter(|_| is_from_secret).for_each(sensitive::register);
                 fed.secret.push(pointer.clone());
                 self.tainted.borrow_mut().insert(node.id.clone());
             }
