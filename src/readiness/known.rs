@@ -6,7 +6,7 @@ use super::{
     table::{Check, MANAGED_RESOURCE, RULES, Rule},
     verdict::{Readiness, UNSEEN, describe, has_no_status},
 };
-use crate::manifest::{Json, Object, sensitive::redact};
+use crate::manifest::{Json, Object, ObjectId, sensitive::redact};
 use serde_json::Value;
 
 const UNREPORTED: &str = "its controller has not reported on it yet";
@@ -96,6 +96,8 @@ fn shortfall(check: &Check, object: &Value) -> Option<Readiness> {
         Check::ParentsAccept => parents(object),
         Check::PartsAgree => conventions::of_parts(object),
         Check::ReplicasReady => conventions::of_replicas(object),
+        Check::NoSurplus => surplus(object),
+        Check::Annotated(key) => object.annotation(key).is_none().then(|| unreported(object)),
     }
 }
 
@@ -147,34 +149,73 @@ fn tell(check: &Check, object: &Value) -> String {
             .get(kind)
             .map(describe)
             .unwrap_or_default(),
-        Check::FirstOf(_) | Check::ParentsAccept | Check::PartsAgree | Check::ReplicasReady => {
-            String::new()
-        }
+        Check::FirstOf(_)
+        | Check::ParentsAccept
+        | Check::PartsAgree
+        | Check::ReplicasReady
+        | Check::NoSurplus
+        | Check::Annotated(_) => String::new(),
     }
 }
 
 fn parents(route: &Value) -> Option<Readiness> {
-    let parents = route["status"]["parents"].items();
-    if parents.is_empty()
-        && route["spec"].is_object()
-        && route["spec"]["parentRefs"].items().is_empty()
-    {
+    let named = route["spec"]["parentRefs"].items();
+    let takes_defaults = !["", "None"].contains(&route["spec"]["useDefaultGateways"].text());
+    if named.is_empty() && route["spec"].is_object() && !takes_defaults {
         return Some(Readiness::Noted(
             "it names no parent, so no Gateway takes it up".into(),
         ));
     }
-    if parents.is_empty() {
+    let is_about = |entry: &Value, parent: &Value| {
+        parent_id(&entry["parentRef"], route) == parent_id(parent, route)
+    };
+    // Some controllers leave their entry behind when a route moves to another Gateway.
+    let mut entries: Vec<&Value> = route["status"]["parents"].items().iter().collect();
+    if !named.is_empty() && !takes_defaults {
+        entries.retain(|entry| named.iter().any(|parent| is_about(entry, parent)));
+    }
+    if entries.is_empty() {
         return Some(Readiness::Waiting("no Gateway has taken it up yet".into()));
     }
-    parents.iter().find_map(|parent| {
-        let conditions = Conditions::within(parent, route);
-        let unresolved = || {
-            conditions
-                .get("ResolvedRefs")
-                .and_then(|_| unless_true(conditions, "ResolvedRefs", route))
-        };
-        unless_true(conditions, "Accepted", route).or_else(unresolved)
-    })
+    if let Some(objection) = entries.iter().find_map(|entry| of_parent(entry, route)) {
+        return Some(objection);
+    }
+    // A controller that does not support the route need not say so.
+    let silent = named
+        .iter()
+        .find(|parent| !entries.iter().any(|entry| is_about(entry, parent)))?;
+    let name = parent_id(silent, route).short();
+    Some(Readiness::Unchecked(format!("{name} has not taken it up")))
+}
+
+fn parent_id(reference: &Value, route: &Value) -> ObjectId {
+    ObjectId::new(
+        reference["group"].as_str().unwrap_or(route.group()),
+        reference["kind"].as_str().unwrap_or("Gateway"),
+        reference["namespace"].as_str().unwrap_or(route.namespace()),
+        reference["name"].text(),
+    )
+}
+
+fn of_parent(entry: &Value, route: &Value) -> Option<Readiness> {
+    let conditions = Conditions::within(entry, route);
+    if let Some(objection) = unless_true(conditions, "Accepted", route) {
+        return Some(objection);
+    }
+    if let Some(dropped) = conditions
+        .get("PartiallyInvalid")
+        .filter(|own| is_true(own))
+    {
+        return Some(Readiness::Troubled(describe(dropped)));
+    }
+    conditions.get("ResolvedRefs")?;
+    unless_true(conditions, "ResolvedRefs", route)
+}
+
+fn surplus(object: &Value) -> Option<Readiness> {
+    let wanted = object["spec"]["replicas"].as_i64()?;
+    let have = object["status"]["replicas"].as_i64()?;
+    (have > wanted).then(|| Readiness::Waiting(format!("{have} replicas, and {wanted} are wanted")))
 }
 
 /// What a row cannot say of Argo's kinds.

@@ -15,6 +15,10 @@ pub enum Check {
     ParentsAccept,
     /// As many replicas are updated and ready as are wanted.
     ReplicasReady,
+    /// No more replicas are left than are wanted.
+    NoSurplus,
+    /// It has this annotation, with any value.
+    Annotated(&'static str),
     /// No condition further down objects, such as a listener's.
     PartsAgree,
 }
@@ -34,7 +38,9 @@ pub struct Rule {
     pub idle: &'static [(Check, &'static str)],
 }
 
-use Check::{Because, Field, FirstOf, Holds, ParentsAccept, PartsAgree, ReplicasReady};
+use Check::{
+    Annotated, Because, Field, FirstOf, Holds, NoSurplus, ParentsAccept, PartsAgree, ReplicasReady,
+};
 
 const fn rule(
     group: &'static str,
@@ -205,7 +211,7 @@ pub const RULES: &[Rule] = &[
         ..rule(
             "controlplane.cluster.x-k8s.io",
             &["KubeadmControlPlane", "RKE2ControlPlane"],
-            &[FirstOf(&["Ready", "Available"]), ReplicasReady],
+            &[FirstOf(&["Ready", "Available"]), ReplicasReady, NoSurplus],
         )
     },
     // In v1beta2 a pool has no condition that sums it up.
@@ -326,17 +332,23 @@ pub const RULES: &[Rule] = &[
         ],
         READY,
     ),
-    // The Prometheus operator
-    rule(
-        "monitoring.coreos.com",
-        &[
-            "Alertmanager",
-            "Prometheus",
-            "PrometheusAgent",
-            "ThanosRuler",
-        ],
-        &[Holds("Reconciled"), Holds("Available")],
-    ),
+    // The Prometheus operator. `Available` counts the pods of any revision.
+    Rule {
+        idle: &[(
+            Field("/spec/mode", &["DaemonSet"]),
+            "its operator does not report on a DaemonSet's pods",
+        )],
+        ..rule(
+            "monitoring.coreos.com",
+            &[
+                "Alertmanager",
+                "Prometheus",
+                "PrometheusAgent",
+                "ThanosRuler",
+            ],
+            &[Holds("Reconciled"), Holds("Available"), ReplicasReady],
+        )
+    },
     // Volume snapshots
     rule(
         "snapshot.storage.k8s.io",
@@ -350,7 +362,10 @@ const CLUSTER_API_BUSY: &[Check] = &[
     Holds("ScalingUp"),
     Holds("ScalingDown"),
 ];
-const CLUSTER_API_IDLE: &[(Check, &str)] = &[(Holds("Paused"), PAUSED)];
+const CLUSTER_API_IDLE: &[(Check, &str)] = &[
+    (Holds("Paused"), PAUSED),
+    (Annotated("cluster.x-k8s.io/paused"), PAUSED),
+];
 
 /// Crossplane's providers have groups without number, so their resources are known by `spec.forProvider`.
 pub const MANAGED_RESOURCE: Rule = Rule {
