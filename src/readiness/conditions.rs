@@ -144,7 +144,7 @@ pub fn tone(name: &str) -> Tone {
         || joined == "resolvedrefs";
     if has(&BAD) {
         if is_negated { Tone::Neutral } else { Tone::Bad }
-    } else if is_good && is_negated {
+    } else if is_good && (is_negated || joined.contains("outof")) {
         Tone::Bad
     } else if has(&BUSY) && !is_negated && (!is_good || has(&["waiting", "pending"])) {
         Tone::Busy

@@ -38,6 +38,21 @@ const SETTLED_PHASES: [&str; 10] = [
     "succeeded",
     "successful",
 ];
+/// Phases that end in -ing and that last. Any other such word is taken for work under way.
+const LASTING: [&str; 12] = [
+    "accepting",
+    "enforcing",
+    "existing",
+    "listening",
+    "monitoring",
+    "passing",
+    "replicating",
+    "running",
+    "serving",
+    "streaming",
+    "watching",
+    "working",
+];
 const DEEPEST: usize = 3;
 
 /// The last word of a kind that runs to an end, and so is not ready while it is running.
@@ -79,7 +94,9 @@ pub fn objection(object: &Value) -> Option<Readiness> {
         )
         .or_else(|| worst(of_phases(status)))
         .or_else(|| of_flags(status))
+        .or_else(|| of_explanation(status))
         .or_else(|| of_replicas(object))
+        .or_else(|| of_counters(status))
         .or_else(|| of_parts(object))
         .or_else(|| of_run(object))
         .or_else(|| of_unmet_only(&current));
@@ -171,13 +188,20 @@ fn has_ended_well(reason: &str) -> bool {
 
 /// Each field of the node that holds a phase, with its value.
 fn phases(node: &Value) -> impl Iterator<Item = (&String, &str)> {
-    node.entries().filter_map(|(key, value)| {
-        let phase = value.as_str()?;
-        let words = words(key);
-        let is_other_time =
-            ["desired", "last", "prev", "previous", "target"].contains(&words.first()?.as_str());
-        (PHASE_FIELDS.contains(&words.last()?.as_str()) && !is_other_time).then_some((key, phase))
-    })
+    node.entries()
+        .filter_map(|(key, value)| Some((key, value.as_str().filter(|_| is_phase_field(key))?)))
+}
+
+fn is_phase_field(key: &str) -> bool {
+    let words = words(key);
+    let is_among = |word: Option<&String>, list: &[&str]| {
+        word.is_some_and(|word| list.contains(&word.as_str()))
+    };
+    is_among(words.last(), &PHASE_FIELDS)
+        && !is_among(
+            words.first(),
+            &["desired", "last", "prev", "previous", "target"],
+        )
 }
 
 fn of_phases(node: &Value) -> impl Iterator<Item = Readiness> {
@@ -201,14 +225,56 @@ fn of_phases(node: &Value) -> impl Iterator<Item = Readiness> {
             _ if is_warning => Some(Readiness::Troubled(message)),
             Tone::Busy => Some(Readiness::Waiting(message)),
             _ if words == ["new"] || words == ["unknown"] => Some(Readiness::Waiting(message)),
+            Tone::Neutral if words.last().is_some_and(|last| is_activity(last)) => {
+                Some(Readiness::Waiting(message))
+            }
             Tone::Good | Tone::Neutral => None,
         }
     })
 }
 
+fn is_activity(word: &str) -> bool {
+    word.ends_with("ing") && !LASTING.contains(&word)
+}
+
+/// Controllers explain what is wrong, and seldom what is right. So a phase that kstack cannot read speaks against the
+/// object if it comes with a `reason`, or is a sentence itself.
+fn of_explanation(status: &Value) -> Option<Readiness> {
+    let (key, phase) = status
+        .entries()
+        .find(|(key, value)| is_phase_field(key) && (value.is_string() || value.is_number()))?;
+    let is_reassuring = |text: &str| {
+        words(text).iter().any(|word| {
+            SETTLED_PHASES.contains(&word.as_str()) || word == "ok" || tone(word) == Tone::Good
+        })
+    };
+    let (text, reason) = (phase.text(), status["reason"].text());
+    if is_reassuring(text) || is_reassuring(reason) {
+        return None;
+    }
+    let why = if !reason.is_empty() {
+        let phase = phase
+            .as_str()
+            .map_or_else(|| phase.to_string(), String::from);
+        format!("{key} is {phase}: {reason}")
+    } else if text.split_whitespace().count() > 2 {
+        text.into()
+    } else {
+        return None;
+    };
+    Some(Readiness::Waiting(redact(&why)))
+}
+
 /// Plain fields that say the same as a condition would.
 fn of_flags(status: &Value) -> Option<Readiness> {
-    for field in ["errMsg", "error", "errorMessage", "failureMessage"] {
+    for field in [
+        "errMsg",
+        "error",
+        "errorDescription",
+        "errorMessage",
+        "failureMessage",
+        "failureReason",
+    ] {
         let text = status[field]
             .as_str()
             .unwrap_or(status[field]["message"].text());
@@ -216,9 +282,17 @@ fn of_flags(status: &Value) -> Option<Readiness> {
             return Some(Readiness::Troubled(redact(text)));
         }
     }
-    let unset = ["available", "healthy", "ready", "readyToUse"]
-        .into_iter()
-        .find(|field| status[field] == false)?;
+    let unset = [
+        "available",
+        "healthy",
+        "pass",
+        "ready",
+        "readyToUse",
+        "success",
+        "valid",
+    ]
+    .into_iter()
+    .find(|field| status[field] == false)?;
     Some(Readiness::Waiting(format!("{unset} is false")))
 }
 
@@ -253,6 +327,15 @@ pub fn of_replicas(object: &Value) -> Option<Readiness> {
         })
 }
 
+/// A pair such as `readyMembers` and `members`.
+fn of_counters(node: &Value) -> Option<Readiness> {
+    node.entries().find_map(|(key, ready)| {
+        let noun = key.strip_prefix("ready")?.to_lowercase();
+        let (have, wanted) = (ready.as_i64()?, node[&noun].as_i64()?);
+        (have < wanted).then(|| Readiness::Waiting(format!("{have}/{wanted} {noun} ready")))
+    })
+}
+
 /// Conditions and phases further down, for an object that has nothing to sum itself up with.
 pub fn of_parts(object: &Value) -> Option<Readiness> {
     let status = &object["status"];
@@ -272,6 +355,7 @@ pub fn of_parts(object: &Value) -> Option<Readiness> {
             }
             objections.extend(conditions.current().into_iter().filter_map(of_condition));
             objections.extend(of_phases(part));
+            objections.extend(of_counters(part));
         }
     }
     worst(objections.into_iter())
@@ -370,6 +454,36 @@ mod tests {
                 said(json!({"conditions": [old]})),
                 format!("waiting: {UNSEEN}")
             );
+        }
+    }
+
+    #[test]
+    fn an_unknown_phase_counts_by_its_form_and_by_what_comes_with_it() {
+        let cases = [
+            (json!({"phase": "Expanding"}), "waiting: phase is Expanding"),
+            (json!({"phase": "Serving"}), "ready"),
+            (
+                json!({"state": "OutOfSync"}),
+                "troubled: state is OutOfSync",
+            ),
+            (
+                json!({"state": 2, "reason": "no such route"}),
+                "waiting: state is 2: no such route",
+            ),
+            (json!({"state": 1}), "ready"),
+            (json!({"phase": "Bound", "reason": "as asked"}), "ready"),
+            (
+                json!({"state": "Another one has this name"}),
+                "waiting: Another one has this name",
+            ),
+            (json!({"state": "All parts are ready"}), "ready"),
+            (
+                json!({"pools": [{"nodes": 3, "readyNodes": 2}]}),
+                "waiting: 2/3 nodes ready",
+            ),
+        ];
+        for (status, expected) in cases {
+            assert_eq!(said(status), expected);
         }
     }
 

@@ -293,6 +293,72 @@ mod tests {
         }
     }
 
+    #[test]
+    fn a_route_answers_for_the_parents_that_it_names_now() {
+        let entry = |name: &str, generation: u32, more: &str| {
+            format!(
+                "{{parentRef: {{name: {name}}}, conditions: [{{type: Accepted, status: 'True', observedGeneration: {generation}}}, {more}]}}"
+            )
+        };
+        let dropped = "{type: PartiallyInvalid, status: 'True', reason: UnsupportedValue}";
+        let cases = [
+            (
+                "parentRefs: [{name: b}]",
+                vec![entry("a", 1, ""), entry("b", 2, "")],
+                "Ready",
+            ),
+            (
+                "parentRefs: [{name: b}]",
+                vec![entry("a", 2, "")],
+                "Waiting",
+            ),
+            (
+                "parentRefs: [{name: b}]",
+                vec![entry("b", 2, dropped)],
+                "Troubled",
+            ),
+            (
+                "parentRefs: [{name: a}, {name: b}]",
+                vec![entry("a", 2, "")],
+                "Unchecked",
+            ),
+            ("useDefaultGateways: All", vec![], "Waiting"),
+        ];
+        for (spec, entries, expected) in cases {
+            let rest = format!(
+                "spec: {{{spec}}}, status: {{parents: [{}]}}",
+                entries.join(", ")
+            );
+            let verdict = verdict("gateway.networking.k8s.io/v1", "HTTPRoute", &rest);
+            assert!(verdict.starts_with(expected), "{rest}: {verdict}");
+        }
+    }
+
+    #[test]
+    fn true_conditions_do_not_hide_an_unfinished_rollout() {
+        let holds =
+            "conditions: [{type: Available, status: 'True'}, {type: Reconciled, status: 'True'}]";
+        let cases = [
+            (
+                "monitoring.coreos.com/v1",
+                "Prometheus",
+                "replicas: 3, updatedReplicas: 0",
+            ),
+            (
+                "controlplane.cluster.x-k8s.io/v1beta2",
+                "RKE2ControlPlane",
+                "replicas: 4, upToDateReplicas: 3",
+            ),
+        ];
+        for (api_version, kind, counts) in cases {
+            let rest = format!("spec: {{replicas: 3}}, status: {{{counts}, {holds}}}");
+            assert!(
+                verdict(api_version, kind, &rest).starts_with("Waiting"),
+                "{kind}"
+            );
+        }
+    }
+
     /// Prints the two figures that `docs/readiness.md` gives.
     #[test]
     #[cfg_attr(not(conformance), ignore = "needs KSTACK_CONFORMANCE_DIR")]
@@ -325,7 +391,7 @@ mod tests {
         });
         let never_ready = share(&["Healthy"], Readiness::is_unready);
         assert!(
-            called_ready < 25 && never_ready < 4,
+            called_ready < 15 && never_ready < 4,
             "{called_ready}% and {never_ready}%"
         );
     }
