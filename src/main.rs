@@ -23,6 +23,10 @@ mod stack;
 #[cfg(test)]
 mod testing;
 
+/// Most of a run's processor time goes into making and dropping JSON trees.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }
