@@ -172,7 +172,7 @@ async fn roll_back(
         bail!("this apply is not in the stack's history");
     };
     let loading = async {
-        let site = Site::new(
+        let site = Site::home(
             loaded.site.cluster.clone(),
             loaded.site.cluster.discover_surely().await?,
         );

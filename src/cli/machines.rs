@@ -149,6 +149,7 @@ async fn preview_edit(args: &Args, session: &Session) -> Result<Exit> {
     );
     let loaded = stack_flags::load(session, &args.input, None, Purpose::Apply).await?;
     let context = Context {
+        site: &loaded.site,
         home: &loaded.site,
         stop: &args.timeout.start(),
         events: &|_| {},

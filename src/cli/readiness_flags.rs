@@ -36,7 +36,7 @@ impl ReadinessFlags {
             added.map_err(|why| anyhow!("{}: {why}", display_name(source)))?;
         }
         // One file may serve many clusters, so only what looks like a slip is remarked on.
-        let catalog = &loaded.plan.catalog;
+        let catalog = loaded.site.catalog();
         for kind in kind_rules.kinds() {
             if catalog.find(kind, None).is_none() && catalog.is_mistaken(kind) {
                 console::warn(&format!(

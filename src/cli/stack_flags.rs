@@ -47,6 +47,7 @@ impl PaceFlags {
         };
         Context {
             home,
+            site: home,
             stop,
             events,
             concurrency: self.concurrency.into(),
@@ -102,7 +103,7 @@ pub async fn load_part(
         purpose,
         programme,
     };
-    load::load(Site::new(cluster.clone(), catalog), request).await
+    load::load(Site::home(cluster.clone(), catalog), request).await
 }
 
 /// Connects, for a command that works on a stack alone.
@@ -110,5 +111,5 @@ pub async fn open(session: &Session, stack: &str) -> Result<(Site, ApplySet)> {
     let (cluster, catalog) = session.discover().await?;
     let set = ApplySet::parse(stack, session.namespace_or(cluster.namespace()).name())
         .map_err(|why| anyhow!(why))?;
-    Ok((Site::new(cluster, catalog), set))
+    Ok((Site::home(cluster, catalog), set))
 }

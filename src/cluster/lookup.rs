@@ -70,12 +70,18 @@ impl Cluster {
                 .iter()
                 .filter(|id| query.namespace.is_empty() || id.namespace == query.namespace)
         };
+        // They are all in this cluster, whatever the caller calls it.
+        let cluster = wanted
+            .iter()
+            .next()
+            .map(|id| id.cluster.clone())
+            .unwrap_or_default();
         let mut budget = 4 * in_scope().count();
         let (mut found, mut next) = (Found::new(), String::new());
         while budget > 0 {
             let limit = budget.min(PAGE);
             let keep = |object: Value| {
-                if let Some(id) = wanted.get(&object.id()) {
+                if let Some(id) = wanted.get(&object.id().in_cluster(&cluster)) {
                     found.insert(id.clone(), Ok(Some(object)));
                 }
             };

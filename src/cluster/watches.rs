@@ -53,7 +53,7 @@ impl Watches {
             kinds
                 .entry(resource)
                 .or_default()
-                .insert(id, watch::Sender::new(Latest::Unknown));
+                .insert(id.local(), watch::Sender::new(Latest::Unknown));
         }
         let kinds = kinds
             .into_iter()
@@ -74,7 +74,7 @@ impl Watches {
         known: Option<&Value>,
     ) -> Subscription {
         let updates = self.kinds.get(resource).and_then(|slots| {
-            let mut updates = slots.get(id)?.subscribe();
+            let mut updates = slots.get(&id.local())?.subscribe();
             updates.mark_changed();
             let query = match slots.len() {
                 ..=FEW_OBJECTS => Query::new(resource, &id.namespace).named(&id.name),

@@ -1,5 +1,6 @@
 //! What makes two objects the same one. The API version is never part of it.
 
+use super::cluster_name::ClusterName;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -37,6 +38,9 @@ impl fmt::Display for GroupKind {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ObjectId {
+    /// An object does not know which cluster it is in, so this is home unless the stack engine has set it.
+    #[serde(skip_serializing_if = "ClusterName::is_home")]
+    pub cluster: ClusterName,
     pub group: String,
     pub kind: String,
     /// Empty for a cluster-scoped object.
@@ -47,6 +51,7 @@ pub struct ObjectId {
 impl ObjectId {
     pub fn new(group: &str, kind: &str, namespace: &str, name: &str) -> Self {
         Self {
+            cluster: ClusterName::Home,
             group: group.into(),
             kind: kind.into(),
             namespace: namespace.into(),
@@ -58,12 +63,36 @@ impl ObjectId {
         Self::new("", "Namespace", "", name)
     }
 
+    pub fn in_cluster(self, cluster: &ClusterName) -> Self {
+        Self {
+            cluster: cluster.clone(),
+            ..self
+        }
+    }
+
+    /// As its own cluster knows it.
+    pub fn local(&self) -> Self {
+        self.clone().in_cluster(&ClusterName::Home)
+    }
+
+    /// The Namespace that it is in.
+    pub fn namespace_id(&self) -> Self {
+        Self::of_namespace(&self.namespace).in_cluster(&self.cluster)
+    }
+
     pub fn group_kind(&self) -> GroupKind {
         GroupKind::new(&self.group, &self.kind)
     }
 
     pub fn is(&self, group: &str, kind: &str) -> bool {
         self.group == group && self.kind == kind
+    }
+
+    /// Whether the two differ at most in their namespace.
+    pub fn is_namesake_of(&self, other: &Self) -> bool {
+        self.cluster == other.cluster
+            && self.is(&other.group, &other.kind)
+            && self.name == other.name
     }
 
     pub fn is_secret(&self) -> bool {
@@ -93,13 +122,17 @@ impl ObjectId {
         self.group == "admissionregistration.k8s.io" && self.kind.ends_with("WebhookConfiguration")
     }
 
-    /// The name as kubectl prints it: `deployment.apps/web`.
+    /// The name as kubectl prints it, after its cluster if that is not home: `edge:deployment.apps/web`.
     pub fn short(&self) -> String {
-        format!(
-            "{}/{}",
-            self.group_kind().to_string().to_lowercase(),
-            self.name
-        )
+        let kind = self.group_kind().to_string().to_lowercase();
+        self.after_cluster(format!("{kind}/{}", self.name))
+    }
+
+    pub fn after_cluster(&self, name: String) -> String {
+        match &self.cluster {
+            ClusterName::Home => name,
+            cluster => format!("{cluster}:{name}"),
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Kubernetes objects as plain data: identities, origins, and YAML in and out.
 
+mod cluster_name;
 pub mod duration;
 mod fault;
 mod id;
@@ -13,6 +14,7 @@ pub mod sensitive;
 pub mod text;
 pub mod yaml;
 
+pub use cluster_name::{CLUSTER, ClusterName};
 pub use fault::{Fault, Faults, Origin};
 pub use id::{GroupKind, ObjectId, is_builtin, split_api_version};
 pub use object::{DEPENDS_ON, HOOK_ANNOTATIONS, Json, LAST_APPLIED, Object};

@@ -1,6 +1,6 @@
 //! Reading and editing JSON objects of any shape without panicking.
 
-use super::{ObjectId, split_api_version};
+use super::{CLUSTER, ClusterName, ObjectId, split_api_version};
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
@@ -67,6 +67,10 @@ impl Json for Value {
 /// The fields that every Kubernetes object shares.
 pub trait Object {
     fn id(&self) -> ObjectId;
+    /// The cluster that a manifest asks to be sent to.
+    fn destination(&self) -> ClusterName;
+    /// A manifest's identity in that cluster.
+    fn destined_id(&self) -> ObjectId;
     fn group(&self) -> &str;
     fn kind(&self) -> &str;
     fn name(&self) -> &str;
@@ -92,6 +96,17 @@ pub trait Object {
 impl Object for Value {
     fn id(&self) -> ObjectId {
         ObjectId::new(self.group(), self.kind(), self.namespace(), self.name())
+    }
+
+    fn destination(&self) -> ClusterName {
+        match &self["metadata"]["annotations"][CLUSTER] {
+            Value::Null => ClusterName::Home,
+            name => ClusterName::new(name.text()),
+        }
+    }
+
+    fn destined_id(&self) -> ObjectId {
+        self.id().in_cluster(&self.destination())
     }
 
     fn group(&self) -> &str {

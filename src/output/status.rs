@@ -189,7 +189,10 @@ impl<'a> Layout<'a> {
         } else {
             id.kind.to_lowercase()
         };
-        shorten(&plain(format!("{kind}/{}", id.name)), width)
+        shorten(
+            &plain(id.after_cluster(format!("{kind}/{}", id.name))),
+            width,
+        )
     }
 }
 

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     cluster::Wanted,
-    manifest::{GroupKind, Object, ObjectId, text::some_of},
+    manifest::{GroupKind, ObjectId, text::some_of},
 };
 use anyhow::{Context as _, Result, bail};
 use serde_json::Value;
@@ -30,10 +30,12 @@ pub struct Subject {
 }
 
 impl Subject {
-    fn of_live(LiveObject { resource, body }: LiveObject) -> Self {
+    fn of_live(object: LiveObject) -> Self {
+        let id = object.id();
+        let LiveObject { resource, body, .. } = object;
         let (directives, _problems) = Directives::read(&body);
         Self {
-            wanted: (resource, body.id()),
+            wanted: (resource, id),
             live: Some(Arc::new(body)),
             directives: Some(directives),
         }
@@ -80,7 +82,7 @@ pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<Census> {
             .into_values()
             // What a hook has left says nothing of how the stack is now.
             .filter(|member| {
-                !hook::is_hook(&member.body) || record.roster.current.contains(&member.body.id())
+                !hook::is_hook(&member.body) || record.roster.current.contains(&member.id())
             })
             .map(Subject::of_live)
             .collect(),
@@ -146,8 +148,11 @@ impl Census {
                     .missing
                     .push((id, "a copy that someone else made has its name".into())),
                 Ok(Some(body)) if is_being_applied || stack.has_marked(&body) => {
-                    self.subjects
-                        .push(Subject::of_live(LiveObject { resource, body }));
+                    self.subjects.push(Subject::of_live(LiveObject {
+                        cluster: id.cluster,
+                        resource,
+                        body,
+                    }));
                 }
                 Ok(Some(body)) => match marks::owner(&body) {
                     Some(owner) => moved.entry(owner).or_default().push(id),

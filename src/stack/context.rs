@@ -2,7 +2,7 @@
 
 use super::{
     kind_rules::KindRules,
-    node::{ClusterName, Handle},
+    node::Handle,
     report::{Event, Events, Halt},
     site::Site,
 };
@@ -16,6 +16,8 @@ use serde_json::Value;
 pub struct Context<'a> {
     /// The cluster of the current kubeconfig context, where a stack keeps its record.
     pub home: &'a Site,
+    /// The cluster of the objects at hand. It is home, unless this context was made by [`Self::at`].
+    pub site: &'a Site,
     pub stop: &'a Stop,
     pub events: Events<'a>,
     /// How many writes may be in flight.
@@ -26,15 +28,9 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn site_of(&self, object: &Handle) -> &'a Site {
-        match object.cluster {
-            ClusterName::Home => self.home,
-        }
-    }
-
     /// Reads an object that a step needs before it can start. `resource` says at which version.
     pub async fn read(&self, object: &Handle, resource: &Resource) -> Result<Option<Value>, Halt> {
-        let read = self.site_of(object).cluster.get(resource, &object.id);
+        let read = self.site.cluster.get(resource, &object.id);
         let answer = self.stop.unless(read).await.map_err(Halt::not_started)?;
         answer.map_err(Halt::failed)
     }
@@ -44,6 +40,6 @@ impl<'a> Context<'a> {
     }
 
     pub fn waiter(&self, objects: impl IntoIterator<Item = Wanted>) -> Waiter {
-        self.home.watch(objects, self.stop, self.patience)
+        self.site.watch(objects, self.stop, self.patience)
     }
 }

@@ -8,7 +8,7 @@ use super::{
     path::{Path, Test},
 };
 use crate::manifest::{
-    DEPENDS_ON, Json, Object, ObjectId,
+    CLUSTER, ClusterName, DEPENDS_ON, Json, Object, ObjectId,
     sensitive::{MASK, redact},
     text::closest,
     yaml,
@@ -52,14 +52,16 @@ impl Directives {
     pub fn read(object: &Value) -> (Self, Vec<String>) {
         let mut own = Self::default();
         let mut problems = Vec::new();
+        let cluster = &object.destination();
         if is_forced_for_other_tools(object) {
             own.replacement = Replacement::Allowed;
         }
         for (key, value) in object["metadata"]["annotations"].entries() {
             let text = value.text();
             let result = match key.as_str() {
-                DEPENDS_ON => depends_on(text).map(|ids| own.depends_on = ids),
-                MUTATION => mutation::parse(text).map(|list| own.substitutions = list),
+                CLUSTER => ClusterName::parse(text).map(drop),
+                DEPENDS_ON => depends_on(text, cluster).map(|ids| own.depends_on = ids),
+                MUTATION => mutation::parse(text, cluster).map(|list| own.substitutions = list),
                 READY_WHEN => Test::parse(text).map(|test| own.criteria.ready_when = Some(test)),
                 FAILED_WHEN => Test::parse(text).map(|test| own.criteria.failed_when = Some(test)),
                 IGNORE_FIELDS => ignore_list::parse(text).map(|paths| own.ignored_fields = paths),
@@ -74,6 +76,7 @@ impl Directives {
                 _ => match closest(
                     key,
                     [
+                        CLUSTER,
                         DEPENDS_ON,
                         MUTATION,
                         READY_WHEN,
@@ -147,16 +150,23 @@ pub fn is_expected(pattern: &Regex, message: &str) -> bool {
             && Regex::new(&masked()).is_ok_and(|masked| masked.is_match(message)))
 }
 
-fn depends_on(text: &str) -> Result<Vec<ObjectId>, String> {
+/// An item that names no cluster is in `own_cluster`.
+fn depends_on(text: &str, own_cluster: &ClusterName) -> Result<Vec<ObjectId>, String> {
     let mut ids = Vec::new();
     for item in text.split(',').map(str::trim) {
-        let id = match item.split('/').collect::<Vec<_>>()[..] {
+        // A name may hold a colon too, but only after a slash.
+        let (cluster, path) = match item.split_once(':').filter(|(name, _)| !name.contains('/')) {
+            Some((name, path)) => (ClusterName::parse(name)?, path),
+            None => (own_cluster.clone(), item),
+        };
+        let id = match path.split('/').collect::<Vec<_>>()[..] {
             [group, kind, name] => ObjectId::new(group, kind, "", name),
             [group, "namespaces", namespace, kind, name] if !namespace.is_empty() => {
                 ObjectId::new(group, kind, namespace, name)
             }
             _ => ObjectId::default(),
         };
+        let id = id.in_cluster(&cluster);
         if id.kind.is_empty() || id.name.is_empty() {
             return Err(format!(
                 "{item:?} is neither GROUP/KIND/NAME nor GROUP/namespaces/NAMESPACE/KIND/NAME (the core group is empty)"
@@ -199,6 +209,27 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
     use serde_json::json;
+
+    fn depends_on(text: &str) -> Result<Vec<ObjectId>, String> {
+        super::depends_on(text, &ClusterName::Home)
+    }
+
+    #[test]
+    fn a_dependency_is_in_the_objects_own_cluster_unless_it_names_another() {
+        let text =
+            "/Namespace/a, home:/Namespace/a, west:rbac.authorization.k8s.io/ClusterRole/x:y";
+        let ids = super::depends_on(text, &ClusterName::new("edge")).unwrap();
+        let names: Vec<String> = ids.iter().map(ObjectId::short).collect();
+        assert_eq!(
+            names,
+            [
+                "edge:namespace/a",
+                "namespace/a",
+                "west:clusterrole.rbac.authorization.k8s.io/x:y"
+            ]
+        );
+        assert!(depends_on("West:/Namespace/a").is_err());
+    }
 
     #[test]
     fn reads_both_forms_of_depends_on() {

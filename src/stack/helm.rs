@@ -116,7 +116,7 @@ impl Release {
 
     fn placed(&self, plan: &Plan) -> impl Iterator<Item = (std::sync::Arc<Resource>, ObjectId)> {
         self.objects.iter().filter_map(|id| {
-            let resource = plan.catalog.find(&id.group_kind(), None)?.clone();
+            let resource = plan.catalogs.find(id, None)?.clone();
             let namespace = if resource.namespaced {
                 id.namespace.clone()
             } else {
@@ -147,14 +147,19 @@ impl Release {
         let mut found = site.cluster.get_many(wanted.clone()).await;
         let mut dropped = Vec::new();
         for (resource, id) in wanted {
-            let Some(mut body) = found.remove(&id).transpose()?.flatten() else {
+            let Some(body) = found.remove(&id).transpose()?.flatten() else {
                 continue;
             };
             let is_its_own = body.annotation("meta.helm.sh/release-name") == Some(&self.name)
                 && body.annotation("meta.helm.sh/release-namespace") == Some(&self.namespace);
-            if is_its_own && marks::owner(&body).is_none() && !plan.spares(&body) {
-                marks::mark(&mut body, Some(&stack.as_owner()), None, manager);
-                dropped.push(LiveObject { resource, body });
+            let mut object = LiveObject {
+                cluster: site.name.clone(),
+                resource,
+                body,
+            };
+            if is_its_own && marks::owner(&object.body).is_none() && !plan.spares(&object) {
+                marks::mark(&mut object.body, Some(&stack.as_owner()), None, manager);
+                dropped.push(object);
             }
         }
         Ok(dropped)
@@ -179,7 +184,7 @@ impl Release {
 
 /// Gives the objects that [`Release::dropped_by`] has found their marks.
 pub async fn enlist(cluster: &Cluster, recruits: &[LiveObject], manager: &str) -> Result<()> {
-    for LiveObject { resource, body } in recruits {
+    for LiveObject { resource, body, .. } in recruits {
         let mut seen = body.clone();
         loop {
             let attempt = cluster

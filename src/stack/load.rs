@@ -1,6 +1,7 @@
 //! From the input as it was read to a plan and its stack.
 
 use super::{
+    catalogs::Catalogs,
     history::{History, Revision, rollback_target},
     membership::{ApplySet, Inventory, Ledger, Memo, Stack},
     plan::{Coverage, Plan},
@@ -104,10 +105,10 @@ pub async fn load(site: Site, request: Request<'_>) -> Result<Loaded> {
         namespace = Namespace::Default(fresh);
         trial::namespace::move_into(&mut input, fresh);
     }
-    let catalog = site.catalog();
+    let catalogs = catalogs_of(&site);
     let kinds = match purpose {
-        Purpose::Inspect => Kinds::ServedOrGone(&catalog),
-        Purpose::Apply | Purpose::Release | Purpose::ApplyIn(_) => Kinds::Served(&catalog),
+        Purpose::Inspect => Kinds::ServedOrGone(&catalogs),
+        Purpose::Apply | Purpose::Release | Purpose::ApplyIn(_) => Kinds::Served(&catalogs),
     };
     let mut plan = checked_plan(input, kinds, namespace, stack.as_ref(), programme)?;
     if selector.is_some() {
@@ -160,11 +161,11 @@ pub async fn revision(
         }
     };
     let (revision, mut contents) = history.read(number).await?;
-    let catalog = site.catalog();
+    let catalogs = catalogs_of(&site);
     let namespace = Namespace::Default(&set.namespace);
     let mut plan = checked_plan(
         contents.take_input(number),
-        Kinds::Served(&catalog),
+        Kinds::Served(&catalogs),
         namespace,
         Some(&stack),
         programme,
@@ -204,6 +205,12 @@ pub fn without_cluster(mut input: Input, namespace: Namespace) -> Result<Plan> {
         "the input holds no objects"
     );
     Ok(plan)
+}
+
+fn catalogs_of(site: &Site) -> Catalogs {
+    let mut catalogs = Catalogs::default();
+    catalogs.insert(&site.name, (*site.catalog()).clone());
+    catalogs
 }
 
 fn checked_plan(

@@ -3,6 +3,7 @@
 //! `docs/architecture.md` explains the words: node, site, step, record and hold.
 
 pub mod apply;
+mod catalogs;
 mod census;
 mod compare;
 pub mod connector;

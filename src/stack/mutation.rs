@@ -1,7 +1,7 @@
 //! Apply-time mutation: reading the annotation, and putting a source's value into a target.
 
 use super::path::Path;
-use crate::manifest::{Json, ObjectId, split_api_version, text::closest, yaml};
+use crate::manifest::{ClusterName, Json, ObjectId, split_api_version, text::closest, yaml};
 use serde_json::Value;
 use std::borrow::Cow;
 
@@ -20,7 +20,8 @@ pub struct Substitution {
     pub token: Option<String>,
 }
 
-pub fn parse(text: &str) -> Result<Vec<Substitution>, String> {
+/// A source that names no cluster is in `own_cluster`.
+pub fn parse(text: &str, own_cluster: &ClusterName) -> Result<Vec<Substitution>, String> {
     if text.len() > MAX_ANNOTATION_BYTES {
         return Err(format!(
             "it is longer than the limit of {} KiB",
@@ -33,7 +34,7 @@ pub fn parse(text: &str) -> Result<Vec<Substitution>, String> {
             let numbered = entries.iter().zip(1..);
             numbered
                 .map(|(entry, number)| {
-                    parse_entry(entry).map_err(|why| format!("entry {number}: {why}"))
+                    parse_entry(entry, own_cluster).map_err(|why| format!("entry {number}: {why}"))
                 })
                 .collect()
         }
@@ -72,12 +73,19 @@ fn refuse_slips(map: &Value, known: &[&str]) -> Result<(), String> {
     slip.map_or(Ok(()), Err)
 }
 
-fn parse_entry(entry: &Value) -> Result<Substitution, String> {
+fn parse_entry(entry: &Value, own_cluster: &ClusterName) -> Result<Substitution, String> {
     let reference = field(entry, "sourceRef");
     refuse_slips(entry, &["sourceRef", "sourcePath", "targetPath", "token"])?;
     refuse_slips(
         reference,
-        &["apiVersion", "group", "kind", "name", "namespace"],
+        &[
+            "apiVersion",
+            "cluster",
+            "group",
+            "kind",
+            "name",
+            "namespace",
+        ],
     )?;
     let required =
         |name| text_field(reference, name)?.ok_or_else(|| format!("sourceRef.{name} is missing"));
@@ -97,8 +105,13 @@ fn parse_entry(entry: &Value) -> Result<Substitution, String> {
         }
     };
     let namespace = text_field(reference, "namespace")?.unwrap_or_default();
+    let cluster = match text_field(reference, "cluster")? {
+        Some(name) => ClusterName::parse(&name)?,
+        None => own_cluster.clone(),
+    };
     Ok(Substitution {
         source: ObjectId {
+            cluster,
             group,
             kind: required("kind")?,
             namespace,
@@ -250,6 +263,10 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
     use serde_json::json;
+
+    fn parse(text: &str) -> Result<Vec<Substitution>, String> {
+        super::parse(text, &ClusterName::Home)
+    }
 
     #[test]
     fn values_become_the_text_that_go_gives() {

@@ -11,16 +11,9 @@ use crate::{
 use serde_json::Value;
 use std::{collections::HashMap, fmt, sync::Arc};
 
-/// Which cluster an object is in. With its identity, this is a node's key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ClusterName {
-    Home,
-}
-
 /// How to reach an object, and how to name it to the user.
 #[derive(Clone, Debug)]
 pub struct Handle {
-    pub cluster: ClusterName,
     pub id: ObjectId,
     pub resource: Arc<Resource>,
     /// Where the input has it, or first names it.
@@ -154,7 +147,7 @@ impl fmt::Display for Node {
 #[derive(Default)]
 pub struct Nodes {
     all: Vec<Node>,
-    positions: HashMap<ClusterName, HashMap<ObjectId, usize>>,
+    positions: HashMap<ObjectId, usize>,
 }
 
 impl Nodes {
@@ -163,8 +156,7 @@ impl Nodes {
         let position = self.all.len();
         // A hook has no key, since it comes and goes, and may share its name.
         if let Some(handle) = node.handle().filter(|_| node.hook().is_none()) {
-            let in_cluster = self.positions.entry(handle.cluster).or_default();
-            in_cluster.insert(handle.id.clone(), position);
+            self.positions.insert(handle.id.clone(), position);
         }
         self.all.push(node);
         position
@@ -203,17 +195,21 @@ impl Nodes {
         numbered.filter_map(|(position, node)| Some((position, node.written()?)))
     }
 
-    pub fn position(&self, cluster: ClusterName, id: &ObjectId) -> Option<usize> {
-        self.positions.get(&cluster)?.get(id).copied()
+    pub fn position(&self, id: &ObjectId) -> Option<usize> {
+        self.positions.get(id).copied()
     }
 
-    /// The position of `id` in the same cluster as `object`, which is where its references point.
+    /// The position of `id` in the same cluster as `object`, which is where the names in its fields point.
     pub fn beside(&self, object: &InputObject, id: &ObjectId) -> Option<usize> {
-        self.position(object.handle.cluster, id)
+        let cluster = &object.id().cluster;
+        if id.cluster == *cluster {
+            return self.position(id);
+        }
+        self.position(&id.clone().in_cluster(cluster))
     }
 
-    pub fn input(&self, cluster: ClusterName, id: &ObjectId) -> Option<&InputObject> {
-        self.all[self.position(cluster, id)?].input()
+    pub fn input(&self, id: &ObjectId) -> Option<&InputObject> {
+        self.all[self.position(id)?].input()
     }
 
     /// Only the directives can be edited, since the rest is the node's key.

@@ -1,15 +1,16 @@
 //! Nodes, and the order between them.
 
 use super::{
+    catalogs::Catalogs,
     directives::Directives,
     graph::{Graph, Need, infer, operators, stages},
     hook::{self, Occasion},
-    node::{ClusterName, Handle, InputObject, Node, Nodes},
+    node::{Handle, InputObject, Node, Nodes},
     site::Site,
 };
 use crate::{
-    cluster::{Catalog, Error, Resource},
-    manifest::{GroupKind, Json, Manifest, Object, ObjectId},
+    cluster::{Error, Resource},
+    manifest::{ClusterName, GroupKind, Json, Manifest, Object, ObjectId},
 };
 use serde_json::Value;
 use std::{
@@ -21,10 +22,10 @@ use std::{
 pub struct Plan {
     pub nodes: Nodes,
     pub graph: Graph,
-    /// What the cluster serves, and what the input's CRDs will add.
-    pub catalog: Catalog,
+    /// What the clusters serve, and what the input's CRDs will add.
+    pub catalogs: Catalogs,
     /// Kinds that something else is expected to bring during the run. Their resources are guesses, and namespaced.
-    pub late_kinds: HashSet<GroupKind>,
+    pub late_kinds: HashSet<(ClusterName, GroupKind)>,
     pub coverage: Coverage,
     /// The occasions whose hooks are among the nodes.
     pub occasions: &'static [Occasion],
@@ -52,17 +53,25 @@ pub enum Coverage {
 /// An object as the cluster has it.
 #[derive(Clone)]
 pub struct LiveObject {
+    pub cluster: ClusterName,
     pub resource: Arc<Resource>,
     pub body: Value,
+}
+
+impl LiveObject {
+    pub fn id(&self) -> ObjectId {
+        self.body.id().in_cluster(&self.cluster)
+    }
 }
 
 impl Plan {
     /// A plan for removing objects. A bad annotation or a cycle must not keep them from going, so it is ignored.
     pub fn of_live(objects: Vec<LiveObject>) -> Self {
-        let present: HashSet<ObjectId> = objects.iter().map(|object| object.body.id()).collect();
+        let present: HashSet<ObjectId> = objects.iter().map(LiveObject::id).collect();
         let mut nodes = Nodes::default();
-        for LiveObject { resource, body } in objects {
-            let id = body.id();
+        for object in objects {
+            let id = object.id();
+            let LiveObject { resource, body, .. } = object;
             let (mut directives, _problems) = Directives::read(&body);
             for substitution in &mut directives.substitutions {
                 let source = &mut substitution.source;
@@ -71,7 +80,6 @@ impl Plan {
                 }
             }
             let handle = Handle {
-                cluster: ClusterName::Home,
                 id,
                 resource,
                 origin: None,
@@ -106,15 +114,19 @@ impl Plan {
     }
 
     /// Whether a member that is not among the objects is to stay all the same.
-    pub fn spares(&self, member: &Value) -> bool {
+    pub fn spares(&self, member: &LiveObject) -> bool {
         let id = member.id();
         self.spared.contains(&id)
-            || self.withheld.iter().any(|secret| secret.id() == id)
+            || self
+                .withheld
+                .iter()
+                .any(|secret| secret.destined_id() == id)
             || self.is_of_a_hook(member)
     }
 
     /// Whether a live object is what one of the hooks has made.
-    fn is_of_a_hook(&self, live: &Value) -> bool {
+    fn is_of_a_hook(&self, member: &LiveObject) -> bool {
+        let live = &member.body;
         let is_its_manifest = |manifest: &Manifest| {
             let body = &manifest.body;
             let is_generated = body.name().is_empty()
@@ -122,6 +134,7 @@ impl Plan {
                 && body["metadata"]["generateName"].text()
                     == live["metadata"]["generateName"].text();
             (body.name() == live.name() || is_generated)
+                && body.destination() == member.cluster
                 && (body.group(), body.kind(), body.namespace())
                     == (live.group(), live.kind(), live.namespace())
         };
@@ -129,12 +142,14 @@ impl Plan {
     }
 
     pub fn has_late_kind(&self, id: &ObjectId) -> bool {
-        !self.late_kinds.is_empty() && self.late_kinds.contains(&id.group_kind())
+        !self.late_kinds.is_empty()
+            && self
+                .late_kinds
+                .contains(&(id.cluster.clone(), id.group_kind()))
     }
 
-    /// An object of the input that is in the home cluster.
     pub fn object(&self, id: &ObjectId) -> Option<&InputObject> {
-        self.nodes.input(ClusterName::Home, id)
+        self.nodes.input(id)
     }
 
     /// Reads the objects of the input, in order.
@@ -156,9 +171,11 @@ impl Plan {
         let each = self.objects().map(|object| {
             let body = found.remove(object.id()).unwrap_or(Ok(None))?;
             let resource = served.nearest(&object.handle.resource).cloned();
-            Ok(resource
-                .zip(body)
-                .map(|(resource, body)| LiveObject { resource, body }))
+            Ok(resource.zip(body).map(|(resource, body)| LiveObject {
+                cluster: site.name.clone(),
+                resource,
+                body,
+            }))
         });
         Ok(each.collect())
     }

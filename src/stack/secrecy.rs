@@ -3,9 +3,9 @@
 use super::{
     directives::MUTATION,
     mutation::{self, Substitution},
-    node::{ClusterName, Nodes},
+    node::Nodes,
 };
-use crate::manifest::{Object, ObjectId};
+use crate::manifest::{ClusterName, Object, ObjectId};
 use serde_json::Value;
 
 const SERVICE_ADDRESSES: [&str; 4] = ["clusterIP", "clusterIPs", "healthCheckNodePort", "ports"];
@@ -27,13 +27,11 @@ impl<'a> Secrecy<'a> {
             let mut sources = Vec::new();
             if let Some(object) = node.input() {
                 let substitutions = object.directives.substitutions.iter();
-                sources.extend(substitutions.map(|own| nodes.beside(object, &own.source)));
+                sources.extend(substitutions.map(|own| nodes.position(&own.source)));
             }
             if let Some(live) = live_at(position) {
-                let earlier = copying_substitutions(live).into_iter();
-                sources.extend(
-                    earlier.map(|own| source_node(nodes, handle.cluster, live, &own.source)),
-                );
+                let earlier = copying_substitutions(live, &handle.id.cluster).into_iter();
+                sources.extend(earlier.map(|own| source_node(nodes, live, &own.source)));
             }
             // A source that is not at hand may itself have been fed from a Secret.
             if handle.id.is_secret() || sources.contains(&None) {
@@ -56,21 +54,25 @@ impl<'a> Secrecy<'a> {
     }
 
     /// JSON pointers to where an object as it is now may hold a Secret's value.
-    pub fn secret_fields(&self, cluster: ClusterName, live: &Value) -> Vec<String> {
-        fields_fed_by(live, |source| {
-            source_node(self.nodes, cluster, live, source).is_none_or(|node| self.is_tainted[node])
+    pub fn secret_fields(&self, cluster: &ClusterName, live: &Value) -> Vec<String> {
+        fields_fed_by(live, cluster, |source| {
+            source_node(self.nodes, live, source).is_none_or(|node| self.is_tainted[node])
         })
     }
 }
 
 /// As [`Secrecy::secret_fields`], when nothing is known of the sources.
 pub fn suspect_fields(live: &Value) -> Vec<String> {
-    fields_fed_by(live, |_| true)
+    fields_fed_by(live, &ClusterName::Home, |_| true)
 }
 
-fn fields_fed_by(live: &Value, is_suspect: impl Fn(&ObjectId) -> bool) -> Vec<String> {
+fn fields_fed_by(
+    live: &Value,
+    cluster: &ClusterName,
+    is_suspect: impl Fn(&ObjectId) -> bool,
+) -> Vec<String> {
     let mut pointers = Vec::new();
-    for substitution in copying_substitutions(live) {
+    for substitution in copying_substitutions(live, cluster) {
         if !is_suspect(&substitution.source) {
             continue;
         }
@@ -85,10 +87,10 @@ fn fields_fed_by(live: &Value, is_suspect: impl Fn(&ObjectId) -> bool) -> Vec<St
 }
 
 /// The substitutions that an object was last applied with, and that can have passed a value on.
-fn copying_substitutions(live: &Value) -> Vec<Substitution> {
+fn copying_substitutions(live: &Value, cluster: &ClusterName) -> Vec<Substitution> {
     let parsed = live
         .annotation(MUTATION)
-        .and_then(|text| mutation::parse(text).ok());
+        .and_then(|text| mutation::parse(text, cluster).ok());
     let mut substitutions = parsed.unwrap_or_default();
     substitutions.retain(|own| {
         // No mutation can have put a value into a status, or into what the server assigns.
@@ -103,13 +105,8 @@ fn copying_substitutions(live: &Value) -> Vec<Substitution> {
 }
 
 /// A source as the annotation of `target` writes it, where a missing namespace may mean the target's.
-fn source_node(
-    nodes: &Nodes,
-    cluster: ClusterName,
-    target: &Value,
-    source: &ObjectId,
-) -> Option<usize> {
-    let as_written = nodes.position(cluster, source);
+fn source_node(nodes: &Nodes, target: &Value, source: &ObjectId) -> Option<usize> {
+    let as_written = nodes.position(source);
     if as_written.is_some() || !source.namespace.is_empty() {
         return as_written;
     }
@@ -117,7 +114,7 @@ fn source_node(
         namespace: target.namespace().into(),
         ..source.clone()
     };
-    nodes.position(cluster, &beside)
+    nodes.position(&beside)
 }
 
 #[cfg(test)]
@@ -158,7 +155,7 @@ mod tests {
         let secrecy = Secrecy::new(&plan.nodes, |at| (at == 1).then_some(&outside));
         assert!(secrecy.is_tainted(0));
         assert_eq!(
-            secrecy.secret_fields(ClusterName::Home, &outside),
+            secrecy.secret_fields(&ClusterName::Home, &outside),
             ["/data/k"]
         );
     }
@@ -170,7 +167,7 @@ mod tests {
         let secrecy = Secrecy::new(&plan.nodes, |_| None);
         assert!(
             secrecy
-                .secret_fields(ClusterName::Home, &object(&yaml))
+                .secret_fields(&ClusterName::Home, &object(&yaml))
                 .is_empty()
         );
         assert_eq!(suspect_fields(&object(&yaml)), ["/data/k"]);

@@ -2,12 +2,15 @@
 
 use crate::{
     cluster::{Catalog, Cluster, Error, Permit, Stop, Wanted},
+    manifest::ClusterName,
     readiness::{Patience, Waiter},
 };
 use std::{cell::RefCell, rc::Rc, sync::Arc, time::Instant};
 use tokio::sync::Mutex;
 
+#[derive(Clone)]
 pub struct Site {
+    pub name: ClusterName,
     pub cluster: Cluster,
     kinds: Rc<Kinds>,
 }
@@ -19,12 +22,17 @@ struct Kinds {
 }
 
 impl Site {
-    pub fn new(cluster: Cluster, catalog: Catalog) -> Self {
+    pub fn home(cluster: Cluster, catalog: Catalog) -> Self {
+        Self::new(ClusterName::Home, cluster, catalog)
+    }
+
+    pub fn new(name: ClusterName, cluster: Cluster, catalog: Catalog) -> Self {
         let kinds = Kinds {
             catalog: RefCell::new(Rc::new(catalog)),
             refreshed: Mutex::default(),
         };
         Self {
+            name,
             cluster,
             kinds: Rc::new(kinds),
         }
@@ -34,7 +42,7 @@ impl Site {
     pub fn writing_under(&self, permit: Arc<dyn Permit>) -> Self {
         Self {
             cluster: self.cluster.under(permit),
-            kinds: self.kinds.clone(),
+            ..self.clone()
         }
     }
 

@@ -44,6 +44,7 @@ pub fn live_objects(yaml: &str) -> Vec<LiveObject> {
         marks::mark(&mut body, Some(&stack("s").as_owner()), None, "kstack");
         body.put(&["metadata", "uid"], object.id().to_string());
         LiveObject {
+            cluster: object.id().cluster.clone(),
             resource: object.handle.resource.clone(),
             body,
         }

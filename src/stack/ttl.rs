@@ -56,5 +56,5 @@ pub fn note_finished(memo: &mut Memo, plan: &Plan, outcomes: &[Outcome]) {
 }
 
 fn key(id: &ObjectId) -> String {
-    format!("{}/{}", id.namespace, id.name)
+    id.after_cluster(format!("{}/{}", id.namespace, id.name))
 }

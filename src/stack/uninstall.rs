@@ -11,7 +11,6 @@ use super::{
     planner::{self, Kinds},
     remove::{Hooks, Moment},
     report::{Event, Report},
-    site::Site,
 };
 use crate::{
     cluster::DryRun,
@@ -37,7 +36,7 @@ impl DeleteHooks {
         if !record.is_some_and(|record| Memo::on(&record.body).has_delete_hooks) {
             return Ok(Self::default());
         }
-        let stored = stored_hooks(&loaded.site, set).await;
+        let stored = stored_hooks(loaded, set).await;
         Self::of(&stored.with_context(|| {
             format!(
                 "{stack} has delete hooks that cannot be read; --no-hooks deletes it without them"
@@ -51,24 +50,24 @@ impl DeleteHooks {
             .iter()
             .filter(|secret| hook::runs_on_delete(secret));
         Ok(Self {
-            withheld: withheld.map(Object::id).collect(),
+            withheld: withheld.map(Object::destined_id).collect(),
             before: planner::hooks_alone(plan, &[Occasion::BeforeDelete])?,
             after: planner::hooks_alone(plan, &[Occasion::AfterDelete])?,
         })
     }
 }
 
-async fn stored_hooks(site: &Site, stack: &ApplySet) -> Result<Plan> {
-    let history = History::list(&site.cluster, stack).await?;
+async fn stored_hooks(loaded: &Loaded, stack: &ApplySet) -> Result<Plan> {
+    let history = History::list(&loaded.site.cluster, stack).await?;
     let (last, mut contents) = history.last_whole().await?;
     contents
         .manifests
         .retain(|manifest| hook::is_hook(manifest));
     let manifests = contents.take_input(last.number).manifests;
-    let catalog = site.catalog();
+
     let (mut plan, _) = planner::plan(
         manifests,
-        Kinds::ServedOrGone(&catalog),
+        Kinds::ServedOrGone(&loaded.plan.catalogs),
         Namespace::Default(&stack.namespace),
         None,
         Programme::NO_HOOKS,
@@ -109,8 +108,6 @@ impl Hooks for DeleteHooks {
 
     fn namespaces_used_afterwards(&self) -> Vec<ObjectId> {
         let handles = self.after.nodes.handles();
-        handles
-            .map(|handle| ObjectId::of_namespace(&handle.id.namespace))
-            .collect()
+        handles.map(|handle| handle.id.namespace_id()).collect()
     }
 }

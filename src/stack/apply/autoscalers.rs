@@ -2,7 +2,7 @@
 
 use crate::{
     cluster::{Cluster, Query, Resource},
-    manifest::{Json, Object, ObjectId, ownership},
+    manifest::{ClusterName, Json, Object, ObjectId, ownership},
     stack::{fields::shared::Scaling, node::InputObject, plan::Plan},
 };
 use serde_json::Value;
@@ -21,7 +21,7 @@ pub struct Autoscalers {
     planned: HashSet<ObjectId>,
     /// Autoscalers whose live state does not count, since this run rewrites or prunes them.
     superseded: HashSet<ObjectId>,
-    by_namespace: RefCell<HashMap<String, Rc<OnceCell<Targets>>>>,
+    by_namespace: RefCell<HashMap<ObjectId, Rc<OnceCell<Targets>>>>,
 }
 
 impl Autoscalers {
@@ -29,7 +29,7 @@ impl Autoscalers {
         let mut planned = HashSet::new();
         let mut superseded: HashSet<ObjectId> = pruned.into_iter().collect();
         for object in plan.objects() {
-            if let Some(target) = target_of(&object.body) {
+            if let Some(target) = target_of(&object.body, &object.id().cluster) {
                 planned.insert(target);
                 superseded.insert(object.id().clone());
             }
@@ -46,11 +46,15 @@ impl Autoscalers {
         if !would_rescale(object, live) || self.planned.contains(object.id()) {
             return;
         }
-        let namespace = &object.id().namespace;
+        let ObjectId {
+            cluster: name,
+            namespace,
+            ..
+        } = object.id();
         let targets = self
             .by_namespace
             .borrow_mut()
-            .entry(namespace.clone())
+            .entry(object.id().namespace_id())
             .or_default()
             .clone();
         let list = async || {
@@ -59,7 +63,8 @@ impl Autoscalers {
                 namespace,
             );
             let target = |scaler: Value| {
-                target_of(&scaler).filter(|_| !self.superseded.contains(&scaler.id()))
+                target_of(&scaler, name)
+                    .filter(|_| !self.superseded.contains(&scaler.id().in_cluster(name)))
             };
             Some(
                 cluster
@@ -77,7 +82,7 @@ impl Autoscalers {
     pub fn scaling(&self, object: &InputObject, live: &Value) -> Scaling {
         let by_namespace = self.by_namespace.borrow();
         let is_autoscaled = match by_namespace
-            .get(&object.id().namespace)
+            .get(&object.id().namespace_id())
             .and_then(|targets| targets.get())
         {
             _ if self.planned.contains(object.id()) => true,
@@ -96,7 +101,7 @@ impl Autoscalers {
     }
 }
 
-fn target_of(scaler: &Value) -> Option<ObjectId> {
+fn target_of(scaler: &Value, cluster: &ClusterName) -> Option<ObjectId> {
     let target = &scaler["spec"]["scaleTargetRef"];
     let id = scaler.id();
     if !id.is("autoscaling", "HorizontalPodAutoscaler") && !id.is("keda.sh", "ScaledObject") {
@@ -108,12 +113,7 @@ fn target_of(scaler: &Value) -> Option<ObjectId> {
         target.group()
     };
     let kind = target["kind"].as_str().unwrap_or("Deployment");
-    Some(ObjectId::new(
-        group,
-        kind,
-        &id.namespace,
-        target["name"].text(),
-    ))
+    Some(ObjectId::new(group, kind, &id.namespace, target["name"].text()).in_cluster(cluster))
 }
 
 fn would_rescale(object: &InputObject, live: &Value) -> bool {

@@ -127,7 +127,7 @@ impl<'a> Executor<'a> {
             };
             let filled = filled.get_or_insert_with(|| Filled::unfed(self.object));
             let write = Write {
-                cluster: &self.context.site_of(&self.object.handle).cluster,
+                cluster: &self.context.site.cluster,
                 object: &self.object.handle,
                 claimant: self.rules.claimant(),
                 manifest: &filled.body,
@@ -236,7 +236,7 @@ impl<'a> Executor<'a> {
         outcome: &mut Outcome,
     ) -> Result<Step, Halt> {
         if let Some(live) = live {
-            let cluster = &self.context.site_of(&self.object.handle).cluster;
+            let cluster = &self.context.site.cluster;
             let learning = self.survey.autoscalers.learn(cluster, self.object, live);
             self.context
                 .stop
@@ -415,7 +415,7 @@ impl<'a> Executor<'a> {
             if let Some(before) = before {
                 secret_fields.extend(
                     self.secrecy
-                        .secret_fields(self.object.handle.cluster, before),
+                        .secret_fields(&self.object.id().cluster, before),
                 );
             }
             let change = compare::change(before.map(essence), Some(essence(after)), secret_fields);

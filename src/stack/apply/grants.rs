@@ -2,7 +2,7 @@
 
 use crate::{
     cluster::{Error, Status, backoff},
-    manifest::{Json, ObjectId},
+    manifest::{ClusterName, Json, ObjectId},
     stack::{
         context::Context,
         node::{Handle, InputObject},
@@ -11,7 +11,7 @@ use crate::{
     },
 };
 use serde_json::Value;
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 use tokio::{
     sync::OnceCell,
     time::{Instant, sleep},
@@ -25,8 +25,8 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 pub struct Grants {
     /// The bindings that the run gives new subjects.
     bindings: Vec<(ObjectId, Value)>,
-    /// The server's `userInfo`, which is asked for only after a refusal.
-    caller: OnceCell<Value>,
+    /// The `userInfo` in each of their clusters, which is asked for only after a refusal.
+    callers: HashMap<ClusterName, OnceCell<Value>>,
 }
 
 impl Grants {
@@ -43,6 +43,10 @@ impl Grants {
                 .iter()
                 .filter(|subject| !is_bound(subject))
             {
+                grants
+                    .callers
+                    .entry(object.id().cluster.clone())
+                    .or_default();
                 grants.bindings.push((object.id().clone(), subject.clone()));
             }
         }
@@ -56,13 +60,20 @@ impl Grants {
         object: &Handle,
         error: &Error,
     ) -> Option<&ObjectId> {
-        if self.bindings.is_empty() || !error.status().is_some_and(Status::is_by_authorizer) {
+        if !error.status().is_some_and(Status::is_by_authorizer) {
             return None;
         }
-        let caller = self.caller.get_or_init(|| site.cluster.user_info()).await;
+        let caller = self
+            .callers
+            .get(&site.name)?
+            .get_or_init(|| site.cluster.user_info())
+            .await;
         let (binding, _) = self.bindings.iter().find(|(binding, subject)| {
             let reaches = binding.namespace.is_empty() || binding.namespace == object.id.namespace;
-            reaches && *binding != object.id && is_subject(caller, subject, &binding.namespace)
+            reaches
+                && binding.cluster == site.name
+                && *binding != object.id
+                && is_subject(caller, subject, &binding.namespace)
         })?;
         Some(binding)
     }
@@ -86,7 +97,7 @@ fn is_subject(caller: &Value, subject: &Value, binding_namespace: &str) -> bool 
 /// Returns once reading the object is no longer forbidden, or has been for too long.
 pub async fn until_readable(context: Context<'_>, object: &Handle) -> Result<(), Halt> {
     let reason = "waiting for the rights that the input grants";
-    let cluster = &context.site_of(object).cluster;
+    let cluster = &context.site.cluster;
     let polling = async {
         let started = Instant::now();
         let mut tries = 0;

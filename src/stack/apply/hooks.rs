@@ -96,7 +96,7 @@ pub async fn preview(
     if mode.dry_run() != DryRun::Server || !turn.object.directives.substitutions.is_empty() {
         return Ok(());
     }
-    let cluster = &executor.context.site_of(handle).cluster;
+    let cluster = &executor.context.site.cluster;
     let old = executor.survey.object(executor.position).map(Arc::as_ref);
     let check = replace::check_successor(cluster, handle, &desired, old, WriteOptions::REAL);
     match executor
@@ -132,7 +132,7 @@ pub async fn clean_up(context: Context<'_>, turn: &HookTurn, outcome: &Outcome) 
         return;
     };
     let handle = &turn.object.handle;
-    let cluster = &context.site_of(handle).cluster;
+    let cluster = &context.site.cluster;
     let deletion = cluster.delete(&handle.resource, &handle.id, written.uid(), false);
     let why = match context.stop.finishing(deletion).await {
         Ok(Ok(_)) => return,

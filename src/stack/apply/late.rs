@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Waits for the kind, and gives the object its true resource and scope.
 pub async fn settle(context: Context<'_>, object: &InputObject) -> Result<InputObject, Halt> {
-    let site = context.site_of(&object.handle);
+    let site = context.site;
     let kind = object.id().group_kind();
     let version = Some(object.handle.resource.version.as_str());
     let started = Instant::now();
@@ -57,7 +57,7 @@ pub async fn settle(context: Context<'_>, object: &InputObject) -> Result<InputO
     }
     Ok(InputObject {
         handle: Handle {
-            id: body.id(),
+            id: body.destined_id(),
             resource,
             ..object.handle.clone()
         },

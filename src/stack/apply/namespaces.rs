@@ -4,7 +4,7 @@ use super::{step::Rules, survey::Survey};
 use crate::{
     cluster::{Resource, WriteOptions},
     manifest::ObjectId,
-    stack::{context::Context, desired, node::ClusterName, plan::Plan, report::Event},
+    stack::{context::Context, desired, plan::Plan, report::Event},
 };
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
@@ -34,7 +34,7 @@ pub async fn create_for_record(
     let Some(id) = rules.stack.map(|stack| stack.record_namespace()) else {
         return Ok(());
     };
-    let position = plan.nodes.position(ClusterName::Home, &id);
+    let position = plan.nodes.position(&id);
     let is_missing = position.is_some_and(|position| matches!(survey.live[position], Ok(None)));
     let Some(namespace) = plan.object(&id).filter(|_| is_missing) else {
         return Ok(());

@@ -2,7 +2,7 @@
 
 use super::{options::Mode, step::Rules, survey::Survey};
 use crate::{
-    manifest::{Fault, GroupKind, Json, Object, ObjectId},
+    manifest::{Fault, Json, Object, ObjectId},
     stack::{plan::Plan, site::Site},
 };
 use serde_json::Value;
@@ -26,8 +26,9 @@ pub async fn missing_namespaces(
     if matches!(rules.options.mode, Mode::ClientDryRun) {
         for (position, object) in plan.nodes.inputs() {
             // What it depends on may have a controller make the namespace.
-            let is_certain =
-                object.directives.depends_on.is_empty() && !plan.has_late_kind(object.id());
+            let is_certain = object.id().cluster.is_home()
+                && object.directives.depends_on.is_empty()
+                && !plan.has_late_kind(object.id());
             if is_certain && object.handle.resource.namespaced && survey.object(position).is_none()
             {
                 let namespace = ObjectId::of_namespace(&object.id().namespace);
@@ -44,7 +45,7 @@ pub async fn missing_namespaces(
             .all(|(_, object)| object.id() != namespace)
             && !survey.new_namespaces.contains(namespace)
     });
-    let Some(resource) = plan.catalog.find(&GroupKind::new("", "Namespace"), None) else {
+    let Some(resource) = plan.catalogs.find(&ObjectId::of_namespace(""), None) else {
         return Vec::new();
     };
     let wanted = needs.keys().map(|id| (resource.clone(), id.clone()));
@@ -60,13 +61,13 @@ pub fn held_allocations(plan: &Plan, survey: &Survey) -> Vec<Fault> {
     let mut holders = HashMap::new();
     for leftover in &survey.leftovers {
         for allocation in allocations(&leftover.body) {
-            holders.insert(allocation, leftover.body.id());
+            holders.insert((&leftover.cluster, allocation), leftover.id());
         }
     }
     let mut faults = Vec::new();
     for object in plan.objects() {
         for allocation in allocations(&object.body) {
-            if let Some(holder) = holders.get(&allocation) {
+            if let Some(holder) = holders.get(&(&object.id().cluster, allocation.clone())) {
                 faults.push(object.handle.fault(format!(
                     "{allocation} belongs to the former member {}, and a prune comes only after the apply; choose another, or \
                      first run `kubectl delete service {} -n {}`, which interrupts its traffic",

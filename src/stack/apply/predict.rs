@@ -114,7 +114,7 @@ impl Predictor<'_> {
             Ok(answer) => return Ok(conclude(write, unknown, answer)),
             Err(error) => error,
         };
-        let site = self.context.site_of(write.object);
+        let site = self.context.site;
         let binding = self.grants.pending_for(site, write.object, &error).await;
         if let Some(why) = binding
             .map(needs_first)

@@ -108,7 +108,7 @@ impl Replacer<'_> {
     /// Deletes this version of the object, and waits until it is gone.
     pub async fn remove(&self, old: Arc<Value>) -> Result<Attempt<()>, Halt> {
         let handle = &self.object.handle;
-        let cluster = &self.context.site_of(handle).cluster;
+        let cluster = &self.context.site.cluster;
         let deletion =
             cluster.delete_seen(&handle.resource, &old, replace::propagation(&handle.id));
         let answer = self.context.stop.finishing(deletion).await;

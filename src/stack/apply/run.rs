@@ -10,7 +10,6 @@ use super::{
 };
 use crate::{
     cluster::{DryRun, Stopped},
-    manifest::Object,
     stack::{
         context::Context,
         helm,
@@ -320,7 +319,7 @@ impl Apply<'_> {
 
     fn list_leftovers(&self, survey: &Survey, why: &str, report: &mut Report) {
         for leftover in &survey.leftovers {
-            let mut outcome = Outcome::new(&leftover.body.id());
+            let mut outcome = Outcome::new(&leftover.id());
             outcome.set(Action::Leftover, why);
             self.context.emit(Event::Acted(&outcome));
             report.outcomes.push(outcome);

@@ -76,7 +76,7 @@ impl Sender<'_> {
             }
             let reason = refusal::explain(&error, write);
             let refused_for = first_refusal.get_or_insert_with(Instant::now).elapsed();
-            let site = self.context.site_of(write.object);
+            let site = self.context.site;
             let limit = if self
                 .grants
                 .pending_for(site, write.object, &error)

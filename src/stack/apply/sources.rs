@@ -38,7 +38,7 @@ impl Sources<'_> {
     ) -> Result<Vec<SourceValue>, Halt> {
         let mut values = Vec::new();
         for substitution in &target.directives.substitutions {
-            let position = self.plan.nodes.beside(target, &substitution.source);
+            let position = self.plan.nodes.position(&substitution.source);
             let source = position.map(|position| &self.plan.nodes[position]);
             let handover = position.map(&handover_of).unwrap_or_default();
             let value = match (handover.source, source) {
@@ -81,10 +81,7 @@ impl Sources<'_> {
         if let Some(version) = &substitution.source_version
             && *version != resource.version
         {
-            let at_version = self
-                .plan
-                .catalog
-                .find(&source.id.group_kind(), Some(version));
+            let at_version = self.plan.catalogs.find(&source.id, Some(version));
             resource = at_version.unwrap_or(resource);
             state = Arc::new(
                 self.context

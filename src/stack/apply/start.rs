@@ -173,7 +173,7 @@ impl<'a> Start<'a> {
     }
 
     fn withheld_warnings(&self, survey: &Survey) -> Vec<String> {
-        let withheld = self.plan.withheld.iter().map(Object::id);
+        let withheld = self.plan.withheld.iter().map(Object::destined_id);
         let (there, gone): (Vec<_>, Vec<_>) = withheld.partition(|id| survey.spared.contains(id));
         let groups = [(there, "left as they are"), (gone, "not brought back")]
             .into_iter()

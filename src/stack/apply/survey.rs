@@ -133,7 +133,7 @@ impl Survey {
             .filter(|member| {
                 plan.coverage == Coverage::Whole && !input_uids.contains(member.body.uid())
             })
-            .partition(|member| plan.spares(&member.body));
+            .partition(|member| plan.spares(member));
         let mut recruits = Vec::new();
         if let Some((release, stack)) = rules.options.succeeds.as_ref().zip(rules.stack) {
             recruits = release
@@ -144,7 +144,7 @@ impl Survey {
         }
         members.strays.retain(|id| plan.object(id).is_none());
         let pruned = leftovers.iter().filter(|_| rules.options.prune.is_some());
-        let autoscalers = Autoscalers::new(plan, pruned.map(|leftover| leftover.body.id()));
+        let autoscalers = Autoscalers::new(plan, pruned.map(LiveObject::id));
         let lookups = plan.nodes.inputs().filter_map(|(position, object)| {
             let live = live[position].as_ref().ok()?.as_ref()?;
             Some(autoscalers.learn(&site.cluster, object, live))
@@ -159,7 +159,7 @@ impl Survey {
         Ok(Self {
             grants,
             is_unrecorded: record.is_none(),
-            spared: spared.iter().map(|member| member.body.id()).collect(),
+            spared: spared.iter().map(LiveObject::id).collect(),
             firing: None,
             has_new_hook_secrets: match rules.stack {
                 Some(Stack::ApplySet(set)) if record.is_some() => {
@@ -288,11 +288,11 @@ impl Survey {
         roster.former = self
             .leftovers
             .iter()
-            .map(|leftover| leftover.body.id())
+            .map(LiveObject::id)
             .chain(self.spared.iter().cloned())
             .chain(late::other_identities(plan))
             .collect();
-        let withheld = plan.withheld.iter().map(Object::id);
+        let withheld = plan.withheld.iter().map(Object::destined_id);
         let still_there =
             withheld.filter(|id| record.is_some_and(|record| record.roster.current.contains(id)));
         roster.current.extend(still_there);
@@ -381,7 +381,7 @@ impl Survey {
     fn foreseen_filling<'p>(&self, plan: &Plan, object: &'p InputObject) -> Option<Filled<'p>> {
         let mut values = Vec::new();
         for substitution in &object.directives.substitutions {
-            let source = self.object(plan.nodes.beside(object, &substitution.source)?)?;
+            let source = self.object(plan.nodes.position(&substitution.source)?)?;
             let value = substitution.read(source).ok()??;
             // Nothing of this is printed.
             values.push(SourceValue {
@@ -444,7 +444,10 @@ async fn missing_namespaces(site: &Site, plan: &Plan, wanted: &[ObjectId]) -> Ve
 async fn has_new_hook_secrets(site: &Site, plan: &Plan, stack: &ApplySet) -> bool {
     let hooks = plan.hooks.iter().map(|manifest| &manifest.body);
     let secrets: Vec<&Value> = hooks
-        .filter(|body| body.id().is_secret() && body.namespace() == stack.namespace)
+        .filter(|body| {
+            body.id().is_secret()
+                && body.destined_id().namespace_id() == stack.parent_id().namespace_id()
+        })
         .collect();
     if secrets.is_empty() || plan.occasions.is_empty() || plan.coverage == Coverage::Part {
         return false;

@@ -83,7 +83,7 @@ impl Watcher<'_> {
                 return Ok((state, assurance));
             };
             // Watches leave the field managers out.
-            let cluster = &self.context.site_of(self.object).cluster;
+            let cluster = &self.context.site.cluster;
             let read = self
                 .context
                 .stop

@@ -58,7 +58,7 @@ impl<'a> Walk<'a> {
         let mut sources = HashSet::new();
         for object in plan.objects() {
             for substitution in &object.directives.substitutions {
-                sources.extend(plan.nodes.beside(object, &substitution.source));
+                sources.extend(plan.nodes.position(&substitution.source));
             }
         }
         Self {
@@ -273,7 +273,7 @@ impl<'a> Walk<'a> {
             position,
             object,
             has_new_schema: self.changed_dependencies(position).any(|(id, ..)| {
-                let definition = self.plan.nodes.beside(object, id).filter(|_| id.is_crd());
+                let definition = self.plan.nodes.position(id).filter(|_| id.is_crd());
                 definition.is_some_and(|definition| self.survey.object(definition).is_some())
             }),
             changed_dependencies: self
@@ -291,7 +291,7 @@ impl<'a> Walk<'a> {
             before.is_some_and(|before| {
                 !self
                     .secrecy
-                    .secret_fields(handle.cluster, before)
+                    .secret_fields(&handle.id.cluster, before)
                     .is_empty()
             })
         };
@@ -316,7 +316,7 @@ impl<'a> Walk<'a> {
             Ok(None) => return Ok(None),
             Ok(Some(live)) if !self.may_have_changed(position) => return Ok(Some(live.clone())),
             Err(error) => {
-                let site = self.context.site_of(handle);
+                let site = self.context.site;
                 match self.survey.grants.pending_for(site, handle, error).await {
                     Some(binding) if self.is_preview() => {
                         outcome.unchecked = Some(predict::needs_first(binding));

@@ -66,6 +66,7 @@ impl<'a> Index<'a> {
                 kind,
                 namespace,
                 name,
+                ..
             } = object.id();
             if is_managed(group) {
                 by_name
@@ -94,7 +95,10 @@ impl<'a> Index<'a> {
                 .get(&(namespace, name))
                 .cloned()
                 .unwrap_or_default();
-            named.retain(|candidate| Some(candidate.position) != itself);
+            named.retain(|candidate| {
+                let cluster = self.nodes[candidate.position].id().map(|id| &id.cluster);
+                Some(candidate.position) != itself && cluster == Some(&object.id().cluster)
+            });
             let secret = self
                 .nodes
                 .beside(object, &ObjectId::new("", "Secret", namespace, name));

@@ -21,9 +21,12 @@ pub fn firm(nodes: &Nodes) -> Vec<Edge> {
         .chain(nodes.inputs())
     {
         if object.id().is_crd() {
-            definitions.insert(usage::defined_kind(&object.body), position);
+            definitions.insert(
+                (&object.id().cluster, usage::defined_kind(&object.body)),
+                position,
+            );
         } else if object.id().is_namespace() {
-            namespaces.insert(&object.id().name, position);
+            namespaces.insert(object.id(), position);
         }
     }
     let mut edges = Vec::new();
@@ -35,19 +38,21 @@ pub fn firm(nodes: &Nodes) -> Vec<Edge> {
         };
         for substitution in &object.directives.substitutions {
             let reason = format!("mutation from {}", substitution.source_path);
-            add(nodes.beside(object, &substitution.source), &reason);
+            add(nodes.position(&substitution.source), &reason);
         }
         for dependency in &object.directives.depends_on {
-            add(nodes.beside(object, dependency), "depends-on");
+            add(nodes.position(dependency), "depends-on");
         }
-        let namespace = ObjectId::of_namespace(&object.id().namespace);
-        let in_input = namespaces.get(&namespace.name).copied();
+        let namespace = object.id().namespace_id();
+        let in_input = namespaces.get(&namespace).copied();
         add(
-            in_input.or_else(|| nodes.beside(object, &namespace)),
+            in_input.or_else(|| nodes.position(&namespace)),
             "its namespace",
         );
         add(
-            definitions.get(&object.id().group_kind()).copied(),
+            definitions
+                .get(&(&object.id().cluster, object.id().group_kind()))
+                .copied(),
             "its CRD",
         );
     }
@@ -59,14 +64,18 @@ pub fn yielding(nodes: &Nodes) -> Vec<Edge> {
     let (certain, guessed): (Vec<_>, Vec<_>) = connector::edges(nodes)
         .into_iter()
         .partition(|edge| edge.need == Need::Ready);
-    [
+    let mut edges = [
         providers::edges(nodes),
         certain,
         prerequisites(nodes),
         webhooks::edges(nodes),
         guessed,
     ]
-    .concat()
+    .concat();
+    // All of these go by names, which mean nothing in another cluster.
+    let cluster_of = |position: usize| nodes[position].id().map(|id| &id.cluster);
+    edges.retain(|edge| cluster_of(edge.from) == cluster_of(edge.to));
+    edges
 }
 
 fn prerequisites(nodes: &Nodes) -> Vec<Edge> {

@@ -2,8 +2,8 @@
 
 use crate::{
     manifest::{
-        HOOK_ANNOTATIONS, Json, LAST_APPLIED, Manifest, Object, ObjectId, Origin, read::Input,
-        sensitive,
+        CLUSTER, HOOK_ANNOTATIONS, Json, LAST_APPLIED, Manifest, Object, ObjectId, Origin,
+        read::Input, sensitive,
     },
     stack::{compare, plan::Plan},
 };
@@ -33,7 +33,9 @@ impl<'a> Contents<'a> {
         };
         let hooks = plan.hooks.iter().map(|manifest| &manifest.body);
         for body in plan.objects().map(|object| &object.body).chain(hooks) {
-            if body.id().is_secret() && body.namespace() != namespace {
+            let is_beside_the_record =
+                body.destination().is_home() && body.namespace() == namespace;
+            if body.id().is_secret() && !is_beside_the_record && has_values(body) {
                 contents.withheld.push(Cow::Owned(without_values(body)));
             } else {
                 contents.manifests.push(Cow::Borrowed(body));
@@ -73,7 +75,15 @@ impl<'a> Contents<'a> {
     }
 }
 
-/// Annotations other than a hook's go too, since tools copy values and their checksums there.
+/// One that a controller or a mutation fills has nothing to withhold.
+fn has_values(secret: &Value) -> bool {
+    let mut entries = secret["data"]
+        .entries()
+        .chain(secret["stringData"].entries());
+    entries.any(|(_, value)| value != "") || secret.annotation(LAST_APPLIED).is_some()
+}
+
+/// Annotations other than a hook's and its cluster go too, since tools copy values and their checksums there.
 fn without_values(secret: &Value) -> Value {
     let mut stub = Value::Null;
     for path in [
@@ -84,9 +94,9 @@ fn without_values(secret: &Value) -> Value {
     ] {
         stub.put(path, secret.at(path).clone());
     }
-    for key in HOOK_ANNOTATIONS {
-        if let Some(occasions) = secret.annotation(key) {
-            stub.set_annotation(key, occasions);
+    for key in HOOK_ANNOTATIONS.into_iter().chain([CLUSTER]) {
+        if let Some(value) = secret.annotation(key) {
+            stub.set_annotation(key, value);
         }
     }
     for field in ["data", "stringData"] {

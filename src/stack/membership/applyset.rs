@@ -165,6 +165,7 @@ fn set_id(parent: &ObjectId) -> String {
         kind,
         namespace,
         name,
+        ..
     } = parent;
     format!(
         "applyset-{}-v1",

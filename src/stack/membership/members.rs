@@ -164,7 +164,14 @@ impl Reader<'_> {
         if let Ok(Some(body)) = self.site.cluster.get(&resource, &id).await
             && self.stack.has_marked(&body)
         {
-            members.objects.insert(id, LiveObject { resource, body });
+            members.objects.insert(
+                id,
+                LiveObject {
+                    cluster: self.site.name.clone(),
+                    resource,
+                    body,
+                },
+            );
         }
         members
     }
@@ -210,6 +217,7 @@ impl Reader<'_> {
         match self.site.cluster.list_in(&query, namespaces).await {
             Ok(bodies) => {
                 let objects = bodies.into_iter().map(|body| LiveObject {
+                    cluster: self.site.name.clone(),
                     resource: resource.clone(),
                     body,
                 });
@@ -234,7 +242,14 @@ impl Reader<'_> {
         for (resource, id) in wanted {
             match found.remove(&id) {
                 Some(Ok(Some(body))) => {
-                    members.objects.insert(id, LiveObject { resource, body });
+                    members.objects.insert(
+                        id,
+                        LiveObject {
+                            cluster: self.site.name.clone(),
+                            resource,
+                            body,
+                        },
+                    );
                 }
                 Some(Err(error)) => members.gaps.push(format!("cannot read {id}: {error}")),
                 // A version that is no longer served looks the same.

@@ -24,7 +24,7 @@ pub struct Memo {
     /// Those of `finished_jobs` that were not waited for.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub unawaited_jobs: BTreeSet<String>,
-    /// By `NAMESPACE/NAME`, the digest with which each Job that has a TTL last ran.
+    /// By `[CLUSTER:]NAMESPACE/NAME`, the digest with which each Job that has a TTL last ran.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub finished_jobs: BTreeMap<String, String>,
 }

@@ -149,12 +149,7 @@ mod tests {
 
     fn ids() -> impl Strategy<Value = BTreeSet<ObjectId>> {
         let id = ("(|apps|a\\.test)", "[A-C]", "(|ns)", "\\PC{1,8}").prop_map(
-            |(group, kind, namespace, name)| ObjectId {
-                group,
-                kind,
-                namespace,
-                name,
-            },
+            |(group, kind, namespace, name)| ObjectId::new(&group, &kind, &namespace, &name),
         );
         prop::collection::btree_set(id, 0..8)
     }

@@ -27,7 +27,7 @@ pub async fn under_hold<T>(
     let stop = &context.stop.or_on_loss(ledger.lost());
     let alarm = Notify::new();
     tokio::select! {
-        result = work(Context { home, stop, ..context }) => result,
+        result = work(Context { home, site: home, stop, ..context }) => result,
         never = keep_alive(ledger, &alarm) => match never {},
         never = watch_record(ledger, &context.home.cluster, &alarm) => match never {},
     }

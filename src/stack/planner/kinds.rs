@@ -1,9 +1,6 @@
 //! The kinds that a plan may have, and what is assumed of those that no cluster describes.
 
-use crate::{
-    cluster::{Catalog, Resource},
-    manifest::GroupKind,
-};
+use crate::{cluster::Resource, manifest::GroupKind, stack::catalogs::Catalogs};
 use std::sync::Arc;
 
 /// Stands in for discovery when there is no cluster. Any other kind is taken to be namespaced.
@@ -16,9 +13,9 @@ const CLUSTER_SCOPED: &str = "APIService CSIDriver CSINode CertificateSigningReq
 #[derive(Clone, Copy)]
 pub enum Kinds<'a> {
     /// Those that the cluster serves or the input defines.
-    Served(&'a Catalog),
+    Served(&'a Catalogs),
     /// Also those that are gone, and so have no objects.
-    ServedOrGone(&'a Catalog),
+    ServedOrGone(&'a Catalogs),
     /// There is no cluster to ask.
     Any,
 }

@@ -8,6 +8,7 @@ pub use kinds::Kinds;
 pub use programme::Programme;
 
 use super::{
+    catalogs::{Catalogs, unbound},
     directives::Directives,
     graph::{
         Graph, Need, infer,
@@ -16,13 +17,14 @@ use super::{
     },
     hook::{self, Hook, Occasion, Phase},
     membership::{Stack, marks},
-    node::{ClusterName, Handle, HookTurn, InputObject, Node},
+    node::{Handle, HookTurn, InputObject, Node},
     plan::Plan,
 };
 use crate::{
     cluster::{Catalog, Resource},
     manifest::{
-        Fault, Faults, GroupKind, Json, Manifest, Object, ObjectId, Origin, is_builtin,
+        ClusterName, Fault, Faults, GroupKind, Json, Manifest, Object, ObjectId, Origin,
+        is_builtin,
         sensitive::redact,
         split_api_version,
         text::{random_suffix, to_json},
@@ -65,7 +67,7 @@ pub fn hooks_alone(whole: &Plan, occasion: &'static [Occasion; 1]) -> Result<Pla
     let runs = |manifest: &&Manifest| hook::runs_on(&manifest.body, occasion);
     let manifests = whole.hooks.iter().filter(runs).cloned().collect();
     let (kinds, namespace) = (
-        Kinds::ServedOrGone(&whole.catalog),
+        Kinds::ServedOrGone(&whole.catalogs),
         Namespace::Default(&whole.namespace),
     );
     let (plan, faults) = plan(manifests, kinds, namespace, None, Programme::of(occasion));
@@ -81,29 +83,36 @@ pub fn plan(
     stack: Option<&Stack>,
     programme: Programme,
 ) -> (Plan, Vec<Fault>) {
-    let mut catalog = match kinds {
-        Kinds::Served(catalog) | Kinds::ServedOrGone(catalog) => catalog.clone(),
-        Kinds::Any => Catalog::default(),
+    let mut catalogs = match kinds {
+        Kinds::Served(catalogs) | Kinds::ServedOrGone(catalogs) => catalogs.clone(),
+        Kinds::Any => Catalogs::default(),
     };
-    for manifest in &manifests {
-        if manifest.body.id().is_crd() {
-            catalog.add_defined_by(&manifest.body);
+    let mut provisions = Vec::new();
+    for Manifest { body, .. } in &manifests {
+        let id = body.destined_id();
+        if matches!(kinds, Kinds::Any) && catalogs.of(&id.cluster).is_none() {
+            catalogs.insert(&id.cluster, Catalog::default());
         }
+        if let Some(catalog) = catalogs.of_mut(&id.cluster).filter(|_| id.is_crd()) {
+            catalog.add_defined_by(body);
+        }
+        provisions.extend(
+            providers::provisions(body)
+                .into_iter()
+                .map(|own| (id.cluster.clone(), own)),
+        );
     }
     let mut planner = Planner {
         kinds,
         namespace,
         plan: Plan {
-            catalog,
+            catalogs,
             occasions: programme.occasions,
             namespace: namespace.name().into(),
             ..Plan::default()
         },
         faults: Vec::new(),
-        provisions: manifests
-            .iter()
-            .flat_map(|manifest| providers::provisions(&manifest.body))
-            .collect(),
+        provisions,
         unknown: HashSet::new(),
         misplaced: Vec::new(),
         has_placed_any: false,
@@ -130,9 +139,9 @@ struct Planner<'a> {
     namespace: Namespace<'a>,
     plan: Plan,
     faults: Vec<Fault>,
-    provisions: Vec<Provision>,
+    provisions: Vec<(ClusterName, Provision)>,
     /// Kinds already reported as unknown, so that references to them are not reported again.
-    unknown: HashSet<GroupKind>,
+    unknown: HashSet<(ClusterName, GroupKind)>,
     /// The objects that name a namespace other than the required one.
     misplaced: Vec<(Origin, ObjectId)>,
     /// Whether any object names no namespace, and so depends on the default.
@@ -140,38 +149,55 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    fn resource(&self, kind: &GroupKind, version: Option<&str>) -> Result<Arc<Resource>, String> {
-        let catalog = &self.plan.catalog;
-        if let Some(resource) = catalog.find(kind, version) {
+    fn resource(&self, id: &ObjectId, version: Option<&str>) -> Result<Arc<Resource>, String> {
+        let (catalogs, kind) = (&self.plan.catalogs, &id.group_kind());
+        if let Some(resource) = catalogs.find(id, version) {
             return Ok(resource.clone());
         }
-        match self.kinds {
-            Kinds::Any => Ok(guessed_resource(kind)),
-            Kinds::ServedOrGone(_)
+        match (self.kinds, catalogs.of(&id.cluster)) {
+            (Kinds::Any, _) => Ok(guessed_resource(kind)),
+            (_, None) => Err(unbound(&id.cluster)),
+            (Kinds::ServedOrGone(_), Some(catalog))
                 if catalog.served(kind) == Ok(None) && !catalog.is_mistaken(kind) =>
             {
                 Ok(guessed_resource(kind))
             }
-            Kinds::ServedOrGone(_) | Kinds::Served(_) => Err(catalog.why_not(kind, version)),
+            (_, Some(_)) if catalogs.is_guessed(&id.cluster) => Err(format!(
+                "cluster {} does not answer yet, so {kind} is not known",
+                id.cluster
+            )),
+            (_, Some(catalog)) => Err(catalog.why_not(kind, version)),
         }
     }
 
-    /// Whether something that the object waits for may bring its kind.
-    fn may_come_later(&self, kind: &GroupKind, directives: &Directives) -> bool {
-        let waits = !directives.depends_on.is_empty()
-            || self.provisions.iter().any(|provision| provision.has(kind));
-        waits && !is_builtin(&kind.group) && self.plan.catalog.find(kind, None).is_none()
+    /// Whether something that the object waits for may bring its kind, or its whole cluster.
+    fn may_come_later(&self, id: &ObjectId, directives: &Directives) -> bool {
+        let (catalogs, kind) = (&self.plan.catalogs, &id.group_kind());
+        let is_provided = self
+            .provisions
+            .iter()
+            .any(|(cluster, provision)| *cluster == id.cluster && provision.has(kind));
+        let waits =
+            !directives.depends_on.is_empty() || is_provided || catalogs.is_guessed(&id.cluster);
+        waits
+            && !is_builtin(&kind.group)
+            && catalogs
+                .of(&id.cluster)
+                .is_some_and(|catalog| catalog.find(kind, None).is_none())
     }
 
     /// `None` if its kind is unknown.
     fn check(&mut self, Manifest { origin, mut body }: Manifest) -> Option<InputObject> {
         let (directives, mut problems) = Directives::read(&body);
         problems.extend(target_problems(&directives, &body));
-        let kind = body.id().group_kind();
+        let written = body.destined_id();
+        let kind = written.group_kind();
         let (_, version) = split_api_version(body["apiVersion"].text());
-        let resource = match self.resource(&kind, Some(version)) {
-            Err(_) if self.may_come_later(&kind, &directives) && !hook::is_hook(&body) => {
-                self.plan.late_kinds.insert(kind.clone());
+        let resource = match self.resource(&written, Some(version)) {
+            Err(_) if self.may_come_later(&written, &directives) && !hook::is_hook(&body) => {
+                self.plan
+                    .late_kinds
+                    .insert((written.cluster.clone(), kind.clone()));
                 Ok(late_resource(&kind, version))
             }
             resource => resource,
@@ -179,16 +205,15 @@ impl Planner<'_> {
         match &resource {
             Ok(resource) => self.place(&mut body, resource, &origin),
             Err(why) => {
-                self.unknown.insert(kind);
+                self.unknown.insert((written.cluster, kind));
                 problems.push(why.clone());
             }
         }
-        let id = body.id();
+        let id = body.destined_id();
         for problem in problems {
             self.faults.push(Fault::at(&origin, problem).about(&id));
         }
         let handle = Handle {
-            cluster: ClusterName::Home,
             id,
             resource: resource.ok()?,
             origin: Some(origin),
@@ -227,10 +252,16 @@ impl Planner<'_> {
                 return self.faults.push(fault.about(&manifest.body.id()));
             }
         };
-        let kind = manifest.body.id().group_kind();
+        let id = manifest.body.destined_id();
+        if self.plan.catalogs.of(&id.cluster).is_none() {
+            // Even if it does not run now, since a later command will need its cluster.
+            self.faults
+                .push(Fault::at(&manifest.origin, unbound(&id.cluster)).about(&id));
+            return;
+        }
         let resource = self
-            .resource(&kind, None)
-            .unwrap_or_else(|_| guessed_resource(&kind));
+            .resource(&id, None)
+            .unwrap_or_else(|_| guessed_resource(&id.group_kind()));
         self.place(&mut manifest.body, &resource, &manifest.origin);
         self.plan.hooks.push(manifest.clone());
         if !hook.runs_on(self.plan.occasions) {
@@ -276,7 +307,7 @@ impl Planner<'_> {
         } else if let Namespace::Required(name) = self.namespace
             && body.namespace() != name
         {
-            self.misplaced.push((origin.clone(), body.id()));
+            self.misplaced.push((origin.clone(), body.destined_id()));
         }
     }
 

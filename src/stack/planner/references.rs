@@ -47,11 +47,13 @@ impl Planner<'_> {
             } else {
                 &id.namespace
             };
-            own.group_kind() == id.group_kind()
-                && own.name == id.name
-                && own.namespace == *namespace
+            own.is_namesake_of(id) && own.namespace == *namespace
         };
-        let mut hooks = self.plan.hooks.iter().map(|manifest| manifest.body.id());
+        let mut hooks = self
+            .plan
+            .hooks
+            .iter()
+            .map(|manifest| manifest.body.destined_id());
         hooks.any(|own| is_meant(&own) && self.plan.object(&own).is_none())
     }
 
@@ -59,9 +61,7 @@ impl Planner<'_> {
     fn resolve(&mut self, referrer: &Handle, id: &mut ObjectId, version: Option<&str>, role: &str) {
         if self.plan.has_late_kind(id) {
             let is_meant = |own: &&ObjectId| {
-                own.group_kind() == id.group_kind()
-                    && own.name == id.name
-                    && (id.namespace.is_empty() || own.namespace == id.namespace)
+                own.is_namesake_of(id) && (id.namespace.is_empty() || own.namespace == id.namespace)
             };
             if let Some(own) = self
                 .plan
@@ -74,9 +74,15 @@ impl Planner<'_> {
                 return;
             }
         }
-        let resource = match self.resource(&id.group_kind(), version) {
+        let resource = match self.resource(id, version) {
             Ok(resource) => resource,
-            Err(_) if self.unknown.contains(&id.group_kind()) => return,
+            Err(_)
+                if self
+                    .unknown
+                    .contains(&(id.cluster.clone(), id.group_kind())) =>
+            {
+                return;
+            }
             Err(why) => {
                 self.faults
                     .push(referrer.fault(format!("{role} {}: {why}", id.short())));
@@ -93,7 +99,7 @@ impl Planner<'_> {
         if *id == referrer.id {
             self.faults
                 .push(referrer.fault(format!("self-reference: its {role} is the object itself")));
-        } else if self.plan.nodes.position(referrer.cluster, id).is_none() {
+        } else if self.plan.nodes.position(id).is_none() {
             let handle = Handle {
                 id: id.clone(),
                 resource,

@@ -71,7 +71,7 @@ impl<H: Hooks> Delete<'_, H> {
             .filter(|outcome| outcome.action != Some(Action::Absent));
         let shown: BTreeSet<&ObjectId> = shown.map(|outcome| &outcome.id).collect();
         for object in objects {
-            let id = object.body.id();
+            let id = object.id();
             if !shown.contains(&id) {
                 bail!("{id} has appeared since the question was asked, so nothing was deleted");
             }
@@ -227,11 +227,15 @@ impl<H: Hooks> Delete<'_, H> {
 async fn left_by_hooks(site: &Site, plan: &Plan) -> Vec<LiveObject> {
     let mut wanted = BTreeMap::new();
     for body in plan.hooks.iter().map(|manifest| &manifest.body) {
-        let id = body.id();
-        if !id.name.is_empty() && plan.object(&id).is_none() && !hook::runs_on_delete(body) {
+        let id = body.destined_id();
+        if id.cluster == site.name
+            && !id.name.is_empty()
+            && plan.object(&id).is_none()
+            && !hook::runs_on_delete(body)
+        {
             wanted.extend(
-                plan.catalog
-                    .find(&id.group_kind(), None)
+                plan.catalogs
+                    .find(&id, None)
                     .map(|resource| (id, resource.clone())),
             );
         }
@@ -242,7 +246,11 @@ async fn left_by_hooks(site: &Site, plan: &Plan) -> Vec<LiveObject> {
     let mut found = site.cluster.get_many(asked.collect()).await;
     let each = wanted.into_iter().filter_map(|(id, resource)| {
         let body = found.remove(&id)?.ok()??;
-        hook::is_hook(&body).then_some(LiveObject { resource, body })
+        hook::is_hook(&body).then_some(LiveObject {
+            cluster: id.cluster,
+            resource,
+            body,
+        })
     });
     each.collect()
 }

@@ -12,7 +12,7 @@ use crate::{
             connector::{self, Targets},
             usage,
         },
-        node::{ClusterName, InputObject},
+        node::InputObject,
         plan::{LiveObject, Plan},
     },
 };
@@ -96,23 +96,24 @@ impl<'a> Doomed<'a> {
         if self.plan.nodes.is_empty() {
             return;
         }
-        let spare = |cluster, id: &ObjectId, reason: String| {
-            if let Some(position) = self.plan.nodes.position(cluster, id) {
+        let spare = |id: &ObjectId, reason: String| {
+            if let Some(position) = self.plan.nodes.position(id) {
                 self.spare(position, reason, Reach::WithContainers);
             }
         };
         for object in input.nodes.handles() {
             let name = object.id.short();
-            spare(object.cluster, &object.id, "the input depends on it".into());
-            let namespace = ObjectId::of_namespace(&object.id.namespace);
+            spare(&object.id, "the input depends on it".into());
+            let namespace = object.id.namespace_id();
             spare(
-                object.cluster,
                 &namespace,
                 format!("it holds {name}, which the input needs"),
             );
-            let definition = object.resource.definition_id();
+            let definition = object
+                .resource
+                .definition_id()
+                .in_cluster(&object.id.cluster);
             spare(
-                object.cluster,
                 &definition,
                 format!("it defines {name}, which the input needs"),
             );
@@ -135,7 +136,6 @@ impl<'a> Doomed<'a> {
         }
         if let Some(stack) = self.rules.stack {
             spare(
-                ClusterName::Home,
                 &stack.record_namespace(),
                 "it holds the stack's record".into(),
             );

@@ -103,7 +103,7 @@ impl Executor<'_> {
             ..
         } = self;
         let id = live.id();
-        let record = stack.map(Stack::record_id);
+        let record = stack.filter(|_| site.name.is_home()).map(Stack::record_id);
         // Whatever is in the namespace that a test made for itself came of that test.
         let is_ephemeral = matches!(occasion, Occasion::CleanUp)
             && id.is_namespace()

@@ -57,7 +57,7 @@ impl<H: Hooks> HookedRemoval<'_, H> {
         }
         let uids: HashMap<ObjectId, String> = objects
             .iter()
-            .map(|object| (object.body.id(), object.body.uid().into()))
+            .map(|object| (object.id(), object.body.uid().into()))
             .collect();
         let mut lasting = self.hooks.namespaces_used_afterwards();
         if !lasting.is_empty() {
@@ -65,7 +65,7 @@ impl<H: Hooks> HookedRemoval<'_, H> {
         }
         let (last, first): (Vec<_>, Vec<_>) = objects
             .into_iter()
-            .partition(|object| lasting.contains(&object.body.id()));
+            .partition(|object| lasting.contains(&object.id()));
         for (moment, objects) in [(Moment::Before, first), (Moment::After, last)] {
             if matches!(moment, Moment::Before) && objects.is_empty() {
                 continue;

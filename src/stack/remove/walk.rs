@@ -9,7 +9,7 @@ use crate::{
         context::Context,
         graph::Graph,
         membership::Ledger,
-        node::{ClusterName, Handle, InputObject},
+        node::{Handle, InputObject},
         plan::{LiveObject, Plan},
         report::{Action, Event, Halt, KEEPS_CHANGING, Outcome, State},
         schedule::{OnFailure, Schedule, Turn},
@@ -48,10 +48,9 @@ impl Removal<'_> {
             }
         }
         // The namespace that holds the record takes the record with it, so it goes only after everything else has.
-        let last = rules.stack.and_then(|stack| {
-            plan.nodes
-                .position(ClusterName::Home, &stack.record_namespace())
-        });
+        let last = rules
+            .stack
+            .and_then(|stack| plan.nodes.position(&stack.record_namespace()));
         let last = last.filter(|position| !self.doomed.is_needed(*position));
         let walk = Walk {
             removal: self,
@@ -169,7 +168,7 @@ impl Walk<'_> {
             ..
         } = self.removal;
         let mut handle = object.handle.clone();
-        let site = context.site_of(&handle);
+        let site = context.site;
         let mut live = Some(object.body.clone());
         if options.dry_run == DryRun::None
             && handle.id.is_container()
@@ -200,6 +199,7 @@ impl Walk<'_> {
             match executor.carry_out(&handle, step, outcome).await? {
                 Attempt::Done(lingering) => {
                     return Ok(lingering.map(|body| LiveObject {
+                        cluster: handle.id.cluster,
                         resource: handle.resource,
                         body,
                     }));
