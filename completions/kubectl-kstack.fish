@@ -77,6 +77,8 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l max-prune -d 'Refuse to start if the prune would delete more than this many objects' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l wait -d 'Wait until every object is ready, not just those that others depend on' -r -f -a "true\t''
 false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l rules -d 'A file of ready-when and failed-when tests for whole kinds; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l concurrency -d 'How many objects to write at once' -r
@@ -143,6 +145,8 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l max-prune -d 'Refuse to start if the prune would delete more than this many objects' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l wait -d 'Wait until every object is ready, not just those that others depend on' -r -f -a "true\t''
 false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l rules -d 'A file of ready-when and failed-when tests for whole kinds; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l concurrency -d 'How many objects to write at once' -r
@@ -234,6 +238,8 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l stack -d 'The stack to show' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l rules -d 'A file of ready-when and failed-when tests for whole kinds; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
@@ -272,6 +278,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l bind -d 'Accepted so that one set of flags serves every command; no other cluster is asked' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s o -l output -d 'The output format' -r -f -a "tree\t''
 dot\t''
 mermaid\t''
@@ -305,6 +312,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l stack -d 'The stack' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l revision -d 'Print this revision\'s manifests, with Secrets masked' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l bind -d 'Accepted so that one set of flags serves every command; no other cluster is asked' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -s o -l output -d 'The output format' -r -f -a "text\t''
 json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -s n -l namespace -d 'The namespace to work in' -r
@@ -340,6 +348,8 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l max-prune -d 'Refuse to start if the prune would delete more than this many objects' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l wait -d 'Wait until every object is ready, not just those that others depend on' -r -f -a "true\t''
 false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l rules -d 'A file of ready-when and failed-when tests for whole kinds; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l concurrency -d 'How many objects to write at once' -r
@@ -394,6 +404,8 @@ false\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
 client\t'Only read from the cluster'
 server\t'Have the server check each write without storing it'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
@@ -439,6 +451,8 @@ on-success\t''
 never\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l junit -d 'Also write the results to this file as JUnit XML' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l rules -d 'A file of ready-when and failed-when tests for whole kinds; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r

@@ -79,7 +79,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             Ok(exit) => return Ok(exit),
             Err(error) => error.downcast()?,
         };
-        let question = present_prune(&drastic, &loaded.site.cluster.place());
+        let question = present_prune(&drastic, &loaded.place());
         ensure!(confirm(question).await, "nothing was written");
         consent = Consent::Needed {
             agreed: drastic.deletions,
@@ -111,7 +111,7 @@ async fn apply(
             .change
             .write
             .pace
-            .context(&loaded.site, &stop, &events, judging),
+            .context(loaded, &stop, &events, judging),
         plan: &loaded.plan,
         stack: loaded.stack.as_ref(),
         options,
@@ -176,7 +176,8 @@ async fn roll_back(
             loaded.site.cluster.clone(),
             loaded.site.cluster.discover_surely().await?,
         );
-        Rollback::load(site, stack.clone(), Wanted::Before(number), write).await
+        let remotes = write.binds.open(&site.cluster, session).await?;
+        Rollback::load(site, remotes, stack.clone(), Wanted::Before(number), write).await
     };
     let rollback = stop.unless(loading).await??;
     console::note(&format!(

@@ -1,6 +1,7 @@
 //! The flags of the commands that change a stack, or preview that.
 
 use super::{
+    bind_flags::BindFlags,
     input::InputFlags,
     readiness_flags::ReadinessFlags,
     session::Session,
@@ -41,6 +42,8 @@ pub struct WriteFlags {
     /// Wait until every object is ready, not just those that others depend on
     #[arg(long, default_value_t = true, value_name = "BOOL", action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     pub wait: bool,
+    #[command(flatten)]
+    pub binds: BindFlags,
     #[command(flatten)]
     pub readiness: ReadinessFlags,
     #[command(flatten)]
@@ -168,6 +171,7 @@ impl ChangeFlags {
         let loaded = stack_flags::load_part(
             session,
             &self.input,
+            &self.write.binds,
             self.stack.as_deref(),
             self.selector.as_ref(),
             purpose,
@@ -177,6 +181,10 @@ impl ChangeFlags {
         ensure!(
             !self.prune || loaded.stack.is_some(),
             "--prune needs --stack NAME, or an inventory in the input"
+        );
+        ensure!(
+            !self.reload || !loaded.plan.spans_clusters(),
+            "--reload restarts only at home, and the input spans clusters; run `kubectl kstack reload trigger --stale` in each"
         );
         Ok(loaded)
     }

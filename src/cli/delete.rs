@@ -2,6 +2,7 @@
 
 use super::{
     Exit, Session,
+    bind_flags::BindFlags,
     input::InputFlags,
     readiness_flags::Judging,
     session::confirm,
@@ -59,6 +60,8 @@ pub struct Args {
     #[command(flatten)]
     dry_run: DryRunFlag,
     #[command(flatten)]
+    binds: BindFlags,
+    #[command(flatten)]
     pace: PaceFlags,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
@@ -73,6 +76,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let loaded = stack_flags::load(
         session,
         &args.input,
+        &args.binds,
         args.stack.as_deref(),
         Purpose::Inspect,
     )
@@ -98,7 +102,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let reporter = Reporter::new("Deleting", args.output, options.dry_run);
     let events = |event: Event| reporter.on(event);
     let judging = Judging::default();
-    let context = args.pace.context(&loaded.site, &stop, &events, &judging);
+    let context = args.pace.context(&loaded, &stop, &events, &judging);
     let report = Delete {
         hooks,
         context,
@@ -125,7 +129,7 @@ async fn ask(
 ) -> Result<Report> {
     let stop = args.pace.timeout.start();
     let judging = Judging::default();
-    let context = args.pace.context(&loaded.site, &stop, &|_| {}, &judging);
+    let context = args.pace.context(loaded, &stop, &|_| {}, &judging);
     let delete = Delete {
         hooks,
         context,
@@ -141,10 +145,7 @@ async fn ask(
         "nothing was deleted: without a terminal to ask on, --yes is required"
     );
     let objects = count(preview.count(Action::Deleted), "object");
-    let question = format!(
-        "Delete {objects} from {}?",
-        console::plain(loaded.site.cluster.place())
-    );
+    let question = format!("Delete {objects} from {}?", console::plain(loaded.place()));
     ensure!(confirm(question).await, "nothing was deleted");
     Ok(preview)
 }

@@ -60,8 +60,9 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     {
         Some(name) => {
             let (site, stack) = stack_flags::open(session, name).await?;
+            let remotes = args.change.write.binds.open(&site.cluster, session).await?;
             let (loaded, revision) =
-                load::revision(site, stack, Wanted::Last, Programme::NO_HOOKS).await?;
+                load::revision(site, remotes, stack, Wanted::Last, Programme::NO_HOOKS).await?;
             let scope = if revision.is_partial {
                 ", which was made with -l and has only part of the stack"
             } else {
@@ -93,7 +94,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             .change
             .write
             .pace
-            .context(&loaded.site, &stop, &events, &judging),
+            .context(&loaded, &stop, &events, &judging),
         plan: &loaded.plan,
         stack: loaded.stack.as_ref(),
         options: &options,

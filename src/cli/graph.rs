@@ -3,7 +3,7 @@
 use super::{Exit, Session, input::InputFlags};
 use crate::{
     output::graph::{self, GraphFormat},
-    stack::load,
+    stack::{load, remote::Binding},
 };
 use anyhow::Result;
 
@@ -15,6 +15,9 @@ use anyhow::Result;
 pub struct Args {
     #[command(flatten)]
     input: InputFlags,
+    /// Accepted so that one set of flags serves every command; no other cluster is asked
+    #[arg(long, hide = true)]
+    bind: Vec<Binding>,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: GraphFormat,

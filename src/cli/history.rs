@@ -3,7 +3,7 @@
 use super::{Exit, Session, stack_flags};
 use crate::{
     output::{Format, history},
-    stack::load,
+    stack::{load, remote::Binding},
 };
 use anyhow::Result;
 
@@ -19,6 +19,9 @@ pub struct Args {
     /// Print this revision's manifests, with Secrets masked
     #[arg(long, value_name = "N")]
     revision: Option<u32>,
+    /// Accepted so that one set of flags serves every command; no other cluster is asked
+    #[arg(long, hide = true)]
+    bind: Vec<Binding>,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: Format,

@@ -147,9 +147,17 @@ async fn preview_edit(args: &Args, session: &Session) -> Result<Exit> {
         args.name.is_none() && args.selector.is_empty(),
         "an edit names its own objects; leave out the Cluster and -l"
     );
-    let loaded = stack_flags::load(session, &args.input, None, Purpose::Apply).await?;
+    let loaded = stack_flags::load(
+        session,
+        &args.input,
+        &Default::default(),
+        None,
+        Purpose::Apply,
+    )
+    .await?;
     let context = Context {
         site: &loaded.site,
+        remotes: &loaded.remotes,
         home: &loaded.site,
         stop: &args.timeout.start(),
         events: &|_| {},
@@ -191,6 +199,7 @@ pub async fn field_changes(
     let changes = report
         .outcomes
         .iter()
+        .filter(|outcome| outcome.id.cluster.is_home())
         .filter_map(|outcome| outcome.change.as_ref());
     let edits: Vec<_> = changes
         .filter_map(|change| change.before.as_ref().zip(change.after.as_ref()))

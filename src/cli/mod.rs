@@ -1,6 +1,7 @@
 //! The command line: a file for each command, with its flags and one function that joins a domain to a printer.
 
 mod apply;
+mod bind_flags;
 mod change_flags;
 mod complete;
 mod completion;

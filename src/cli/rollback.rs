@@ -21,6 +21,7 @@ use crate::{
         hook::Occasion,
         load::{self, Loaded, Wanted},
         membership::ApplySet,
+        remote::Remotes,
         report::{Event, Report},
         site::Site,
     },
@@ -60,7 +61,8 @@ pub struct Args {
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let (site, stack) = stack_flags::open(session, &args.stack).await?;
     let wanted = args.to.map_or(Wanted::Previous, Wanted::Number);
-    let rollback = Rollback::load(site, stack, wanted, &args.write).await?;
+    let remotes = args.write.binds.open(&site.cluster, session).await?;
+    let rollback = Rollback::load(site, remotes, stack, wanted, &args.write).await?;
     let dry_run = args.dry_run.dry_run;
     let mut options = rollback.options(dry_run.into(), args.force, &args.history);
     let is_asking = !args.yes && dry_run == DryRun::None;
@@ -99,7 +101,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             std::io::stdin().is_terminal(),
             "nothing was written: without a terminal to ask on, --yes is required"
         );
-        let place = console::plain(rollback.loaded.site.cluster.place());
+        let place = console::plain(rollback.loaded.place());
         let question = format!(
             "Roll {} back to revision {} in {place}?",
             console::plain(&args.stack),
@@ -124,12 +126,19 @@ pub struct Rollback<'a> {
 impl<'a> Rollback<'a> {
     pub async fn load(
         site: Site,
+        remotes: Remotes,
         stack: ApplySet,
         wanted: Wanted,
         flags: &'a WriteFlags,
     ) -> Result<Self> {
-        let (loaded, revision) =
-            load::revision(site, stack, wanted, flags.programme(&[Occasion::Rollback])).await?;
+        let (loaded, revision) = load::revision(
+            site,
+            remotes,
+            stack,
+            wanted,
+            flags.programme(&[Occasion::Rollback]),
+        )
+        .await?;
         Ok(Self {
             loaded,
             revision,
@@ -169,8 +178,11 @@ impl<'a> Rollback<'a> {
     async fn run(&self, options: &Options, stop: &Stop, reporter: &Reporter) -> Result<Report> {
         let judging = self.flags.readiness.read(&self.loaded)?;
         let events = |event: Event| reporter.on(event);
-        let Loaded { site, plan, stack } = &self.loaded;
-        let context = self.flags.pace.context(site, stop, &events, &judging);
+        let Loaded { plan, stack, .. } = &self.loaded;
+        let context = self
+            .flags
+            .pace
+            .context(&self.loaded, stop, &events, &judging);
         Apply {
             context,
             plan,

@@ -1,6 +1,7 @@
 //! The flags that the stack commands share, and turning them into a checked plan.
 
 use super::{
+    bind_flags::BindFlags,
     input::InputFlags,
     readiness_flags::Judging,
     session::{Session, TimeoutFlag},
@@ -36,7 +37,7 @@ pub struct PaceFlags {
 impl PaceFlags {
     pub fn context<'a>(
         &self,
-        home: &'a Site,
+        loaded: &'a Loaded,
         stop: &'a Stop,
         events: Events<'a>,
         judging: &'a Judging,
@@ -46,8 +47,9 @@ impl PaceFlags {
             ..judging.patience
         };
         Context {
-            home,
-            site: home,
+            home: &loaded.site,
+            site: &loaded.site,
+            remotes: &loaded.remotes,
             stop,
             events,
             concurrency: self.concurrency.into(),
@@ -68,15 +70,26 @@ pub struct DryRunFlag {
 pub async fn load(
     session: &Session,
     flags: &InputFlags,
+    binds: &BindFlags,
     stack: Option<&str>,
     purpose: Purpose<'_>,
 ) -> Result<Loaded> {
-    load_part(session, flags, stack, None, purpose, Programme::NO_HOOKS).await
+    load_part(
+        session,
+        flags,
+        binds,
+        stack,
+        None,
+        purpose,
+        Programme::NO_HOOKS,
+    )
+    .await
 }
 
 pub async fn load_part(
     session: &Session,
     flags: &InputFlags,
+    binds: &BindFlags,
     stack: Option<&str>,
     selector: Option<&Selector>,
     purpose: Purpose<'_>,
@@ -95,6 +108,8 @@ pub async fn load_part(
         }
         connected => connected?,
     };
+    // Only now, since the command that writes the input may also write a bound kubeconfig.
+    let remotes = binds.open(&cluster, session).await?;
     let request = Request {
         input: flags.is_given().then_some(input),
         stack,
@@ -103,7 +118,7 @@ pub async fn load_part(
         purpose,
         programme,
     };
-    load::load(Site::home(cluster.clone(), catalog), request).await
+    load::load(Site::home(cluster.clone(), catalog), remotes, request).await
 }
 
 /// Connects, for a command that works on a stack alone.

@@ -2,6 +2,7 @@
 
 use super::{
     Exit, Session,
+    bind_flags::BindFlags,
     input::InputFlags,
     readiness_flags::ReadinessFlags,
     session::AllNamespacesFlag,
@@ -40,6 +41,8 @@ pub struct Args {
     #[command(flatten)]
     readiness: ReadinessFlags,
     #[command(flatten)]
+    binds: BindFlags,
+    #[command(flatten)]
     pace: PaceFlags,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
@@ -66,6 +69,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let loaded = stack_flags::load(
         session,
         &args.input,
+        &args.binds,
         args.stack.as_deref(),
         Purpose::Inspect,
     )
@@ -79,7 +83,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let stop = args.pace.timeout.start();
     let reporter = Reporter::progress_only(if args.wait { "Waiting" } else { "Reading" });
     let events = |event: Event| reporter.on(event);
-    let context = args.pace.context(&loaded.site, &stop, &events, &judging);
+    let context = args.pace.context(&loaded, &stop, &events, &judging);
     let status = status::run(context, target, args.wait).await?;
     drop(reporter);
     let is_ready = status.rows.iter().all(|row| row.status == Health::Ready);

@@ -2,6 +2,7 @@
 
 use super::{
     Exit, Session,
+    bind_flags::BindFlags,
     input::InputFlags,
     readiness_flags::ReadinessFlags,
     stack_flags::{self, PaceFlags},
@@ -50,6 +51,8 @@ pub struct Args {
     #[command(flatten)]
     readiness: ReadinessFlags,
     #[command(flatten)]
+    binds: BindFlags,
+    #[command(flatten)]
     pace: PaceFlags,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
@@ -66,8 +69,16 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     } else {
         Programme::of(&[Occasion::Test])
     };
-    let loaded =
-        stack_flags::load_part(session, &args.input, None, None, purpose, programme).await?;
+    let loaded = stack_flags::load_part(
+        session,
+        &args.input,
+        &args.binds,
+        None,
+        None,
+        purpose,
+        programme,
+    )
+    .await?;
     let stack = name.stack_in(fresh.as_deref().unwrap_or(loaded.site.cluster.namespace()));
     let command = cleanup_command(
         &args,
@@ -84,7 +95,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let reporter = Reporter::progress_only("Testing");
     let events = |event: Event| reporter.on(event);
     let trial = Trial {
-        context: args.pace.context(&loaded.site, &stop, &events, &judging),
+        context: args.pace.context(&loaded, &stop, &events, &judging),
         plan: &loaded.plan,
         stack,
         expect_error: args.expect_error.clone(),
@@ -136,7 +147,13 @@ fn cleanup_command(args: &Args, session: &Session, stack: &str) -> String {
     } else {
         ""
     };
-    format!("kubectl kstack delete --stack {stack} --yes{defender}{connection}")
+    let binds: String = args
+        .binds
+        .bind
+        .iter()
+        .map(|binding| format!(" --bind {}", quoted(&binding.to_string())))
+        .collect();
+    format!("kubectl kstack delete --stack {stack} --yes{defender}{connection}{binds}")
 }
 
 /// A user and password in the address are credentials, like the token that the command leaves out too.

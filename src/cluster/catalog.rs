@@ -36,6 +36,16 @@ impl Catalog {
         }
     }
 
+    /// Kubernetes' own kinds, which any other cluster is likely to serve too.
+    pub fn builtin_part(&self) -> Self {
+        let mut kinds = self.kinds.clone();
+        kinds.retain(|kind, _| is_builtin(&kind.group));
+        Self {
+            kinds,
+            failing: BTreeSet::new(),
+        }
+    }
+
     pub fn mark_failing(&mut self, group: &str) {
         self.failing.insert(group.into());
     }

@@ -4,11 +4,34 @@ pub use super::connect::{ConnectionFlags, Endpoint};
 
 use super::connect::{Kubeconfig, Selection, Surroundings};
 use anyhow::{Context as _, Result, ensure};
+use std::path::Path;
 
 impl ConnectionFlags {
     pub fn resolve(&self) -> Result<Endpoint> {
         let selection = Selection::new(&self.load()?, self)?;
         Endpoint::new(selection, self, &Surroundings::of_this_process())
+    }
+
+    /// Another context of the same kubeconfig.
+    pub fn resolve_context(&self, context: &str) -> Result<Endpoint> {
+        self.resolve_other(&self.load()?, Some(context))
+    }
+
+    /// The current context of another file.
+    pub fn resolve_file(&self, path: &Path) -> Result<Endpoint> {
+        self.resolve_other(&Kubeconfig::from_file(path)?, None)
+    }
+
+    /// The flags that name a server or a user are meant for the current cluster, and so are the pod's credentials.
+    fn resolve_other(&self, file: &Kubeconfig, context: Option<&str>) -> Result<Endpoint> {
+        let mut flags = Self {
+            context: context.map(String::from),
+            ..Self::default()
+        };
+        flags.overrides.request_timeout = self.overrides.request_timeout;
+        let selection = Selection::new(file, &flags)?;
+        ensure!(selection.cluster.server.is_some(), "it names no server");
+        Endpoint::new(selection, &flags, &Surroundings::only_proxies())
     }
 
     pub fn context_names(&self) -> Result<Vec<String>> {
@@ -24,6 +47,11 @@ impl ConnectionFlags {
 }
 
 impl Endpoint {
+    /// The same server, reached at a load balancer's address.
+    pub fn through(self, host: &str) -> Result<Self> {
+        self.moved(host, &Surroundings::only_proxies())
+    }
+
     /// From a kubeconfig that someone else may have written, such as one in a Secret.
     ///
     /// Only inline credentials are accepted: an exec plugin would run the author's program here, and a path would

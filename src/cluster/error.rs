@@ -16,6 +16,9 @@ pub enum Error {
     Credentials(String),
     #[error("{0}")]
     Protocol(String),
+    /// A named cluster to which there is no connection, and why.
+    #[error("{0}")]
+    Unreached(String),
     /// The write was never sent, because its permit had run out.
     #[error("{0}")]
     NotPermitted(String),

@@ -23,7 +23,7 @@ pub use catalog::Catalog;
 pub use client::{Cluster, Notice, Permit};
 pub use conditional::Attempt;
 pub use error::{Cause, Details, Error, Status};
-pub use lookup::Wanted;
+pub use lookup::{Found, Wanted};
 pub use operations::{DryRun, Patch, Propagation, WriteOptions};
 pub use resource::{Query, Resource};
 pub use retry::backoff;

@@ -38,7 +38,10 @@ pub fn pause(error: &Error, attempts: &Attempts) -> Option<Duration> {
         Error::Silent { .. } => {
             attempts.since_answer.is_some() && attempts.failed < 2 && !in_outage
         }
-        Error::Credentials(_) | Error::Protocol(_) | Error::NotPermitted(_) => false,
+        Error::Credentials(_)
+        | Error::Protocol(_)
+        | Error::Unreached(_)
+        | Error::NotPermitted(_) => false,
     };
     let asked = error
         .status()

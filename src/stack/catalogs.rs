@@ -21,6 +21,11 @@ impl Catalogs {
         self.by_cluster.insert(cluster.clone(), catalog);
     }
 
+    pub fn insert_guess(&mut self, cluster: &ClusterName, catalog: Catalog) {
+        self.guessed.insert(cluster.clone());
+        self.insert(cluster, catalog);
+    }
+
     /// `None` for a name that is not bound.
     pub fn of(&self, cluster: &ClusterName) -> Option<&Catalog> {
         self.by_cluster.get(cluster)

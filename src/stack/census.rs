@@ -7,17 +7,18 @@ use super::{
     membership::Memo,
     membership::{Ledger, Record, Stack, listing, marks, members},
     plan::{LiveObject, Plan},
+    reading,
     report::Event,
     ttl,
 };
 use crate::{
-    cluster::Wanted,
-    manifest::{GroupKind, ObjectId, text::some_of},
+    cluster::{Error, Wanted},
+    manifest::{ClusterName, GroupKind, ObjectId, text::some_of},
 };
 use anyhow::{Context as _, Result, bail};
 use serde_json::Value;
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::Arc,
 };
 
@@ -47,13 +48,19 @@ pub struct Census {
     pub subjects: Vec<Subject>,
     /// Members that nothing is about to create, each with what is known of it.
     pub missing: Vec<(ObjectId, String)>,
+    /// Members in a cluster that is out of reach, each with the reason.
+    pub unknown: Vec<(ObjectId, String)>,
     /// Why some members may have been left out.
     pub gaps: Vec<String>,
 }
 
 pub async fn of_input(context: Context<'_>, plan: &Plan) -> Result<Census> {
     let mut census = Census::default();
-    for (object, live) in plan.objects().zip(plan.read_live(context.home).await?) {
+    for (object, live) in plan.objects().zip(reading::input(context, plan).await?) {
+        if let Err(Error::Unreached(why)) = live {
+            census.add_unknown(object.id(), why);
+            continue;
+        }
         let live = live.with_context(|| format!("cannot read {}", object.id()))?;
         census.subjects.push(Subject {
             wanted: object.handle.wanted(),
@@ -66,16 +73,20 @@ pub async fn of_input(context: Context<'_>, plan: &Plan) -> Result<Census> {
 
 pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<Census> {
     let site = context.home;
-    let Some(record) = Ledger::new(stack, &site.cluster).read().await? else {
+    let Some(mut record) = Ledger::new(stack, &site.cluster).read().await? else {
         bail!(stack.not_found())
     };
-    let members = members::read(stack, site, Some(&record), &Plan::default()).await;
+    record.agree_with(context.remotes)?;
+    let members = members::read(stack, context, Some(&record), &Plan::default()).await;
     let unseen = record
         .roster
         .current
         .iter()
         .filter(|id| !members.objects.contains_key(id));
-    let unseen: Vec<&ObjectId> = unseen.collect();
+    let mut unseen_by_cluster: BTreeMap<&ClusterName, Vec<&ObjectId>> = BTreeMap::new();
+    for id in unseen {
+        unseen_by_cluster.entry(&id.cluster).or_default().push(id);
+    }
     let mut census = Census {
         subjects: members
             .objects
@@ -86,19 +97,40 @@ pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<Census> {
             })
             .map(Subject::of_live)
             .collect(),
-        missing: Vec::new(),
         gaps: members.gaps,
+        ..Census::default()
     };
     if record.roster.has_unlisted && census.gaps.is_empty() {
         census.add_empty_kinds(stack, &record);
     }
-    census
-        .account_for(&unseen, &members.strays, context, stack, &record)
-        .await;
+    for (cluster, unseen) in unseen_by_cluster {
+        match context.site_in(cluster) {
+            Ok(site) => {
+                census
+                    .account_for(&unseen, &members.strays, context.at(&site), stack, &record)
+                    .await
+            }
+            Err(obstacle) => {
+                for id in unseen {
+                    census.add_unknown(id, obstacle.to_string());
+                }
+            }
+        }
+    }
     Ok(census)
 }
 
 impl Census {
+    fn add_unknown(&mut self, id: &ObjectId, why: String) {
+        if !self.gaps.iter().any(|gap| gap.starts_with(&why)) {
+            self.gaps.push(why);
+        }
+        self.unknown.push((
+            id.clone(),
+            format!("cluster {} was not reached", id.cluster),
+        ));
+    }
+
     /// A record of format 1 names only kinds, so a kind with no member left is all that can be missed.
     fn add_empty_kinds(&mut self, stack: &Stack, record: &Record) {
         let present: HashSet<GroupKind> = self
@@ -126,8 +158,8 @@ impl Census {
         stack: &Stack,
         record: &Record,
     ) {
-        let cluster = &context.home.cluster;
-        let catalog = context.home.catalog();
+        let cluster = &context.site.cluster;
+        let catalog = context.site.catalog();
         let mut wanted = Vec::new();
         for id in unseen.iter().copied().cloned() {
             match catalog.served(&id.group_kind()) {
@@ -138,7 +170,7 @@ impl Census {
             }
         }
         let memo = Memo::on(&record.body);
-        let is_being_applied = record.holder(cluster.now()).is_some();
+        let is_being_applied = record.holder(context.home.cluster.now()).is_some();
         let mut found = cluster.get_many(wanted.clone()).await;
         let mut moved: HashMap<marks::Owner, Vec<ObjectId>> = HashMap::new();
         for (resource, id) in wanted {
@@ -147,7 +179,7 @@ impl Census {
                 Ok(Some(_)) if !is_being_applied && strays.contains(&id) => self
                     .missing
                     .push((id, "a copy that someone else made has its name".into())),
-                Ok(Some(body)) if is_being_applied || stack.has_marked(&body) => {
+                Ok(Some(body)) if is_being_applied || stack.has_marked(&body, &id.cluster) => {
                     self.subjects.push(Subject::of_live(LiveObject {
                         cluster: id.cluster,
                         resource,

@@ -3,11 +3,13 @@
 use super::{
     kind_rules::KindRules,
     node::Handle,
+    remote::{Obstacle, Remotes},
     report::{Event, Events, Halt},
     site::Site,
 };
 use crate::{
     cluster::{Resource, Stop, Wanted},
+    manifest::{ClusterName, ObjectId},
     readiness::{Patience, Waiter},
 };
 use serde_json::Value;
@@ -18,6 +20,7 @@ pub struct Context<'a> {
     pub home: &'a Site,
     /// The cluster of the objects at hand. It is home, unless this context was made by [`Self::at`].
     pub site: &'a Site,
+    pub remotes: &'a Remotes,
     pub stop: &'a Stop,
     pub events: Events<'a>,
     /// How many writes may be in flight.
@@ -28,6 +31,35 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
+    pub fn at(self, site: &'a Site) -> Self {
+        Self { site, ..self }
+    }
+
+    /// A cluster that has been reached.
+    pub fn site_in(&self, cluster: &ClusterName) -> Result<Site, Obstacle> {
+        match cluster {
+            ClusterName::Home => Ok(self.home.clone()),
+            remote => self.remotes.site(remote),
+        }
+    }
+
+    /// Waits for the object's cluster, which may be coming into being.
+    pub async fn until_reachable(&self, id: &ObjectId) -> Result<(), Halt> {
+        while let Err(obstacle) = self.site_in(&id.cluster) {
+            let Obstacle::Passing(reason) = &obstacle else {
+                return Err(Halt::failed(obstacle));
+            };
+            self.emit(Event::Waiting { id, reason });
+            // Boxed, since most objects never need its room.
+            let trying = Box::pin(self.remotes.try_again(&id.cluster, &self.home.cluster));
+            self.stop
+                .unless(trying)
+                .await
+                .map_err(|stopped| Halt::stopped(stopped, reason))?;
+        }
+        Ok(())
+    }
+
     /// Reads an object that a step needs before it can start. `resource` says at which version.
     pub async fn read(&self, object: &Handle, resource: &Resource) -> Result<Option<Value>, Halt> {
         let read = self.site.cluster.get(resource, &object.id);

@@ -3,10 +3,7 @@
 use super::{
     compare::SERVER_METADATA,
     fields::{intact, managers::Claimant, takeover::Takeover},
-    membership::{
-        Stack,
-        marks::{self, APPLIED},
-    },
+    membership::marks::{self, APPLIED},
     mutation::as_text,
 };
 use crate::{
@@ -23,7 +20,7 @@ pub fn prepare(
     live: Option<&Value>,
 ) -> Value {
     normalize(&mut body, resource);
-    let owner = claimant.stack.map(Stack::as_owner);
+    let owner = claimant.stack.map(|stack| stack.as_owner(claimant.cluster));
     marks::mark(&mut body, owner.as_ref(), live, claimant.manager);
     body
 }

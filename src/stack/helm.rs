@@ -158,7 +158,12 @@ impl Release {
                 body,
             };
             if is_its_own && marks::owner(&object.body).is_none() && !plan.spares(&object) {
-                marks::mark(&mut object.body, Some(&stack.as_owner()), None, manager);
+                marks::mark(
+                    &mut object.body,
+                    Some(&stack.as_owner(&site.name)),
+                    None,
+                    manager,
+                );
                 dropped.push(object);
             }
         }

@@ -1,11 +1,12 @@
 //! From the input as it was read to a plan and its stack.
 
 use super::{
-    catalogs::Catalogs,
+    graph::anchors,
     history::{History, Revision, rollback_target},
     membership::{ApplySet, Inventory, Ledger, Memo, Stack},
     plan::{Coverage, Plan},
     planner::{self, Kinds},
+    remote::Remotes,
     remove::Target,
     site::Site,
     trial,
@@ -43,11 +44,23 @@ pub struct Request<'a> {
 /// A cluster, and the input checked against what it serves.
 pub struct Loaded {
     pub site: Site,
+    pub remotes: Remotes,
     pub plan: Plan,
     pub stack: Option<Stack>,
 }
 
 impl Loaded {
+    /// Where a change would land, for a question.
+    pub fn place(&self) -> String {
+        let mut places = vec![self.site.cluster.place()];
+        for name in self.remotes.names() {
+            if let Ok(site) = self.remotes.site(name) {
+                places.push(format!("{name} ({})", site.cluster.place()));
+            }
+        }
+        places.join(", ")
+    }
+
     /// The stack if there is one, and else the input.
     pub fn target(&self) -> Target<'_> {
         self.stack
@@ -56,7 +69,7 @@ impl Loaded {
     }
 }
 
-pub async fn load(site: Site, request: Request<'_>) -> Result<Loaded> {
+pub async fn load(site: Site, remotes: Remotes, request: Request<'_>) -> Result<Loaded> {
     let Request {
         input,
         stack,
@@ -105,16 +118,22 @@ pub async fn load(site: Site, request: Request<'_>) -> Result<Loaded> {
         namespace = Namespace::Default(fresh);
         trial::namespace::move_into(&mut input, fresh);
     }
-    let catalogs = catalogs_of(&site);
+    let catalogs = remotes.catalogs(&site);
     let kinds = match purpose {
         Purpose::Inspect => Kinds::ServedOrGone(&catalogs),
         Purpose::Apply | Purpose::Release | Purpose::ApplyIn(_) => Kinds::Served(&catalogs),
     };
     let mut plan = checked_plan(input, kinds, namespace, stack.as_ref(), programme)?;
+    plan.graph = anchors::added(plan.graph, &plan.nodes, &remotes);
     if selector.is_some() {
         plan.coverage = Coverage::Part;
     }
-    Ok(Loaded { site, plan, stack })
+    Ok(Loaded {
+        site,
+        remotes,
+        plan,
+        stack,
+    })
 }
 
 /// Which revision of a stack to load.
@@ -131,6 +150,7 @@ pub enum Wanted {
 /// A revision as the input of its stack.
 pub async fn revision(
     site: Site,
+    remotes: Remotes,
     set: ApplySet,
     wanted: Wanted,
     programme: Programme,
@@ -161,7 +181,7 @@ pub async fn revision(
         }
     };
     let (revision, mut contents) = history.read(number).await?;
-    let catalogs = catalogs_of(&site);
+    let catalogs = remotes.catalogs(&site);
     let namespace = Namespace::Default(&set.namespace);
     let mut plan = checked_plan(
         contents.take_input(number),
@@ -170,6 +190,7 @@ pub async fn revision(
         Some(&stack),
         programme,
     )?;
+    plan.graph = anchors::added(plan.graph, &plan.nodes, &remotes);
     plan.withheld = contents.withheld.into_iter().map(Cow::into_owned).collect();
     plan.spared = contents.unpruned.into_iter().collect();
     plan.adopted_since = history.adopted_after(number).await?;
@@ -179,6 +200,7 @@ pub async fn revision(
     Ok((
         Loaded {
             site,
+            remotes,
             plan,
             stack: Some(stack),
         },
@@ -205,12 +227,6 @@ pub fn without_cluster(mut input: Input, namespace: Namespace) -> Result<Plan> {
         "the input holds no objects"
     );
     Ok(plan)
-}
-
-fn catalogs_of(site: &Site) -> Catalogs {
-    let mut catalogs = Catalogs::default();
-    catalogs.insert(&site.name, (*site.catalog()).clone());
-    catalogs
 }
 
 fn checked_plan(

@@ -26,11 +26,14 @@ pub mod node;
 mod path;
 pub mod plan;
 mod planner;
+mod reading;
+pub mod remote;
 pub mod remove;
 pub mod report;
 mod schedule;
 mod secrecy;
 pub mod site;
+mod stations;
 pub mod status;
 #[cfg(test)]
 mod testing;

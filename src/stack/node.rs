@@ -6,10 +6,14 @@ use super::{
 };
 use crate::{
     cluster::{Catalog, Resource, Wanted},
-    manifest::{Fault, ObjectId, Origin},
+    manifest::{ClusterName, Fault, ObjectId, Origin},
 };
 use serde_json::Value;
-use std::{collections::HashMap, fmt, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt,
+    sync::Arc,
+};
 
 /// How to reach an object, and how to name it to the user.
 #[derive(Clone, Debug)]
@@ -210,6 +214,13 @@ impl Nodes {
 
     pub fn input(&self, id: &ObjectId) -> Option<&InputObject> {
         self.all[self.position(id)?].input()
+    }
+
+    /// The clusters that the nodes are in.
+    pub fn clusters(&self) -> BTreeSet<&ClusterName> {
+        let mut clusters = BTreeSet::new();
+        clusters.extend(self.handles().map(|handle| &handle.id.cluster));
+        clusters
     }
 
     /// Only the directives can be edited, since the rest is the node's key.

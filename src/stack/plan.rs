@@ -6,15 +6,14 @@ use super::{
     graph::{Graph, Need, infer, operators, stages},
     hook::{self, Occasion},
     node::{Handle, InputObject, Node, Nodes},
-    site::Site,
 };
 use crate::{
-    cluster::{Error, Resource},
+    cluster::Resource,
     manifest::{ClusterName, GroupKind, Json, Manifest, Object, ObjectId},
 };
 use serde_json::Value;
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     sync::Arc,
 };
 
@@ -152,31 +151,29 @@ impl Plan {
         self.nodes.input(id)
     }
 
-    /// Reads the objects of the input, in order.
-    pub async fn read_live(
-        &self,
-        site: &Site,
-    ) -> Result<Vec<Result<Option<LiveObject>, Error>>, Error> {
-        let mut served = site.catalog();
-        if self
-            .objects()
-            .any(|object| served.nearest(&object.handle.resource).is_none())
-        {
-            served = site.refresh().await?;
+    /// Whether any of its objects or hooks is in another cluster than home.
+    pub fn spans_clusters(&self) -> bool {
+        self.nodes
+            .handles()
+            .any(|handle| !handle.id.cluster.is_home())
+    }
+
+    /// For each remote cluster, the objects of the input elsewhere that its own objects depend on.
+    pub fn foundations(&self) -> BTreeMap<ClusterName, BTreeSet<ObjectId>> {
+        let mut foundations: BTreeMap<ClusterName, BTreeSet<ObjectId>> = BTreeMap::new();
+        for edge in self.graph.all() {
+            if let Some(dependent) = self.nodes[edge.from]
+                .id()
+                .filter(|id| !id.cluster.is_home())
+                && let Some(dependency) = self.nodes[edge.to].input().map(InputObject::id)
+                && dependency.cluster != dependent.cluster
+            {
+                foundations
+                    .entry(dependent.cluster.clone())
+                    .or_default()
+                    .insert(dependency.clone());
+            }
         }
-        let wanted = self
-            .objects()
-            .filter_map(|object| object.handle.readable(&served));
-        let mut found = site.cluster.get_many(wanted.collect()).await;
-        let each = self.objects().map(|object| {
-            let body = found.remove(object.id()).unwrap_or(Ok(None))?;
-            let resource = served.nearest(&object.handle.resource).cloned();
-            Ok(resource.zip(body).map(|(resource, body)| LiveObject {
-                cluster: site.name.clone(),
-                resource,
-                body,
-            }))
-        });
-        Ok(each.collect())
+        foundations
     }
 }

@@ -8,6 +8,7 @@ use super::{
     remove::Target,
     report::{Event, Outcome},
     secrecy,
+    stations::Stations,
 };
 use crate::{
     cluster::Stopped,
@@ -29,6 +30,8 @@ pub enum Health {
     Ready,
     InProgress,
     Terminating,
+    /// Its cluster is out of reach.
+    Unknown,
     NotFound,
     /// Reports a failure that its controller is retrying.
     Failing,
@@ -88,29 +91,39 @@ pub async fn run(context: Context<'_>, target: Target<'_>, wait: bool) -> Result
     let Census {
         subjects,
         missing,
+        unknown,
         gaps,
     } = context.stop.unless(reading).await??;
     // One object's message may quote another's value, so all are known before any is judged.
     for live in subjects.iter().filter_map(|subject| subject.live.as_ref()) {
         register_secrets(live);
     }
-    let waiter = &context.waiter(subjects.iter().map(|subject| subject.wanted.clone()));
+    let stations = Stations::new(
+        context,
+        subjects.iter().map(|subject| subject.wanted.clone()),
+    );
+    // Each was read in its cluster, so that has been reached.
+    let placed = subjects
+        .iter()
+        .filter_map(|subject| Some((stations.at(&subject.wanted.1.cluster).ok()?, subject)));
     // A missing member will not come by waiting, so the others are not waited for either.
     let mut rows: Vec<Row> = if wait && missing.is_empty() {
         context.emit(Event::Planned(subjects.len()));
-        subjects
-            .iter()
-            .map(|subject| settled_row(context, waiter, subject))
+        placed
+            .map(|(station, subject)| settled_row(station.context, station.waiter, subject))
             .collect::<FuturesOrdered<_>>()
             .collect::<Vec<_>>()
             .await
     } else {
-        let explained =
-            stream::iter(&subjects).map(|subject| present_row(context, waiter, subject));
+        let explained = stream::iter(placed)
+            .map(|(station, subject)| present_row(station.context, station.waiter, subject));
         explained.buffered(context.concurrency).collect().await
     };
     for (id, message) in missing {
         rows.push(Row::new(id, Health::NotFound, message));
+    }
+    for (id, message) in unknown {
+        rows.push(Row::new(id, Health::Unknown, message));
     }
     Ok(Status {
         rows,

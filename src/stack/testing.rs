@@ -41,7 +41,12 @@ pub fn live_objects(yaml: &str) -> Vec<LiveObject> {
     let plan = plan_of(yaml);
     let each = plan.objects().map(|object| {
         let mut body = object.body.clone();
-        marks::mark(&mut body, Some(&stack("s").as_owner()), None, "kstack");
+        marks::mark(
+            &mut body,
+            Some(&stack("s").as_owner(&object.id().cluster)),
+            None,
+            "kstack",
+        );
         body.put(&["metadata", "uid"], object.id().to_string());
         LiveObject {
             cluster: object.id().cluster.clone(),

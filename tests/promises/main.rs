@@ -1,6 +1,7 @@
 //! The built binary against a real control plane, filed by promise. One program, so that all share one sandbox.
 
 mod brake;
+mod clusters;
 mod config_connector;
 mod connection;
 mod connection_parity;

@@ -43,11 +43,11 @@ fn members_are_recorded_as_an_apply_set_before_they_are_written() {
     );
     case.edit(
         &map("kstack-shop"),
-        json!({"metadata": {"annotations": {"kstack.dev/format-version": "3"}}}),
+        json!({"metadata": {"annotations": {"kstack.dev/format-version": "4"}}}),
     );
     case.apply(&[&map("a")], "--stack shop")
         .exits(1)
-        .says(&["format version 3"]);
+        .says(&["format version 4"]);
     case.put(&map("kstack-other"));
     case.apply(&[&map("z")], "--stack other")
         .exits(1)

@@ -65,7 +65,11 @@ pub async fn forecast(loaded: &Loaded, report: &Report, reloads: bool) -> Result
 /// An apply's report in the terms of `reload`.
 fn applied(plan: &Plan, report: &Report) -> Applied {
     let mut applied = Applied::default();
-    for outcome in &report.outcomes {
+    for outcome in report
+        .outcomes
+        .iter()
+        .filter(|outcome| outcome.id.cluster.is_home())
+    {
         let id = &outcome.id;
         if let Some(object) = plan.object(id)
             && let Some(changed) = Changed::new(id, &object.body, &outcome.effect.keys)

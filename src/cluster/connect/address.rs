@@ -39,6 +39,25 @@ impl Address {
         Ok(Self { url, login })
     }
 
+    /// The same scheme, port and path at another host.
+    pub fn at_host(&self, host: &str) -> Result<Self> {
+        let host = if host.contains(':') {
+            format!("[{host}]")
+        } else {
+            host.into()
+        };
+        let moved = Self::parse(&format!(
+            "{}://{host}:{}{}",
+            self.scheme(),
+            self.port(),
+            self.url.path()
+        ))?;
+        Ok(Self {
+            login: self.login.clone(),
+            ..moved
+        })
+    }
+
     pub fn scheme(&self) -> &str {
         self.url.scheme_str().unwrap_or_default()
     }

@@ -9,6 +9,7 @@ use super::{
     surroundings::{Pod, Surroundings},
     tls::Trust,
 };
+use crate::manifest::ObjectId;
 use anyhow::{Context as _, Result, bail, ensure};
 use kube::config::{AuthInfo, Cluster};
 use rustls::pki_types::ServerName;
@@ -29,6 +30,8 @@ pub struct Endpoint {
     /// The kubeconfig context, unless the server comes from somewhere else.
     pub(in crate::cluster) context: Option<String>,
     namespace: String,
+    /// Whether the kubeconfig names the proxy, and not the environment.
+    has_own_proxy: bool,
 }
 
 impl Endpoint {
@@ -63,6 +66,7 @@ impl Endpoint {
         let credentials = Credentials::choose(&selection, &server)?;
         let namespace = selection.namespace.or_else(pods_namespace);
         Ok(Self {
+            has_own_proxy: cluster.proxy_url.is_some(),
             credentials,
             compression: cluster.disable_compression != Some(true),
             request_timeout: flags.request_timeout.filter(|timeout| !timeout.is_zero()),
@@ -79,6 +83,30 @@ impl Endpoint {
     /// `-n`, else the context's namespace, else the pod's, else `default`.
     pub fn namespace(&self) -> &str {
         &self.namespace
+    }
+
+    /// The Service that the server's name stands for, if that is a name from inside a cluster.
+    pub fn service(&self) -> Option<ObjectId> {
+        match self.server.host().split('.').collect::<Vec<_>>()[..] {
+            [name, namespace, "svc", ..] => Some(ObjectId::new("", "Service", namespace, name)),
+            _ => None,
+        }
+    }
+
+    /// The same server at another host. Its certificate must still have the name that the kubeconfig gives.
+    pub(in crate::cluster) fn moved(
+        mut self,
+        host: &str,
+        surroundings: &Surroundings,
+    ) -> Result<Self> {
+        if self.server_name.is_none() {
+            self.server_name = Some(ServerName::try_from(self.server.host().to_owned())?);
+        }
+        self.server = self.server.at_host(host)?;
+        if !self.has_own_proxy {
+            self.proxy = surroundings.proxies.for_target(&self.server)?;
+        }
+        Ok(self)
     }
 
     pub fn with_request_timeout(self, timeout: Duration) -> Self {

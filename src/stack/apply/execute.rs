@@ -28,6 +28,7 @@ use crate::{
         report::{Action, Event, Halt, KEEPS_CHANGING, Outcome},
         schedule::Schedule,
         secrecy::Secrecy,
+        stations::Stations,
         ttl,
     },
 };
@@ -41,6 +42,7 @@ pub struct Executor<'a> {
     pub rules: Rules<'a>,
     pub schedule: &'a Schedule<'a, Handover>,
     pub waiter: &'a Waiter,
+    pub stations: &'a Stations<'a>,
     pub slots: &'a Semaphore,
     pub secrecy: &'a Secrecy<'a>,
     pub survey: &'a Survey,
@@ -129,7 +131,7 @@ impl<'a> Executor<'a> {
             let write = Write {
                 cluster: &self.context.site.cluster,
                 object: &self.object.handle,
-                claimant: self.rules.claimant(),
+                claimant: self.rules.claimant(&self.context.site.name),
                 manifest: &filled.body,
                 desired: &desired,
                 live: seen.as_deref(),
@@ -206,7 +208,12 @@ impl<'a> Executor<'a> {
         {
             let mut wanted = filled.body.clone().into_owned();
             desired::normalize(&mut wanted, &self.object.handle.resource);
-            outcome.additions = foreign::additions(before, &after, &wanted, self.rules.claimant());
+            outcome.additions = foreign::additions(
+                before,
+                &after,
+                &wanted,
+                self.rules.claimant(&self.context.site.name),
+            );
         }
         let impact = if !outcome.effect.keys.is_empty() {
             Impact::DataChanged
@@ -291,7 +298,7 @@ impl<'a> Executor<'a> {
     fn is_own_doing(&self, write: &Write, now: &Value) -> bool {
         match self.rules.stack {
             // Only the run that holds a stack gives objects its marks.
-            Some(stack) if write.live.is_none() => stack.has_marked(now),
+            Some(stack) if write.live.is_none() => stack.has_marked(now, &write.object.id.cluster),
             Some(_) => now.annotation(APPLIED) == write.desired.annotation(APPLIED),
             None => intact::is_intact(write.desired, now, write.claimant.manager),
         }
@@ -302,7 +309,7 @@ impl<'a> Executor<'a> {
             context: self.context,
             plan: self.plan,
             mode: &self.rules.options.mode,
-            waiter: self.waiter,
+            stations: self.stations,
         };
         let values = sources
             .fetch(self.object, |source| self.schedule.handover(source))
@@ -405,7 +412,7 @@ impl<'a> Executor<'a> {
         });
         outcome.effect = compare::effect(before, after);
         if let (Some(stack), Some(before)) = (self.rules.stack, before)
-            && !stack.has_marked(before)
+            && !stack.has_marked(before, &self.object.id().cluster)
             && outcome.message.is_empty()
         {
             outcome.message = format!("joins {stack}");

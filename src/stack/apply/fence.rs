@@ -34,15 +34,26 @@ pub async fn raise(
 ) -> Result<(), Error> {
     let inputs = survey
         .marked_inputs(plan, stack)
-        .map(|(position, object, live)| (Some(position), &object.handle.resource, live));
+        .map(|(position, object, live)| {
+            (
+                Some(position),
+                &object.id().cluster,
+                &object.handle.resource,
+                live,
+            )
+        });
     let leftovers = survey
         .leftovers
         .iter()
-        .filter(|leftover| stack.has_marked(&leftover.body));
-    let leftovers = leftovers.map(|leftover| (None, &leftover.resource, &leftover.body));
+        .filter(|leftover| stack.has_marked(&leftover.body, &leftover.cluster));
+    let leftovers =
+        leftovers.map(|leftover| (None, &leftover.cluster, &leftover.resource, &leftover.body));
     let touched: Vec<(Option<usize>, Option<Value>)> = stream::iter(inputs.chain(leftovers))
-        .map(async |(position, resource, live)| {
-            Ok::<_, Error>((position, touch(context, resource, live).await?))
+        .map(async |(position, cluster, resource, live)| {
+            let site = context
+                .site_in(cluster)
+                .map_err(|obstacle| Error::Unreached(obstacle.to_string()))?;
+            Ok::<_, Error>((position, touch(context.at(&site), resource, live).await?))
         })
         .buffer_unordered(context.concurrency)
         .try_collect()
@@ -64,7 +75,7 @@ async fn touch(
 ) -> Result<Option<Value>, Error> {
     let patch = json!({"metadata": {"annotations": {FENCE: random_suffix()}}});
     match context
-        .home
+        .site
         .cluster
         .merge_over(resource, live, patch, WRITE)
         .await
@@ -75,7 +86,7 @@ async fn touch(
         Err(error) if error.status().is_some() => {
             let warning = format!(
                 "{}: a late write of the previous run might still reach it: {error}",
-                live.id()
+                live.id().in_cluster(&context.site.name)
             );
             context.emit(Event::Warning(&warning));
             Ok(Some(live.clone()))

@@ -20,7 +20,8 @@ pub fn occasion(plan: &Plan, survey: &Survey) -> Occasion {
         .nodes
         .inputs()
         .all(|(position, _)| survey.object(position).is_none())
-        && (plan.coverage == Coverage::Whole || survey.is_unrecorded);
+        && (plan.coverage == Coverage::Whole || survey.is_unrecorded)
+        && !survey.has_hidden_members;
     // What a failed install leaves behind must not keep its hooks from running again.
     let has_failed_install = survey.memo.unfinished == Some(Unfinished::Install)
         || (survey.is_unrecorded

@@ -24,7 +24,9 @@ use std::sync::Arc;
 /// A hook replaces only an earlier hook, or a member of its own stack that a prune would delete.
 pub fn refusal(turn: &HookTurn, live: Option<&Value>, rules: Rules) -> Option<Refusal> {
     let is_ours = |live: &Value| {
-        let is_member = rules.stack.is_some_and(|stack| stack.has_marked(live));
+        let is_member = rules
+            .stack
+            .is_some_and(|stack| stack.has_marked(live, &turn.object.id().cluster));
         hook::is_hook(live)
             || (is_member && remove::protection(live, remove::Occasion::Prune).is_none())
     };

@@ -86,8 +86,13 @@ pub fn correct(roster: &mut Roster, plan: &Plan, outcomes: &[Outcome]) {
         if outcomes.iter().any(|outcome| outcome.id == global) {
             roster.remove(guess);
             roster.current.insert(global.clone());
+            roster.former.remove(&global);
+        } else if outcomes
+            .iter()
+            .any(|outcome| outcome.id == *guess && outcome.action.is_some())
+        {
+            roster.former.remove(&global);
         }
-        roster.former.remove(&global);
     }
 }
 

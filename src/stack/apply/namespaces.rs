@@ -45,7 +45,7 @@ pub async fn create_for_record(
         bare(&id)
     };
     let resource = &namespace.handle.resource;
-    let desired = desired::prepare(body, resource, rules.claimant(), None);
+    let desired = desired::prepare(body, resource, rules.claimant(&id.cluster), None);
     // If someone has made it meanwhile, the walk finds that and decides again.
     let options = WriteOptions::by(&rules.options.manager.0);
     let attempt = context

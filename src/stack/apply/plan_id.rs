@@ -9,6 +9,7 @@ use crate::{
     manifest::{Object, ObjectId, text::to_json},
     stack::{
         compare,
+        context::Context,
         feed::Filled,
         fields::{
             managers::Conflicts,
@@ -30,7 +31,7 @@ const STRETCH: NonZeroU32 = NonZeroU32::new(100_000).unwrap();
 
 /// `None` if something could not be read.
 pub async fn of(
-    site: &Site,
+    context: Context<'_>,
     plan: &Plan,
     rules: Rules<'_>,
     survey: &Survey,
@@ -51,6 +52,15 @@ pub async fn of(
         "namespaces": survey.new_namespaces,
         "helm": options.succeeds.as_ref().map(ToString::to_string),
     })];
+    let identities = context.remotes.identities();
+    for cluster in plan
+        .nodes
+        .clusters()
+        .into_iter()
+        .filter(|cluster| !cluster.is_home())
+    {
+        entries.push(json!(["cluster", cluster, identities.get(cluster)]));
+    }
     entries.extend(writes(plan, rules, survey));
     for (object, step) in doomed.into_iter().flat_map(Doomed::forecast) {
         match step {
@@ -88,7 +98,7 @@ pub async fn of(
         pbkdf2::derive(
             pbkdf2::PBKDF2_HMAC_SHA256,
             STRETCH,
-            salt(site, plan, rules).await.as_bytes(),
+            salt(context.home, plan, rules).await.as_bytes(),
             &plain,
             &mut id,
         );
@@ -117,7 +127,12 @@ fn writes(plan: &Plan, rules: Rules, survey: &Survey) -> Vec<Value> {
             Step::Create { desired } => entries.push(json!(["create", desired])),
             Step::Recreate { .. } => entries.push(json!(["recreate", object.body])),
             Step::Update { desired, live } => {
-                let takeover = Takeover::plan(&live, &object.body, &desired, rules.claimant());
+                let takeover = Takeover::plan(
+                    &live,
+                    &object.body,
+                    &desired,
+                    rules.claimant(&object.id().cluster),
+                );
                 let after = merge::applied(
                     &live,
                     &desired,

@@ -128,6 +128,6 @@ pub async fn explain_own(refusal: &Refusal, stack: Option<&Stack>, cluster: &Clu
         Refusal::NotAHook => {
             "it is a hook, and would replace an object of this name that no hook has made".into()
         }
-        Refusal::CannotBeRecorded => "a cli-utils inventory cannot hold this name".into(),
+        Refusal::CannotBeRecorded => "a kpt or cli-utils inventory cannot hold this name, or an object in another cluster; --stack can".into(),
     }
 }

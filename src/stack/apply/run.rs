@@ -148,7 +148,7 @@ impl Apply<'_> {
         };
         let surveyed = context
             .stop
-            .unless(Survey::take(context.home, plan, self.rules(), None))
+            .unless(Survey::take(context, plan, self.rules(), None))
             .await;
         match surveyed
             .map_err(anyhow::Error::from)
@@ -202,7 +202,10 @@ impl Apply<'_> {
                     ..Report::default()
                 };
             }
-            ledger.mark_fenced();
+            // The members that could not be reached are left to the next run.
+            if !survey.has_hidden_members {
+                ledger.mark_fenced();
+            }
         }
         if ledger.is_some() && !survey.recruits.is_empty() {
             let enlisting = helm::enlist(
@@ -304,6 +307,7 @@ impl Apply<'_> {
             ledger,
             options: &options,
             gaps: &survey.gaps,
+            held_back: &survey.held_back,
             also_going: &[],
         };
         report.outcomes.extend(removal.run().await);

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     cluster::Resource,
     manifest::{Object, sensitive},
-    readiness::{Goal, Readiness, Waiter},
+    readiness::{Goal, Readiness},
     stack::{
         compare::UNKNOWN,
         context::Context,
@@ -17,6 +17,7 @@ use crate::{
         node::{Handle, InputObject},
         plan::Plan,
         report::{Event, Halt},
+        stations::Stations,
     },
 };
 use serde_json::Value;
@@ -26,7 +27,7 @@ pub struct Sources<'a> {
     pub context: Context<'a>,
     pub plan: &'a Plan,
     pub mode: &'a Mode,
-    pub waiter: &'a Waiter,
+    pub stations: &'a Stations<'a>,
 }
 
 impl Sources<'_> {
@@ -84,7 +85,9 @@ impl Sources<'_> {
             let at_version = self.plan.catalogs.find(&source.id, Some(version));
             resource = at_version.unwrap_or(resource);
             state = Arc::new(
-                self.context
+                self.stations
+                    .at(&source.id.cluster)?
+                    .context
                     .read(source, resource)
                     .await?
                     .unwrap_or_default(),
@@ -118,7 +121,8 @@ impl Sources<'_> {
             source_path,
             ..
         } = substitution;
-        let judge = |now: &Value| match (substitution.read(now), self.waiter.judge(now)) {
+        let waiter = self.stations.at(&source.cluster)?.waiter;
+        let judge = |now: &Value| match (substitution.read(now), waiter.judge(now)) {
             (Ok(None), Readiness::Failed(why)) => {
                 Readiness::Failed(format!("its source {source} failed: {why}"))
             }
@@ -139,8 +143,7 @@ impl Sources<'_> {
                 })
             },
         };
-        Ok(self
-            .waiter
+        Ok(waiter
             .until(goal, Some(state))
             .await?
             .object

@@ -62,11 +62,14 @@ impl<'a> Start<'a> {
         let ledger = Ledger::new(stack, &self.context.home.cluster);
         let is_preview = self.rules.options.mode.is_preview();
         loop {
-            let record = if is_preview {
+            let mut record = if is_preview {
                 ledger.read().await?
             } else {
                 ledger.read_when_free(self.context.events).await?
             };
+            if let Some(record) = &mut record {
+                record.agree_with(self.context.remotes)?;
+            }
             let record = record.as_ref();
             let mut survey = self.survey(record).await?;
             let doomed = self
@@ -78,7 +81,7 @@ impl<'a> Start<'a> {
             let mut warnings = Vec::from_iter(self.brake(stack, &survey, doomed.as_ref())?);
             let has_work = self.look_ahead(&mut survey, doomed.as_ref()).await?;
             let plan_id = self.identify(&survey, doomed.as_ref()).await?;
-            let mut roster = survey.roster(self.plan, stack, record);
+            let mut roster = survey.roster(self.plan, stack, record, self.context.remotes);
             let on_failure = self.plan_failure_hooks(&survey)?;
             let failure_hooks = on_failure.iter().flat_map(|plan| plan.nodes.handles());
             roster
@@ -132,8 +135,8 @@ impl<'a> Start<'a> {
 
     async fn survey(&self, record: Option<&Record>) -> Result<Survey> {
         let site = self.context.home;
-        let survey = Survey::take(site, self.plan, self.rules, record).await?;
-        let mut faults = survey.faults(site, self.plan, self.rules).await;
+        let survey = Survey::take(self.context, self.plan, self.rules, record).await?;
+        let mut faults = survey.faults(self.context, self.plan, self.rules).await;
         faults.extend(obstacles::missing_namespaces(site, self.plan, &survey, self.rules).await);
         faults.extend(obstacles::held_allocations(self.plan, &survey));
         Faults::check(faults)?;
@@ -150,7 +153,7 @@ impl<'a> Start<'a> {
         if !options.mode.is_diff() && options.expected_plan.is_none() {
             return Ok(None);
         }
-        let id = plan_id::of(self.context.home, self.plan, self.rules, survey, doomed).await;
+        let id = plan_id::of(self.context, self.plan, self.rules, survey, doomed).await;
         match &options.expected_plan {
             Some(expected) if id.as_ref() != Some(expected) => {
                 Err(Faults(vec![Fault::new(format!(

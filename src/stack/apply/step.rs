@@ -1,7 +1,7 @@
 //! What will be done to one object of the input. Every mode carries out the step that [`decide`] gives.
 
 use super::options::Options;
-use crate::manifest::Object;
+use crate::manifest::{ClusterName, Object};
 use crate::stack::{
     desired,
     feed::Filled,
@@ -71,8 +71,9 @@ pub struct Circumstances<'a> {
 }
 
 impl<'a> Rules<'a> {
-    pub fn claimant(self) -> Claimant<'a> {
+    pub fn claimant(self, cluster: &'a ClusterName) -> Claimant<'a> {
         Claimant {
+            cluster,
             manager: &self.options.manager.0,
             stack: self.stack,
             // A test only ever updates what it has just created.
@@ -96,7 +97,7 @@ pub fn decide(
         return step;
     }
     let body = filled.body.clone().into_owned();
-    let claimant = rules.claimant();
+    let claimant = rules.claimant(&object.id().cluster);
     let mut desired = desired::prepare(
         body,
         &object.handle.resource,
@@ -167,14 +168,14 @@ pub fn refusal(object: &InputObject, live: Option<&Value>, rules: Rules) -> Opti
         return Some(Refusal::CannotBeRecorded);
     }
     let live = live?;
-    if rules.options.mode.is_test() && !stack.has_marked(live) {
+    if rules.options.mode.is_test() && !stack.has_marked(live, &object.id().cluster) {
         return Some(Refusal::ExistsBeforeTest);
     }
     if object.directives.create_only {
         return None;
     }
     stack
-        .objection(live, rules.options.claim.to_write())
+        .objection(live, &object.id().cluster, rules.options.claim.to_write())
         .map(Refusal::NotOurs)
 }
 
@@ -262,7 +263,7 @@ mod tests {
     #[test]
     fn another_stacks_object_is_refused_unless_it_is_adopted() {
         let refused = step(MAP, Some(applied_by("other")), "s", &Options::default());
-        let owner = stack("other").as_owner();
+        let owner = stack("other").as_owner(&ClusterName::Home);
         assert_eq!(
             refused,
             Step::Refuse(Refusal::NotOurs(Objection::Owned(owner)))

@@ -10,8 +10,9 @@ use super::{
 };
 use crate::{
     cluster::{Error, Resource},
-    manifest::{Fault, Json, Object, ObjectId, ownership},
+    manifest::{ClusterName, Fault, Json, Object, ObjectId, ownership},
     stack::{
+        context::Context,
         feed::{self, Filled, SourceValue},
         fields::{set, shared::Scaling},
         graph::usage,
@@ -23,6 +24,8 @@ use crate::{
         },
         node::{Handle, InputObject, Node},
         plan::{Coverage, LiveObject, Plan},
+        reading,
+        remote::Remotes,
         remove::{self, Doomed, Occasion},
         site::Site,
         ttl,
@@ -32,7 +35,7 @@ use futures::future::join_all;
 use serde_json::Value;
 use std::{
     borrow::Cow,
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
@@ -46,6 +49,14 @@ pub struct Survey {
     pub leftovers: Vec<LiveObject>,
     /// Why there may be more of those.
     pub gaps: Vec<String>,
+    /// The members that a prune must leave for the sake of those gaps, each with its reason.
+    pub held_back: BTreeMap<ObjectId, String>,
+    /// The gaps that come of a cluster's name which is not bound.
+    unbound: Vec<Fault>,
+    /// Whether a cluster that the stack has been in is out of reach.
+    pub has_hidden_members: bool,
+    /// The clusters that do not answer, and that wait for something which this apply creates.
+    pub coming_clusters: BTreeSet<ClusterName>,
     /// Objects outside the input that have the stack's marks and are no members.
     pub strays: Vec<ObjectId>,
     pub autoscalers: Autoscalers,
@@ -70,28 +81,24 @@ pub struct Survey {
 
 impl Survey {
     pub async fn take(
-        site: &Site,
+        context: Context<'_>,
         plan: &Plan,
         rules: Rules<'_>,
         record: Option<&Record>,
     ) -> Result<Self, Error> {
+        let site = context.home;
         let read_members = async {
             match rules.stack {
-                Some(stack) => members::read(stack, site, record, plan).await,
+                Some(stack) => members::read(stack, context, record, plan).await,
                 None => Members::default(),
             }
         };
-        let read_others = |known: &Members| {
-            let catalog = site.catalog();
+        let read_others = async |known: &Members| {
             let unknown = plan.nodes.handles().filter(|handle| {
                 let member = known.objects.get(&handle.id);
                 member.is_none_or(|member| member.resource.version != handle.resource.version)
             });
-            site.cluster.get_many(
-                unknown
-                    .filter_map(|handle| handle.readable(&catalog))
-                    .collect(),
-            )
+            reading::handles(context, unknown).await
         };
         // With a record, most of the input is among the members, and need not be read again.
         let (mut members, mut others) = if record.is_some() {
@@ -99,7 +106,8 @@ impl Survey {
             let others = read_others(&members).await;
             (members, others)
         } else {
-            tokio::join!(read_members, read_others(&Members::default()))
+            let none = Members::default();
+            tokio::join!(read_members, read_others(&none))
         };
 
         let mut live = Vec::new();
@@ -118,7 +126,13 @@ impl Survey {
             };
             let found = read_alone.unwrap_or(Ok(member.map(|member| member.body)));
             match &found {
-                Err(error) if error.status().is_none() => return Err(error.clone()),
+                // A remote cluster that is down holds back only its own objects.
+                Err(error)
+                    if error.status().is_none()
+                        && node.id().is_some_and(|id| id.cluster.is_home()) =>
+                {
+                    return Err(error.clone());
+                }
                 Ok(Some(body)) if node.input().is_some() => {
                     input_uids.insert(body.uid().to_owned());
                 }
@@ -147,7 +161,8 @@ impl Survey {
         let autoscalers = Autoscalers::new(plan, pruned.map(LiveObject::id));
         let lookups = plan.nodes.inputs().filter_map(|(position, object)| {
             let live = live[position].as_ref().ok()?.as_ref()?;
-            Some(autoscalers.learn(&site.cluster, object, live))
+            let (autoscalers, site) = (&autoscalers, context.site_in(&object.id().cluster).ok()?);
+            Some(async move { autoscalers.learn(&site.cluster, object, live).await })
         });
         join_all(lookups).await;
         let found = |position: usize| live[position].as_ref().ok()?.as_deref();
@@ -156,8 +171,23 @@ impl Survey {
                 .inputs()
                 .map(|(position, object)| (object, found(position))),
         );
+        let is_new = |id: &ObjectId| plan.nodes.position(id).and_then(found).is_none();
+        let mut coming_clusters = BTreeSet::new();
+        for (cluster, foundations) in plan.foundations() {
+            let remotes = context.remotes;
+            if remotes.site(&cluster).is_err()
+                && !remotes.is_recorded(&cluster)
+                && foundations.iter().any(is_new)
+            {
+                coming_clusters.insert(cluster);
+            }
+        }
         Ok(Self {
             grants,
+            coming_clusters,
+            has_hidden_members: context.remotes.hides_members(),
+            held_back: members.held_back,
+            unbound: members.unbound,
             is_unrecorded: record.is_none(),
             spared: spared.iter().map(LiveObject::id).collect(),
             firing: None,
@@ -215,7 +245,7 @@ impl Survey {
         plan.nodes.inputs().filter_map(|(position, object)| {
             let live = self
                 .object(position)
-                .filter(|live| stack.has_marked(live))?;
+                .filter(|live| stack.has_marked(live, &object.id().cluster))?;
             Some((position, object, &**live))
         })
     }
@@ -225,26 +255,40 @@ impl Survey {
         let existing = plan
             .nodes
             .inputs()
-            .filter_map(|(position, _)| self.object(position));
+            .filter_map(|(position, object)| Some((self.object(position)?, &object.id().cluster)));
         existing
-            .filter(|live| !stack.has_marked(live))
-            .map(|live| live.uid().into())
+            .filter(|(live, cluster)| !stack.has_marked(live, cluster))
+            .map(|(live, _)| live.uid().into())
             .collect()
     }
 
-    pub async fn faults(&self, site: &Site, plan: &Plan, rules: Rules<'_>) -> Vec<Fault> {
+    pub async fn faults(&self, context: Context<'_>, plan: &Plan, rules: Rules<'_>) -> Vec<Fault> {
         let mut faults = Vec::new();
+        if rules.options.prune.is_some() {
+            faults.clone_from(&self.unbound);
+        }
         let mut refused: HashMap<Refusal, Vec<&Handle>> = HashMap::new();
         for (position, (node, live)) in plan.nodes.iter().zip(&self.live).enumerate() {
             let Some(handle) = node.handle().filter(|_| !self.is_hidden(position, rules)) else {
                 continue;
             };
             if let Err(error) = live
-                && self.grants.pending_for(site, handle, error).await.is_some()
+                && let Ok(site) = context.site_in(&handle.id.cluster)
+                && self
+                    .grants
+                    .pending_for(&site, handle, error)
+                    .await
+                    .is_some()
             {
                 continue;
             }
             match (live, node.written()) {
+                (Err(Error::Unreached(_)), Some(object)) => {
+                    if let Some(refusal) = step::refusal(object, None, rules) {
+                        refused.entry(refusal).or_default().push(handle);
+                    }
+                }
+                (Err(Error::Unreached(_)), None) => {}
                 (Err(error), _) if error.is_refusal() || rules.options.mode.is_test() => {
                     faults.push(handle.fault(format!("cannot be read: {error}")));
                 }
@@ -267,20 +311,26 @@ impl Survey {
             }
         }
         for (refusal, objects) in refused {
-            let why = refusal::explain_own(&refusal, rules.stack, &site.cluster).await;
+            let why = refusal::explain_own(&refusal, rules.stack, &context.home.cluster).await;
             faults.extend(objects.iter().map(|object| object.fault(&why)));
         }
         faults
     }
 
     /// What the record must list: the input, and former members for as long as they may exist.
-    pub fn roster(&self, plan: &Plan, stack: &Stack, record: Option<&Record>) -> Roster {
+    pub fn roster(
+        &self,
+        plan: &Plan,
+        stack: &Stack,
+        record: Option<&Record>,
+        remotes: &Remotes,
+    ) -> Roster {
         let mut roster = Roster::default();
         for (position, object) in plan.nodes.inputs() {
             let stays_outside = object.directives.create_only
                 && self
                     .object(position)
-                    .is_some_and(|live| !stack.has_marked(live));
+                    .is_some_and(|live| !stack.has_marked(live, &object.id().cluster));
             if !stays_outside {
                 roster.current.insert(object.id().clone());
             }
@@ -314,6 +364,12 @@ impl Survey {
         {
             roster.inherit(&record.roster);
         }
+        roster.identities = remotes.identities();
+        roster.foundations = plan.foundations();
+        if let Some(record) = record {
+            roster.inherit_clusters(&record.roster);
+        }
+        roster.drop_empty_clusters();
         roster
     }
 

@@ -13,9 +13,10 @@ use super::{
 };
 use crate::{
     manifest::ObjectId,
-    readiness::Waiter,
     stack::{
+        compare,
         context::Context,
+        desired,
         directives::Directives,
         graph::Need,
         hook::Occasion,
@@ -24,6 +25,7 @@ use crate::{
         report::{Action, Event, Halt, Outcome},
         schedule::{OnFailure, Schedule, Turn},
         secrecy::Secrecy,
+        stations::{Station, Stations},
     },
 };
 use futures::future::join_all;
@@ -40,7 +42,7 @@ pub struct Walk<'a> {
     rules: Rules<'a>,
     survey: &'a Survey,
     schedule: Schedule<'a, Handover>,
-    waiter: Waiter,
+    stations: Stations<'a>,
     slots: Semaphore,
     secrecy: Secrecy<'a>,
     /// By node, the most that any dependent needs of it.
@@ -67,7 +69,7 @@ impl<'a> Walk<'a> {
             rules,
             survey,
             schedule: Schedule::new(&plan.nodes, &plan.graph, context.events),
-            waiter: context.waiter(plan.nodes.handles().map(Handle::wanted)),
+            stations: Stations::new(context, plan.nodes.handles().map(Handle::wanted)),
             slots: Semaphore::new(context.concurrency),
             secrecy: Secrecy::new(&plan.nodes, |position| {
                 survey.object(position).map(Arc::as_ref)
@@ -108,7 +110,11 @@ impl<'a> Walk<'a> {
         let ended = outcomes
             .iter()
             .filter_map(|(position, outcome)| Some((self.plan.nodes[*position].hook()?, outcome)));
-        join_all(ended.map(|(turn, outcome)| hooks::clean_up(self.context, turn, outcome))).await;
+        let cleanups = ended.filter_map(|(turn, outcome)| {
+            let station = self.stations.at(&turn.object.id().cluster).ok()?;
+            Some(hooks::clean_up(station.context, turn, outcome))
+        });
+        join_all(cleanups).await;
         outcomes.into_iter().map(|(_, outcome)| outcome).collect()
     }
 
@@ -127,20 +133,66 @@ impl<'a> Walk<'a> {
             outcome.unchecked = Some("not compared, since it may not be read".into());
             return Ok(());
         }
-        if let Some(turn) = self.plan.nodes[position].hook() {
-            return Box::pin(self.run_hook(position, turn, outcome)).await;
+        let node = &self.plan.nodes[position];
+        if node
+            .hook()
+            .is_some_and(|turn| self.trigger_of(turn).is_none())
+        {
+            return Ok(());
         }
-        let input = self.plan.nodes[position].input();
+        if !self.is_preview() {
+            self.context.until_reachable(&handle.id).await?;
+        } else if self.survey.coming_clusters.contains(&handle.id.cluster) {
+            self.foresee_in_new_cluster(position, outcome);
+            return Ok(());
+        }
+        let station = self.stations.at(&handle.id.cluster)?;
+        if let Some(turn) = node.hook() {
+            return Box::pin(self.run_hook(position, turn, station, outcome)).await;
+        }
+        let input = node.input();
         let is_late = self.plan.has_late_kind(&handle.id) && !self.is_preview();
         let Some(object) = input.filter(|_| is_late) else {
             return self
-                .work_on(position, handle, input, &self.waiter, outcome)
+                .work_on(position, handle, input, station, outcome)
                 .await;
         };
-        let settled = late::settle(self.context, object).await?;
+        let settled = late::settle(station.context, object).await?;
         outcome.id = settled.id().clone();
-        let waiter = self.context.waiter([settled.handle.wanted()]);
-        Box::pin(self.work_on(position, &settled.handle, Some(&settled), &waiter, outcome)).await
+        let waiter = &station.context.waiter([settled.handle.wanted()]);
+        let station = Station { waiter, ..station };
+        Box::pin(self.work_on(position, &settled.handle, Some(&settled), station, outcome)).await
+    }
+
+    /// With nobody to ask, a preview shows the manifest as it is written.
+    fn foresee_in_new_cluster(&self, position: usize, outcome: &mut Outcome) {
+        let node = &self.plan.nodes[position];
+        outcome.unchecked = Some(format!(
+            "cluster {} does not answer yet, and is taken to be new",
+            outcome.id.cluster
+        ));
+        let Some(object) = node.written() else {
+            return;
+        };
+        outcome.hook = node.hook().and_then(|turn| self.trigger_of(turn));
+        outcome.action = Some(if outcome.hook.is_some() {
+            Action::Run
+        } else {
+            Action::Created
+        });
+        if self.rules.options.mode.is_diff() {
+            let mut body = object.body.clone();
+            desired::normalize(&mut body, &object.handle.resource);
+            outcome.change = Some(Box::new(compare::change(None, Some(body), Vec::new())));
+        }
+        self.context.emit(Event::Acted(outcome));
+        self.schedule.hand_over(
+            position,
+            Handover {
+                impact: Impact::Changed,
+                ..Handover::default()
+            },
+        );
     }
 
     /// What makes the hook run in this walk, if it does.
@@ -152,6 +204,7 @@ impl<'a> Walk<'a> {
         &self,
         position: usize,
         turn: &HookTurn,
+        station: Station<'_>,
         outcome: &mut Outcome,
     ) -> Result<(), Halt> {
         let Some((trigger, occasion)) = self.trigger_of(turn).zip(self.survey.firing) else {
@@ -159,7 +212,7 @@ impl<'a> Walk<'a> {
         };
         let remark = format!("{trigger} hook");
         outcome.hook = Some(trigger);
-        let executor = self.executor(position, &turn.object);
+        let executor = self.executor(position, &turn.object, station);
         let mut started = None;
         if self.is_preview() {
             let is_new = occasion == Occasion::Install
@@ -179,8 +232,8 @@ impl<'a> Walk<'a> {
         );
         if let Some(Transition { before, after, .. }) = started {
             let watcher = Watcher {
-                context: self.context,
-                waiter: &self.waiter,
+                context: station.context,
+                waiter: station.waiter,
                 mode: &self.rules.options.mode,
                 object: &turn.object.handle,
                 manifest: Some(&turn.object.body),
@@ -198,14 +251,16 @@ impl<'a> Walk<'a> {
         position: usize,
         handle: &Handle,
         input: Option<&InputObject>,
-        waiter: &Waiter,
+        station: Station<'_>,
         outcome: &mut Outcome,
     ) -> Result<(), Halt> {
-        let live = self.current(position, handle, outcome).await?;
+        let live = self
+            .current(position, handle, station.context, outcome)
+            .await?;
         let transition = match (input, live) {
             (Some(object), live) => {
                 let transition = self
-                    .executor(position, object)
+                    .executor(position, object, station)
                     .bring_about(live, outcome)
                     .await?;
                 self.context.emit(Event::Acted(outcome));
@@ -215,12 +270,19 @@ impl<'a> Walk<'a> {
                 transition
             }
             (None, Some(live)) => Transition::none(live),
-            (None, None) => return Err(Halt::failed("it no longer exists")),
+            (None, None) if self.survey.object(position).is_some() => {
+                return Err(Halt::failed("it no longer exists"));
+            }
+            (None, None) => {
+                return Err(Halt::failed(
+                    "it is named as a dependency, but is neither in the input nor in the cluster",
+                ));
+            }
         };
         let no_directives = Directives::default();
         let watcher = Watcher {
-            context: self.context,
-            waiter,
+            context: station.context,
+            waiter: station.waiter,
             mode: &self.rules.options.mode,
             object: handle,
             manifest: input.map(|object| &object.body),
@@ -260,13 +322,19 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn executor<'w>(&'w self, position: usize, object: &'w InputObject) -> Executor<'w> {
+    fn executor<'w>(
+        &'w self,
+        position: usize,
+        object: &'w InputObject,
+        station: Station<'w>,
+    ) -> Executor<'w> {
         Executor {
-            context: self.context,
+            context: station.context,
             plan: self.plan,
             rules: self.rules,
             schedule: &self.schedule,
-            waiter: &self.waiter,
+            waiter: station.waiter,
+            stations: &self.stations,
             slots: &self.slots,
             secrecy: &self.secrecy,
             survey: self.survey,
@@ -310,25 +378,30 @@ impl<'a> Walk<'a> {
         &self,
         position: usize,
         handle: &Handle,
+        context: Context<'_>,
         outcome: &mut Outcome,
     ) -> Result<Option<Arc<Value>>, Halt> {
         match &self.survey.live[position] {
             Ok(None) => return Ok(None),
             Ok(Some(live)) if !self.may_have_changed(position) => return Ok(Some(live.clone())),
             Err(error) => {
-                let site = self.context.site;
-                match self.survey.grants.pending_for(site, handle, error).await {
+                match self
+                    .survey
+                    .grants
+                    .pending_for(context.site, handle, error)
+                    .await
+                {
                     Some(binding) if self.is_preview() => {
                         outcome.unchecked = Some(predict::needs_first(binding));
                         return Ok(None);
                     }
-                    Some(_) => grants::until_readable(self.context, handle).await?,
+                    Some(_) => grants::until_readable(context, handle).await?,
                     None => {}
                 }
             }
             Ok(Some(_)) => {}
         }
-        let live = self.context.read(handle, &handle.resource).await?;
+        let live = context.read(handle, &handle.resource).await?;
         Ok(live.map(Arc::new))
     }
 

@@ -127,6 +127,7 @@ mod tests {
         ];
         let live = json!({"metadata": {"managedFields": entries}, "data": {"added": 1, "wanted": 1, "theirs": 1}});
         let claimant = Claimant {
+            cluster: &crate::manifest::ClusterName::Home,
             manager: "kstack",
             stack: None,
             conflicts: Conflicts::Refuse,

@@ -2,7 +2,7 @@
 
 use crate::{
     manifest::{
-        Json, LAST_APPLIED, Object,
+        ClusterName, Json, LAST_APPLIED, Object,
         ownership::{self, MANAGER},
     },
     stack::membership::{
@@ -87,6 +87,7 @@ impl Standing {
 pub struct Claimant<'a> {
     pub manager: &'a str,
     pub stack: Option<&'a Stack>,
+    pub cluster: &'a ClusterName,
     pub conflicts: Conflicts,
 }
 
@@ -166,6 +167,7 @@ mod tests {
     #[test]
     fn managers_are_told_apart() {
         let claimant = Claimant {
+            cluster: &crate::manifest::ClusterName::Home,
             manager: "ci",
             stack: None,
             conflicts: Conflicts::Refuse,

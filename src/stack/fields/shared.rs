@@ -292,6 +292,7 @@ mod tests {
         ]);
         live.put(&["metadata", "managedFields"], entries);
         let claimant = Claimant {
+            cluster: &crate::manifest::ClusterName::Home,
             manager: "kstack",
             stack: None,
             conflicts: Conflicts::Refuse,

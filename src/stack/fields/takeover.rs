@@ -402,6 +402,7 @@ mod tests {
         let mut desired = desired;
         desired.put(&["apiVersion"], "v1");
         let claimant = Claimant {
+            cluster: &crate::manifest::ClusterName::Home,
             manager: "kstack",
             stack: None,
             conflicts,

@@ -1,5 +1,6 @@
 //! What must come before what, and why.
 
+pub mod anchors;
 pub mod connector;
 pub mod infer;
 pub mod operators;

@@ -2,7 +2,7 @@
 //! Beside those fields, the parent lists the members themselves.
 
 use super::{marks::PART_OF, roster::Roster};
-use crate::manifest::{GroupKind, Json, Object, ObjectId, text::is_dns_name};
+use crate::manifest::{ClusterName, GroupKind, Json, Object, ObjectId, text::is_dns_name};
 use base64::{
     Engine,
     engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD},
@@ -20,6 +20,8 @@ const TRIAL: &str = "kstack.dev/test";
 const FORMAT: &str = "kstack.dev/format-version";
 /// Format 1 has no list of members.
 const FORMAT_VERSION: &str = "2";
+/// Only for a stack with members in other clusters, which an older kstack would lose.
+const SPANNING_VERSION: &str = "3";
 const MEMBERS: &str = "members.json.gz";
 /// The API server's limit for the data of a ConfigMap.
 const MOST_BYTES: usize = 1 << 20;
@@ -32,6 +34,8 @@ pub struct ApplySet {
     pub namespace: String,
     is_trial: bool,
     id: String,
+    /// The label of its members in other clusters, where a stack of the same name may be at home.
+    remote_id: String,
 }
 
 impl ApplySet {
@@ -52,6 +56,7 @@ impl ApplySet {
             namespace: namespace.into(),
             is_trial: false,
             id: set_id(&parent_id(name, namespace)),
+            remote_id: set_id(&parent_id(&format!("{name}@remote"), namespace)),
         }
     }
 
@@ -71,6 +76,14 @@ impl ApplySet {
         &self.id
     }
 
+    pub fn id_in(&self, cluster: &ClusterName) -> &str {
+        if cluster.is_home() {
+            &self.id
+        } else {
+            &self.remote_id
+        }
+    }
+
     pub(super) fn roster(&self, parent: &Value) -> Result<Roster, String> {
         if parent.label(ID) != Some(self.id())
             || !parent
@@ -83,7 +96,7 @@ impl ApplySet {
         }
         match parent.annotation(FORMAT) {
             Some("1") => Ok(Roster { has_unlisted: true, ..Roster::default() }),
-Some(FORMAT_VERSION) => stored_roster(parent).ok_or_else(|| {
+Some(FORMAT_VERSION | SPANNING_VERSION) => stored_roster(parent).ok_or_else(|| {
     format!("its list of members is damaged; set its annotation {FORMAT} to 1, and the next apply rebuilds the list from the members' labels")
 }),
             other => Err(format!(
@@ -94,9 +107,9 @@ Some(FORMAT_VERSION) => stored_roster(parent).ok_or_else(|| {
     }
 
     pub(super) fn patch(&self, parent: &Value, roster: &Roster) -> Result<Value, String> {
-        let mut kinds: BTreeSet<String> =
-            roster.ids().map(|id| id.group_kind().to_string()).collect();
-        let mut namespaces: BTreeSet<&str> = roster.ids().map(|id| id.namespace.as_str()).collect();
+        let at_home = || roster.ids_in(&ClusterName::Home);
+        let mut kinds: BTreeSet<String> = at_home().map(|id| id.group_kind().to_string()).collect();
+        let mut namespaces: BTreeSet<&str> = at_home().map(|id| id.namespace.as_str()).collect();
         if roster.has_unlisted {
             kinds.extend(listed(parent, KINDS).map(String::from));
             namespaces.extend(listed(parent, NAMESPACES));
@@ -106,11 +119,16 @@ Some(FORMAT_VERSION) => stored_roster(parent).ok_or_else(|| {
         let tooling = parent
             .annotation(TOOLING)
             .unwrap_or(concat!("kstack/v", env!("CARGO_PKG_VERSION")));
+        let version = if roster.remote_clusters().is_empty() {
+            FORMAT_VERSION
+        } else {
+            SPANNING_VERSION
+        };
         let mut patch = json!({"metadata": {
             "labels": {ID: self.id(), NAME: self.name},
             "annotations": {
                 TOOLING: tooling,
-                FORMAT: FORMAT_VERSION,
+                FORMAT: version,
                 KINDS: Vec::from_iter(kinds).join(","),
                 NAMESPACES: Vec::from_iter(namespaces).join(","),
                 RELOADER_IGNORE: "true",
@@ -132,8 +150,8 @@ Some(FORMAT_VERSION) => stored_roster(parent).ok_or_else(|| {
         Ok(patch)
     }
 
-    pub(super) fn selector(&self) -> String {
-        format!("{PART_OF}={}", self.id())
+    pub(super) fn selector(&self, cluster: &ClusterName) -> String {
+        format!("{PART_OF}={}", self.id_in(cluster))
     }
 
     /// The namespaces that may hold members.

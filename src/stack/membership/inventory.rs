@@ -166,14 +166,15 @@ impl Inventory {
         }
     }
 
-    /// Whether the format can hold this object's name.
+    /// Whether the format can hold this object's cluster and name.
     pub fn can_record(&self, id: &ObjectId) -> bool {
         let key = encode(id);
         let is_valid_key = key.len() <= 253
             && key
                 .bytes()
                 .all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
-        !self.is_config_map() || (is_valid_key && decode(&key).as_ref() == Some(id))
+        let fits_a_key = is_valid_key && decode(&key).as_ref() == Some(id);
+        id.cluster.is_home() && (!self.is_config_map() || fits_a_key)
     }
 
     pub(super) fn patch(&self, record: &Value, roster: &Roster) -> Value {

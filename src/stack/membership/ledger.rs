@@ -12,16 +12,20 @@ use super::{
 use crate::{
     cluster::{Attempt, Cluster, Error, Permit, Propagation, WriteOptions},
     manifest::{
-        Json, Object,
+        ClusterName, Json, Object,
         text::{random_suffix, to_json},
     },
-    stack::report::{Event, Events},
+    stack::{
+        remote::Identities,
+        report::{Event, Events},
+    },
 };
 use anyhow::{Context, Result, anyhow, bail};
 use futures::future::BoxFuture;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use std::{
+    borrow::Cow,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering},
@@ -43,6 +47,8 @@ pub struct Ledger {
     standing: Mutex<Standing>,
     /// Written with the next roster. `None` leaves the record's as it is.
     memo: Mutex<Option<Memo>>,
+    /// The clusters that the record is known to name, including those that were first reached under this hold.
+    enrolled: Mutex<Identities>,
     /// The hold was taken from a run that never gave it up, whose last writes may still be on their way.
     is_inherited: AtomicBool,
     is_dissolving: AtomicBool,
@@ -69,6 +75,7 @@ impl Ledger {
             record: tokio::sync::Mutex::default(),
             standing: Mutex::new(Standing::NotHeld),
             memo: Mutex::default(),
+            enrolled: Mutex::default(),
             is_inherited: AtomicBool::new(false),
             is_dissolving: AtomicBool::new(false),
             lost: CancellationToken::new(),
@@ -77,6 +84,10 @@ impl Ledger {
 
     fn standing(&self) -> MutexGuard<'_, Standing> {
         self.standing.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn enrolled(&self) -> MutexGuard<'_, Identities> {
+        self.enrolled.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub async fn read(&self) -> Result<Option<Record>> {
@@ -128,9 +139,14 @@ impl Ledger {
     }
 
     fn patch_for(&self, record: Option<&Value>, roster: &Roster) -> Result<Value> {
+        let mut roster = Cow::Borrowed(roster);
+        if !self.enrolled().is_empty() || !roster.identities.is_empty() {
+            roster.to_mut().identities.extend(self.enrolled().clone());
+            roster.to_mut().drop_empty_clusters();
+        }
         let patch = self
             .stack
-            .record_patch(record.unwrap_or(&Value::Null), roster);
+            .record_patch(record.unwrap_or(&Value::Null), &roster);
         let mut patch = patch.map_err(|why| anyhow!("{}: {why}", self.stack))?;
         if let Some(memo) = &*self.memo.lock().unwrap_or_else(PoisonError::into_inner) {
             memo.add_to(&mut patch);
@@ -152,6 +168,37 @@ impl Ledger {
         let is_inherited = record.as_ref().and_then(Hold::on).is_some();
         self.is_inherited.store(is_inherited, Ordering::SeqCst);
         self.hold(&mut record, patch).await
+    }
+
+    /// Puts a cluster's identity on the record, so that a later run knows that there may be members in it.
+    pub async fn enrol(&self, cluster: &ClusterName, identity: &str) -> Result<()> {
+        if self.enrolled().contains_key(cluster) {
+            return Ok(());
+        }
+        let mut record = self.record.lock().await;
+        let Some(body) = record
+            .clone()
+            .filter(|_| !self.enrolled().contains_key(cluster))
+        else {
+            return Ok(());
+        };
+        let mut roster = self
+            .stack
+            .open_record(body)
+            .map_err(anyhow::Error::msg)?
+            .roster;
+        if roster
+            .identities
+            .insert(cluster.clone(), identity.into())
+            .is_none()
+        {
+            let patch = self.patch_for(record.as_ref(), &roster)?;
+            if !self.hold(&mut record, patch).await? {
+                return self.lose(record.as_ref());
+            }
+        }
+        self.enrolled().insert(cluster.clone(), identity.into());
+        Ok(())
     }
 
     pub fn is_inherited(&self) -> bool {

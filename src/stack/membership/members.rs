@@ -7,8 +7,9 @@ use super::{
 };
 use crate::{
     cluster::{Query, Resource},
-    manifest::{GroupKind, Object, ObjectId, is_builtin, text::some_of},
+    manifest::{ClusterName, Fault, GroupKind, Object, ObjectId, is_builtin, text::some_of},
     stack::{
+        context::Context,
         plan::{LiveObject, Plan},
         site::Site,
     },
@@ -38,6 +39,10 @@ pub struct Members {
     pub gaps: Vec<String>,
     /// Objects that have the stack's marks but that the record does not vouch for. They are never removed.
     pub strays: Vec<ObjectId>,
+    /// The members that must stay because others, which are out of reach, may depend on them. Each has its reason.
+    pub held_back: BTreeMap<ObjectId, String>,
+    /// The gaps that come of a name which is not bound.
+    pub unbound: Vec<Fault>,
     /// Whether a kind seemed to be gone, which only a fresh catalog can confirm.
     has_unserved: bool,
 }
@@ -50,31 +55,68 @@ pub fn stray_warning(stack: &Stack, strays: &[ObjectId]) -> Option<String> {
 }
 
 /// Reads each member at the version that `plan` has for its kind, if it has one.
-pub async fn read(stack: &Stack, site: &Site, record: Option<&Record>, plan: &Plan) -> Members {
-    let versions = plan.objects().map(|object| {
-        (
-            object.id().group_kind(),
-            object.handle.resource.version.as_str(),
-        )
-    });
-    let reader = Reader {
-        stack,
-        site,
-        versions: versions.collect(),
-    };
+pub async fn read(
+    stack: &Stack,
+    context: Context<'_>,
+    record: Option<&Record>,
+    plan: &Plan,
+) -> Members {
     let Some(record) = record else {
-        return reader.without_record().await;
+        return Reader::new(stack, context.home, plan)
+            .without_record()
+            .await;
     };
-    let mut members = reader.recorded(record).await;
-    if members.has_unserved {
-        match site.refresh().await {
-            Ok(_) => members = reader.recorded(record).await,
-            Err(error) => members
-                .gaps
-                .push(format!("cannot tell which kinds are served: {error}")),
+    let clusters = [ClusterName::Home]
+        .into_iter()
+        .chain(record.roster.remote_clusters());
+    let reads = clusters.map(async |cluster| match context.site_in(&cluster) {
+        Ok(site) => Reader::new(stack, &site, plan).surely(record).await,
+        Err(obstacle) => out_of_reach(&cluster, &obstacle.to_string(), record, plan, context),
+    });
+    let mut all = Members::default();
+    for mut members in join_all(reads).await {
+        all.objects.append(&mut members.objects);
+        all.gaps.append(&mut members.gaps);
+        all.strays.append(&mut members.strays);
+        all.held_back.append(&mut members.held_back);
+        all.unbound.append(&mut members.unbound);
+    }
+    all
+}
+
+/// What follows from a cluster whose members cannot be read.
+fn out_of_reach(
+    cluster: &ClusterName,
+    why: &str,
+    record: &Record,
+    plan: &Plan,
+    context: Context,
+) -> Members {
+    let roster = &record.roster;
+    let has_been_written_to = roster.identities.contains_key(cluster);
+    // An object of the input waits for its cluster by itself.
+    if !has_been_written_to || roster.ids_in(cluster).all(|id| plan.object(id).is_some()) {
+        return Members::default();
+    }
+    let gap = format!("{why}; if it is gone for good, pass --forget-cluster {cluster}");
+    let mut members = Members::default();
+    if !context.remotes.is_bound(cluster) {
+        members.unbound.push(Fault::new(&gap));
+    }
+    members.gaps.push(gap);
+    members.hold_back_for(cluster, record);
+    members
+}
+
+impl Members {
+    fn hold_back_for(&mut self, cluster: &ClusterName, record: &Record) {
+        for id in record.roster.foundations.get(cluster).into_iter().flatten() {
+            self.held_back.insert(
+                id.clone(),
+                format!("members in cluster {cluster} may depend on it, and cannot be read"),
+            );
         }
     }
-    members
 }
 
 /// What an object that has a stack's label is to that stack.
@@ -86,14 +128,17 @@ enum Standing {
     Foreign,
 }
 
-fn standing(stack: &Stack, record: &Record, live: &Value) -> Standing {
-    if !stack.has_marked(live) {
+fn standing(stack: &Stack, record: &Record, live: &Value, cluster: &ClusterName) -> Standing {
+    if !stack.has_marked(live, cluster) {
         return Standing::Foreign;
     }
     // A record that is a copy itself was restored from a backup, along with its members.
     let is_copy = marks::is_labelled_by_another(live, PART_OF)
         && !marks::is_labelled_by_another(&record.body, applyset::ID);
-    match (record.roster.covers(&live.id()), is_copy) {
+    match (
+        record.roster.covers(&live.id().in_cluster(cluster)),
+        is_copy,
+    ) {
         (true, false) => Standing::Member,
         (false, true) => Standing::Foreign,
         (true, true) | (false, false) => Standing::Stray,
@@ -107,7 +152,10 @@ pub async fn find_unrecorded(stack: &Stack, site: &Site, plan: &Plan) -> BTreeSe
     };
     let mut kinds: BTreeSet<GroupKind> = LIKELY_KINDS.map(GroupKind::parse).into();
     let mut namespaces = BTreeSet::from([set.namespace.clone()]);
-    for object in plan.objects() {
+    for object in plan
+        .objects()
+        .filter(|object| object.id().cluster.is_home())
+    {
         kinds.insert(object.id().group_kind());
         if object.handle.resource.namespaced {
             namespaces.insert(object.id().namespace.clone());
@@ -119,7 +167,7 @@ pub async fn find_unrecorded(stack: &Stack, site: &Site, plan: &Plan) -> BTreeSe
         .filter_map(|kind| catalog.find(kind, None))
         .map(async |resource| {
             let query = Query::new(resource, "")
-                .labelled(&set.selector())
+                .labelled(&set.selector(&site.name))
                 .metadata_only();
             site.cluster
                 .quiet()
@@ -128,9 +176,9 @@ pub async fn find_unrecorded(stack: &Stack, site: &Site, plan: &Plan) -> BTreeSe
                 .unwrap_or_default()
         });
     let labelled = join_all(lists).await.concat();
-    let own = labelled
-        .iter()
-        .filter(|live| stack.has_marked(live) && !marks::is_labelled_by_another(live, PART_OF));
+    let own = labelled.iter().filter(|live| {
+        stack.has_marked(live, &site.name) && !marks::is_labelled_by_another(live, PART_OF)
+    });
     own.map(Object::id).collect()
 }
 
@@ -140,7 +188,45 @@ struct Reader<'a> {
     versions: BTreeMap<GroupKind, &'a str>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(stack: &'a Stack, site: &'a Site, plan: &'a Plan) -> Self {
+        let mut versions = BTreeMap::new();
+        for object in plan
+            .objects()
+            .filter(|object| object.id().cluster == site.name)
+        {
+            versions.insert(
+                object.id().group_kind(),
+                object.handle.resource.version.as_str(),
+            );
+        }
+        Self {
+            stack,
+            site,
+            versions,
+        }
+    }
+
+    async fn surely(&self, record: &Record) -> Members {
+        let mut members = self.recorded(record).await;
+        if members.has_unserved {
+            match self.site.refresh().await {
+                Ok(_) => members = self.recorded(record).await,
+                Err(error) => members
+                    .gaps
+                    .push(format!("cannot tell which kinds are served: {error}")),
+            }
+        }
+        let cluster = &self.site.name;
+        if !cluster.is_home() && !members.gaps.is_empty() {
+            members.hold_back_for(cluster, record);
+            for gap in &mut members.gaps {
+                *gap = format!("cluster {cluster}: {gap}");
+            }
+        }
+        members
+    }
+
     fn resource_of(&self, kind: &GroupKind) -> Result<Option<Arc<Resource>>, String> {
         let catalog = self.site.catalog();
         match catalog.find(kind, self.versions.get(kind).copied()) {
@@ -162,7 +248,7 @@ impl Reader<'_> {
         let id = self.stack.record_namespace();
         let mut members = Members::default();
         if let Ok(Some(body)) = self.site.cluster.get(&resource, &id).await
-            && self.stack.has_marked(&body)
+            && self.stack.has_marked(&body, &self.site.name)
         {
             members.objects.insert(
                 id,
@@ -177,17 +263,33 @@ impl Reader<'_> {
     }
 
     async fn labelled(&self, set: &ApplySet, record: &Record) -> Members {
-        let namespaces = set.namespaces(&record.body);
-        let selector = set.selector();
-        let lists = applyset::kinds(&record.body)
+        let cluster = &self.site.name;
+        let (kinds, namespaces): (BTreeSet<GroupKind>, BTreeSet<String>) = if cluster.is_home() {
+            (
+                applyset::kinds(&record.body).collect(),
+                set.namespaces(&record.body),
+            )
+        } else {
+            let ids = || record.roster.ids_in(cluster);
+            let namespaces = ids()
+                .map(|id| id.namespace.clone())
+                .filter(|name| !name.is_empty());
+            (
+                ids().map(ObjectId::group_kind).collect(),
+                namespaces.collect(),
+            )
+        };
+        let selector = set.selector(cluster);
+        let lists = kinds
+            .into_iter()
             .map(async |kind| self.list(&kind, &selector, &namespaces).await);
         let mut members = Members::default();
         for list in join_all(lists).await {
             match list {
                 Ok(Some(objects)) => {
                     for object in objects {
-                        let id = object.body.id();
-                        match standing(self.stack, record, &object.body) {
+                        let id = object.id();
+                        match standing(self.stack, record, &object.body, cluster) {
                             Standing::Member => {
                                 members.objects.insert(id, object);
                             }
@@ -282,11 +384,20 @@ mod tests {
         object
     }
 
+    fn standing(stack: &Stack, record: &Record, live: &Value) -> Standing {
+        super::standing(stack, record, live, &ClusterName::Home)
+    }
+
     #[test]
     fn a_member_is_on_the_record_and_was_written_by_whoever_wrote_the_record() {
         let stack = stack("s");
         let mut marked = object("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}");
-        marks::mark(&mut marked, Some(&stack.as_owner()), None, "kstack");
+        marks::mark(
+            &mut marked,
+            Some(&stack.as_owner(&ClusterName::Home)),
+            None,
+            "kstack",
+        );
         let listed = Roster {
             current: [marked.id()].into(),
             ..Roster::default()

@@ -1,6 +1,6 @@
 //! The members that a record lists, and their stored form.
 
-use crate::manifest::{GroupKind, ObjectId};
+use crate::manifest::{ClusterName, GroupKind, ObjectId};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use serde::{Deserialize, Serialize};
 use std::{
@@ -19,6 +19,10 @@ pub struct Roster {
     pub former: BTreeSet<ObjectId>,
     /// Whether there may be members that only their label shows, as under a record of format 1.
     pub has_unlisted: bool,
+    /// The identity of each remote cluster. Nothing is written to a cluster before it is here.
+    pub identities: BTreeMap<ClusterName, String>,
+    /// The members elsewhere that each remote cluster's own depend on, for when it cannot be asked.
+    pub foundations: BTreeMap<ClusterName, BTreeSet<ObjectId>>,
 }
 
 impl Roster {
@@ -26,8 +30,36 @@ impl Roster {
         self.current.iter().chain(&self.former)
     }
 
+    pub fn ids_in<'a>(&'a self, cluster: &'a ClusterName) -> impl Iterator<Item = &'a ObjectId> {
+        self.ids().filter(move |id| id.cluster == *cluster)
+    }
+
+    /// The remote clusters that have members.
+    pub fn remote_clusters(&self) -> BTreeSet<ClusterName> {
+        self.ids()
+            .filter(|id| !id.cluster.is_home())
+            .map(|id| id.cluster.clone())
+            .collect()
+    }
+
+    /// Takes a cluster off the record, with its members.
+    pub fn forget(&mut self, cluster: &ClusterName) {
+        self.current.retain(|id| id.cluster != *cluster);
+        self.former.retain(|id| id.cluster != *cluster);
+        self.drop_empty_clusters();
+    }
+
+    /// A name with no members is free to be bound to any cluster again.
+    pub fn drop_empty_clusters(&mut self) {
+        let clusters = self.remote_clusters();
+        self.identities.retain(|name, _| clusters.contains(name));
+        self.foundations.retain(|name, _| clusters.contains(name));
+    }
+
     pub fn covers(&self, id: &ObjectId) -> bool {
-        self.has_unlisted || self.current.contains(id) || self.former.contains(id)
+        (self.has_unlisted && id.cluster.is_home())
+            || self.current.contains(id)
+            || self.former.contains(id)
     }
 
     /// Former members that have gone since are no reason to write the record.
@@ -35,6 +67,8 @@ impl Roster {
         self.current == newer.current
             && self.former.is_superset(&newer.former)
             && self.has_unlisted == newer.has_unlisted
+            && self.identities == newer.identities
+            && self.foundations == newer.foundations
     }
 
     /// Keeps all of an earlier roster, for when it is not certain that the rest of it is gone.
@@ -44,6 +78,24 @@ impl Roster {
         self.has_unlisted |= earlier.has_unlisted;
     }
 
+    /// Keeps what an earlier roster knows of the remote clusters, as far as the members that it is about are still here.
+    pub fn inherit_clusters(&mut self, earlier: &Self) {
+        self.identities.extend(earlier.identities.clone());
+        for (cluster, foundations) in &earlier.foundations {
+            let remaining: Vec<ObjectId> = foundations
+                .iter()
+                .filter(|id| self.covers(id))
+                .cloned()
+                .collect();
+            if !remaining.is_empty() {
+                self.foundations
+                    .entry(cluster.clone())
+                    .or_default()
+                    .extend(remaining);
+            }
+        }
+    }
+
     pub fn remove(&mut self, id: &ObjectId) {
         self.current.remove(id);
         self.former.remove(id);
@@ -51,10 +103,20 @@ impl Roster {
 
     /// JSON in gzip.
     pub fn pack(&self) -> io::Result<Vec<u8>> {
+        let remote = |cluster: ClusterName| {
+            let stored = StoredCluster {
+                identity: self.identities.get(&cluster).cloned(),
+                current: grouped(&self.current, &cluster),
+                former: grouped(&self.former, &cluster),
+                rests_on: self.foundations.get(&cluster).cloned().unwrap_or_default(),
+            };
+            (cluster, stored)
+        };
         let stored = Stored {
-            current: grouped(&self.current),
-            former: grouped(&self.former),
+            current: grouped(&self.current, &ClusterName::Home),
+            former: grouped(&self.former, &ClusterName::Home),
             has_unlisted: self.has_unlisted,
+            clusters: self.remote_clusters().into_iter().map(remote).collect(),
         };
         let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
         io::Write::write_all(&mut encoder, &serde_json::to_vec(&stored)?)?;
@@ -67,11 +129,23 @@ impl Roster {
             .take(MOST_UNPACKED_BYTES)
             .read_to_end(&mut json)?;
         let stored: Stored = serde_json::from_slice(&json)?;
-        Ok(Self {
-            current: flattened(stored.current),
-            former: flattened(stored.former),
+        let mut roster = Self {
+            current: flattened(stored.current, &ClusterName::Home),
+            former: flattened(stored.former, &ClusterName::Home),
             has_unlisted: stored.has_unlisted,
-        })
+            ..Self::default()
+        };
+        for (cluster, own) in stored.clusters {
+            roster.current.extend(flattened(own.current, &cluster));
+            roster.former.extend(flattened(own.former, &cluster));
+            if let Some(identity) = own.identity {
+                roster.identities.insert(cluster.clone(), identity);
+            }
+            if !own.rests_on.is_empty() {
+                roster.foundations.insert(cluster, own.rests_on);
+            }
+        }
+        Ok(roster)
     }
 }
 
@@ -84,11 +158,22 @@ struct Stored {
     current: Grouped,
     former: Grouped,
     has_unlisted: bool,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    clusters: BTreeMap<ClusterName, StoredCluster>,
 }
 
-fn grouped(ids: &BTreeSet<ObjectId>) -> Grouped {
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct StoredCluster {
+    identity: Option<String>,
+    current: Grouped,
+    former: Grouped,
+    rests_on: BTreeSet<ObjectId>,
+}
+
+fn grouped(ids: &BTreeSet<ObjectId>, cluster: &ClusterName) -> Grouped {
     let mut kinds = Grouped::new();
-    for id in ids {
+    for id in ids.iter().filter(|id| id.cluster == *cluster) {
         let namespaces = kinds.entry(id.group_kind().to_string()).or_default();
         namespaces
             .entry(id.namespace.clone())
@@ -98,7 +183,7 @@ fn grouped(ids: &BTreeSet<ObjectId>) -> Grouped {
     kinds
 }
 
-fn flattened(kinds: Grouped) -> BTreeSet<ObjectId> {
+fn flattened(kinds: Grouped, cluster: &ClusterName) -> BTreeSet<ObjectId> {
     let mut ids = BTreeSet::new();
     for (kind, namespaces) in kinds {
         let GroupKind { group, kind } = GroupKind::parse(&kind);
@@ -106,7 +191,7 @@ fn flattened(kinds: Grouped) -> BTreeSet<ObjectId> {
             ids.extend(
                 names
                     .iter()
-                    .map(|name| ObjectId::new(&group, &kind, &namespace, name)),
+                    .map(|name| ObjectId::new(&group, &kind, &namespace, name).in_cluster(cluster)),
             );
         }
     }
@@ -131,6 +216,7 @@ mod tests {
             current: maps(&["a", "b"]),
             former: maps(&["c", "d"]),
             has_unlisted: true,
+            ..Roster::default()
         };
         let mut roster = Roster {
             current: maps(&["a", "c"]),
@@ -142,15 +228,23 @@ mod tests {
             Roster {
                 current: maps(&["a", "c"]),
                 former: maps(&["b", "d"]),
-                has_unlisted: true
+                has_unlisted: true,
+                ..Roster::default()
             }
         );
     }
 
     fn ids() -> impl Strategy<Value = BTreeSet<ObjectId>> {
-        let id = ("(|apps|a\\.test)", "[A-C]", "(|ns)", "\\PC{1,8}").prop_map(
-            |(group, kind, namespace, name)| ObjectId::new(&group, &kind, &namespace, &name),
-        );
+        let id = (
+            "(home|edge|west)",
+            "(|apps|a\\.test)",
+            "[A-C]",
+            "(|ns)",
+            "\\PC{1,8}",
+        )
+            .prop_map(|(cluster, group, kind, namespace, name)| {
+                ObjectId::new(&group, &kind, &namespace, &name).in_cluster(&cluster.into())
+            });
         prop::collection::btree_set(id, 0..8)
     }
 
@@ -163,7 +257,11 @@ mod tests {
             has_unlisted: bool,
             cut in 1..20_usize,
         ) {
-            let roster = Roster { current, former, has_unlisted };
+            let mut roster = Roster { current, former, has_unlisted, ..Roster::default() };
+            let edge = ClusterName::new("edge");
+            roster.identities.insert(edge.clone(), "uid".into());
+            roster.foundations.insert(edge, maps(&["a"]));
+            roster.drop_empty_clusters();
             let packed = roster.pack().unwrap();
             prop_assert_eq!(Roster::unpack(&packed).unwrap(), roster);
             prop_assert!(Roster::unpack(&packed[..packed.len() - cut]).is_err());

@@ -9,7 +9,8 @@ use super::{
 };
 use crate::{
     cluster::Resource,
-    manifest::{GroupKind, Object, ObjectId},
+    manifest::{ClusterName, Faults, GroupKind, Object, ObjectId},
+    stack::remote::Remotes,
 };
 use jiff::Timestamp;
 use serde_json::Value;
@@ -31,6 +32,14 @@ impl Record {
     /// For a record that nobody holds: whether its last holder never gave it up.
     pub fn is_abandoned(&self) -> bool {
         hold::Hold::on(&self.body).is_some()
+    }
+
+    /// Takes the clusters that are gone off the roster, and fails if a name now leads to another cluster.
+    pub fn agree_with(&mut self, remotes: &Remotes) -> Result<(), Faults> {
+        for cluster in remotes.forgotten() {
+            self.roster.forget(cluster);
+        }
+        remotes.expect(self.roster.identities.clone())
     }
 
     /// Who is changing the stack just now.
@@ -56,9 +65,9 @@ impl Stack {
         )
     }
 
-    pub fn as_owner(&self) -> Owner {
+    pub fn as_owner(&self, cluster: &ClusterName) -> Owner {
         match self {
-            Self::ApplySet(set) => Owner::ApplySet(set.id().into()),
+            Self::ApplySet(set) => Owner::ApplySet(set.id_in(cluster).into()),
             Self::Inventory(inventory) => Owner::Inventory(inventory.id.clone()),
         }
     }
@@ -107,16 +116,23 @@ impl Stack {
     }
 
     /// Whether the object's marks say that it is in this stack.
-    pub fn has_marked(&self, live: &Value) -> bool {
+    pub fn has_marked(&self, live: &Value, cluster: &ClusterName) -> bool {
         match self {
-            Self::ApplySet(set) => live.label(PART_OF) == Some(set.id()) && !marks::is_copy(live),
+            Self::ApplySet(set) => {
+                live.label(PART_OF) == Some(set.id_in(cluster)) && !marks::is_copy(live)
+            }
             Self::Inventory(inventory) => live.annotation(OWNING_INVENTORY) == Some(&inventory.id),
         }
     }
 
     /// Why the stack may not write or delete this object, if it may not.
-    pub fn objection(&self, live: &Value, policy: Policy) -> Option<Objection> {
-        if self.has_marked(live) || policy == Policy::ForceAdopt {
+    pub fn objection(
+        &self,
+        live: &Value,
+        cluster: &ClusterName,
+        policy: Policy,
+    ) -> Option<Objection> {
+        if self.has_marked(live, cluster) || policy == Policy::ForceAdopt {
             return None;
         }
         match (marks::owner(live), self) {

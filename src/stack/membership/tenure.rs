@@ -3,12 +3,14 @@
 use super::{hold::RENEW_EVERY, ledger::Ledger};
 use crate::{
     cluster::{
-        Cluster, Query,
+        Cluster, Error, Permit, Query,
         follow::{Change, LONG_RUNNING},
     },
+    manifest::ClusterName,
     stack::context::Context,
 };
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use futures::future::BoxFuture;
+use std::{convert::Infallible, rc::Rc, sync::Arc, time::Duration};
 use tokio::{
     sync::Notify,
     time::{sleep, timeout},
@@ -24,12 +26,39 @@ pub async fn under_hold<T>(
     work: impl AsyncFnOnce(Context<'_>) -> T,
 ) -> T {
     let home = &context.home.writing_under(ledger.clone());
+    let own = ledger.clone();
+    let remotes = &context
+        .remotes
+        .writing_under(Rc::new(move |cluster, identity| {
+            Arc::new(RemotePermit {
+                ledger: own.clone(),
+                cluster: cluster.clone(),
+                identity: identity.into(),
+            })
+        }));
     let stop = &context.stop.or_on_loss(ledger.lost());
     let alarm = Notify::new();
     tokio::select! {
-        result = work(Context { home, site: home, stop, ..context }) => result,
+        result = work(Context { home, site: home, remotes, stop, ..context }) => result,
         never = keep_alive(ledger, &alarm) => match never {},
         never = watch_record(ledger, &context.home.cluster, &alarm) => match never {},
+    }
+}
+
+/// A write to a remote cluster needs the hold, and the cluster's identity on the record.
+struct RemotePermit {
+    ledger: Arc<Ledger>,
+    cluster: ClusterName,
+    identity: String,
+}
+
+impl Permit for RemotePermit {
+    fn confirm(&self) -> BoxFuture<'_, Result<(), Error>> {
+        Box::pin(async {
+            self.ledger.confirm().await?;
+            let enrolled = self.ledger.enrol(&self.cluster, &self.identity).await;
+            enrolled.map_err(|error| Error::NotPermitted(format!("{error:#}")))
+        })
     }
 }
 

@@ -20,6 +20,7 @@ use crate::{
             under_hold,
         },
         plan::{LiveObject, Plan},
+        reading,
         report::{Action, Event, Outcome, Report, State},
         site::Site,
     },
@@ -88,6 +89,7 @@ impl<H: Hooks> Delete<'_, H> {
                 objects,
                 gaps,
                 strays,
+                held_back,
                 ..
             },
         ) = begun.context("stopped before the first deletion")??;
@@ -113,6 +115,7 @@ impl<H: Hooks> Delete<'_, H> {
                 ledger: ledger.is_held().then_some(ledger),
                 options: self.options,
                 gaps: &gaps,
+                held_back: &held_back,
             };
             let mut report = removal.run(objects.into_values().collect()).await;
             report.errors.extend(
@@ -146,21 +149,20 @@ impl<H: Hooks> Delete<'_, H> {
         let context = self.context;
         let is_real = self.options.dry_run == DryRun::None;
         loop {
-            let record = if is_real {
+            let mut record = if is_real {
                 ledger.read_when_free(context.events).await?
             } else {
                 ledger.read().await?
             };
-            let members = members::read(
-                &ledger.stack,
-                context.home,
-                record.as_ref(),
-                &Plan::default(),
-            )
-            .await;
+            if let Some(record) = &mut record {
+                record.agree_with(context.remotes)?;
+            }
+            let members =
+                members::read(&ledger.stack, context, record.as_ref(), &Plan::default()).await;
             if record.is_none() && members.objects.is_empty() {
                 bail!(ledger.stack.not_found());
             }
+            Faults::check(members.unbound.clone())?;
             self.check_approved(members.objects.values())?;
             let may_begin = match &record {
                 Some(record) if is_real => ledger.take(&record.roster, context.events).await?,
@@ -174,7 +176,7 @@ impl<H: Hooks> Delete<'_, H> {
 
     async fn input(&self, plan: &Plan) -> Result<Report> {
         let context = self.context;
-        let found = context.stop.unless(plan.read_live(context.home)).await??;
+        let found = context.stop.unless(reading::input(context, plan)).await??;
         let mut objects = Vec::new();
         let mut absent = Vec::new();
         let mut faults = Vec::new();
@@ -193,12 +195,15 @@ impl<H: Hooks> Delete<'_, H> {
             }
         }
         Faults::check(faults)?;
-        objects.extend(
-            context
-                .stop
-                .unless(left_by_hooks(context.home, plan))
-                .await?,
-        );
+        let clusters: BTreeSet<_> = plan
+            .hooks
+            .iter()
+            .map(|hook| hook.body.destination())
+            .collect();
+        for cluster in &clusters {
+            let site = context.site_in(cluster)?;
+            objects.extend(context.stop.unless(left_by_hooks(&site, plan)).await?);
+        }
         self.check_approved(&objects)?;
         for outcome in &absent {
             context.emit(Event::Acted(outcome));
@@ -216,6 +221,7 @@ impl<H: Hooks> Delete<'_, H> {
             ledger: None,
             options: self.options,
             gaps: &[],
+            held_back: &BTreeMap::new(),
         };
         let mut report = removal.run(objects).await;
         report.outcomes.extend(absent);

@@ -12,7 +12,7 @@ use crate::{
     },
 };
 use anyhow::Result;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 #[derive(Clone, Copy)]
 pub enum Moment {
@@ -45,6 +45,7 @@ pub struct HookedRemoval<'a, H> {
     pub ledger: Option<&'a Ledger>,
     pub options: &'a Options,
     pub gaps: &'a [String],
+    pub held_back: &'a BTreeMap<ObjectId, String>,
 }
 
 impl<H: Hooks> HookedRemoval<'_, H> {
@@ -115,6 +116,7 @@ impl<H: Hooks> HookedRemoval<'_, H> {
             ledger: self.ledger,
             options: self.options,
             gaps: self.gaps,
+            held_back: self.held_back,
             also_going: &also_going,
         };
         report.outcomes.extend(removal.run().await);

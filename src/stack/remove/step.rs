@@ -5,7 +5,7 @@ use super::{
     retention::{self, Effect},
 };
 use crate::{
-    manifest::Object,
+    manifest::{ClusterName, Object},
     stack::{
         hook,
         membership::{Policy, Stack},
@@ -54,7 +54,7 @@ pub fn decide<'a>(
     };
     if let Some(reason) = rules
         .stack
-        .and_then(|stack| why_not_ours(stack, live, rules.policy))
+        .and_then(|stack| why_not_ours(stack, live, &object.id().cluster, rules.policy))
     {
         return Step::Keep { reason };
     }
@@ -83,10 +83,17 @@ pub fn decide<'a>(
     }
 }
 
-fn why_not_ours(stack: &Stack, live: &Value, policy: Policy) -> Option<String> {
+fn why_not_ours(
+    stack: &Stack,
+    live: &Value,
+    cluster: &ClusterName,
+    policy: Policy,
+) -> Option<String> {
     match stack {
-        Stack::ApplySet(_) => (!stack.has_marked(live)).then(|| "it has left the stack".into()),
-        Stack::Inventory(_) => Some(stack.objection(live, policy)?.to_string()),
+        Stack::ApplySet(_) => {
+            (!stack.has_marked(live, cluster)).then(|| "it has left the stack".into())
+        }
+        Stack::Inventory(_) => Some(stack.objection(live, cluster, policy)?.to_string()),
     }
 }
 
@@ -133,8 +140,14 @@ mod tests {
         assert_eq!(step_after(|_| {}, None, Occasion::Prune), "delete");
         let recreate = |live: &mut Value| live.put(&["metadata", "uid"], "new");
         assert_eq!(step_after(recreate, None, Occasion::Prune), "gone");
-        let adopt =
-            |live: &mut Value| marks::mark(live, Some(&stack("other").as_owner()), None, "kstack");
+        let adopt = |live: &mut Value| {
+            marks::mark(
+                live,
+                Some(&stack("other").as_owner(&ClusterName::Home)),
+                None,
+                "kstack",
+            )
+        };
         assert_eq!(step_after(adopt, Some("in use"), Occasion::Delete), "keep");
     }
 

@@ -3,21 +3,25 @@
 use super::{doomed::Doomed, execute::Executor, options::Options, step::Step};
 use crate::{
     cluster::{Attempt, DryRun, Error},
-    manifest::{Object, is_builtin},
-    readiness::Waiter,
+    manifest::{Object, ObjectId, is_builtin},
     stack::{
         context::Context,
-        graph::Graph,
+        graph::{Graph, anchors},
         membership::Ledger,
         node::{Handle, InputObject},
         plan::{LiveObject, Plan},
         report::{Action, Event, Halt, KEEPS_CHANGING, Outcome, State},
         schedule::{OnFailure, Schedule, Turn},
         site::Site,
+        stations::Stations,
     },
 };
 use serde_json::Value;
-use std::{cell::RefCell, collections::HashSet, sync::Arc};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
 use tokio::sync::Semaphore;
 
 /// Whether the object is no longer a member.
@@ -34,6 +38,8 @@ pub struct Removal<'a> {
     pub options: &'a Options,
     /// Why the stack may have more members than those given. With any, its record must survive.
     pub gaps: &'a [String],
+    /// The objects that must stay for the sake of those gaps, each with its reason.
+    pub held_back: &'a BTreeMap<ObjectId, String>,
     /// The UIDs of other objects that are no reason to keep their Namespace.
     pub also_going: &'a [String],
 }
@@ -52,15 +58,17 @@ impl Removal<'_> {
             .stack
             .and_then(|stack| plan.nodes.position(&stack.record_namespace()));
         let last = last.filter(|position| !self.doomed.is_needed(*position));
+        let graph = anchors::added(plan.graph.clone(), &plan.nodes, self.context.remotes);
         let walk = Walk {
             removal: self,
             plan,
-            graph: last.map_or_else(|| plan.graph.clone(), |last| plan.graph.resting_on(last)),
+            graph: match last {
+                Some(last) => graph.resting_on(last),
+                None => graph,
+            },
             last,
             going: RefCell::new(going),
-            waiter: self
-                .context
-                .waiter(plan.nodes.handles().map(Handle::wanted)),
+            stations: Stations::new(self.context, plan.nodes.handles().map(Handle::wanted)),
             slots: Semaphore::new(self.context.concurrency),
         };
         walk.run().await
@@ -77,7 +85,7 @@ struct Walk<'a> {
 
     /// The UIDs of all that is meant to go.
     going: RefCell<HashSet<String>>,
-    waiter: Waiter,
+    stations: Stations<'a>,
     slots: Semaphore,
 }
 
@@ -125,6 +133,10 @@ impl Walk<'_> {
                 "{dependent} depends on it and is still there"
             )));
         }
+        if let Some(why) = self.removal.held_back.get(object.id()) {
+            return Err(Halt::skipped(why));
+        }
+        let station = self.stations.at(&object.id().cluster)?;
         let slot = context
             .stop
             .unless(self.slots.acquire())
@@ -132,7 +144,7 @@ impl Walk<'_> {
             .map_err(Halt::not_started)?;
         let acted = context
             .stop
-            .finishing(self.act(position, object, outcome))
+            .finishing(self.act(position, object, station.context.site, outcome))
             .await;
         let lingering =
             acted.map_err(|stopped| Halt::stopped(stopped, "the server did not answer"))??;
@@ -146,7 +158,8 @@ impl Walk<'_> {
                     reason,
                 })
             };
-            self.waiter
+            station
+                .waiter
                 .until_gone(&lingering.resource, Arc::new(lingering.body), &on_waiting)
                 .await?;
             outcome.state = State::Ready;
@@ -159,6 +172,7 @@ impl Walk<'_> {
         &self,
         position: usize,
         object: &InputObject,
+        site: &Site,
         outcome: &mut Outcome,
     ) -> Result<Option<LiveObject>, Halt> {
         let Removal {
@@ -168,7 +182,7 @@ impl Walk<'_> {
             ..
         } = self.removal;
         let mut handle = object.handle.clone();
-        let site = context.site;
+
         let mut live = Some(object.body.clone());
         if options.dry_run == DryRun::None
             && handle.id.is_container()

@@ -40,6 +40,7 @@ pub struct Desk {
 /// A [`Desk`] with a namespace and a user of its own in a sandbox.
 pub struct Case {
     desk: Desk,
+    number: usize,
     pub sandbox: Arc<RwLock<Sandbox>>,
     pub api: Api,
     pub user: String,
@@ -143,7 +144,15 @@ impl Case {
     }
 
     pub fn in_sandbox(sandbox: Arc<RwLock<Sandbox>>) -> Self {
-        let number = NEXT.fetch_add(1, Ordering::SeqCst);
+        Self::numbered(sandbox, NEXT.fetch_add(1, Ordering::SeqCst))
+    }
+
+    /// A case with the same namespace and user in another sandbox.
+    pub fn twin_in(&self, sandbox: Arc<RwLock<Sandbox>>) -> Self {
+        Self::numbered(sandbox, self.number)
+    }
+
+    fn numbered(sandbox: Arc<RwLock<Sandbox>>, number: usize) -> Self {
         let api = sandbox.read().unwrap().api.clone();
         let desk = Desk {
             ns: format!("case{number}x"),
@@ -151,6 +160,7 @@ impl Case {
         };
         let case = Self {
             desk,
+            number,
             sandbox,
             api,
             user: format!("admin-{number}"),
