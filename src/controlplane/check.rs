@@ -1,11 +1,10 @@
 //! What the operator refuses, and what it accepts only to break on later.
 
 use super::{
-    Plane,
     components::{API_SERVER, Component, ETCD},
-    load::Problems,
     pki::names::is_valid_name,
-    spec::Settings,
+    plane::Plane,
+    spec::{Problems, Settings},
 };
 use crate::manifest::{
     text::{is_dns_label, is_dns_name},

@@ -1,8 +1,8 @@
 //! A component's command line: its built-in flags, merged with feature gates and `extraArgs`.
 
 use super::{
-    Plane,
     components::{Component, FLAG_GROUPS},
+    plane::Plane,
     spec::{Settings, or_default},
 };
 use std::collections::BTreeMap;

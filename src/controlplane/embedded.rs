@@ -1,6 +1,6 @@
 //! Kubernetes values inside a `Karmada` resource, as they come out of the operator's Go types.
 
-use super::load::Problems;
+use super::spec::Problems;
 use crate::manifest::{Json, quantity};
 use serde_json::{Map, Value};
 

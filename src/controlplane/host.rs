@@ -1,10 +1,10 @@
 //! Everything that goes into the host cluster.
 
 use super::{
-    Plane,
     command::CONFIG_KEY,
     components::{self, API_SERVER, Component, ETCD, Mount, Service, ServiceStyle},
     pki::Pki,
+    plane::Plane,
     spec::or_default,
     workload::{Builder, Labels, managed_by, non_empty},
 };

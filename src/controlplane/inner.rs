@@ -1,11 +1,10 @@
 //! Everything that goes into the Karmada API server itself.
 
 use super::{
-    Plane,
     components::{AGGREGATED_API_SERVER, Component, METRICS_ADAPTER, SEARCH, WEBHOOK},
     crds::Bundle,
     host::namespace,
-    string_map,
+    plane::{Plane, string_map},
     workload::{Labels, non_empty},
 };
 use crate::manifest::Fault;

@@ -1,11 +1,12 @@
 //! From a `Karmada` resource and the command's flags to a [`Plane`].
 
 use super::{
-    Plane, check,
+    check,
     components::{self, ETCD},
     embedded,
+    plane::Plane,
     set::Assignment,
-    spec::{COMMON_FIELDS, Settings, or_default},
+    spec::{COMMON_FIELDS, Problems, Settings, or_default},
 };
 use crate::manifest::{Fault, Faults, Json, Manifest, Object, text::closest};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
@@ -18,9 +19,6 @@ const API_VERSION: &str = "operator.karmada.io/v1alpha1";
 const OTHER_FIELDS: &str = "components featureGates privateRegistry registry hostCluster networking dnsDomain customCertificate \
     apiServerCACert leafCertValidityDays crdTarball httpSource suspend local external endpoints secretRef minAvailable maxUnavailable \
     emptyDir hostPath volumeClaim requests limits spec namespace";
-
-/// A field's path, and what is wrong there.
-pub(super) type Problems = Vec<(String, String)>;
 
 pub struct Overrides<'a> {
     pub name: Option<&'a str>,

@@ -10,6 +10,9 @@ use k8s_openapi::{
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
+/// Each is a field's path, and what is wrong there.
+pub type Problems = Vec<(String, String)>;
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Spec {

@@ -1,11 +1,10 @@
 //! The one builder that turns a component's description and settings into its Deployment or StatefulSet.
 
 use super::{
-    Plane,
     command::{CONFIG_PATH, PKI_PATH, command},
     components::{Component, ETCD, Mount, Placement, Probe},
+    plane::{Plane, string_map},
     spec::{Settings, or_default},
-    string_map,
 };
 use k8s_openapi::{
     api::{apps::v1 as apps, core::v1 as core},

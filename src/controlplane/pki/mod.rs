@@ -4,7 +4,7 @@ mod folder;
 pub mod names;
 mod pair;
 
-use super::{Plane, command::CONFIG_KEY};
+use super::{command::CONFIG_KEY, plane::Plane};
 use crate::manifest::yaml;
 use anyhow::{Context, Result, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};

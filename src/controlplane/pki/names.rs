@@ -2,8 +2,8 @@
 
 use crate::{
     controlplane::{
-        API_SERVER_PORT, Plane,
         components::{AGGREGATED_API_SERVER, API_SERVER, Component, ETCD},
+        plane::{API_SERVER_PORT, Plane},
     },
     manifest::text::is_dns_name,
 };
