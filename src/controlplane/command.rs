@@ -1,7 +1,8 @@
 //! A component's command line: its built-in flags, merged with feature gates and `extraArgs`.
 
 use super::{
-    components::{Component, FLAG_GROUPS},
+    components::{Component, FLAG_GROUPS, Gates},
+    gates,
     plane::Plane,
     spec::{Settings, or_default},
 };
@@ -13,29 +14,23 @@ pub const CONFIG_KEY: &str = "karmada.config";
 
 pub fn command(plane: &Plane, component: &Component, settings: &Settings) -> Vec<String> {
     let mut flags = built_in(plane, component, settings);
-    let mut gates = if component.takes_global_gates {
-        plane.spec.feature_gates.clone()
-    } else {
-        BTreeMap::new()
-    };
-    gates.extend(
-        plane
-            .unless_compatible(Some(settings.feature_gates.clone()))
-            .unwrap_or_default(),
-    );
-    let gates: Vec<String> = gates
+    let gates: Vec<String> = gates::passed(plane, component, settings)
         .iter()
         .map(|(name, is_on)| format!("{name}={is_on}"))
         .collect();
     let controllers = plane
         .unless_compatible(Some(settings.controllers.clone()))
         .unwrap_or_default();
-    let lists = [("feature-gates", gates), ("controllers", controllers)]
+    let lists = [(gates::FLAG, gates), ("controllers", controllers)]
         .into_iter()
         .filter(|(_, items)| !items.is_empty());
+    let mut extra_args = settings.extra_args.clone();
+    if component.gates == Gates::None && !plane.is_compatible {
+        extra_args.remove(gates::FLAG);
+    }
     let overrides: Vec<_> = lists
         .map(|(name, items)| (name.to_owned(), items.join(",")))
-        .chain(settings.extra_args.clone())
+        .chain(extra_args)
         .collect();
     // The operator keeps the built-in order only until something is merged in.
     if !overrides.is_empty() {

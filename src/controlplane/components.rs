@@ -19,7 +19,9 @@ pub struct Component {
     pub fields: &'static [&'static str],
     pub replicas: i32,
     pub is_optional: bool,
+    /// Whether the operator passes it `spec.featureGates`.
     pub takes_global_gates: bool,
+    pub gates: Gates,
     pub placement: Placement,
     pub requests_cpu: bool,
     pub labels: &'static [(&'static str, &'static str)],
@@ -28,6 +30,15 @@ pub struct Component {
     pub readiness: Option<Probe>,
     pub mounts: &'static [Mount],
     pub services: &'static [Service],
+}
+
+/// Whose feature gates a program has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gates {
+    None,
+    Kubernetes,
+    Karmada,
+    Both,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -139,6 +150,7 @@ const fn own(
         replicas: 1,
         is_optional: false,
         takes_global_gates: true,
+        gates: Gates::Karmada,
         placement: Placement::ToleratesMasters,
         requests_cpu: false,
         labels: &[],
@@ -174,6 +186,7 @@ pub const FLAG_GROUPS: [(&str, &str); 4] = [
 ];
 
 pub const ETCD: Component = Component {
+    gates: Gates::Kubernetes,
     kubernetes_tag: Some("3.6.6-0"),
     binary: "/usr/local/bin/etcd",
     fields: &["volumeData", "serverCertSANs", "peerCertSANs"],
@@ -219,6 +232,7 @@ pub const ETCD: Component = Component {
 };
 
 pub const API_SERVER: Component = Component {
+    gates: Gates::Kubernetes,
     container: "kube-apiserver",
     kubernetes_tag: KUBERNETES_TAG,
     binary: "{container}",
@@ -268,6 +282,7 @@ pub const API_SERVER: Component = Component {
 };
 
 pub const AGGREGATED_API_SERVER: Component = Component {
+    gates: Gates::Both,
     fields: &["extraArgs", "featureGates", "certSANs"],
     placement: Placement::Anywhere,
     mounts: &[
@@ -289,6 +304,7 @@ pub const AGGREGATED_API_SERVER: Component = Component {
 };
 
 const KUBE_CONTROLLER_MANAGER: Component = Component {
+    gates: Gates::Kubernetes,
     kubernetes_tag: KUBERNETES_TAG,
     binary: "{container}",
     fields: WITH_CONTROLLERS,
@@ -348,6 +364,7 @@ const SCHEDULER: Component = Component {
 };
 
 const DESCHEDULER: Component = Component {
+    gates: Gates::None,
     is_optional: true,
     ports: &[METRICS],
     liveness: Some(Probe {
@@ -392,6 +409,7 @@ pub const WEBHOOK: Component = Component {
 };
 
 pub const METRICS_ADAPTER: Component = Component {
+    gates: Gates::None,
     replicas: 2,
     takes_global_gates: false,
     requests_cpu: true,
@@ -417,6 +435,7 @@ pub const METRICS_ADAPTER: Component = Component {
 };
 
 pub const SEARCH: Component = Component {
+    gates: Gates::Kubernetes,
     is_optional: true,
     takes_global_gates: false,
     placement: Placement::Anywhere,

@@ -3,7 +3,7 @@
 use super::{
     check,
     components::{self, ETCD},
-    embedded,
+    embedded, gates,
     plane::Plane,
     set::Assignment,
     spec::{COMMON_FIELDS, Problems, Settings, or_default},
@@ -125,7 +125,7 @@ pub fn load(
         ..Fault::new(format!("{path}: {why}"))
     };
     Faults::check(problems.into_iter().map(fault).collect())?;
-    let warnings = check::warnings(&plane);
+    let warnings = [check::warnings(&plane), gates::warnings(&plane)].concat();
     Ok((plane, warnings))
 }
 

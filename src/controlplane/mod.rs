@@ -5,6 +5,7 @@ mod command;
 pub mod components;
 pub mod crds;
 mod embedded;
+mod gates;
 pub mod host;
 pub mod inner;
 pub mod load;

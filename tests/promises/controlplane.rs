@@ -109,6 +109,47 @@ fn with_operator_compat_it_equals_the_operators_output() {
 }
 
 #[test]
+fn no_program_gets_a_feature_gate_that_it_lacks() {
+    let desk = Desk::new();
+    let settings = "--set components.karmadaDescheduler={} --set featureGates.Failover=true --set featureGates.PropagateDep=true \
+                    --set components.karmadaAPIServer.featureGates.Failover=true";
+    let gates = |flags: &str| {
+        let run = desk
+            .kstack(&format!("render controlplane {settings} -o json {flags}"))
+            .ok();
+        let of = |suffix: &str| {
+            let items = run.json()["items"].as_array().unwrap().clone();
+            let workload = items
+                .iter()
+                .find(|item| {
+                    item["kind"] == "Deployment"
+                        && item["metadata"]["name"] == format!("karmada-{suffix}")
+                })
+                .unwrap();
+            let command = workload["spec"]["template"]["spec"]["containers"][0]["command"]
+                .as_array()
+                .unwrap();
+            command
+                .iter()
+                .find_map(|flag| flag.as_str().unwrap().strip_prefix("--feature-gates="))
+                .unwrap_or_default()
+                .to_owned()
+        };
+        (["descheduler", "apiserver", "scheduler"].map(of), run)
+    };
+    let (passed, run) = gates("");
+    assert_eq!(passed, ["", "", "Failover=true"]);
+    run.says(&[
+        "did you mean PropagateDeps?",
+        "Failover is unknown to kube-apiserver",
+    ])
+    .never_says(&["unknown to karmada-descheduler"]);
+    let (passed, run) = gates("--operator-compat");
+    assert_eq!(passed[0], "Failover=true,PropagateDep=true");
+    run.says(&["Failover is unknown to karmada-descheduler", "will crash"]);
+}
+
+#[test]
 fn by_default_the_fields_that_the_operator_ignores_take_effect() {
     let desk = Desk::new();
     let settings = [
