@@ -91,6 +91,21 @@ impl Cluster {
         )
     }
 
+    /// Reads an object in one of Karmada's member clusters, through Karmada's proxy.
+    pub async fn get_in_member(
+        &self,
+        member: &str,
+        resource: &Resource,
+        id: &ObjectId,
+    ) -> Result<Value, Error> {
+        let url = format!(
+            "/apis/cluster.karmada.io/v1alpha1/clusters/{}/proxy{}",
+            escape(member),
+            resource.object_url(&id.namespace, &id.name)
+        );
+        self.fetch(Call::get(url)).await
+    }
+
     pub async fn list(&self, query: &Query) -> Result<Vec<Value>, Error> {
         self.list_as(query, Some).await
     }

@@ -17,6 +17,6 @@ pub mod yaml;
 pub use cluster_name::{CLUSTER, ClusterName};
 pub use fault::{Fault, Faults, Origin};
 pub use id::{GroupKind, ObjectId, is_builtin, split_api_version};
-pub use object::{DEPENDS_ON, HOOK_ANNOTATIONS, Json, LAST_APPLIED, Object};
+pub use object::{APPLIED, DEPENDS_ON, HOOK_ANNOTATIONS, Json, LAST_APPLIED, Object};
 pub use read::Manifest;
 pub use sensitive::write_private;

@@ -4,6 +4,8 @@ use super::{CLUSTER, ClusterName, ObjectId, split_api_version};
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
+/// `IDENTITY:MANIFEST`, two digests. The first tells a member from a copy of one; the second lets a write be skipped.
+pub const APPLIED: &str = "kstack.dev/applied";
 pub const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
 /// Argo CD's and Helm's.
 pub const HOOK_ANNOTATIONS: [&str; 2] = ["argocd.argoproj.io/hook", "helm.sh/hook"];

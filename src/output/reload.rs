@@ -42,7 +42,11 @@ pub fn print_status(workloads: &[WorkloadStatus], shows_namespace: bool, now: Ti
         let cells = [
             name(&workload.id),
             state.to_string(),
-            format!("{}/{}", source.stale_pods, workload.pods),
+            if workload.has_pods_elsewhere {
+                "-".into()
+            } else {
+                format!("{}/{}", source.stale_pods, workload.pods)
+            },
             plain(&source.source),
             auto,
             workload.last_reload.map_or("-".into(), |time| {

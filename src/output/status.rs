@@ -13,7 +13,7 @@ use crate::{
     },
     stack::{
         membership::listing::Summary,
-        status::{Health, Row},
+        status::{Health, MemberRow, Row},
     },
 };
 use console::{Term, style};
@@ -22,6 +22,7 @@ use serde::Serialize;
 use std::collections::BTreeSet;
 
 const NARROWEST_NAME: usize = 24;
+const MOST_MEMBERS: usize = 10;
 
 #[derive(Serialize)]
 struct StatusJson {
@@ -48,7 +49,9 @@ pub fn print_rows(mut rows: Vec<Row>, format: Format) {
     let layout = Layout::fitting(&rows, width);
     table::print(
         &layout.header(),
-        rows.iter().map(|row| layout.cells(row)).collect(),
+        rows.iter()
+            .flat_map(|row| [vec![layout.cells(row)], layout.member_lines(row)].concat())
+            .collect(),
     );
     for row in rows.iter().filter(|row| !row.diagnosis.is_empty()) {
         screen::err(format!("{}:", plain(&row.id)));
@@ -70,6 +73,15 @@ fn word(row: &Row) -> String {
         (Health::Ready, true) => "Unchecked".into(),
         (status, _) => format!("{status:?}"),
     }
+}
+
+fn coloured(word: String, rank: (Health, bool)) -> String {
+    let styled = match rank {
+        (Health::Ready, false) => style(word).green(),
+        (Health::Failed | Health::Failing | Health::NotFound, _) => style(word).red(),
+        _ => style(word).yellow(),
+    };
+    styled.to_string()
 }
 
 fn total(rows: &[Row], layout: &Layout) -> String {
@@ -161,13 +173,7 @@ impl<'a> Layout<'a> {
             cells.push(plain(&row.id.namespace));
         }
         cells.push(self.name(&row.id));
-        let status = style(word(row));
-        let status = match rank(row) {
-            (Health::Ready, false) => status.green(),
-            (Health::Failed | Health::Failing | Health::NotFound, _) => status.red(),
-            _ => status.yellow(),
-        };
-        cells.push(status.to_string());
+        cells.push(coloured(word(row), rank(row)));
         if self.has_intervals {
             cells.push(match row.reconcile_interval_seconds {
                 None => String::new(),
@@ -178,6 +184,32 @@ impl<'a> Layout<'a> {
         }
         cells.push(message(&row.message));
         cells
+    }
+
+    /// A line for each member, or with many members one for all that are ready.
+    fn member_lines(&self, row: &Row) -> Vec<Vec<String>> {
+        let line = |name: String, status: Health, text: &str| {
+            let mut cells = Vec::from_iter(self.only_namespace.is_none().then(String::new));
+            cells.push(format!("  ↳ {name}"));
+            cells.push(coloured(format!("{status:?}"), (status, false)));
+            cells.extend(self.has_intervals.then(String::new));
+            cells.push(message(text));
+            cells
+        };
+        let is_folded = |member: &&MemberRow| {
+            row.members.len() > MOST_MEMBERS
+                && member.status == Health::Ready
+                && member.message.is_empty()
+        };
+        let (folded, listed): (Vec<_>, Vec<_>) = row.members.iter().partition(is_folded);
+        let mut lines = Vec::new();
+        if !folded.is_empty() {
+            lines.push(line(count(folded.len(), "member"), Health::Ready, ""));
+        }
+        for member in listed {
+            lines.push(line(plain(&member.name), member.status, &member.message));
+        }
+        lines
     }
 
     fn name(&self, id: &ObjectId) -> String {

@@ -33,6 +33,7 @@ impl Inquiries {
             Doubt::OldStatus => {
                 unchecked("its status has not changed since this write, and names no generation")
             }
+            Doubt::Propagation => unchecked("its members were not looked at"),
             Doubt::NoAddress => unchecked("it has no load balancer address"),
             Doubt::Unbound if self.awaits_a_consumer(object).await => {
                 Readiness::Noted("it is bound only once a pod uses it".into())

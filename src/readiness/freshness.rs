@@ -4,6 +4,46 @@ use super::verdict::{Doubt, Readiness};
 use crate::manifest::{Json, Object, is_builtin};
 use serde_json::Value;
 
+/// What this run has done to an object that it waits for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Writing {
+    Untouched,
+    Created,
+    Edited {
+        /// The `resourceVersion` that the edit got.
+        version: Option<u128>,
+        is_new_generation: bool,
+    },
+}
+
+impl Writing {
+    pub fn between(before: Option<&Value>, written: &Value) -> Self {
+        let Some(before) = before else {
+            return Self::Created;
+        };
+        // A write that only rearranges the field managers is nothing for a controller to act on.
+        let is_same_metadata = ["labels", "annotations"]
+            .iter()
+            .all(|key| before["metadata"][key] == written["metadata"][key]);
+        let is_same_field = |key: &String| {
+            ["metadata", "status"].contains(&key.as_str()) || before[key] == written[key]
+        };
+        if before.resource_version() == written.resource_version()
+            || (is_same_metadata
+                && before
+                    .entries()
+                    .chain(written.entries())
+                    .all(|(key, _)| is_same_field(key)))
+        {
+            return Self::Untouched;
+        }
+        Self::Edited {
+            version: written.resource_version().parse().ok(),
+            is_new_generation: before.generation() != written.generation(),
+        }
+    }
+}
+
 /// What is known of when an object's status was written.
 #[derive(Clone, Copy)]
 pub enum Freshness<'a> {

@@ -10,6 +10,7 @@ mod events;
 mod freshness;
 mod inquest;
 mod judge;
+pub mod karmada;
 mod known;
 mod kstatus;
 mod logs;
@@ -18,6 +19,6 @@ mod table;
 mod verdict;
 mod waiter;
 
-pub use freshness::Freshness;
+pub use freshness::{Freshness, Writing};
 pub use verdict::{Assurance, Cause, Patience, Readiness};
 pub use waiter::{Goal, Unready, Waiter};

@@ -31,6 +31,8 @@ pub enum Doubt {
     NoAddress,
     /// A claim that may be waiting for its first consumer.
     Unbound,
+    /// A template in Karmada, of which only its binding tells.
+    Propagation,
 }
 
 /// How much the end of a wait says.
@@ -65,8 +67,22 @@ impl Readiness {
             Self::Ready
                 | Self::Noted(_)
                 | Self::Unchecked(_)
-                | Self::InDoubt(Doubt::NoStatus | Doubt::OldStatus | Doubt::NoAddress)
+                | Self::InDoubt(
+                    Doubt::NoStatus | Doubt::OldStatus | Doubt::NoAddress | Doubt::Propagation
+                )
         )
+    }
+
+    pub fn map_reason(self, reword: impl FnOnce(String) -> String) -> Self {
+        match self {
+            Self::Noted(why) => Self::Noted(reword(why)),
+            Self::Unchecked(why) => Self::Unchecked(reword(why)),
+            Self::Waiting(why) => Self::Waiting(reword(why)),
+            Self::Troubled(why) => Self::Troubled(reword(why)),
+            Self::Faltering(why) => Self::Faltering(reword(why)),
+            Self::Failed(why) => Self::Failed(reword(why)),
+            Self::Ready | Self::InDoubt(_) => self,
+        }
     }
 
     /// Judges an object that must still be the one with this UID.

@@ -3,16 +3,18 @@
 use super::{
     diagnosis::{self, Diagnosis},
     doubts::Inquiries,
+    freshness::Writing,
     inquest::Inquest,
     judge::judge,
+    karmada::{Federation, Member, Trail, policy},
     pods,
-    verdict::{Assurance, Cause, Patience, Readiness, deletion_progress},
+    verdict::{Assurance, Cause, Doubt, Patience, Readiness, deletion_progress},
 };
 use crate::{
-    cluster::{Cluster, Resource, Sighting, Stop, Stopped, Wanted, Watches},
+    cluster::{Catalog, Cluster, Resource, Sighting, Stop, Stopped, Wanted, Watches},
     manifest::{Object, ObjectId},
 };
-use futures::{StreamExt, stream};
+use futures::{StreamExt, future::OptionFuture, stream};
 use serde_json::Value;
 use std::{cell::Cell, sync::Arc, time::Duration};
 use tokio::{
@@ -40,6 +42,8 @@ pub struct Waiter {
     stop: Stop,
     patience: Patience,
     inquiries: Inquiries,
+    /// Only on a Karmada API server.
+    federation: Option<Federation>,
     /// Keeps a thousand slow workloads from each listing their pods at once.
     inquests: Semaphore,
     explained: Cell<usize>,
@@ -48,8 +52,7 @@ pub struct Waiter {
 pub struct Goal<'a> {
     pub resource: &'a Arc<Resource>,
     pub id: &'a ObjectId,
-    /// Whether this run has just written the object, so that its controller has had no time yet.
-    pub is_just_written: bool,
+    pub writing: Writing,
     /// Judges each state; `None` is an object that does not exist.
     pub judge: &'a dyn Fn(Option<&Value>) -> Readiness,
     /// Recognises a trouble that should end the wait at once.
@@ -67,10 +70,12 @@ pub enum Unready {
 impl Waiter {
     pub fn new(
         cluster: &Cluster,
-        expected: impl IntoIterator<Item = Wanted>,
+        catalog: &Catalog,
+        expected: Vec<Wanted>,
         stop: &Stop,
         patience: Patience,
     ) -> Self {
+        let federation = Federation::new(cluster, catalog, &expected);
         let watches = Watches::new(cluster, expected);
         Self {
             cluster: cluster.clone(),
@@ -78,6 +83,7 @@ impl Waiter {
             stop: stop.clone(),
             patience,
             inquiries: Inquiries::new(cluster),
+            federation,
             inquests: Semaphore::new(2),
             explained: Cell::new(0),
         }
@@ -93,11 +99,14 @@ impl Waiter {
         let mut faltering_since = None;
         let mut shown = String::new();
         let mut outage: Option<String> = None;
+        let mut trail = self.trail(goal.resource, goal.writing);
         let mut inquest = Inquest::new(self.patience);
         let first_word_due = Instant::now() + self.time_for_first_word(&goal, object.as_deref());
         loop {
             let verdict = (goal.judge)(object.as_deref());
-            let verdict = self.settle(verdict, goal.resource, object.as_deref()).await;
+            let verdict = self
+                .settle_along(trail.as_mut(), verdict, goal.resource, object.as_deref())
+                .await;
             let awaits_first_word =
                 matches!(verdict, Readiness::Unchecked(_)) && !self.patience.is_strict;
             let reached = |assurance| {
@@ -150,7 +159,8 @@ impl Waiter {
                 }))
             });
             // Only an object that may be judged differently later, or has pods to look at, needs the clock.
-            let has_pods = object.as_deref().is_some_and(pods::has_pods);
+            let has_pods = object.as_deref().is_some_and(pods::has_pods)
+                && !trail.as_ref().is_some_and(Trail::is_bound);
             let ticks = has_pods || faltering_since.is_some();
             tokio::select! {
                 Some(sighting) = updates.next() => (object, outage) = match sighting {
@@ -158,6 +168,7 @@ impl Waiter {
                     Sighting::Absent => (None, None),
                     Sighting::Unreadable(error) => (object, Some(error.to_string())),
                 },
+                Some(()) = OptionFuture::from(trail.as_mut().map(Trail::changed)) => {}
                 () = sleep(TICK), if ticks => {}
                 () = sleep_until(first_word_due), if awaits_first_word => {}
                 stopped = self.stop.stopped() => {
@@ -202,10 +213,14 @@ impl Waiter {
     fn time_for_first_word(&self, goal: &Goal, object: Option<&Value>) -> Duration {
         let created = object
             .and_then(Object::created)
-            .filter(|_| !goal.is_just_written);
+            .filter(|_| goal.writing == Writing::Untouched);
         let age =
             created.and_then(|created| self.cluster.now().duration_since(created).try_into().ok());
         FIRST_WORD.saturating_sub(age.unwrap_or_default())
+    }
+
+    fn trail<'a>(&'a self, resource: &'a Resource, writing: Writing) -> Option<Trail<'a>> {
+        Some(Trail::new(self.federation.as_ref()?, resource, writing))
     }
 
     /// The verdict, with any doubt in it settled.
@@ -215,12 +230,55 @@ impl Waiter {
         resource: &Resource,
         object: Option<&Value>,
     ) -> Readiness {
-        match (verdict, object) {
-            (Readiness::InDoubt(doubt), Some(object)) => {
-                self.inquiries.settle(doubt, resource, object).await
-            }
-            (verdict, _) => verdict,
+        let mut trail = self.trail(resource, Writing::Untouched);
+        self.settle_along(trail.as_mut(), verdict, resource, object)
+            .await
+    }
+
+    async fn settle_along(
+        &self,
+        trail: Option<&mut Trail<'_>>,
+        mut verdict: Readiness,
+        resource: &Resource,
+        object: Option<&Value>,
+    ) -> Readiness {
+        let Some(object) = object else {
+            return verdict;
+        };
+        if let Some(trail) = trail.filter(|_| verdict == Readiness::InDoubt(Doubt::Propagation)) {
+            let asked = self.stop.finishing(Box::pin(trail.verdict(object))).await;
+            verdict =
+                asked.unwrap_or_else(|_| Readiness::Waiting("Karmada has not answered".into()));
         }
+        match verdict {
+            Readiness::InDoubt(doubt) => self.inquiries.settle(doubt, resource, object).await,
+            verdict => verdict,
+        }
+    }
+
+    /// On a Karmada API server, the state of the object in each member that it goes to.
+    pub async fn members(&self, resource: &Resource, object: &Value) -> Vec<Member> {
+        let Some(mut trail) = self
+            .trail(resource, Writing::Untouched)
+            .filter(|_| self.is_template(object))
+        else {
+            return Vec::new();
+        };
+        let _ = self.stop.finishing(Box::pin(trail.look(object))).await;
+        trail.members(object)
+    }
+
+    /// Takes in an object that the run has changed, which may bear on the verdicts of others.
+    pub fn note_written(&self, object: &Arc<Value>) {
+        if let Some(federation) = &self.federation {
+            federation.note_written(object);
+        }
+    }
+
+    fn is_template(&self, object: &Value) -> bool {
+        self.federation.is_some()
+            && !object.is_deleting()
+            && !policy::stays_in_karmada(&object.id())
     }
 
     /// Waits until `object`, just deleted, is gone. Another object under the same name counts as gone.
@@ -237,7 +295,7 @@ impl Waiter {
         let goal = Goal {
             resource,
             id: &object.id(),
-            is_just_written: true,
+            writing: Writing::Untouched,
             judge: &judge,
             is_final: &|_| false,
             on_waiting,
@@ -246,6 +304,9 @@ impl Waiter {
     }
 
     pub fn judge(&self, object: &Value) -> Readiness {
+        if self.is_template(object) {
+            return Readiness::InDoubt(Doubt::Propagation);
+        }
         judge(object, self.cluster.now())
     }
 

@@ -8,6 +8,7 @@ use super::{
 use crate::{
     cluster::{Catalog, Cluster, Error, Query, Resource},
     manifest::{GroupKind, Object, ObjectId, pod::SourceKind},
+    readiness::karmada,
 };
 use futures::future::join_all;
 use serde_json::Value;
@@ -31,6 +32,8 @@ pub struct Snapshot {
     pub lints: Vec<(ObjectId, String)>,
     /// The kinds that could not be listed.
     pub unreadable: BTreeSet<String>,
+    /// Whether this is a Karmada API server, whose workloads have their pods in other clusters.
+    pub is_karmada: bool,
 }
 
 pub struct Reader<'a> {
@@ -193,6 +196,7 @@ impl<'a> Reader<'a> {
             pods,
             sources,
             lints,
+            is_karmada: karmada::is_served(self.catalog),
             unreadable: self.unreadable(),
         })
     }

@@ -25,6 +25,8 @@ pub struct SourceStatus {
 pub struct WorkloadStatus {
     pub id: ObjectId,
     pub pods: usize,
+    /// Whether its pods are in Karmada's member clusters, and so were not looked at.
+    pub has_pods_elsewhere: bool,
     pub stale_pods: usize,
     pub last_reload: Option<Timestamp>,
     pub sources: Vec<SourceStatus>,
@@ -93,6 +95,7 @@ impl Assessor<'_> {
             .filter(|source| is_wanted(source) && !is_injected(source))
             .collect();
 
+        let has_pods_elsewhere = self.snapshot.is_karmada && pods.is_empty();
         let mut stale = HashSet::new();
         let each = names.into_iter().map(|name| {
             let source = sources.found.get(name);
@@ -134,6 +137,14 @@ impl Assessor<'_> {
                 .find_map(|usage| absence(usage, source));
             let finding = missing
                 .or(by_pod.into_iter().map(|(_, finding)| finding).max())
+                .or_else(|| {
+                    has_pods_elsewhere.then(|| {
+                        Finding::new(
+                            State::Unknown,
+                            "its pods live in Karmada's member clusters; ask each of those",
+                        )
+                    })
+                })
                 .unwrap_or_else(|| {
                     Finding::new(
                         State::Current,
@@ -155,6 +166,7 @@ impl Assessor<'_> {
         WorkloadStatus {
             id: workload.id.clone(),
             pods: pods.len(),
+            has_pods_elsewhere,
             stale_pods: stale.len(),
             last_reload: workload.markers.last_reload(),
             sources,

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     cluster::Stop,
     manifest::{Object, ObjectId},
-    readiness::{Goal, Patience, Readiness, Unready, Waiter},
+    readiness::{Goal, Patience, Readiness, Unready, Waiter, Writing},
 };
 use futures::{StreamExt, stream};
 use std::{cell::RefCell, sync::Arc};
@@ -28,7 +28,13 @@ impl Trigger<'_> {
         let expected = workloads.iter().filter_map(|(id, _)| {
             Some((catalog.find(&id.group_kind(), None)?.clone(), id.clone()))
         });
-        let waiter = Waiter::new(cluster, expected, self.stop, Patience::default());
+        let waiter = Waiter::new(
+            cluster,
+            self.restarter.catalog,
+            expected.collect(),
+            self.stop,
+            Patience::default(),
+        );
         let first_failure = RefCell::new(None::<ObjectId>);
         (self.events)(Event::Planned(workloads.len()));
         let each = stream::iter(workloads).map(async |(id, causes)| {
@@ -90,7 +96,10 @@ impl Trigger<'_> {
         let goal = Goal {
             resource: &resource,
             id: &own_id,
-            is_just_written: true,
+            writing: Writing::Edited {
+                version: object.resource_version().parse().ok(),
+                is_new_generation: true,
+            },
             judge: &|now| Readiness::of_same(&uid, now, |now| waiter.judge(now)),
             is_final: &|_| false,
             on_waiting: &|reason| (self.events)(Event::Waiting { id, reason }),

@@ -8,7 +8,7 @@ use super::{
     site::Site,
 };
 use crate::{
-    cluster::{Resource, Stop, Wanted},
+    cluster::{Catalog, Resource, Stop, Wanted},
     manifest::{ClusterName, ObjectId},
     readiness::{Patience, Waiter},
 };
@@ -71,7 +71,14 @@ impl<'a> Context<'a> {
         (self.events)(event);
     }
 
-    pub fn waiter(&self, objects: impl IntoIterator<Item = Wanted>) -> Waiter {
-        self.site.watch(objects, self.stop, self.patience)
+    /// The shared watches for one walk over `objects`. They open when needed, and close with the waiter.
+    pub fn waiter(&self, catalog: &Catalog, objects: Vec<Wanted>) -> Waiter {
+        Waiter::new(
+            &self.site.cluster,
+            catalog,
+            objects,
+            self.stop,
+            self.patience,
+        )
     }
 }

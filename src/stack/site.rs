@@ -1,9 +1,8 @@
 //! All that belongs to one cluster.
 
 use crate::{
-    cluster::{Catalog, Cluster, Error, Permit, Stop, Wanted},
+    cluster::{Catalog, Cluster, Error, Permit},
     manifest::ClusterName,
-    readiness::{Patience, Waiter},
 };
 use std::{cell::RefCell, rc::Rc, sync::Arc, time::Instant};
 use tokio::sync::Mutex;
@@ -63,15 +62,5 @@ impl Site {
             *refreshed = Some(began);
         }
         Ok(self.catalog())
-    }
-
-    /// The shared watches for one walk over `objects`. They open when needed, and close with the waiter.
-    pub fn watch(
-        &self,
-        objects: impl IntoIterator<Item = Wanted>,
-        stop: &Stop,
-        patience: Patience,
-    ) -> Waiter {
-        Waiter::new(&self.cluster, objects, stop, patience)
     }
 }

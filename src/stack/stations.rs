@@ -1,7 +1,11 @@
 //! A site and a waiter for each cluster of a walk, set up when the first object there needs them.
 
-use super::{context::Context, report::Halt, site::Site};
-use crate::{cluster::Wanted, manifest::ClusterName, readiness::Waiter};
+use super::{catalogs::Catalogs, context::Context, report::Halt, site::Site};
+use crate::{
+    cluster::Wanted,
+    manifest::ClusterName,
+    readiness::{Waiter, karmada},
+};
 use std::{cell::OnceCell, collections::HashMap};
 
 /// What the work on an object needs of its cluster.
@@ -13,6 +17,8 @@ pub struct Station<'a> {
 
 pub struct Stations<'a> {
     context: Context<'a>,
+    /// What the clusters will serve, where that is more than they do now.
+    foreseen: Option<&'a Catalogs>,
     by_cluster: HashMap<ClusterName, Slot>,
 }
 
@@ -35,7 +41,15 @@ impl<'a> Stations<'a> {
         }
         Self {
             context,
+            foreseen: None,
             by_cluster,
+        }
+    }
+
+    pub fn foreseeing(self, catalogs: &'a Catalogs) -> Self {
+        Self {
+            foreseen: Some(catalogs),
+            ..self
         }
     }
 
@@ -47,7 +61,13 @@ impl<'a> Stations<'a> {
             .ok_or_else(|| Halt::failed(format!("cluster {cluster} is no part of this run")))?;
         let site = self.context.site_in(cluster).map_err(Halt::failed)?;
         let (site, waiter) = slot.opened.get_or_init(|| {
-            let waiter = self.context.at(&site).waiter(slot.objects.iter().cloned());
+            let served = site.catalog();
+            // The input's own CRDs may be what makes the cluster a Karmada.
+            let foreseen = self.foreseen.and_then(|catalogs| catalogs.of(cluster));
+            let catalog = foreseen
+                .filter(|catalog| karmada::is_served(catalog))
+                .unwrap_or(&served);
+            let waiter = self.context.at(&site).waiter(catalog, slot.objects.clone());
             (site, waiter)
         });
         Ok(Station {

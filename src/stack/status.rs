@@ -8,12 +8,12 @@ use super::{
     remove::Target,
     report::{Event, Outcome},
     secrecy,
-    stations::Stations,
+    stations::{Station, Stations},
 };
 use crate::{
     cluster::Stopped,
     manifest::{Object, ObjectId, sensitive},
-    readiness::{Cause, Goal, Readiness, Unready, Waiter},
+    readiness::{Cause, Goal, Readiness, Unready, Waiter, Writing},
 };
 use anyhow::Result;
 use futures::{
@@ -51,6 +51,16 @@ pub struct Row {
     pub diagnosis: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reconcile_interval_seconds: Option<connector::Interval>,
+    /// On a Karmada API server, the member clusters that the object goes to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<MemberRow>,
+}
+
+#[derive(Serialize)]
+pub struct MemberRow {
+    pub name: String,
+    pub status: Health,
+    pub message: String,
 }
 
 impl Row {
@@ -62,6 +72,7 @@ impl Row {
             unchecked: None,
             diagnosis: Vec::new(),
             reconcile_interval_seconds: None,
+            members: Vec::new(),
         }
     }
 
@@ -110,13 +121,13 @@ pub async fn run(context: Context<'_>, target: Target<'_>, wait: bool) -> Result
     let mut rows: Vec<Row> = if wait && missing.is_empty() {
         context.emit(Event::Planned(subjects.len()));
         placed
-            .map(|(station, subject)| settled_row(station.context, station.waiter, subject))
+            .map(|(station, subject)| row_with_members(station, subject, true))
             .collect::<FuturesOrdered<_>>()
             .collect::<Vec<_>>()
             .await
     } else {
         let explained = stream::iter(placed)
-            .map(|(station, subject)| present_row(station.context, station.waiter, subject));
+            .map(|(station, subject)| row_with_members(station, subject, false));
         explained.buffered(context.concurrency).collect().await
     };
     for (id, message) in missing {
@@ -165,28 +176,53 @@ fn judge(
 }
 
 fn row(subject: &Subject, object: Option<&Value>, readiness: Readiness) -> Row {
-    let mut unchecked = None;
+    let unchecked = match &readiness {
+        Readiness::Unchecked(why) => Some(why.clone()),
+        _ => None,
+    };
     let (status, message) = match readiness {
-        Readiness::Ready => (Health::Ready, String::new()),
-        Readiness::Noted(why) => (Health::Ready, why),
-        Readiness::Unchecked(why) => {
-            unchecked = Some(why.clone());
-            (Health::Ready, why)
-        }
-        Readiness::InDoubt(_) => (Health::InProgress, String::new()),
         Readiness::Waiting(why) if object.is_none() => (Health::NotFound, why),
         Readiness::Waiting(why) if object.is_some_and(Object::is_deleting) => {
             (Health::Terminating, why)
         }
-        Readiness::Waiting(why) | Readiness::Troubled(why) => (Health::InProgress, why),
-        Readiness::Faltering(why) => (Health::Failing, why),
-        Readiness::Failed(why) => (Health::Failed, why),
+        readiness => health(readiness),
     };
     Row {
         unchecked,
         reconcile_interval_seconds: object.and_then(connector::interval),
         ..Row::new(subject.wanted.1.clone(), status, message)
     }
+}
+
+fn health(readiness: Readiness) -> (Health, String) {
+    match readiness {
+        Readiness::Ready => (Health::Ready, String::new()),
+        Readiness::Noted(why) | Readiness::Unchecked(why) => (Health::Ready, why),
+        Readiness::InDoubt(_) => (Health::InProgress, String::new()),
+        Readiness::Waiting(why) | Readiness::Troubled(why) => (Health::InProgress, why),
+        Readiness::Faltering(why) => (Health::Failing, why),
+        Readiness::Failed(why) => (Health::Failed, why),
+    }
+}
+
+async fn row_with_members(station: Station<'_>, subject: &Subject, wait: bool) -> Row {
+    let Station { context, waiter } = station;
+    let mut row = if wait {
+        settled_row(context, waiter, subject).await
+    } else {
+        present_row(context, waiter, subject).await
+    };
+    if let Some(live) = &subject.live {
+        for member in waiter.members(&subject.wanted.0, live).await {
+            let (status, message) = health(member.readiness);
+            row.members.push(MemberRow {
+                name: member.name,
+                status,
+                message,
+            });
+        }
+    }
+    row
 }
 
 /// The object as it is just now.
@@ -216,7 +252,7 @@ async fn settled_row(context: Context<'_>, waiter: &Waiter, subject: &Subject) -
     let goal = Goal {
         resource,
         id,
-        is_just_written: false,
+        writing: Writing::Untouched,
         judge: &|object| {
             let readiness = judge(context, waiter, subject, object);
             latest.replace(row(subject, object, readiness.clone()));

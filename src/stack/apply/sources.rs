@@ -7,7 +7,7 @@ use super::{
 use crate::{
     cluster::Resource,
     manifest::{Object, sensitive},
-    readiness::{Goal, Readiness},
+    readiness::{Goal, Readiness, Writing},
     stack::{
         compare::UNKNOWN,
         context::Context,
@@ -133,7 +133,7 @@ impl Sources<'_> {
         let goal = Goal {
             resource,
             id: source,
-            is_just_written: false,
+            writing: Writing::Untouched,
             judge: &|now| Readiness::of_same(&uid, now, judge),
             is_final: &|_| false,
             on_waiting: &|reason| {

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     manifest::{Object, is_builtin, sensitive},
-    readiness::{Assurance, Freshness, Goal, Readiness, Waiter},
+    readiness::{Assurance, Freshness, Goal, Readiness, Waiter, Writing},
     stack::{
         context::Context,
         directives::{Directives, is_expected},
@@ -74,11 +74,10 @@ impl Watcher<'_> {
         written: Arc<Value>,
     ) -> Result<(Arc<Value>, Assurance), Halt> {
         let freshness = Freshness::after(before, &written);
-        let is_just_written =
-            before.is_none_or(|before| before.resource_version() != written.resource_version());
+        let writing = Writing::between(before, &written);
         let mut accepted = written.clone();
         loop {
-            let (state, assurance) = self.wait(&accepted, freshness, is_just_written).await?;
+            let (state, assurance) = self.wait(&accepted, freshness, writing).await?;
             let Some(reverted) = self.reverted(&accepted, &state) else {
                 return Ok((state, assurance));
             };
@@ -124,7 +123,7 @@ impl Watcher<'_> {
         &self,
         accepted: &Arc<Value>,
         freshness: Freshness<'_>,
-        is_just_written: bool,
+        writing: Writing,
     ) -> Result<(Arc<Value>, Assurance), Halt> {
         let Handle { resource, id, .. } = self.object;
         let has_status = Cell::new(false);
@@ -135,7 +134,7 @@ impl Watcher<'_> {
         let goal = Goal {
             resource,
             id,
-            is_just_written,
+            writing,
             judge: &|now| {
                 has_status.set(now.is_some_and(|now| now["status"].is_object()));
                 Readiness::of_same(accepted.uid(), now, judge)

@@ -69,7 +69,8 @@ impl<'a> Walk<'a> {
             rules,
             survey,
             schedule: Schedule::new(&plan.nodes, &plan.graph, context.events),
-            stations: Stations::new(context, plan.nodes.handles().map(Handle::wanted)),
+            stations: Stations::new(context, plan.nodes.handles().map(Handle::wanted))
+                .foreseeing(&plan.catalogs),
             slots: Semaphore::new(context.concurrency),
             secrecy: Secrecy::new(&plan.nodes, |position| {
                 survey.object(position).map(Arc::as_ref)
@@ -159,7 +160,10 @@ impl<'a> Walk<'a> {
         };
         let settled = late::settle(station.context, object).await?;
         outcome.id = settled.id().clone();
-        let waiter = &station.context.waiter([settled.handle.wanted()]);
+        let waiter = &station.context.waiter(
+            &station.context.site.catalog(),
+            vec![settled.handle.wanted()],
+        );
         let station = Station { waiter, ..station };
         Box::pin(self.work_on(position, &settled.handle, Some(&settled), station, outcome)).await
     }
@@ -298,6 +302,9 @@ impl<'a> Walk<'a> {
             return Ok(());
         }
 
+        if outcome.is_changed() {
+            station.waiter.note_written(&transition.after);
+        }
         if handle.id.is_webhook_configuration()
             && outcome.is_changed()
             && self.needs[position].is_some()

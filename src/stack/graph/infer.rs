@@ -3,7 +3,7 @@
 use super::{
     connector,
     order::{Edge, Need},
-    providers, usage, webhooks,
+    policies, providers, usage, webhooks,
 };
 use crate::{
     manifest::{Json, ObjectId, pod},
@@ -66,6 +66,7 @@ pub fn yielding(nodes: &Nodes) -> Vec<Edge> {
         .partition(|edge| edge.need == Need::Ready);
     let mut edges = [
         providers::edges(nodes),
+        policies::edges(nodes),
         certain,
         prerequisites(nodes),
         webhooks::edges(nodes),

@@ -5,6 +5,7 @@ pub mod connector;
 pub mod infer;
 pub mod operators;
 mod order;
+mod policies;
 pub mod providers;
 pub mod stages;
 pub mod usage;

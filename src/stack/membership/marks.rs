@@ -4,10 +4,10 @@ use crate::manifest::{Json, Object, ownership, text::to_json};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+pub use crate::manifest::APPLIED;
+
 pub const PART_OF: &str = "applyset.kubernetes.io/part-of";
 pub const OWNING_INVENTORY: &str = "config.k8s.io/owning-inventory";
-/// `IDENTITY:MANIFEST`, two digests. The first tells a member from a copy of one; the second lets a write be skipped.
-pub const APPLIED: &str = "kstack.dev/applied";
 
 /// The field manager that applied a member, if it is not kstack's own.
 pub const APPLIER: &str = "kstack.dev/field-manager";
