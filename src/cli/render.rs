@@ -11,8 +11,10 @@ use crate::{
         crds::Bundle,
         host, inner,
         load::{Overrides, load},
+        member::Member,
         pki::{Pki, Request, names::Address},
         set::Assignment,
+        whole::{self, Reach},
     },
     manifest::{Faults, Manifest, Object, read::Input, text::count},
     output::{
@@ -21,7 +23,7 @@ use crate::{
     },
 };
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 /// Write manifests, without a cluster
 #[derive(clap::Args)]
@@ -41,7 +43,7 @@ enum Command {
 #[command(after_help = "Examples:
   kubectl kstack render controlplane -f karmada.yaml --pki-dir pki/ | kubectl kstack apply -f -
   kubectl kstack render controlplane --set components.etcd.local.replicas=3 --component etcd
-  kubectl kstack render controlplane --pki-dir pki/ --target karmada --crds crds.tar.gz")]
+  kubectl kstack render controlplane --pki-dir pki/ --target all --crds crds.tar.gz --member edge=https://edge:6443")]
 struct ControlPlane {
     /// A file or URL with a Karmada resource, or - for stdin; without it, the defaults
     #[arg(short, long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
@@ -61,9 +63,12 @@ struct ControlPlane {
     /// Which API server the manifests are for
     #[arg(long, value_enum, default_value_t)]
     target: Target,
-    /// Karmada's crds.tar.gz, or its unpacked folder, for --target karmada
+    /// Karmada's crds.tar.gz, or its unpacked folder, for --target karmada or all
     #[arg(long, value_name = "PATH")]
     crds: Option<PathBuf>,
+    /// Join this cluster, which Karmada reaches at the URL and apply by --bind NAME; repeatable
+    #[arg(long = "member", value_name = "NAME=URL")]
+    members: Vec<Member>,
     /// Ignore the fields that karmada-operator ignores
     #[arg(long)]
     operator_compat: bool,
@@ -97,6 +102,8 @@ enum Target {
     Host,
     /// The Karmada API server itself
     Karmada,
+    /// Both, and the members, for one apply with --bind karmada=...
+    All,
 }
 
 pub fn run(
@@ -128,14 +135,7 @@ pub fn run(
             off.path()
         );
     }
-    ensure!(
-        args.target == Target::Host || args.component.is_empty(),
-        "--component is for --target host"
-    );
-    ensure!(
-        args.target == Target::Karmada || args.crds.is_none(),
-        "--crds is for --target karmada"
-    );
+    check_target(&args)?;
     let crds = args
         .crds
         .as_deref()
@@ -161,6 +161,27 @@ pub fn run(
             )?;
             inner::render(&plane, pki.ca(), crds).map_err(Faults)?
         }
+        Target::All => {
+            let pki = pki.context("--target all needs --pki-dir")?;
+            let reach = if request.outside.is_some() {
+                Reach::ByAddress
+            } else {
+                Reach::ByService
+            };
+            if reach == Reach::ByService && !plane.has_load_balancer() {
+                console::warn(
+                    "admin.kubeconfig works only inside the host cluster; pass --apiserver-address, or make the API server's serviceType LoadBalancer",
+                );
+            }
+            let inner = inner::render(&plane, pki.ca(), crds).map_err(Faults)?;
+            whole::join(
+                &plane,
+                host::render(&plane, Some(&pki), &[]),
+                inner,
+                &args.members,
+                reach,
+            )
+        }
     };
     match &args.output_dir {
         None => manifests::print(&objects, args.output)?,
@@ -174,6 +195,42 @@ pub fn run(
         }
     }
     Ok(Exit::Success)
+}
+
+fn check_target(args: &ControlPlane) -> Result<()> {
+    ensure!(
+        args.target == Target::Host || args.component.is_empty(),
+        "--component is for --target host"
+    );
+    ensure!(
+        args.target != Target::Host || args.crds.is_none(),
+        "--crds is for --target karmada or all"
+    );
+    if args.target != Target::All {
+        ensure!(args.members.is_empty(), "--member is for --target all");
+        return Ok(());
+    }
+    ensure!(
+        args.crds.is_some(),
+        "--target all needs --crds, a Karmada release's crds.tar.gz"
+    );
+    ensure!(
+        args.pki_dir.is_some(),
+        "--target all needs --pki-dir, where it keeps the keys and admin.kubeconfig"
+    );
+    ensure!(
+        args.output_dir.is_none(),
+        "--output-dir writes a kustomization, which cannot tell clusters apart; redirect the output to a file"
+    );
+    let mut names = BTreeSet::new();
+    if let Some(twice) = args
+        .members
+        .iter()
+        .find(|member| !names.insert(&member.name))
+    {
+        bail!("--member {} is given twice", twice.name);
+    }
+    Ok(())
 }
 
 fn report_on(pki: Option<&Pki>, args: &ControlPlane) {
@@ -195,7 +252,7 @@ fn report_on(pki: Option<&Pki>, args: &ControlPlane) {
         .filter(|_| pki.is_some_and(|pki| pki.is_new))
     {
         match args.target {
-            Target::Host => console::note(&format!(
+            Target::Host | Target::All => console::note(&format!(
                 "Made a new PKI in {}. Back it up.",
                 folder.display()
             )),

@@ -303,7 +303,7 @@ pub const AGGREGATED_API_SERVER: Component = Component {
     )
 };
 
-const KUBE_CONTROLLER_MANAGER: Component = Component {
+pub const KUBE_CONTROLLER_MANAGER: Component = Component {
     gates: Gates::Kubernetes,
     kubernetes_tag: KUBERNETES_TAG,
     binary: "{container}",
@@ -329,7 +329,7 @@ const KUBE_CONTROLLER_MANAGER: Component = Component {
     )
 };
 
-const CONTROLLER_MANAGER: Component = Component {
+pub const CONTROLLER_MANAGER: Component = Component {
     fields: WITH_CONTROLLERS,
     ports: &[METRICS],
     liveness: Some(Probe {

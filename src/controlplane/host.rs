@@ -5,10 +5,11 @@ use super::{
     components::{self, API_SERVER, Component, ETCD, Mount, Service, ServiceStyle},
     pki::Pki,
     plane::Plane,
+    references,
     spec::or_default,
     workload::{Builder, Labels, managed_by, non_empty},
 };
-use crate::manifest::{DEPENDS_ON, Object};
+use crate::manifest::Object;
 use k8s_openapi::{
     ByteString,
     api::{core::v1 as core, policy::v1 as policy},
@@ -49,7 +50,7 @@ pub fn render(plane: &Plane, pki: Option<&Pki>, chosen: &[&Component]) -> Vec<Va
             ..Default::default()
         })
     }));
-    let mut prerequisite = None::<String>;
+    let mut prerequisite = None;
     for (component, settings) in plane
         .running()
         .filter(|(component, _)| is_chosen(component))
@@ -60,22 +61,9 @@ pub fn render(plane: &Plane, pki: Option<&Pki>, chosen: &[&Component]) -> Vec<Va
             settings,
         };
         let mut workload = builder.workload();
-        if let Some(reference) = &prerequisite {
-            let all = workload
-                .annotation(DEPENDS_ON)
-                .into_iter()
-                .chain([reference.as_str()])
-                .collect::<Vec<_>>()
-                .join(",");
-            workload.set_annotation(DEPENDS_ON, &all);
-        }
+        references::depend(&mut workload, &prerequisite);
         if component.is(&ETCD) || component.is(&API_SERVER) {
-            prerequisite = Some(format!(
-                "apps/namespaces/{}/{}/{}",
-                plane.namespace,
-                workload.kind(),
-                workload.name()
-            ));
+            prerequisite = Some(workload.id());
         }
         objects.extend(
             component

@@ -9,10 +9,13 @@ mod gates;
 pub mod host;
 pub mod inner;
 pub mod load;
+pub mod member;
 pub mod pki;
 mod plane;
+mod references;
 pub mod set;
 mod spec;
+pub mod whole;
 mod workload;
 
 pub const KARMADA_VERSION: &str = "v1.18.2";

@@ -69,6 +69,13 @@ impl Plane {
         self.settings.contains_key(component.key)
     }
 
+    /// Whether the API server gets an address from outside the host cluster by itself.
+    pub fn has_load_balancer(&self) -> bool {
+        self.settings
+            .get(components::API_SERVER.key)
+            .is_some_and(|own| own.service_type == "LoadBalancer")
+    }
+
     pub fn has_custom_ca(&self) -> bool {
         self.spec.custom_certificate.api_server_ca_cert.is_some()
     }

@@ -17,6 +17,9 @@ pub mod yaml;
 pub use cluster_name::{CLUSTER, ClusterName};
 pub use fault::{Fault, Faults, Origin};
 pub use id::{GroupKind, ObjectId, is_builtin, split_api_version};
-pub use object::{APPLIED, DEPENDS_ON, HOOK_ANNOTATIONS, Json, LAST_APPLIED, Object};
+pub use object::{
+    APPLIED, DELETE_BEFORE, DEPENDS_ON, HOOK_ANNOTATIONS, Json, LAST_APPLIED, MUTATION, Object,
+    READY_WHEN,
+};
 pub use read::Manifest;
 pub use sensitive::write_private;

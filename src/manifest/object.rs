@@ -6,6 +6,9 @@ use serde_json::{Map, Value};
 
 /// `IDENTITY:MANIFEST`, two digests. The first tells a member from a copy of one; the second lets a write be skipped.
 pub const APPLIED: &str = "kstack.dev/applied";
+pub const DELETE_BEFORE: &str = "kstack.dev/delete-before";
+pub const MUTATION: &str = "config.kubernetes.io/apply-time-mutation";
+pub const READY_WHEN: &str = "kstack.dev/ready-when";
 pub const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
 /// Argo CD's and Helm's.
 pub const HOOK_ANNOTATIONS: [&str; 2] = ["argocd.argoproj.io/hook", "helm.sh/hook"];

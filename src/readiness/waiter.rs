@@ -312,7 +312,10 @@ impl Waiter {
 
     /// Adds to a reason what Events, pods and logs have to say.
     pub async fn explain(&self, reason: &str, object: Option<&Value>) -> Cause {
-        let Some(object) = object else {
+        // A template's pods are elsewhere, and its Events repeat its binding or tell of races that Karmada has got over.
+        let is_sent_on =
+            |object: &Value| self.is_template(object) && policy::claimant(object).is_some();
+        let Some(object) = object.filter(|object| !is_sent_on(object)) else {
             return reason.to_owned().into();
         };
         let explained = self.explained.replace(self.explained.get() + 1);

@@ -8,7 +8,7 @@ use super::{
     path::{Path, Test},
 };
 use crate::manifest::{
-    CLUSTER, ClusterName, DEPENDS_ON, Json, Object, ObjectId,
+    CLUSTER, ClusterName, DELETE_BEFORE, DEPENDS_ON, Json, MUTATION, Object, ObjectId, READY_WHEN,
     sensitive::{MASK, redact},
     text::closest,
     yaml,
@@ -16,8 +16,6 @@ use crate::manifest::{
 use regex::Regex;
 use serde_json::Value;
 
-pub const MUTATION: &str = "config.kubernetes.io/apply-time-mutation";
-const READY_WHEN: &str = "kstack.dev/ready-when";
 const FAILED_WHEN: &str = "kstack.dev/failed-when";
 pub const IGNORE_FIELDS: &str = "kstack.dev/ignore-fields";
 pub const REPLACE: &str = "kstack.dev/replace";
@@ -36,6 +34,8 @@ pub enum Replacement {
 #[derive(Clone, Debug, Default)]
 pub struct Directives {
     pub depends_on: Vec<ObjectId>,
+    /// In a removal these wait until it is gone, even if they depend on it.
+    pub delete_before: Vec<ObjectId>,
     pub substitutions: Vec<Substitution>,
     pub(super) criteria: Criteria,
     pub expect: Vec<Test>,
@@ -61,6 +61,7 @@ impl Directives {
             let result = match key.as_str() {
                 CLUSTER => ClusterName::parse(text).map(drop),
                 DEPENDS_ON => depends_on(text, cluster).map(|ids| own.depends_on = ids),
+                DELETE_BEFORE => depends_on(text, cluster).map(|ids| own.delete_before = ids),
                 MUTATION => mutation::parse(text, cluster).map(|list| own.substitutions = list),
                 READY_WHEN => Test::parse(text).map(|test| own.criteria.ready_when = Some(test)),
                 FAILED_WHEN => Test::parse(text).map(|test| own.criteria.failed_when = Some(test)),
@@ -77,6 +78,7 @@ impl Directives {
                     key,
                     [
                         CLUSTER,
+                        DELETE_BEFORE,
                         DEPENDS_ON,
                         MUTATION,
                         READY_WHEN,

@@ -89,7 +89,8 @@ impl Plan {
                 directives,
             })));
         }
-        let mut edges = infer::firm(&nodes);
+        let mut edges = infer::for_removal(&nodes);
+        edges.extend(infer::firm(&nodes));
         let in_turn = stages::Needs {
             between_stages: Need::Tried,
             after_waves: Need::Tried,

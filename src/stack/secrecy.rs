@@ -1,11 +1,10 @@
 //! Following a Secret's values through mutations, so that they are masked wherever they land.
 
 use super::{
-    directives::MUTATION,
     mutation::{self, Substitution},
     node::Nodes,
 };
-use crate::manifest::{ClusterName, Object, ObjectId};
+use crate::manifest::{ClusterName, MUTATION, Object, ObjectId};
 use serde_json::Value;
 
 const SERVICE_ADDRESSES: [&str; 4] = ["clusterIP", "clusterIPs", "healthCheckNodePort", "ports"];

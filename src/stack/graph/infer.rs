@@ -59,6 +59,24 @@ pub fn firm(nodes: &Nodes) -> Vec<Edge> {
     edges
 }
 
+/// For a removal, the edges from `delete-before`.
+pub fn for_removal(nodes: &Nodes) -> Vec<Edge> {
+    let mut edges = Vec::new();
+    for (from, object) in nodes.inputs() {
+        let later = object
+            .directives
+            .delete_before
+            .iter()
+            .filter_map(|id| nodes.position(id));
+        edges.extend(
+            later
+                .filter(|to| *to != from)
+                .map(|to| Edge::new(from, to, Need::Ready, "delete-before")),
+        );
+    }
+    edges
+}
+
 /// Edges that nobody asked for, the most important first.
 pub fn yielding(nodes: &Nodes) -> Vec<Edge> {
     let (certain, guessed): (Vec<_>, Vec<_>) = connector::edges(nodes)

@@ -31,10 +31,11 @@ pub fn guessed_resource(kind: &GroupKind) -> Arc<Resource> {
     })
 }
 
+/// Its scope is corrected once it is served. Karmada's Cluster is known, since every rendered join has one.
 pub fn late_resource(kind: &GroupKind, version: &str) -> Arc<Resource> {
     Arc::new(Resource {
         version: version.into(),
-        namespaced: true,
+        namespaced: *kind != GroupKind::new("cluster.karmada.io", "Cluster"),
         ..Arc::unwrap_or_clone(Resource::builtin(&kind.group, &kind.kind))
     })
 }

@@ -1,11 +1,8 @@
 //! Moving a test's input into a namespace of its own.
 
-use crate::{
-    manifest::{
-        DEPENDS_ON, Fault, Json, Manifest, Object, ObjectId, Origin, read::Input, text::some_of,
-        yaml,
-    },
-    stack::directives::MUTATION,
+use crate::manifest::{
+    DELETE_BEFORE, DEPENDS_ON, Fault, Json, MUTATION, Manifest, Object, ObjectId, Origin,
+    read::Input, text::some_of, yaml,
 };
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -79,7 +76,10 @@ fn rename_namespace(body: &mut Value, old: &str, new: &str) {
         body.put(&["metadata", "name"], new);
     }
     walk(body, old, new);
-    if let Some(text) = body.annotation(DEPENDS_ON) {
+    for key in [DEPENDS_ON, DELETE_BEFORE] {
+        let Some(text) = body.annotation(key) else {
+            continue;
+        };
         let moved = text.replace(
             &format!("/namespaces/{old}/"),
             &format!("/namespaces/{new}/"),
@@ -91,7 +91,7 @@ fn rename_namespace(body: &mut Value, old: &str, new: &str) {
                 item.into()
             }
         });
-        body.set_annotation(DEPENDS_ON, &items.collect::<Vec<_>>().join(","));
+        body.set_annotation(key, &items.collect::<Vec<_>>().join(","));
     }
     if let Some(mut entries) = body
         .annotation(MUTATION)
