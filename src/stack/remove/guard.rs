@@ -35,7 +35,9 @@ pub async fn check(
     };
     let mut foreign = Vec::new();
     for object in &contents {
+        // A Lease is what a controller that has gone leaves of its leader election.
         let is_expected = is_generated(object)
+            || object.id().is("coordination.k8s.io", "Lease")
             || record.is_some_and(|record| *record == object.id() || is_history_of(record, object));
         if !is_expected && !fates.goes_anyway(object, LONGEST_OWNER_CHAIN).await {
             foreign.push(object.clone());
