@@ -369,7 +369,7 @@ impl Survey {
         if let Some(record) = record {
             roster.inherit_clusters(&record.roster);
         }
-        roster.drop_empty_clusters();
+        roster.tidy();
         roster
     }
 

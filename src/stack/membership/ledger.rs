@@ -140,9 +140,12 @@ impl Ledger {
 
     fn patch_for(&self, record: Option<&Value>, roster: &Roster) -> Result<Value> {
         let mut roster = Cow::Borrowed(roster);
-        if !self.enrolled().is_empty() || !roster.identities.is_empty() {
+        if !self.enrolled().is_empty()
+            || !roster.identities.is_empty()
+            || !roster.foundations.is_empty()
+        {
             roster.to_mut().identities.extend(self.enrolled().clone());
-            roster.to_mut().drop_empty_clusters();
+            roster.to_mut().tidy();
         }
         let patch = self
             .stack

@@ -46,14 +46,18 @@ impl Roster {
     pub fn forget(&mut self, cluster: &ClusterName) {
         self.current.retain(|id| id.cluster != *cluster);
         self.former.retain(|id| id.cluster != *cluster);
-        self.drop_empty_clusters();
+        self.tidy();
     }
 
-    /// A name with no members is free to be bound to any cluster again.
-    pub fn drop_empty_clusters(&mut self) {
+    /// Forgets what is about no member. A name with none is then free to be bound to any cluster again.
+    pub fn tidy(&mut self) {
         let clusters = self.remote_clusters();
         self.identities.retain(|name, _| clusters.contains(name));
-        self.foundations.retain(|name, _| clusters.contains(name));
+        let (current, former) = (&self.current, &self.former);
+        self.foundations.retain(|name, ids| {
+            ids.retain(|id| current.contains(id) || former.contains(id));
+            clusters.contains(name) && !ids.is_empty()
+        });
     }
 
     pub fn covers(&self, id: &ObjectId) -> bool {
@@ -78,21 +82,14 @@ impl Roster {
         self.has_unlisted |= earlier.has_unlisted;
     }
 
-    /// Keeps what an earlier roster knows of the remote clusters, as far as the members that it is about are still here.
+    /// Keeps what an earlier roster knows of the remote clusters.
     pub fn inherit_clusters(&mut self, earlier: &Self) {
         self.identities.extend(earlier.identities.clone());
-        for (cluster, foundations) in &earlier.foundations {
-            let remaining: Vec<ObjectId> = foundations
-                .iter()
-                .filter(|id| self.covers(id))
-                .cloned()
-                .collect();
-            if !remaining.is_empty() {
-                self.foundations
-                    .entry(cluster.clone())
-                    .or_default()
-                    .extend(remaining);
-            }
+        for (cluster, ids) in &earlier.foundations {
+            self.foundations
+                .entry(cluster.clone())
+                .or_default()
+                .extend(ids.iter().cloned());
         }
     }
 
@@ -260,8 +257,8 @@ mod tests {
             let mut roster = Roster { current, former, has_unlisted, ..Roster::default() };
             let edge = ClusterName::new("edge");
             roster.identities.insert(edge.clone(), "uid".into());
-            roster.foundations.insert(edge, maps(&["a"]));
-            roster.drop_empty_clusters();
+            roster.foundations.insert(edge, roster.current.clone());
+            roster.tidy();
             let packed = roster.pack().unwrap();
             prop_assert_eq!(Roster::unpack(&packed).unwrap(), roster);
             prop_assert!(Roster::unpack(&packed[..packed.len() - cut]).is_err());
