@@ -47,12 +47,13 @@ pub fn join(
 
     // All that a join needs comes before this namespace, and so is still there when the last member leaves.
     let mut threshold = member::credentials_namespace(&karmada);
-    references::depend(&mut threshold, &ids(&host, is_workload));
+    references::depend(&mut threshold, &ids(&host, |_| true));
     references::depend(&mut threshold, &ids(&inner, |_| true));
     let joins: Vec<Value> = members.iter().flat_map(Member::render).collect();
 
     let mut last_to_come = ids(&joins, |id| id.kind == "Cluster");
     last_to_come.push(threshold.destined_id());
+    last_to_come.extend(ids(&host, |id| id.group == "apps"));
     order_definitions(plane, &mut inner, &last_to_come);
     [host, inner, vec![threshold], joins].concat()
 }
@@ -63,10 +64,6 @@ fn ids(objects: &[Value], is_wanted: impl Fn(&ObjectId) -> bool) -> Vec<ObjectId
         .map(Object::destined_id)
         .filter(is_wanted)
         .collect()
-}
-
-fn is_workload(id: &ObjectId) -> bool {
-    id.group == "apps"
 }
 
 fn workload_id(plane: &Plane, component: &Component) -> ObjectId {
