@@ -85,6 +85,10 @@ impl Endpoint {
         &self.namespace
     }
 
+    pub fn host(&self) -> &str {
+        self.server.host()
+    }
+
     /// The Service that the server's name stands for, if that is a name from inside a cluster.
     pub fn service(&self) -> Option<ObjectId> {
         match self.server.host().split('.').collect::<Vec<_>>()[..] {

@@ -11,9 +11,12 @@ use crate::{
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::Value;
+use std::time::Duration;
+use tokio::{net::lookup_host, time::timeout};
 
 /// Where Cluster API keeps a kubeconfig in its Secret.
 const USUAL_KEY: &str = "value";
+const LOOKUP: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub struct Link {
@@ -104,6 +107,9 @@ impl Dialler<'_> {
             return Ok(endpoint);
         };
         let service = self.home.get(&Resource::builtin("", "Service"), &id).await;
+        if matches!(service, Ok(None)) && !resolves(endpoint.host()).await {
+            return Err(self.passing(format!("{id} does not exist")));
+        }
         let Some(service) = service
             .ok()
             .flatten()
@@ -142,6 +148,11 @@ impl Dialler<'_> {
             why.to_string()
         )
     }
+}
+
+/// Outside its cluster, a Service's name can keep a resolver busy for many seconds.
+async fn resolves(host: &str) -> bool {
+    matches!(timeout(LOOKUP, lookup_host((host, 0))).await, Ok(Ok(_)))
 }
 
 fn balancer_host(service: &Value) -> Option<&str> {
