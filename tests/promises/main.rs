@@ -45,6 +45,7 @@ mod seeing;
 mod shipping;
 mod stored_formats;
 mod takeover;
+mod through_karmada;
 mod trial;
 mod verdicts;
 mod writes;

@@ -30,6 +30,7 @@ pub enum Scenario {
     Chains,
     Reload,
     Machines,
+    Karmada,
     Startup,
 }
 
@@ -54,7 +55,7 @@ pub fn run(chosen: &[Scenario], runs: usize) -> Result<()> {
         "peak MB"
     );
     for scenario in if chosen.is_empty() {
-        &[Compare, Scale, Chains, Reload, Machines, Startup]
+        &[Compare, Scale, Chains, Reload, Machines, Karmada, Startup]
     } else {
         chosen
     } {
@@ -64,6 +65,7 @@ pub fn run(chosen: &[Scenario], runs: usize) -> Result<()> {
             Chains => bench.chains(),
             Reload => bench.reload(),
             Machines => bench.machines(),
+            Karmada => bench.karmada(),
             Startup => bench.startup(),
         }?;
     }

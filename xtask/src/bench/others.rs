@@ -11,6 +11,7 @@ use std::{
 };
 use xtask::{
     fleet::{Fleet, install_schemaless_crds},
+    karmada,
     programs::KUBECTL,
     sandbox::Api,
 };
@@ -166,6 +167,40 @@ impl Bench {
         );
         self.report(["diff machines, 1,000 Machines and Nodes, 20 ms"], || {
             Ok([site.measure(&self.kstack, &args)?])
+        })
+        .map(drop)
+    }
+
+    pub(super) fn karmada(&self) -> Result<()> {
+        let site = Site::start(20)?;
+        let api = &site.sandbox.api;
+        karmada::install_schemaless_binding(api)?;
+        let template = json!({"metadata": {"labels": {"app": "app"}}, "spec": {"containers": [{"name": "app", "image": "app"}]}});
+        let deployment = |at: usize| {
+            json!({
+                "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": format!("app-{at}"), "namespace": "default"},
+                "spec": {"replicas": 2, "selector": {"matchLabels": {"app": "app"}}, "template": template},
+            })
+        };
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": (0..1000).map(deployment).collect::<Value>()});
+        std::fs::write(site.sandbox.dir().join("apps.json"), list.to_string())?;
+        let apply = "apply -f apps.json --stack bench";
+        site.measure(&self.kstack, &format!("{apply} --wait=false"))?;
+        in_parallel(1000, |at| {
+            let live = api.get(&Api::path_of(&deployment(at))).unwrap_or_default();
+            let entries =
+                (0..100).map(|member| karmada::healthy(&format!("member-{member}"), &live));
+            karmada::bind(api, &live, entries.collect()).map(drop)
+        })?;
+        let titles = [
+            "apply through Karmada, 1,000 objects, 100 members, 20 ms",
+            "status of the same",
+        ];
+        self.report(titles, || {
+            Ok([
+                site.measure(&self.kstack, apply)?,
+                site.measure(&self.kstack, "status --stack bench")?,
+            ])
         })
         .map(drop)
     }
