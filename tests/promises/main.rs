@@ -21,6 +21,7 @@ mod holds;
 mod hooks;
 mod input;
 mod inventory;
+mod karmada_install;
 mod late_kinds;
 mod machines;
 mod manual;
