@@ -135,3 +135,28 @@ fn a_pki_folder_of_format_1_is_used_as_it_is() {
     assert!(desk.kstack("render controlplane --pki-dir pki").ok().stdout == first);
     desk.shell("diff -r made pki").ok();
 }
+
+#[test]
+fn a_stack_record_of_format_3_knows_its_clusters_and_their_members() {
+    let edge = Case::new();
+    let home = edge.twin_in(std::sync::Arc::new(Sandbox::start_bare().unwrap().into()));
+    restore(&home, "stack-record-3.json");
+    restore(&edge, "stack-record-3-edge.json");
+    home.write("edge.json", edge.kubeconfig(&edge.user));
+    home.write("in.yaml", sample("spanning-input.yaml"));
+    let status = home.kstack("status --stack format-3/old -o json").exits(1);
+    assert_eq!(status.entry("objects", "base")["status"], "Ready");
+    assert_eq!(status.entry("objects", "remote")["cluster"], "edge");
+
+    // The sample was made with another cluster than this one.
+    let apply = "apply -f in.yaml --stack format-3/old --bind edge=kubeconfig:edge.json";
+    home.kstack(apply)
+        .exits(1)
+        .says(&["bound to another cluster"]);
+    edge.assert_no_writes(|| {
+        _ = home
+            .kstack(&format!("{apply} --forget-cluster edge"))
+            .ok()
+            .says(&["2 unchanged"])
+    });
+}
