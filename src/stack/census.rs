@@ -76,7 +76,7 @@ pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<Census> {
     let Some(mut record) = Ledger::new(stack, &site.cluster).read().await? else {
         bail!(stack.not_found())
     };
-    record.agree_with(context.remotes)?;
+    record.agree_with(context.remotes, context.events)?;
     let members = members::read(stack, context, Some(&record), &Plan::default()).await;
     let unseen = record
         .roster
@@ -212,7 +212,8 @@ impl Census {
             }
         }
         for (owner, ids) in moved {
-            let name = listing::name_of(&owner, cluster, &stack.record_id().namespace).await;
+            let name =
+                listing::name_of(&owner, &context.home.cluster, &stack.record_id().namespace).await;
             // A member that has moved is no fault, but a stack that has none left is not ready.
             if self.subjects.is_empty() {
                 self.missing.extend(

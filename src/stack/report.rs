@@ -227,6 +227,8 @@ pub struct Outcome {
     pub effect: Effect,
     /// For a hook or a Job with a TTL, the object as its step left it.
     pub written: Option<Arc<Value>>,
+    /// The UID of an object that was there already, and that has joined the stack.
+    pub adopted: Option<String>,
     /// From the start of the run.
     pub elapsed: Duration,
 }
@@ -252,6 +254,7 @@ impl Outcome {
             additions: Vec::new(),
             effect: Effect::default(),
             written: None,
+            adopted: None,
             elapsed: Duration::ZERO,
         }
     }

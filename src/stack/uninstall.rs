@@ -87,7 +87,7 @@ impl Hooks for DeleteHooks {
             .iter()
             .filter(|_| matches!(moment, Moment::Before))
         {
-            context.emit(Event::Warning(&format!("the delete hook {id} is left out, since a revision has no values for Secrets of other namespaces")));
+            context.emit(Event::Warning(&format!("the delete hook {id} is left out, since a revision has no values for Secrets of other namespaces or clusters")));
         }
         if plan.nodes.is_empty() {
             return Ok(Report::default());

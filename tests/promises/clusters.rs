@@ -9,6 +9,7 @@ static EDGE: LazyLock<Arc<RwLock<Sandbox>>> =
     LazyLock::new(|| Arc::new(Sandbox::start_bare().unwrap().into()));
 
 const BIND: &str = "--bind edge=kubeconfig:edge.json";
+const BY_SECRET: &str = "--stack s --bind edge=secret:%ns/edge-kubeconfig";
 
 /// Two cases with a namespace of the same name. The first has the kubeconfigs `edge.json` and `down.json`.
 fn pair() -> (Case, Case) {
@@ -34,6 +35,10 @@ fn inline_kubeconfig(case: &Case, server: &str) -> Value {
 
 fn kubeconfig_secret(kubeconfig: &Value) -> String {
     secret("edge-kubeconfig", "").with(json!({"stringData": {"value": kubeconfig.to_string()}}))
+}
+
+fn access_to(edge: &Case) -> String {
+    kubeconfig_secret(&inline_kubeconfig(edge, &edge.sandbox().url()))
 }
 
 fn at_edge(manifest: &str) -> String {
@@ -209,7 +214,7 @@ fn a_cluster_may_come_into_being_during_the_run() {
         &at_edge(&widget_crd()).depends_on("home:/namespaces/%ns/ConfigMap/machines"),
         &at_edge(&widget("w", "")),
     ];
-    let flags = "--stack s --bind edge=secret:%ns/edge-kubeconfig";
+    let flags = BY_SECRET;
     home.on(&input, &format!("diff {flags}"))
         .exits(1)
         .says(&["3 to create", "is taken to be new"]);
@@ -235,9 +240,9 @@ fn a_cluster_may_come_into_being_during_the_run() {
 #[test]
 fn a_cluster_is_emptied_before_the_secret_that_leads_to_it_goes() {
     let (home, edge) = pair();
-    let access = kubeconfig_secret(&inline_kubeconfig(&edge, &edge.sandbox().url()));
+    let access = access_to(&edge);
     let held = at_edge(&map("held")).finalized();
-    let flags = "--stack s --bind edge=secret:%ns/edge-kubeconfig";
+    let flags = BY_SECRET;
     home.apply(&[&held, &access], flags).ok();
     let mut run = home.start(&format!("delete --yes {flags}"));
     run.await_output("held by finalizer");
@@ -329,4 +334,89 @@ fn hooks_run_in_their_own_cluster() {
     assert!(
         !edge.exists(&map("before")) && edge.exists(&map("last")) && !home.exists(&map("last"))
     );
+}
+
+#[test]
+fn what_leads_to_a_cluster_stays_for_as_long_as_it_is_needed() {
+    let (home, edge) = pair();
+    let (access, remote) = (access_to(&edge), at_edge(&map("a")));
+    let hook = at_edge(&map("last"))
+        .annotated("helm.sh/hook", "post-delete")
+        .ready_when("$.data.open");
+    home.apply(&[&access, &remote, &hook], BY_SECRET).ok();
+    home.apply(&[&remote, &hook], &format!("{BY_SECRET} --prune"))
+        .ok()
+        .says(&["kept: it leads to cluster edge"]);
+
+    let mut run = home.start(&format!("delete --yes {BY_SECRET}"));
+    run.until("the hook has started", || edge.exists(&hook));
+    assert!(home.exists(&access));
+    edge.edit(&hook, json!({"data": {"open": "yes"}}));
+    run.finish().ok();
+    assert!(!home.exists(&access));
+}
+
+#[test]
+fn what_a_late_cluster_had_already_is_not_taken_for_new() {
+    let (home, edge) = pair();
+    edge.put(&map("theirs"));
+    home.apply(&[&map("h")], BY_SECRET).ok();
+    let input = [&*access_to(&edge), &map("h"), &at_edge(&map("theirs"))];
+
+    let plan = home
+        .on(&input, &format!("diff {BY_SECRET} -o json"))
+        .exits(1)
+        .json();
+    let reviewed = format!("{BY_SECRET} --expect-plan {}", plan["planId"]);
+    edge.assert_no_writes(|| {
+        _ = home
+            .apply(&input, &reviewed)
+            .exits(1)
+            .says(&["was reviewed as new"])
+    });
+
+    home.remove(input[0]);
+    home.apply(&input, BY_SECRET).ok();
+    home.kstack(&format!("rollback --to 1 --yes {BY_SECRET}"))
+        .ok()
+        .says(&["edge:configmap/theirs detached"]);
+    assert!(edge.exists(&map("theirs")));
+}
+
+#[test]
+fn a_cluster_that_answers_late_is_on_the_record_even_if_nothing_is_written_there() {
+    let (home, edge) = pair();
+    let input = [&*access_to(&edge), &at_edge(&map("a")), &at_edge(&map("b"))];
+    home.apply(&input, BY_SECRET).ok();
+    home.remove(input[0]);
+    home.apply(&input, &format!("{BY_SECRET} --forget-cluster edge"))
+        .ok()
+        .says(&["forgets 2 members", "edge:configmap/a unchanged"]);
+    home.kstack("delete --stack s --yes")
+        .exits(1)
+        .says(&["cluster edge is not bound"]);
+
+    home.remove(input[0]);
+    let pruning = || home.apply(&input[..2], &format!("{BY_SECRET} --prune"));
+    pruning()
+        .exits(1)
+        .says(&["answered only after the start; run this again"])
+        .never_says(&["--forget-cluster"]);
+    pruning().ok().says(&["edge:configmap/b pruned"]);
+}
+
+#[test]
+fn a_rollback_keeps_the_only_copy_of_a_moved_secret() {
+    let (home, _edge) = pair();
+    let (token, flags) = (secret("t", "k: value"), &format!("--stack s {BIND}"));
+    home.apply(&[&at_edge(&token), &map("h")], flags).ok();
+    home.apply(&[&at_edge(&token)], &format!("--stack two {BIND}"))
+        .exits(1)
+        .says(&["belongs to stack s"]);
+    home.apply(&[&token, &map("h")], &format!("{flags} --prune"))
+        .ok();
+    home.kstack(&format!("rollback --yes {flags}"))
+        .ok()
+        .says(&["not brought back: edge:secret/t"]);
+    assert!(home.exists(&token));
 }

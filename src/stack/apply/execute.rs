@@ -413,9 +413,11 @@ impl<'a> Executor<'a> {
         outcome.effect = compare::effect(before, after);
         if let (Some(stack), Some(before)) = (self.rules.stack, before)
             && !stack.has_marked(before, &self.object.id().cluster)
-            && outcome.message.is_empty()
         {
-            outcome.message = format!("joins {stack}");
+            outcome.adopted = Some(before.uid().into());
+            if outcome.message.is_empty() {
+                outcome.message = format!("joins {stack}");
+            }
         }
         if self.rules.options.mode.is_diff() && outcome.is_changed() {
             let mut secret_fields = filled.secret_fields.clone();

@@ -23,7 +23,7 @@ use crate::{
     },
 };
 use anyhow::{Context as _, Result};
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 const FAILURE_HOOK_TIME: Duration = Duration::from_secs(120);
 
@@ -70,10 +70,19 @@ impl Apply<'_> {
         };
         let work = async |context: Context<'_>| {
             let apply = Apply { context, ..*self };
-            let adopted = survey.joining(self.plan, &ledger.stack);
+            let mut adopted = BTreeSet::from_iter(survey.joining(self.plan, &ledger.stack));
             let mut report = apply.act(survey, doomed, Some(&ledger), restart).await;
             apply.after_failure(on_failure.as_ref(), &mut report).await;
-            apply.conclude(&ledger, adopted, &mut report).await;
+            // The survey has not seen those in a cluster that answered late.
+            adopted.extend(
+                report
+                    .outcomes
+                    .iter()
+                    .filter_map(|outcome| outcome.adopted.clone()),
+            );
+            apply
+                .conclude(&ledger, Vec::from_iter(adopted), &mut report)
+                .await;
             report
         };
         let mut report = under_hold(&ledger, self.context, work).await;
@@ -92,6 +101,8 @@ impl Apply<'_> {
         }
         ttl::note_finished(&mut memo, self.plan, &report.outcomes);
         ledger.remember(Some(memo));
+        // Also of a cluster that answered late and needed no write.
+        roster.identities.extend(self.context.remotes.identities());
         late::correct(&mut roster, self.plan, &report.outcomes);
         report
             .close(self.context.stop, ledger.release(&roster))
@@ -312,12 +323,23 @@ impl Apply<'_> {
         };
         report.outcomes.extend(removal.run().await);
         for gap in &survey.gaps {
+            let gap = self.as_of_now(gap, survey);
             let text = format!("some former members may remain: {gap}");
             if self.options.rights == Rights::MayLack && gap.contains(" is forbidden: ") {
                 self.context.emit(Event::Warning(&text));
             } else {
                 report.errors.push(text);
             }
+        }
+    }
+
+    /// A cluster may have come within reach since the survey.
+    fn as_of_now(&self, gap: &str, survey: &Survey) -> String {
+        match survey.out_of_reach.iter().find(|(_, own)| *own == gap) {
+            Some((cluster, _)) if self.context.site_in(cluster).is_ok() => {
+                format!("cluster {cluster} answered only after the start; run this again")
+            }
+            _ => gap.into(),
         }
     }
 
@@ -329,6 +351,7 @@ impl Apply<'_> {
             report.outcomes.push(outcome);
         }
         if let Some(gap) = survey.gaps.first() {
+            let gap = self.as_of_now(gap, survey);
             self.context.emit(Event::Warning(&format!(
                 "cannot tell whether the stack has former members: {gap}"
             )));

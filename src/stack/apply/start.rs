@@ -68,7 +68,7 @@ impl<'a> Start<'a> {
                 ledger.read_when_free(self.context.events).await?
             };
             if let Some(record) = &mut record {
-                record.agree_with(self.context.remotes)?;
+                record.agree_with(self.context.remotes, self.context.events)?;
             }
             let record = record.as_ref();
             let mut survey = self.survey(record).await?;
@@ -77,7 +77,7 @@ impl<'a> Start<'a> {
                 .options
                 .prune
                 .is_some()
-                .then(|| survey.doomed(self.plan, self.rules));
+                .then(|| survey.doomed(self.plan, self.rules, self.context.remotes));
             let mut warnings = Vec::from_iter(self.brake(stack, &survey, doomed.as_ref())?);
             let has_work = self.look_ahead(&mut survey, doomed.as_ref()).await?;
             let plan_id = self.identify(&survey, doomed.as_ref()).await?;
@@ -181,7 +181,7 @@ impl<'a> Start<'a> {
         let groups = [(there, "left as they are"), (gone, "not brought back")]
             .into_iter()
             .filter(|(ids, _)| !ids.is_empty());
-        groups.map(|(ids, fate)| format!("a revision has no values for Secrets of other namespaces, so these are {fate}: {}", some_of(ids, 10))).collect()
+        groups.map(|(ids, fate)| format!("a revision has no values for Secrets of other namespaces or clusters, so these are {fate}: {}", some_of(ids, 10))).collect()
     }
 
     /// Refuses edits that cannot be made, and settles whether the hooks run. Returns whether anything needs writing.

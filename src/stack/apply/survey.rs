@@ -51,8 +51,8 @@ pub struct Survey {
     pub gaps: Vec<String>,
     /// The members that a prune must leave for the sake of those gaps, each with its reason.
     pub held_back: BTreeMap<ObjectId, String>,
-    /// The gaps that come of a cluster's name which is not bound.
-    unbound: Vec<Fault>,
+    /// The gaps that are whole clusters.
+    pub out_of_reach: BTreeMap<ClusterName, String>,
     /// Whether a cluster that the stack has been in is out of reach.
     pub has_hidden_members: bool,
     /// The clusters that do not answer, and that wait for something which this apply creates.
@@ -140,6 +140,14 @@ impl Survey {
             }
             live.push(found.map(|found| found.map(Arc::new)));
         }
+        // A Secret that a rollback cannot bring back may have been moved, and then its successor is the only copy.
+        let lost = plan
+            .withheld
+            .iter()
+            .filter(|secret| !members.objects.contains_key(&secret.destined_id()));
+        let lost: HashSet<&str> = lost.map(Object::name).collect();
+        let is_only_copy =
+            |member: &LiveObject| member.body.id().is_secret() && lost.contains(member.body.name());
         // Two API groups can serve one object, so a former member may be a current one under another name.
         let (spared, mut leftovers): (Vec<_>, Vec<_>) = members
             .objects
@@ -147,7 +155,7 @@ impl Survey {
             .filter(|member| {
                 plan.coverage == Coverage::Whole && !input_uids.contains(member.body.uid())
             })
-            .partition(|member| plan.spares(member));
+            .partition(|member| plan.spares(member) || is_only_copy(member));
         let mut recruits = Vec::new();
         if let Some((release, stack)) = rules.options.succeeds.as_ref().zip(rules.stack) {
             recruits = release
@@ -187,7 +195,7 @@ impl Survey {
             coming_clusters,
             has_hidden_members: context.remotes.hides_members(),
             held_back: members.held_back,
-            unbound: members.unbound,
+            out_of_reach: members.out_of_reach,
             is_unrecorded: record.is_none(),
             spared: spared.iter().map(LiveObject::id).collect(),
             firing: None,
@@ -265,7 +273,7 @@ impl Survey {
     pub async fn faults(&self, context: Context<'_>, plan: &Plan, rules: Rules<'_>) -> Vec<Fault> {
         let mut faults = Vec::new();
         if rules.options.prune.is_some() {
-            faults.clone_from(&self.unbound);
+            faults = members::unbound_faults(&self.out_of_reach, context.remotes);
         }
         let mut refused: HashMap<Refusal, Vec<&Handle>> = HashMap::new();
         for (position, (node, live)) in plan.nodes.iter().zip(&self.live).enumerate() {
@@ -449,7 +457,7 @@ impl Survey {
     }
 
     /// The former members, less those that the input still needs.
-    pub fn doomed<'a>(&self, plan: &'a Plan, rules: Rules<'a>) -> Doomed<'a> {
+    pub fn doomed<'a>(&self, plan: &'a Plan, rules: Rules<'a>, remotes: &Remotes) -> Doomed<'a> {
         let policy = rules.options.claim.to_prune();
         let rules = remove::Rules {
             stack: rules.stack,
@@ -458,6 +466,7 @@ impl Survey {
             adopted: Some(&plan.adopted_since),
         };
         let doomed = Doomed::new(self.leftovers.clone(), rules);
+        doomed.spare_anchors(plan, remotes);
         doomed.spare_for_input(plan, |position, object| {
             self.foreseen_uses(plan, position, object)
         });

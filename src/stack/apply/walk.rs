@@ -12,6 +12,7 @@ use super::{
     wait::Watcher,
 };
 use crate::{
+    cluster::Error,
     manifest::ObjectId,
     stack::{
         compare,
@@ -409,6 +410,14 @@ impl<'a> Walk<'a> {
             Ok(Some(_)) => {}
         }
         let live = context.read(handle, &handle.resource).await?;
+        let was_unseen = matches!(self.survey.live[position], Err(Error::Unreached(_)));
+        let is_reviewed = self.rules.options.expected_plan.is_some()
+            && self.plan.nodes[position].input().is_some();
+        if was_unseen && is_reviewed && live.is_some() {
+            return Err(Halt::failed(
+                "it exists, but was reviewed as new, before its cluster answered; run `kubectl kstack diff` again",
+            ));
+        }
         Ok(live.map(Arc::new))
     }
 

@@ -76,6 +76,11 @@ impl ApplySet {
         &self.id
     }
 
+    /// Whether this is its label in any cluster.
+    pub fn has_id(&self, id: &str) -> bool {
+        self.id == id || self.remote_id == id
+    }
+
     pub fn id_in(&self, cluster: &ClusterName) -> &str {
         if cluster.is_home() {
             &self.id

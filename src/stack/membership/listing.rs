@@ -1,7 +1,7 @@
 //! Finding the stacks that a cluster has.
 
 use super::{
-    applyset::{self, ID, NAME},
+    applyset::{self, ApplySet, ID, NAME},
     hold,
     marks::Owner,
 };
@@ -47,22 +47,21 @@ pub async fn name_of(owner: &Owner, cluster: &Cluster, namespace: &str) -> Strin
         Owner::Inventory(id) => return format!("inventory {id}"),
         Owner::ApplySet(id) => id,
     };
+    let named = |own_namespace: &str, name: &str| {
+        if own_namespace == namespace {
+            format!("stack {name}")
+        } else {
+            format!("stack {own_namespace}/{name}")
+        }
+    };
     for scope in [namespace, ""] {
-        let records = Query::new(&Resource::builtin("", "ConfigMap"), scope)
-            .labelled(&format!("{ID}={id}"))
-            .metadata_only();
-        let name = |record: Value| match record.label(NAME)? {
-            name if record.namespace() == namespace => Some(format!("stack {name}")),
-            name => Some(format!("stack {}/{name}", record.namespace())),
-        };
-        if let Some(name) = cluster
-            .list_as(&records, name)
-            .await
-            .unwrap_or_default()
-            .pop()
+        let stacks = list(cluster, scope).await.unwrap_or_default();
+        if let Some(stack) = stacks
+            .iter()
+            .find(|stack| ApplySet::new(&stack.name, &stack.namespace).has_id(id))
         {
-            return name;
+            return named(&stack.namespace, &stack.name);
         }
     }
-    format!("the ApplySet {id}, whose record was not found")
+    format!("the ApplySet {id}, whose record was not found in this context")
 }

@@ -11,6 +11,7 @@ use crate::{
     stack::{
         context::Context,
         plan::{LiveObject, Plan},
+        remote::Remotes,
         site::Site,
     },
 };
@@ -41,8 +42,8 @@ pub struct Members {
     pub strays: Vec<ObjectId>,
     /// The members that must stay because others, which are out of reach, may depend on them. Each has its reason.
     pub held_back: BTreeMap<ObjectId, String>,
-    /// The gaps that come of a name which is not bound.
-    pub unbound: Vec<Fault>,
+    /// The gaps that are whole clusters.
+    pub out_of_reach: BTreeMap<ClusterName, String>,
     /// Whether a kind seemed to be gone, which only a fresh catalog can confirm.
     has_unserved: bool,
 }
@@ -71,7 +72,7 @@ pub async fn read(
         .chain(record.roster.remote_clusters());
     let reads = clusters.map(async |cluster| match context.site_in(&cluster) {
         Ok(site) => Reader::new(stack, &site, plan).surely(record).await,
-        Err(obstacle) => out_of_reach(&cluster, &obstacle.to_string(), record, plan, context),
+        Err(obstacle) => out_of_reach(&cluster, &obstacle.to_string(), record, plan),
     });
     let mut all = Members::default();
     for mut members in join_all(reads).await {
@@ -79,19 +80,13 @@ pub async fn read(
         all.gaps.append(&mut members.gaps);
         all.strays.append(&mut members.strays);
         all.held_back.append(&mut members.held_back);
-        all.unbound.append(&mut members.unbound);
+        all.out_of_reach.append(&mut members.out_of_reach);
     }
     all
 }
 
 /// What follows from a cluster whose members cannot be read.
-fn out_of_reach(
-    cluster: &ClusterName,
-    why: &str,
-    record: &Record,
-    plan: &Plan,
-    context: Context,
-) -> Members {
+fn out_of_reach(cluster: &ClusterName, why: &str, record: &Record, plan: &Plan) -> Members {
     let roster = &record.roster;
     let has_been_written_to = roster.identities.contains_key(cluster);
     // An object of the input waits for its cluster by itself.
@@ -100,12 +95,21 @@ fn out_of_reach(
     }
     let gap = format!("{why}; if it is gone for good, pass --forget-cluster {cluster}");
     let mut members = Members::default();
-    if !context.remotes.is_bound(cluster) {
-        members.unbound.push(Fault::new(&gap));
-    }
+    members.out_of_reach.insert(cluster.clone(), gap.clone());
     members.gaps.push(gap);
     members.hold_back_for(cluster, record);
     members
+}
+
+/// A removal does not start while a cluster in which it may have work is not bound.
+pub fn unbound_faults(
+    out_of_reach: &BTreeMap<ClusterName, String>,
+    remotes: &Remotes,
+) -> Vec<Fault> {
+    let unbound = out_of_reach
+        .iter()
+        .filter(|(cluster, _)| !remotes.is_bound(cluster));
+    unbound.map(|(_, gap)| Fault::new(gap)).collect()
 }
 
 impl Members {

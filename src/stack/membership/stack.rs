@@ -9,8 +9,11 @@ use super::{
 };
 use crate::{
     cluster::Resource,
-    manifest::{ClusterName, Faults, GroupKind, Object, ObjectId},
-    stack::remote::Remotes,
+    manifest::{ClusterName, Faults, GroupKind, Object, ObjectId, text::count},
+    stack::{
+        remote::Remotes,
+        report::{Event, Events},
+    },
 };
 use jiff::Timestamp;
 use serde_json::Value;
@@ -35,8 +38,18 @@ impl Record {
     }
 
     /// Takes the clusters that are gone off the roster, and fails if a name now leads to another cluster.
-    pub fn agree_with(&mut self, remotes: &Remotes) -> Result<(), Faults> {
+    pub fn agree_with(&mut self, remotes: &Remotes, events: Events) -> Result<(), Faults> {
         for cluster in remotes.forgotten() {
+            let fate = match self.roster.ids_in(cluster).count() {
+                0 => "the stack has no members there".into(),
+                members => format!(
+                    "kstack forgets {} there, and deletes none",
+                    count(members, "member")
+                ),
+            };
+            events(Event::Warning(&format!(
+                "--forget-cluster {cluster}: {fate}"
+            )));
             self.roster.forget(cluster);
         }
         remotes.expect(self.roster.identities.clone())

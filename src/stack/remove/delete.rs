@@ -155,14 +155,17 @@ impl<H: Hooks> Delete<'_, H> {
                 ledger.read().await?
             };
             if let Some(record) = &mut record {
-                record.agree_with(context.remotes)?;
+                record.agree_with(context.remotes, context.events)?;
             }
             let members =
                 members::read(&ledger.stack, context, record.as_ref(), &Plan::default()).await;
             if record.is_none() && members.objects.is_empty() {
                 bail!(ledger.stack.not_found());
             }
-            Faults::check(members.unbound.clone())?;
+            Faults::check(members::unbound_faults(
+                &members.out_of_reach,
+                context.remotes,
+            ))?;
             self.check_approved(members.objects.values())?;
             let may_begin = match &record {
                 Some(record) if is_real => ledger.take(&record.roster, context.events).await?,

@@ -14,6 +14,7 @@ use crate::{
         },
         node::InputObject,
         plan::{LiveObject, Plan},
+        remote::Remotes,
     },
 };
 use serde_json::Value;
@@ -139,6 +140,23 @@ impl<'a> Doomed<'a> {
                 &stack.record_namespace(),
                 "it holds the stack's record".into(),
             );
+        }
+    }
+
+    /// Spares what leads to the clusters in which the input has objects.
+    pub fn spare_anchors(&self, input: &Plan, remotes: &Remotes) {
+        for cluster in input.nodes.clusters() {
+            for position in remotes
+                .anchors(cluster)
+                .iter()
+                .filter_map(|id| self.plan.nodes.position(id))
+            {
+                self.spare(
+                    position,
+                    format!("it leads to cluster {cluster}, which the input needs"),
+                    Reach::WithContainers,
+                );
+            }
         }
     }
 

@@ -61,6 +61,11 @@ impl<H: Hooks> HookedRemoval<'_, H> {
             .map(|object| (object.id(), object.body.uid().into()))
             .collect();
         let mut lasting = self.hooks.namespaces_used_afterwards();
+        for namespace in lasting.clone() {
+            for anchor in self.context.remotes.anchors(&namespace.cluster) {
+                lasting.extend([anchor.namespace_id(), anchor]);
+            }
+        }
         if !lasting.is_empty() {
             lasting.extend(self.rules.stack.map(Stack::record_namespace));
         }

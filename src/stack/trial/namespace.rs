@@ -11,6 +11,16 @@ use std::collections::BTreeSet;
 ///
 /// Manifests may name one namespace of their own. It is replaced in their metadata and in kstack's annotations.
 pub fn move_into(input: &mut Input, namespace: &str) {
+    if let Some(remote) = input
+        .manifests
+        .iter()
+        .find(|manifest| !manifest.body.destination().is_home())
+    {
+        let why = "--ephemeral-namespace makes a namespace only at home, and this goes to another cluster";
+        return input
+            .faults
+            .push(Fault::at(&remote.origin, why).about(&remote.body.destined_id()));
+    }
     let named = input
         .manifests
         .iter()
