@@ -14,6 +14,7 @@ pub mod karmada;
 mod known;
 mod kstatus;
 mod logs;
+mod phases;
 mod pods;
 mod table;
 mod verdict;

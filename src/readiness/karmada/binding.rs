@@ -144,7 +144,10 @@ fn of_entry(template: &Value, entry: &Value, now: Timestamp) -> Readiness {
     }
     // Karmada calls every kind healthy for which it has no rule.
     if !is_builtin(template.group()) || template.kind() == "Job" {
-        let copy = json!({"apiVersion": template["apiVersion"], "kind": template["kind"], "spec": template["spec"], "status": status});
+        let copy = json!({
+            "apiVersion": template["apiVersion"], "kind": template["kind"],
+            "spec": template["spec"], "status": status,
+        });
         match judge::judge(&copy, now) {
             Readiness::Ready | Readiness::InDoubt(_) => {}
             other => return other,
