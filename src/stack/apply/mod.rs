@@ -3,6 +3,7 @@
 mod autoscalers;
 mod brake;
 mod chronicle;
+mod enrolment;
 mod execute;
 mod fence;
 mod firing;

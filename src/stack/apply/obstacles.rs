@@ -1,12 +1,79 @@
-//! What is sure to stop an apply, and which the server's dry runs do not show, or do not explain.
+//! What is sure to stop an apply, found before the first write.
 
-use super::{options::Mode, step::Rules, survey::Survey};
+use super::{
+    options::Mode,
+    refusal,
+    step::{self, Refusal, Rules, Step},
+    survey::Survey,
+};
 use crate::{
+    cluster::Error,
     manifest::{Fault, Json, Object, ObjectId},
-    stack::{plan::Plan, site::Site},
+    stack::{context::Context, membership::members, node::Handle, plan::Plan, site::Site},
 };
 use serde_json::Value;
 use std::collections::HashMap;
+
+/// Objects that cannot be read, are missing, or are not the run's to write.
+pub async fn in_survey(
+    survey: &Survey,
+    context: Context<'_>,
+    plan: &Plan,
+    rules: Rules<'_>,
+) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    if rules.options.prune.is_some() {
+        faults = members::unbound_faults(&survey.out_of_reach, context.remotes);
+    }
+    let mut refused: HashMap<Refusal, Vec<&Handle>> = HashMap::new();
+    for (position, (node, live)) in plan.nodes.iter().zip(&survey.live).enumerate() {
+        let Some(handle) = node.handle().filter(|_| !survey.is_hidden(position, rules)) else {
+            continue;
+        };
+        if let Err(error) = live
+            && let Ok(site) = context.site_in(&handle.id.cluster)
+            && survey
+                .grants
+                .pending_for(&site, handle, error)
+                .await
+                .is_some()
+        {
+            continue;
+        }
+        match (live, node.written()) {
+            (Err(Error::Unreached(_)), Some(object)) => {
+                if let Some(refusal) = step::refusal(object, None, rules) {
+                    refused.entry(refusal).or_default().push(handle);
+                }
+            }
+            (Err(Error::Unreached(_)), None) => {}
+            (Err(error), _) if error.is_refusal() || rules.options.mode.is_test() => {
+                faults.push(handle.fault(format!("cannot be read: {error}")));
+            }
+            // Other errors may pass, as when this very apply mends a conversion webhook.
+            (Err(_), _) | (Ok(Some(_)), None) => {}
+            (Ok(None), None) => {
+                faults.push(handle.fault(
+                    "is named as a dependency, but is neither in the input nor in the cluster",
+                ));
+            }
+            // Whether a hook may replace what is there matters only if it runs.
+            (Ok(_), Some(_)) if node.hook().is_some() => {}
+            (Ok(live), Some(object)) => {
+                if let Some(Step::Refuse(refusal)) =
+                    step::whatever_the_values(object, live.as_ref(), rules)
+                {
+                    refused.entry(refusal).or_default().push(handle);
+                }
+            }
+        }
+    }
+    for (refusal, objects) in refused {
+        let why = refusal::explain_own(&refusal, rules.stack, &context.home.cluster).await;
+        faults.extend(objects.iter().map(|object| object.fault(&why)));
+    }
+    faults
+}
 
 /// Namespaces that nothing will create. An apply hears of them from the server, so only a preview pays for asking.
 pub async fn missing_namespaces(

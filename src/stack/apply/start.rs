@@ -1,8 +1,8 @@
 //! The start of an apply: read the cluster, find all that is wrong, and take the stack's hold if anything needs writing.
 
 use super::{
-    brake::Ruling, firing, hooks, namespaces, obstacles, options::Mode, plan_id, preflight,
-    refusal, step::Rules, survey::Survey,
+    brake::Ruling, enrolment, firing, hooks, namespaces, obstacles, options::Mode, plan_id,
+    preflight, refusal, step::Rules, survey::Survey,
 };
 use crate::{
     manifest::{Fault, Faults, Object, text::some_of},
@@ -81,7 +81,8 @@ impl<'a> Start<'a> {
             let mut warnings = Vec::from_iter(self.brake(stack, &survey, doomed.as_ref())?);
             let has_work = self.look_ahead(&mut survey, doomed.as_ref()).await?;
             let plan_id = self.identify(&survey, doomed.as_ref()).await?;
-            let mut roster = survey.roster(self.plan, stack, record, self.context.remotes);
+            let mut roster =
+                enrolment::roster(&survey, self.plan, stack, record, self.context.remotes);
             let on_failure = self.plan_failure_hooks(&survey)?;
             let failure_hooks = on_failure.iter().flat_map(|plan| plan.nodes.handles());
             roster
@@ -136,7 +137,7 @@ impl<'a> Start<'a> {
     async fn survey(&self, record: Option<&Record>) -> Result<Survey> {
         let site = self.context.home;
         let survey = Survey::take(self.context, self.plan, self.rules, record).await?;
-        let mut faults = survey.faults(self.context, self.plan, self.rules).await;
+        let mut faults = obstacles::in_survey(&survey, self.context, self.plan, self.rules).await;
         faults.extend(obstacles::missing_namespaces(site, self.plan, &survey, self.rules).await);
         faults.extend(obstacles::held_allocations(self.plan, &survey));
         Faults::check(faults)?;

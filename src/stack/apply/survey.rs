@@ -1,16 +1,14 @@
-//! What the cluster holds before the first write, and what is wrong with going ahead.
+//! What the clusters hold before the first write.
 
 use super::{
     autoscalers::Autoscalers,
     grants::Grants,
-    late,
     options::Rights,
-    refusal,
-    step::{self, Circumstances, Leave, Refusal, Rules, Step},
+    step::{self, Circumstances, Leave, Rules, Step},
 };
 use crate::{
     cluster::{Error, Resource},
-    manifest::{ClusterName, Fault, Json, Object, ObjectId, ownership},
+    manifest::{ClusterName, Json, Object, ObjectId, ownership},
     stack::{
         context::Context,
         feed::{self, Filled, SourceValue},
@@ -19,10 +17,10 @@ use crate::{
         history::History,
         hook::Occasion as HookOccasion,
         membership::{
-            ApplySet, Memo, Record, Roster, Stack, marks,
+            ApplySet, Memo, Record, Stack, marks,
             members::{self, Members},
         },
-        node::{Handle, InputObject, Node},
+        node::{InputObject, Node},
         plan::{Coverage, LiveObject, Plan},
         reading,
         remote::Remotes,
@@ -35,7 +33,7 @@ use futures::future::join_all;
 use serde_json::Value;
 use std::{
     borrow::Cow,
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     sync::Arc,
 };
 
@@ -140,22 +138,11 @@ impl Survey {
             }
             live.push(found.map(|found| found.map(Arc::new)));
         }
-        // A Secret that a rollback cannot bring back may have been moved, and then its successor is the only copy.
-        let lost = plan
-            .withheld
-            .iter()
-            .filter(|secret| !members.objects.contains_key(&secret.destined_id()));
-        let lost: HashSet<&str> = lost.map(Object::name).collect();
-        let is_only_copy =
-            |member: &LiveObject| member.body.id().is_secret() && lost.contains(member.body.name());
         // Two API groups can serve one object, so a former member may be a current one under another name.
-        let (spared, mut leftovers): (Vec<_>, Vec<_>) = members
-            .objects
-            .into_values()
-            .filter(|member| {
-                plan.coverage == Coverage::Whole && !input_uids.contains(member.body.uid())
-            })
-            .partition(|member| plan.spares(member) || is_only_copy(member));
+        members.objects.retain(|_, member| {
+            plan.coverage == Coverage::Whole && !input_uids.contains(member.body.uid())
+        });
+        let (spared, mut leftovers) = spare(plan, members.objects);
         let mut recruits = Vec::new();
         if let Some((release, stack)) = rules.options.succeeds.as_ref().zip(rules.stack) {
             recruits = release
@@ -179,20 +166,9 @@ impl Survey {
                 .inputs()
                 .map(|(position, object)| (object, found(position))),
         );
-        let is_new = |id: &ObjectId| plan.nodes.position(id).and_then(found).is_none();
-        let mut coming_clusters = BTreeSet::new();
-        for (cluster, foundations) in plan.foundations() {
-            let remotes = context.remotes;
-            if remotes.site(&cluster).is_err()
-                && !remotes.is_recorded(&cluster)
-                && foundations.iter().any(is_new)
-            {
-                coming_clusters.insert(cluster);
-            }
-        }
         Ok(Self {
             grants,
-            coming_clusters,
+            coming_clusters: coming_clusters(plan, &live, context.remotes),
             has_hidden_members: context.remotes.hides_members(),
             held_back: members.held_back,
             out_of_reach: members.out_of_reach,
@@ -268,117 +244,6 @@ impl Survey {
             .filter(|(live, cluster)| !stack.has_marked(live, cluster))
             .map(|(live, _)| live.uid().into())
             .collect()
-    }
-
-    pub async fn faults(&self, context: Context<'_>, plan: &Plan, rules: Rules<'_>) -> Vec<Fault> {
-        let mut faults = Vec::new();
-        if rules.options.prune.is_some() {
-            faults = members::unbound_faults(&self.out_of_reach, context.remotes);
-        }
-        let mut refused: HashMap<Refusal, Vec<&Handle>> = HashMap::new();
-        for (position, (node, live)) in plan.nodes.iter().zip(&self.live).enumerate() {
-            let Some(handle) = node.handle().filter(|_| !self.is_hidden(position, rules)) else {
-                continue;
-            };
-            if let Err(error) = live
-                && let Ok(site) = context.site_in(&handle.id.cluster)
-                && self
-                    .grants
-                    .pending_for(&site, handle, error)
-                    .await
-                    .is_some()
-            {
-                continue;
-            }
-            match (live, node.written()) {
-                (Err(Error::Unreached(_)), Some(object)) => {
-                    if let Some(refusal) = step::refusal(object, None, rules) {
-                        refused.entry(refusal).or_default().push(handle);
-                    }
-                }
-                (Err(Error::Unreached(_)), None) => {}
-                (Err(error), _) if error.is_refusal() || rules.options.mode.is_test() => {
-                    faults.push(handle.fault(format!("cannot be read: {error}")));
-                }
-                // Other errors may pass, as when this very apply mends a conversion webhook.
-                (Err(_), _) | (Ok(Some(_)), None) => {}
-                (Ok(None), None) => {
-                    faults.push(handle.fault(
-                        "is named as a dependency, but is neither in the input nor in the cluster",
-                    ));
-                }
-                // Whether a hook may replace what is there matters only if it runs.
-                (Ok(_), Some(_)) if node.hook().is_some() => {}
-                (Ok(live), Some(object)) => {
-                    if let Some(Step::Refuse(refusal)) =
-                        step::whatever_the_values(object, live.as_ref(), rules)
-                    {
-                        refused.entry(refusal).or_default().push(handle);
-                    }
-                }
-            }
-        }
-        for (refusal, objects) in refused {
-            let why = refusal::explain_own(&refusal, rules.stack, &context.home.cluster).await;
-            faults.extend(objects.iter().map(|object| object.fault(&why)));
-        }
-        faults
-    }
-
-    /// What the record must list: the input, and former members for as long as they may exist.
-    pub fn roster(
-        &self,
-        plan: &Plan,
-        stack: &Stack,
-        record: Option<&Record>,
-        remotes: &Remotes,
-    ) -> Roster {
-        let mut roster = Roster::default();
-        for (position, object) in plan.nodes.inputs() {
-            let stays_outside = object.directives.create_only
-                && self
-                    .object(position)
-                    .is_some_and(|live| !stack.has_marked(live, &object.id().cluster));
-            if !stays_outside {
-                roster.current.insert(object.id().clone());
-            }
-        }
-        roster.former = self
-            .leftovers
-            .iter()
-            .map(LiveObject::id)
-            .chain(self.spared.iter().cloned())
-            .chain(late::other_identities(plan))
-            .collect();
-        let withheld = plan.withheld.iter().map(Object::destined_id);
-        let still_there =
-            withheld.filter(|id| record.is_some_and(|record| record.roster.current.contains(id)));
-        roster.current.extend(still_there);
-        roster.former.retain(|id| !roster.current.contains(id));
-        // A hook is a member for as long as it exists, and its absence is no fault.
-        let hooks = plan.nodes.hooks().filter(|(_, turn)| {
-            !turn.has_twin && !turn.triggers(self.firing.as_slice()).is_empty()
-        });
-        roster
-            .former
-            .extend(hooks.map(|(_, turn)| turn.object.id().clone()));
-        if let Some(record) = record.filter(|_| plan.coverage == Coverage::Part) {
-            roster.current.extend(record.roster.current.iter().cloned());
-            roster.inherit(&record.roster);
-        }
-        // What a run with a lapsed hold was creating may still appear.
-        if let Some(record) = record
-            && (record.is_abandoned() || !self.gaps.is_empty())
-        {
-            roster.inherit(&record.roster);
-        }
-        roster.identities = remotes.identities();
-        roster.foundations = plan.foundations();
-        if let Some(record) = record {
-            roster.inherit_clusters(&record.roster);
-        }
-        roster.tidy();
-        roster
     }
 
     /// Whether no object needs a write, if every source stays as it is now.
@@ -489,6 +354,42 @@ impl Survey {
         }
         used
     }
+}
+
+/// Parts the members that the input lacks into those that stay all the same, and the leftovers.
+fn spare(
+    plan: &Plan,
+    former: BTreeMap<ObjectId, LiveObject>,
+) -> (Vec<LiveObject>, Vec<LiveObject>) {
+    // A Secret that a rollback cannot bring back may have been moved, and then its successor is the only copy.
+    let lost = plan
+        .withheld
+        .iter()
+        .filter(|secret| !former.contains_key(&secret.destined_id()));
+    let lost: HashSet<&str> = lost.map(Object::name).collect();
+    let is_only_copy =
+        |member: &LiveObject| member.body.id().is_secret() && lost.contains(member.body.name());
+    former
+        .into_values()
+        .partition(|member| plan.spares(member) || is_only_copy(member))
+}
+
+fn coming_clusters(plan: &Plan, live: &[Live], remotes: &Remotes) -> BTreeSet<ClusterName> {
+    let is_new = |id: &ObjectId| {
+        plan.nodes
+            .position(id)
+            .is_some_and(|position| !matches!(live[position], Ok(Some(_))))
+    };
+    let mut coming = BTreeSet::new();
+    for (cluster, foundations) in plan.foundations() {
+        if remotes.site(&cluster).is_err()
+            && !remotes.is_recorded(&cluster)
+            && foundations.iter().any(is_new)
+        {
+            coming.insert(cluster);
+        }
+    }
+    coming
 }
 
 /// Of those that are wanted, the ones that neither the cluster nor the input has.
