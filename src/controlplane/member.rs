@@ -4,7 +4,7 @@ use super::{
     host::namespace,
     references::{self, KARMADA},
 };
-use crate::manifest::{ClusterName, MUTATION, Object, ObjectId, READY_WHEN};
+use crate::manifest::{ClusterName, Json, MUTATION, Object, ObjectId, READY_WHEN};
 use http::Uri;
 use serde_json::{Value, json};
 use std::str::FromStr;
@@ -64,6 +64,10 @@ pub fn credentials_namespace(cluster: &ClusterName) -> Value {
     object
 }
 
+fn metadata(name: &str) -> Value {
+    json!({"name": name, "namespace": NAMESPACE, "labels": {SYSTEM_LABEL: "true"}})
+}
+
 impl Member {
     /// The member's objects, and then Karmada's.
     pub(super) fn render(&self) -> Vec<Value> {
@@ -99,7 +103,8 @@ impl Member {
 
     /// A ServiceAccount, and the Secret that the token controller fills for it.
     fn account(&self, name: &str) -> [Value; 2] {
-        let mut account = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name, "namespace": NAMESPACE, "labels": {SYSTEM_LABEL: "true"}}});
+        let mut account =
+            json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata(name)});
         let annotations =
             json!({"kubernetes.io/service-account.name": name, READY_WHEN: "$.data.token"});
         let mut token = json!({
@@ -137,12 +142,16 @@ impl Member {
     /// Karmada's copy of an account's token. Each of `keys` is a key there and its key here.
     fn credentials(&self, name: &str, account: &str, keys: &[(&str, &str)]) -> Value {
         let source = json!({"cluster": self.name, "kind": "Secret", "namespace": NAMESPACE, "name": account});
-        let copy = |(from, to): &(&str, &str)| json!({"sourceRef": source, "sourcePath": format!("$.data['{from}']"), "targetPath": format!("$.data.{to}")});
-        let mutation: Value = keys.iter().map(copy).collect();
-        let data: Value = keys.iter().map(|(_, key)| (*key, "")).collect();
-        let metadata = json!({"name": name, "namespace": NAMESPACE, "labels": {SYSTEM_LABEL: "true"}, "annotations": {MUTATION: mutation.to_string()}});
-        let mut secret =
-            json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data});
+        let mut secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata(name)});
+        let mut mutation = Vec::new();
+        for (from, to) in keys {
+            let (source_path, target_path) = (format!("$.data['{from}']"), format!("$.data.{to}"));
+            mutation.push(
+                json!({"sourceRef": source, "sourcePath": source_path, "targetPath": target_path}),
+            );
+            secret.put(&["data", to], "");
+        }
+        secret.set_annotation(MUTATION, &Value::from(mutation).to_string());
         references::send_to(&mut secret, &ClusterName::new(KARMADA));
         secret
     }
