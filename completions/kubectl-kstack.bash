@@ -3392,7 +3392,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__render__subcmd__controlplane)
-            opts="-f -o -n -s -v -h --filename --name --karmada-version --set --component --target --crds --operator-compat --pki-dir --ca-cert --ca-key --renew --apiserver-address --output --output-dir --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-f -o -n -s -v -h --filename --name --karmada-version --set --component --target --crds --member --operator-compat --pki-dir --ca-cert --ca-key --renew --apiserver-address --output --output-dir --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3445,10 +3445,14 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --target)
-                    COMPREPLY=($(compgen -W "host karmada" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "host karmada all" -- "${cur}"))
                     return 0
                     ;;
                 --crds)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --member)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

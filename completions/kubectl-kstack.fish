@@ -681,8 +681,10 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l set -d 'Set a field of the resource; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l component -d 'Render only this component; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l target -d 'Which API server the manifests are for' -r -f -a "host\t'The cluster that runs the pods'
-karmada\t'The Karmada API server itself'"
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l crds -d 'Karmada\'s crds.tar.gz, or its unpacked folder, for --target karmada' -r -F
+karmada\t'The Karmada API server itself'
+all\t'Both, and the members, for one apply with --bind karmada=...'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l crds -d 'Karmada\'s crds.tar.gz, or its unpacked folder, for --target karmada or all' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l member -d 'Join this cluster, which Karmada reaches at the URL and apply by --bind NAME; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l pki-dir -d 'Keep keys and certificates here, and render the Secrets' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l ca-cert -d 'Your own CA\'s certificate' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l ca-key -d 'Your own CA\'s key' -r -F
