@@ -25,6 +25,8 @@ pub enum Change<T> {
     Deleted(T),
     /// Following is interrupted, and will be resumed.
     Interrupted(Error),
+    /// The server has accepted a watch, which ends any interruption.
+    Watching,
 }
 
 impl Cluster {
@@ -94,6 +96,7 @@ impl Cluster {
             return Ok(());
         };
         let (mut body, mut pending) = (opened?, Vec::new());
+        report(Change::Watching);
         while let Ok(Some(frame)) = timeout(quiet, body.frame()).await {
             let Ok(data) = frame
                 .map_err(|error| self.connection_error(&*error))?

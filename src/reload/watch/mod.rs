@@ -161,6 +161,7 @@ impl<'a> Watcher<'a> {
                 follow::Change::Listed(all) => changes.relist(is_covered, all),
                 follow::Change::Updated(seen) => changes.update(seen),
                 follow::Change::Deleted(Seen { id, .. }) => changes.delete(&id),
+                follow::Change::Watching => {}
                 follow::Change::Interrupted(error) => self.warn(format!("{error}; trying again")),
             }
         };
