@@ -46,6 +46,19 @@ impl Cluster {
         Ok(catalog)
     }
 
+    /// Asks about one resource, which costs far less than discovering all.
+    pub async fn serves(&self, resource: &Resource) -> Result<bool, Error> {
+        let call = Call::get(version_url(&resource.group, &resource.version));
+        match self.fetch::<Value>(call).await {
+            Ok(list) => Ok(list["resources"]
+                .items()
+                .iter()
+                .any(|own| own["name"] == resource.plural)),
+            Err(error) if error.is_not_found() => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
     pub async fn discover(&self) -> Result<Catalog, Error> {
         let root = |url: &str| {
             self.fetch::<Root>(Call {

@@ -10,7 +10,7 @@ use http::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json, value::RawValue};
 
-pub(super) const PAGE: usize = 500;
+const MERGE_PATCH: &str = "application/merge-patch+json";
 
 pub enum Patch<'a> {
     /// Server-side apply; `force` takes over conflicting fields.
@@ -127,7 +127,9 @@ impl Cluster {
         let (mut kept, mut next, mut restarts) = (Vec::new(), String::new(), 0);
         loop {
             match self
-                .page(query, PAGE, &next, |object| kept.extend(keep(object)))
+                .page(query, query.page_size, &next, |object| {
+                    kept.extend(keep(object))
+                })
                 .await
             {
                 Ok(position) if position.next.is_empty() => {
@@ -188,7 +190,7 @@ impl Cluster {
         };
         let (content_type, body) = match patch {
             Patch::Apply { object, .. } => ("application/apply-patch+yaml", object),
-            Patch::Merge(body) => ("application/merge-patch+json", body),
+            Patch::Merge(body) => (MERGE_PATCH, body),
             Patch::Json(body) => ("application/json-patch+json", body),
         };
         let url = format!(
@@ -201,6 +203,24 @@ impl Cluster {
             content_type,
             body: to_json(body).into(),
             ..Call::get(url)
+        })
+        .await
+    }
+
+    /// A merge patch through the `status` subresource.
+    pub async fn patch_status(
+        &self,
+        resource: &Resource,
+        id: &ObjectId,
+        patch: &Value,
+        options: WriteOptions<'_>,
+    ) -> Result<Value, Error> {
+        let object = resource.object_url(&id.namespace, &id.name);
+        self.fetch(Call {
+            method: Method::PATCH,
+            content_type: MERGE_PATCH,
+            body: to_json(patch).into(),
+            ..Call::get(format!("{object}/status?{}", options.query()))
         })
         .await
     }

@@ -5,6 +5,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use std::sync::Arc;
 
+pub(super) const PAGE: usize = 500;
+
 /// One kind at one version.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Resource {
@@ -126,8 +128,9 @@ pub struct Query {
     pub namespace: String,
     pub labels: String,
     pub name: Option<String>,
-    /// Other fields, and the value that each must have.
-    pub fields: Vec<(&'static str, String)>,
+    /// Other fields, each with `=` or `!=` and a value.
+    pub fields: Vec<(&'static str, &'static str, String)>,
+    pub page_size: usize,
     pub metadata_only: bool,
 }
 
@@ -139,6 +142,7 @@ impl Query {
             labels: String::new(),
             name: None,
             fields: Vec::new(),
+            page_size: PAGE,
             metadata_only: false,
         }
     }
@@ -158,8 +162,18 @@ impl Query {
     }
 
     pub fn with_field(mut self, field: &'static str, value: &str) -> Self {
-        self.fields.push((field, value.into()));
+        self.fields.push((field, "=", value.into()));
         self
+    }
+
+    pub fn without_field(mut self, field: &'static str, value: &str) -> Self {
+        self.fields.push((field, "!=", value.into()));
+        self
+    }
+
+    /// A page stands in memory whole, so large objects call for small pages.
+    pub fn in_pages_of(self, page_size: usize) -> Self {
+        Self { page_size, ..self }
     }
 
     pub fn metadata_only(self) -> Self {
@@ -177,15 +191,19 @@ impl Query {
         if !self.labels.is_empty() {
             url += &format!("&labelSelector={}", escape(&self.labels));
         }
-        let name = self.name.iter().map(|name| ("metadata.name", name));
-        let fields = name.chain(self.fields.iter().map(|(field, value)| (*field, value)));
+        let name = self.name.iter().map(|name| ("metadata.name", "=", name));
+        let fields = name.chain(
+            self.fields
+                .iter()
+                .map(|(field, test, value)| (*field, *test, value)),
+        );
         let requirements: Vec<String> = fields
-            .map(|(field, value)| {
+            .map(|(field, test, value)| {
                 let value = value
                     .replace('\\', "\\\\")
                     .replace(',', "\\,")
                     .replace('=', "\\=");
-                format!("{field}={value}")
+                format!("{field}{test}{value}")
             })
             .collect();
         if !requirements.is_empty() {
