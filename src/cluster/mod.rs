@@ -14,10 +14,12 @@ mod lookup;
 mod operations;
 mod resource;
 mod retry;
+pub mod serve;
 mod stop;
 mod throttle;
 mod transport;
 mod watches;
+pub mod webhook;
 
 pub use catalog::Catalog;
 pub use client::{Cluster, Notice, Permit};

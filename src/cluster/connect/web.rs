@@ -22,8 +22,17 @@ pub async fn send(
     trust: &Trust,
 ) -> Result<Response<Body>, BoxError> {
     let trust = trust.clone();
-    let client = FollowRedirect::new(service_fn(move |request| hop(request, trust.clone())));
+    let client = FollowRedirect::new(service_fn(move |request| hop(request, trust.clone(), None)));
     timeout(LONGEST_SILENCE, client.oneshot(request)).await?
+}
+
+/// As [`send`], but a redirect is the answer. `proxy` overrides the environment's.
+pub async fn send_once(
+    request: Request<Full<Bytes>>,
+    proxy: Option<&str>,
+) -> Result<Response<Body>, BoxError> {
+    let proxy = proxy.map(Address::parse).transpose()?;
+    timeout(LONGEST_SILENCE, hop(request, Trust::System, proxy)).await?
 }
 
 /// The whole body, or more than `limit` bytes of it.
@@ -40,10 +49,17 @@ pub async fn read(mut body: Body, limit: u64) -> Result<Vec<u8>, BoxError> {
 }
 
 /// Each hop of a redirect has its own host, and so its own proxy and login.
-async fn hop(mut request: Request<Full<Bytes>>, trust: Trust) -> Result<Response<Body>, BoxError> {
+async fn hop(
+    mut request: Request<Full<Bytes>>,
+    trust: Trust,
+    proxy: Option<Address>,
+) -> Result<Response<Body>, BoxError> {
     let target = Address::parse(&request.uri().to_string())?;
     let route = Route {
-        proxy: Proxies::from_environment().for_target(&target)?,
+        proxy: match proxy {
+            Some(chosen) => Some(chosen),
+            None => Proxies::from_environment().for_target(&target)?,
+        },
         tls: tls::client_config(&trust, None)?,
         server_name: None,
         compression: true,

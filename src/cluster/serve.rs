@@ -1,0 +1,62 @@
+//! Serving a few pages of text, for probes and metrics.
+
+use bytes::Bytes;
+use http::{Request, Response, StatusCode, header};
+use http_body_util::Full;
+use hyper::{body::Incoming, server::conn::http1, service::service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+use tokio::{net::TcpListener, time::sleep};
+
+/// After a failure to accept, such as running out of file descriptors.
+const REST: Duration = Duration::from_millis(100);
+
+pub enum Page {
+    Found {
+        content_type: &'static str,
+        text: String,
+    },
+    /// With the reason.
+    Unavailable(String),
+    NotFound,
+}
+
+/// Answers each path with `page`, on the runtime's workers, so that it answers even while the main thread is stuck.
+pub async fn start(
+    address: &str,
+    page: impl Fn(&str) -> Page + Send + Sync + 'static,
+) -> io::Result<SocketAddr> {
+    let listener = TcpListener::bind(address).await?;
+    let bound = listener.local_addr()?;
+    let page = Arc::new(page);
+    tokio::spawn(async move {
+        loop {
+            let Ok((stream, _)) = listener.accept().await else {
+                sleep(REST).await;
+                continue;
+            };
+            let page = page.clone();
+            let service = service_fn(move |request: Request<Incoming>| {
+                std::future::ready(respond(page(request.uri().path())))
+            });
+            // The timer is what drops a client that never finishes its request.
+            let connection = http1::Builder::new()
+                .timer(TokioTimer::new())
+                .serve_connection(TokioIo::new(stream), service);
+            tokio::spawn(connection);
+        }
+    });
+    Ok(bound)
+}
+
+fn respond(page: Page) -> http::Result<Response<Full<Bytes>>> {
+    let (status, content_type, text) = match page {
+        Page::Found { content_type, text } => (StatusCode::OK, content_type, text),
+        Page::Unavailable(why) => (StatusCode::SERVICE_UNAVAILABLE, "text/plain", why),
+        Page::NotFound => (StatusCode::NOT_FOUND, "text/plain", "not found".into()),
+    };
+    Response::builder()
+        .status(status)
+        .header(header::CONTENT_TYPE, content_type)
+        .body(text.into())
+}
