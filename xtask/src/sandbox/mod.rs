@@ -5,6 +5,7 @@ mod kubelet;
 mod node;
 
 pub use api::{Api, Controller};
+pub use node::environment_digest;
 
 use crate::{
     process::{Guarded, Scratch, free_port},

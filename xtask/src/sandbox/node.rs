@@ -10,12 +10,14 @@
 //! | a volume of a Secret with `absent` in its name | being created, with a `FailedMount` Event |
 //! | anything else | ready, or succeeded if it never restarts |
 //!
-//! A failed container ends with the message in its pod's annotation `stand-in/termination-message`.
+//! A failed container ends with the message in its pod's annotation `stand-in/termination-message`. Each
+//! container's ID is the [`environment_digest`] with which it started.
 
 use super::{Api, Controller, kubelet};
 use crate::server::Server;
 use anyhow::Result;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 const NAME: &str = "stand-in";
 
@@ -119,6 +121,34 @@ fn warn(api: &Api, pod: &Value, reason: &str, message: &str) -> Result<()> {
     api.apply("node", &event).map(drop)
 }
 
+/// Of what the container would get from ConfigMaps and Secrets into its environment, if it started now.
+pub fn environment_digest(api: &Api, pod: &Value, container: &Value) -> String {
+    let data = |plural: &str, reference: &Value| {
+        let (namespace, name) = (
+            pod["metadata"]["namespace"].as_str()?,
+            reference["name"].as_str()?,
+        );
+        Some(api.get(&format!("/api/v1/namespaces/{namespace}/{plural}/{name}"))?["data"].take())
+    };
+    let mut values = Vec::new();
+    for (plural, whole, one) in [
+        ("configmaps", "configMapRef", "configMapKeyRef"),
+        ("secrets", "secretRef", "secretKeyRef"),
+    ] {
+        values.extend(items(&container["envFrom"]).filter_map(|from| data(plural, &from[whole])));
+        for reference in items(&container["env"]).map(|variable| &variable["valueFrom"][one]) {
+            values.extend(
+                data(plural, reference)
+                    .map(|data| data[reference["key"].as_str().unwrap_or_default()].clone()),
+            );
+        }
+    }
+    format!(
+        "stand-in://{}",
+        hex::encode(Sha256::digest(Value::from(values).to_string()))
+    )
+}
+
 fn status(api: &Api, pod: &Value) -> Value {
     let (spec, now) = (
         &pod["spec"],
@@ -167,7 +197,8 @@ fn status(api: &Api, pod: &Value) -> Value {
         } else {
             json!({})
         };
-        json!({"name": container["name"], "image": container["image"], "imageID": "", "ready": is_ready, "restartCount": 0, "state": state, "lastState": last})
+        let id = environment_digest(api, pod, container);
+        json!({"name": container["name"], "containerID": id, "image": container["image"], "imageID": "", "ready": is_ready, "restartCount": 0, "state": state, "lastState": last})
     };
     let init = |container: &Value| {
         report(
