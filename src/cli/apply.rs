@@ -4,7 +4,7 @@ use super::{
     Exit, Session,
     change_flags::{ChangeFlags, HistoryFlags},
     readiness_flags::Judging,
-    reload::with_apply,
+    reload::with_apply::Reloads,
     rollback::Rollback,
     session::TimeoutFlag,
     session::confirm,
@@ -20,9 +20,9 @@ use crate::{
         reload::RestartReporter,
         run::{Reporter, RunFormat, present_prune},
     },
+    reload::event::Event as ReloadEvent,
     stack::{
         apply::{Apply, Chronicle, Consent, Drastic, Mode, Options},
-        context::Context,
         load::{Loaded, Wanted},
         membership::Stack,
         report::{Event, Report},
@@ -116,19 +116,12 @@ async fn apply(
         stack: loaded.stack.as_ref(),
         options,
     };
-    let mut restarts = Vec::new();
-    let restart = async |context: Context<'_>, report: &Report| {
-        if !args.change.reload {
-            return Vec::new();
-        }
-        let prints_lines = args.output == RunFormat::Text;
-        let restarting = RestartReporter::for_run(reporter.progress(), prints_lines, dry_run);
-        let events = |event: crate::reload::Event| restarting.on(event);
-        let restarted = with_apply::restart(context, &loaded.plan, report, options, &events).await;
-        restarts = restarted.restarts;
-        restarted.errors
-    };
-    let report = apply.run_with(restart).await?;
+    let restarting =
+        RestartReporter::new(reporter.progress(), args.output == RunFormat::Text, dry_run);
+    let restart_events = |event: ReloadEvent| restarting.on(event);
+    let reloads = Reloads::new(&loaded.plan, options, &restart_events);
+    let report = apply.run_with(&reloads).await?;
+    let restarts = reloads.into_restarts();
     reporter.finish(&report);
     let mut rollback = None;
     if args.rollback_on_failure

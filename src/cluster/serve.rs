@@ -5,7 +5,12 @@ use http::{Request, Response, StatusCode, header};
 use http_body_util::Full;
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    io,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    sync::Arc,
+    time::Duration,
+};
 use tokio::{net::TcpListener, time::sleep};
 
 /// After a failure to accept, such as running out of file descriptors.
@@ -26,7 +31,7 @@ pub async fn start(
     address: &str,
     page: impl Fn(&str) -> Page + Send + Sync + 'static,
 ) -> io::Result<SocketAddr> {
-    let listener = TcpListener::bind(address).await?;
+    let listener = bind(address).await?;
     let bound = listener.local_addr()?;
     let page = Arc::new(page);
     tokio::spawn(async move {
@@ -47,6 +52,20 @@ pub async fn start(
         }
     });
     Ok(bound)
+}
+
+/// As in Go, `:9090` means every address of either family, where the host has both.
+async fn bind(address: &str) -> io::Result<TcpListener> {
+    match address.strip_prefix(':').and_then(|port| port.parse().ok()) {
+        Some(port) => {
+            let any: [SocketAddr; 2] = [
+                (Ipv6Addr::UNSPECIFIED, port).into(),
+                (Ipv4Addr::UNSPECIFIED, port).into(),
+            ];
+            TcpListener::bind(&any[..]).await
+        }
+        None => TcpListener::bind(address).await,
+    }
 }
 
 fn respond(page: Page) -> http::Result<Response<Full<Bytes>>> {

@@ -18,8 +18,8 @@ pub use cluster_name::{CLUSTER, ClusterName};
 pub use fault::{Fault, Faults, Origin};
 pub use id::{GroupKind, ObjectId, is_builtin, split_api_version};
 pub use object::{
-    APPLIED, DELETE_BEFORE, DEPENDS_ON, HOOK_ANNOTATIONS, Json, LAST_APPLIED, MUTATION, Object,
-    READY_WHEN,
+    APPLIED, BASELINE, DELETE_BEFORE, DEPENDS_ON, HOOK_ANNOTATIONS, Json, LAST_APPLIED, MUTATION,
+    Object, READY_WHEN,
 };
 pub use read::Manifest;
 pub use sensitive::write_private;

@@ -6,6 +6,8 @@ use serde_json::{Map, Value};
 
 /// `IDENTITY:MANIFEST`, two digests. The first tells a member from a copy of one; the second lets a write be skipped.
 pub const APPLIED: &str = "kstack.dev/applied";
+/// What a workload's pods started with. `reload` keeps it, so it is no part of any manifest.
+pub const BASELINE: &str = "kstack.dev/reload-baseline";
 pub const DELETE_BEFORE: &str = "kstack.dev/delete-before";
 pub const MUTATION: &str = "config.kubernetes.io/apply-time-mutation";
 pub const READY_WHEN: &str = "kstack.dev/ready-when";

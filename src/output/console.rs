@@ -16,10 +16,24 @@ use std::{
     fmt::Display,
     fs::File,
     io::{self, BufRead, BufReader, IsTerminal},
-    sync::{Mutex, PoisonError},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 static SERVER_WARNINGS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+static IS_LOGGING: AtomicBool = AtomicBool::new(false);
+
+/// From now on, what would go to stderr goes through `tracing`.
+pub(super) fn divert_to_log() {
+    IS_LOGGING.store(true, Ordering::Relaxed);
+}
+
+fn is_logging() -> bool {
+    IS_LOGGING.load(Ordering::Relaxed)
+}
 
 /// Prints to stdout as is.
 pub fn raw(text: &str) {
@@ -31,6 +45,9 @@ pub fn out(line: impl Display) {
 }
 
 pub fn err(line: impl Display) {
+    if is_logging() {
+        return tracing::info!("{line}");
+    }
     streams::write(Stream::Err, format!("{line}\n"));
 }
 
@@ -68,6 +85,9 @@ pub fn note(text: &str) {
 }
 
 pub fn warn(text: &str) {
+    if is_logging() {
+        return tracing::warn!("{text}");
+    }
     err(format!(
         "{} {}",
         style("Warning:").yellow().for_stderr(),
@@ -79,6 +99,9 @@ pub fn warn(text: &str) {
 pub fn problem(label: &str, origin: Option<&Origin>, object: Option<&ObjectId>, text: &str) {
     let places = origin.map(plain).into_iter().chain(object.map(plain));
     let line = places.chain([message(text)]).collect::<Vec<_>>().join(": ");
+    if is_logging() {
+        return tracing::error!("{line}");
+    }
     let label = style(format!("{label}:")).for_stderr();
     err(format!(
         "{} {line}",

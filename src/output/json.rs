@@ -8,7 +8,7 @@ use crate::{
     machines::preview::FieldChange,
     manifest::ObjectId,
     readiness::Assurance,
-    reload::{after_apply::Forecast, restart::Restart},
+    reload::{escort::Forecast, restart::Restart},
     stack::{
         report::{Action, Addition, Outcome, Report, State, Substituted},
         trial::{Case, Results, Verdict},

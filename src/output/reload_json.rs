@@ -3,10 +3,11 @@
 use crate::{
     manifest::ObjectId,
     reload::{
-        after_apply::Affected,
-        restart::{Ending, Restart, whole_seconds},
+        escort::Affected,
+        finding::State,
+        marker::whole_seconds,
+        restart::{Ending, Restart},
         source::SourceName,
-        staleness::State,
         status::{SourceStatus, WorkloadStatus},
     },
 };
@@ -42,6 +43,7 @@ struct WorkloadJson<'a> {
     #[serde(flatten)]
     name: WorkloadName<'a>,
     state: State,
+    likely: bool,
     pods: usize,
     stale_pods: usize,
     last_reload: Option<String>,
@@ -54,6 +56,7 @@ struct SourceJson<'a> {
     #[serde(flatten)]
     name: &'a SourceName,
     state: State,
+    likely: bool,
     auto_reload: bool,
     opted_in: bool,
     rule: String,
@@ -75,6 +78,7 @@ impl<'a> WorkloadJson<'a> {
         let entry = |source: &'a SourceStatus| SourceJson {
             name: &source.source,
             state: source.finding.state,
+            likely: !source.finding.is_certain(),
             auto_reload: workload.is_reloaded_by_default(source),
             opted_in: source.rule.reloads(),
             rule: source.rule.to_string(),
@@ -84,6 +88,7 @@ impl<'a> WorkloadJson<'a> {
         Self {
             name: WorkloadName::new(&workload.id),
             state: workload.state(),
+            likely: workload.is_only_likely(),
             pods: workload.pods,
             stale_pods: workload.stale_pods,
             last_reload: workload.last_reload.map(whole_seconds),

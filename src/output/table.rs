@@ -13,6 +13,25 @@ pub fn print(header: &[&str], rows: Vec<Vec<String>>) {
     render(header, rows, width).into_iter().for_each(out);
 }
 
+/// For a terminal, with the last column under its row however little room the others take.
+pub fn print_noted(header: &[&str], mut rows: Vec<Vec<String>>) {
+    rows.insert(0, header.iter().map(ToString::to_string).collect());
+    with_notes_below(rows, Term::stdout().size().1)
+        .into_iter()
+        .for_each(out);
+}
+
+/// Whether all but the last column fit, as they always do in a pipe.
+pub fn fits(header: &[&str], rows: &[Vec<String>]) -> bool {
+    let header = header.iter().map(ToString::to_string).collect();
+    let leading = [&header]
+        .into_iter()
+        .chain(rows)
+        .map(|row: &Vec<String>| row[..row.len().saturating_sub(1)].to_vec());
+    let fits = |line: &String| measure_text_width(line) <= usize::from(Term::stdout().size().1);
+    !is_terminal() || lay_out(leading.collect(), None).iter().all(fits)
+}
+
 fn render(header: &[&str], mut rows: Vec<Vec<String>>, width: Option<u16>) -> Vec<String> {
     rows.insert(0, header.iter().map(ToString::to_string).collect());
     let widest = |column: usize| {
@@ -37,6 +56,11 @@ fn render(header: &[&str], mut rows: Vec<Vec<String>>, width: Option<u16>) -> Ve
         rows.iter_mut().for_each(|row| _ = wrapped(row));
         return lay_out(rows, None);
     }
+    with_notes_below(rows, width)
+}
+
+/// The first row is the header.
+fn with_notes_below(mut rows: Vec<Vec<String>>, width: u16) -> Vec<String> {
     let notes: Vec<String> = rows
         .iter_mut()
         .map(|row| row.pop().unwrap_or_default())

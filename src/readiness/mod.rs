@@ -21,5 +21,6 @@ mod verdict;
 mod waiter;
 
 pub use freshness::{Freshness, Writing};
+pub use judge::judge;
 pub use verdict::{Assurance, Cause, Patience, Readiness};
 pub use waiter::{Goal, Unready, Waiter};

@@ -1,15 +1,22 @@
 //! What a restart leaves on the pod template: Reloader's two markers, and ours, which remembers every source.
 
 use super::source::{Source, SourceName};
-use crate::manifest::{Json, Object, pod, text::to_json};
+use crate::{
+    cluster::WriteOptions,
+    manifest::{Json, Object, pod, text::to_json},
+};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
+/// A manager of its own, so that a later apply neither owns the markers nor removes them.
+pub const WRITE: WriteOptions = WriteOptions::by("kstack-reload");
 pub const LAST_RELOADED: &str = "reloader.stakater.com/last-reloaded-from";
 pub const OWN: &str = "kstack.dev/reloaded-sources";
-const FORMAT_VERSION: u32 = 1;
+const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
+/// Format 1 had Reloader's hash for Secrets too, and digests of the keys in use.
+const FORMAT_VERSION: u32 = 2;
 
 /// The value of [`LAST_RELOADED`], in Reloader's field order.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,7 +42,7 @@ pub struct Stamp {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Recorded {
     pub hash: String,
-    /// The keys that the workload consumes, if it does not consume all, and one digest of just those.
+    /// In format 1, the keys that the workload consumes, if it does not consume all, and one digest of just those.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keys: Vec<String>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -43,7 +50,11 @@ pub struct Recorded {
 }
 
 impl Stamp {
-    pub fn new(at: Timestamp, sources: BTreeMap<String, Recorded>) -> Self {
+    pub fn new(at: Timestamp, hashes: &BTreeMap<SourceName, String>) -> Self {
+        let sources = hashes
+            .iter()
+            .map(|(name, hash)| (name.to_string(), Recorded::bare(hash)))
+            .collect();
         Self {
             version: FORMAT_VERSION,
             at,
@@ -54,7 +65,7 @@ impl Stamp {
     pub fn of(object: &Value) -> Option<Self> {
         serde_json::from_str(object.annotation(OWN)?)
             .ok()
-            .filter(|stamp: &Self| stamp.version == FORMAT_VERSION)
+            .filter(|stamp: &Self| (1..=FORMAT_VERSION).contains(&stamp.version))
     }
 
     pub fn text(&self) -> String {
@@ -63,33 +74,32 @@ impl Stamp {
 }
 
 impl Recorded {
-    pub fn new(source: &Source, keys: Vec<String>) -> Self {
-        let digest = if keys.is_empty() {
-            String::new()
-        } else {
-            source.digest_of(&keys)
-        };
+    fn bare(hash: &str) -> Self {
         Self {
-            hash: source.hash.clone(),
-            keys,
-            digest,
+            hash: hash.into(),
+            ..Self::default()
         }
     }
 
     /// Whether these keys (all, if there are none) are as they were. `None` if the record cannot tell.
     pub fn is_same(&self, source: &Source, keys: &[String]) -> Option<bool> {
-        if self.hash == source.hash || keys.is_empty() {
-            return Some(self.hash == source.hash);
+        let is_all_same = source.has_hash(&self.hash)?;
+        if is_all_same || keys.is_empty() {
+            return Some(is_all_same);
         }
         keys.iter()
             .all(|key| self.keys.contains(key))
             .then_some(())?;
-        if source.digest_of(&self.keys) == self.digest {
+        if source.plain_digest(&self.keys) == self.digest {
             Some(true)
         } else {
             (keys.len() == self.keys.len()).then_some(false)
         }
     }
+}
+
+pub fn whole_seconds(time: Timestamp) -> String {
+    time.strftime("%FT%TZ").to_string()
 }
 
 pub fn type_name(source: &SourceName) -> String {
@@ -115,6 +125,8 @@ pub struct Markers {
     pub own: Option<Stamp>,
     last: Option<LastReloaded>,
     variables: BTreeMap<String, String>,
+    /// By `kubectl rollout restart`.
+    pub restarted_at: Option<Timestamp>,
 }
 
 impl Markers {
@@ -125,6 +137,7 @@ impl Markers {
             variables.filter(|variable| variable["name"].text().starts_with("STAKATER_"));
         Self {
             own: Stamp::of(template),
+            restarted_at: template["metadata"]["annotations"][RESTARTED_AT].time(),
             last: template
                 .annotation(LAST_RELOADED)
                 .and_then(|text| serde_json::from_str(text).ok()),
@@ -141,10 +154,6 @@ impl Markers {
 
     /// The newest record of a source, and when it was made if that is known.
     pub fn record_of(&self, source: &SourceName) -> Option<(Recorded, Option<Timestamp>)> {
-        let bare = |hash: &String| Recorded {
-            hash: hash.clone(),
-            ..Recorded::default()
-        };
         let own = self.own.as_ref().and_then(|stamp| {
             Some((
                 stamp.sources.get(&source.to_string())?.clone(),
@@ -157,19 +166,25 @@ impl Markers {
             .filter(|last| last.name == source.name && last.r#type == type_name(source));
         let last = last.map(|last| {
             (
-                bare(&last.hash),
+                Recorded::bare(&last.hash),
                 Timestamp::from_second(last.observed_at).ok(),
             )
         });
         let variable = self
             .variables
             .get(&variable_name(source))
-            .map(|hash| (bare(hash), None));
+            .map(|hash| (Recorded::bare(hash), None));
         // Of equals the last wins, and ours says the most.
         [variable, last, own]
             .into_iter()
             .flatten()
             .max_by_key(|(_, at)| at.map(Timestamp::as_second))
+    }
+
+    /// Whether both are from the same restart, by whichever tool.
+    pub fn is_same_restart(&self, other: &Self) -> bool {
+        let own_time = |markers: &Self| markers.own.as_ref().map(|stamp| stamp.at);
+        own_time(self) == own_time(other) && self.restarted_at == other.restarted_at
     }
 
     pub fn last_reload(&self) -> Option<Timestamp> {

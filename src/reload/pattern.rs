@@ -11,17 +11,19 @@ pub struct Pattern {
 #[derive(Clone, Debug)]
 enum Matcher {
     Exact,
+    /// A name with dots, each of which matches any character. A compiled expression would take far more memory.
+    Dotted,
     Regex(Regex),
     Invalid,
 }
 
 impl Pattern {
     pub fn new(text: &str) -> Self {
-        let matcher = if text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-        {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
+        let matcher = if text.bytes().all(is_plain) {
             Matcher::Exact
+        } else if text.bytes().all(|byte| is_plain(byte) || byte == b'.') {
+            Matcher::Dotted
         } else {
             from_go(text)
                 .and_then(|body| Regex::new(&format!("^{body}$")).ok())
@@ -37,9 +39,22 @@ impl Pattern {
         !matches!(self.matcher, Matcher::Invalid)
     }
 
+    /// The only name that it matches, if there is only one.
+    pub fn exact_name(&self) -> Option<&str> {
+        matches!(self.matcher, Matcher::Exact).then_some(&self.text)
+    }
+
     pub fn matches(&self, name: &str) -> bool {
         match &self.matcher {
             Matcher::Exact => self.text == name,
+            Matcher::Dotted => {
+                self.text.len() == name.len()
+                    && self
+                        .text
+                        .bytes()
+                        .zip(name.bytes())
+                        .all(|(wanted, given)| wanted == b'.' || wanted == given)
+            }
             Matcher::Regex(regex) => regex.is_match(name),
             Matcher::Invalid => false,
         }
@@ -90,6 +105,7 @@ mod tests {
     fn matches_as_go_does() {
         let cases = [
             ("a.c", "abc", true),
+            ("a.c", "abcd", false),
             ("app-*", "app-x", false),
             ("a|b", "a-x", true),
             ("a|b", "x-b", true),

@@ -2,7 +2,10 @@
 //!
 //! The start is written on the Deployment, so whichever watcher is running when the period ends can resume it.
 
-use super::restart::{WRITE, whole_seconds};
+use super::{
+    keys::Keys,
+    marker::{WRITE, whole_seconds},
+};
 use crate::{
     cluster::{Cluster, Error, Patch, Resource},
     manifest::{Json, Object, ObjectId, duration},
@@ -11,61 +14,72 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use std::time::Duration;
 
-pub const PERIOD: &str = "deployment.reloader.stakater.com/pause-period";
-pub const PAUSED_AT: &str = "deployment.reloader.stakater.com/paused-at";
-
-pub fn period(workload: &Value) -> Option<Result<Duration, String>> {
+pub fn period(workload: &Value, keys: &Keys) -> Option<Result<Duration, String>> {
     workload
-        .annotation(PERIOD)
+        .annotation(&keys.pause_period)
         .filter(|_| workload.kind() == "Deployment")
         .map(duration::parse)
 }
 
 /// When a pause that a reload began is over. One without a start time is someone else's, and never ends by our hand.
-pub fn end(workload: &Value) -> Option<Timestamp> {
+///
+/// If someone has resumed it early, the start is due to be cleared at once, or their next pause would be taken for ours.
+pub fn end(workload: &Value, keys: &Keys) -> Option<Timestamp> {
     let start = workload
-        .annotation(PAUSED_AT)
-        .filter(|text| !text.is_empty() && workload["spec"]["paused"] == true)?;
+        .annotation(&keys.paused_at)
+        .filter(|text| !text.is_empty() && workload.kind() == "Deployment")?;
     let end = || {
         start
             .parse::<Timestamp>()
             .ok()?
-            .checked_add(period(workload)?.ok()?)
+            .checked_add(period(workload, keys)?.ok()?)
             .ok()
     };
-    Some(end().unwrap_or(Timestamp::UNIX_EPOCH))
+    Some(
+        end()
+            .filter(|_| workload["spec"]["paused"] == true)
+            .unwrap_or(Timestamp::UNIX_EPOCH),
+    )
 }
 
 /// Adds the start of a pause to a restart's patch, if the workload has a period and is not paused yet.
-pub fn begin(workload: &Value, now: Timestamp, patch: &mut Value) {
-    if period(workload).is_some_and(|period| period.is_ok()) && workload["spec"]["paused"] != true {
+pub fn begin(workload: &Value, now: Timestamp, keys: &Keys, patch: &mut Value) {
+    if period(workload, keys).is_some_and(|period| period.is_ok())
+        && workload["spec"]["paused"] != true
+    {
         patch.put(&["spec", "paused"], true);
-        patch.set_annotation(PAUSED_AT, &whole_seconds(now));
+        patch.set_annotation(&keys.paused_at, &whole_seconds(now));
     }
 }
 
-pub enum Resumption {
-    Resumed,
-    NotBefore(Timestamp),
-    NotPaused,
+pub struct Resumption {
+    pub was_paused: bool,
+    /// As it is now; `None` if it is gone.
+    pub deployment: Option<Value>,
 }
 
-pub async fn resume(cluster: &Cluster, id: &ObjectId) -> Result<Resumption, Error> {
+/// Ends the pause if it is over.
+pub async fn resume(cluster: &Cluster, id: &ObjectId, keys: &Keys) -> Result<Resumption, Error> {
     let resource = Resource::builtin("apps", "Deployment");
-    let live = cluster.get(&resource, id).await?.unwrap_or_default();
-    let resumption = match end(&live) {
-        Some(end) if end > cluster.now() => return Ok(Resumption::NotBefore(end)),
-        None if live.annotation(PAUSED_AT).is_none() => return Ok(Resumption::NotPaused),
-        // Someone resumed it early. The start must still go, or their next pause would be taken for ours.
-        None => Resumption::NotPaused,
-        Some(_) => Resumption::Resumed,
+    let live = match cluster.get(&resource, id).await? {
+        Some(live) if end(&live, keys).is_some_and(|end| end <= cluster.now()) => live,
+        deployment => {
+            return Ok(Resumption {
+                was_paused: false,
+                deployment,
+            });
+        }
     };
-    let mut patch = json!({"metadata": {"resourceVersion": live.resource_version(), "annotations": {PAUSED_AT: null}}});
-    if matches!(resumption, Resumption::Resumed) {
-        patch.put(&["spec", "paused"], Value::Null);
-    }
-    cluster
-        .patch(&resource, id, Patch::Merge(&patch), WRITE)
-        .await
-        .map(|_| resumption)
+    let patch = json!({
+        "metadata": {"resourceVersion": live.resource_version(), "annotations": {&keys.paused_at: null}},
+        "spec": {"paused": null},
+    });
+    Ok(Resumption {
+        was_paused: live["spec"]["paused"] == true,
+        deployment: Some(
+            cluster
+                .patch(&resource, id, Patch::Merge(&patch), WRITE)
+                .await?,
+        ),
+    })
 }

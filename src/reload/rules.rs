@@ -1,6 +1,7 @@
 //! Reloader's annotations on a workload, and its decision whether a source reloads that workload.
 
 use super::{
+    keys::Keys,
     pattern::Pattern,
     source::{Flags, SourceName},
 };
@@ -8,32 +9,9 @@ use crate::manifest::{Object, pod::SourceKind};
 use serde_json::Value;
 use std::fmt;
 
-pub const AUTO: &str = "reloader.stakater.com/auto";
-pub const SEARCH: &str = "reloader.stakater.com/search";
-
-pub fn auto_key(kind: SourceKind) -> String {
-    format!("{}.{AUTO}", kind.kind().to_lowercase())
-}
-
-pub fn named_key(kind: SourceKind) -> String {
-    format!(
-        "{}.reloader.stakater.com/reload",
-        kind.kind().to_lowercase()
-    )
-}
-
-pub fn exclude_key(kind: SourceKind) -> String {
-    format!("{}.exclude.reloader.stakater.com/reload", kind.plural())
-}
-
 /// Go's `ParseBool`, with every error read as false.
 pub fn is_true(text: &str) -> bool {
     ["1", "t", "T", "true", "TRUE", "True"].contains(&text)
-}
-
-/// The keys whose mere presence on the workload makes Reloader disregard the pod template.
-pub fn deciding_keys(kind: SourceKind) -> [String; 4] {
-    [named_key(kind), AUTO.into(), auto_key(kind), SEARCH.into()]
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +51,8 @@ impl fmt::Display for Rule {
 #[derive(Clone, Debug, Default)]
 struct ForKind {
     excluded: Vec<String>,
+    /// Whether the rest is from the workload's own annotations, rather than its template's.
+    is_own: bool,
     named: Vec<Pattern>,
     search: bool,
     /// `None` if absent or empty.
@@ -84,27 +64,13 @@ struct ForKind {
 pub struct Rules([ForKind; 3]);
 
 impl Rules {
-    pub fn read(workload: &Value, template: &Value) -> Self {
+    pub fn read(workload: &Value, template: &Value, keys: &Keys) -> Self {
         Self(SourceKind::ALL.map(|kind| {
-            let list = |object: &Value, key: String| -> Vec<String> {
-                let items = object
-                    .annotation(&key)
-                    .unwrap_or_default()
-                    .split(',')
-                    .map(str::trim);
-                items
-                    .filter(|item| !item.is_empty())
-                    .map(String::from)
-                    .collect()
-            };
-            let chosen = if deciding_keys(kind)
+            let is_own = keys
+                .deciding(kind)
                 .iter()
-                .any(|key| workload.annotation(key).is_some())
-            {
-                workload
-            } else {
-                template
-            };
+                .any(|key| workload.annotation(key).is_some());
+            let chosen = if is_own { workload } else { template };
             let switch = |key: &str| {
                 chosen
                     .annotation(key)
@@ -112,19 +78,39 @@ impl Rules {
                     .map(is_true)
             };
             ForKind {
-                excluded: list(workload, exclude_key(kind)),
-                named: list(chosen, named_key(kind))
-                    .iter()
-                    .map(|item| Pattern::new(item))
+                excluded: list(workload, Keys::exclude(kind))
+                    .map(String::from)
                     .collect(),
-                search: chosen.annotation(SEARCH) == Some("true"),
-                auto: switch(AUTO),
-                typed_auto: switch(&auto_key(kind)),
+                is_own,
+                named: list(chosen, keys.named(kind)).map(Pattern::new).collect(),
+                search: chosen.annotation(&keys.search) == Some("true"),
+                auto: switch(&keys.auto),
+                typed_auto: switch(keys.typed_auto(kind)),
             }
         }))
     }
 
-    pub fn named(&self, kind: SourceKind) -> &[Pattern] {
+    /// For a workload whose template is another's: that one decides where this one does not.
+    pub fn inherit(&mut self, lender: &Self) {
+        for (own, lent) in self.0.iter_mut().zip(&lender.0) {
+            if !own.is_own {
+                let excluded = std::mem::take(&mut own.excluded);
+                *own = ForKind {
+                    excluded,
+                    is_own: false,
+                    ..lent.clone()
+                };
+            }
+        }
+    }
+
+    pub fn patterns(&self) -> impl Iterator<Item = (SourceKind, &Pattern)> {
+        SourceKind::ALL
+            .into_iter()
+            .flat_map(|kind| self.named(kind).iter().map(move |pattern| (kind, pattern)))
+    }
+
+    fn named(&self, kind: SourceKind) -> &[Pattern] {
         &self.0[kind as usize].named
     }
 
@@ -156,19 +142,28 @@ impl Rules {
     }
 }
 
+fn list<'a>(object: &'a Value, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let items = object.annotation(key).unwrap_or_default().split(',');
+    items.map(str::trim).filter(|item| !item.is_empty())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use serde_json::json;
 
+    const AUTO: &str = "reloader.stakater.com/auto";
+    const SEARCH: &str = "reloader.stakater.com/search";
+
     #[test]
     fn precedence_is_reloaders() {
+        let keys = Keys::default();
         let (named, typed, exclude) = (
-            &named_key(SourceKind::Secret),
-            &auto_key(SourceKind::Secret),
-            &exclude_key(SourceKind::Secret),
+            keys.named(SourceKind::Secret),
+            keys.typed_auto(SourceKind::Secret),
+            Keys::exclude(SourceKind::Secret),
         );
-        let other_kind = &auto_key(SourceKind::ConfigMap);
+        let other_kind = keys.typed_auto(SourceKind::ConfigMap);
         let cases = [
             (json!({AUTO: "T"}), json!({}), Rule::Auto),
             (json!({AUTO: "yes"}), json!({}), Rule::NotOptedIn),
@@ -202,6 +197,7 @@ mod tests {
             let rules = Rules::read(
                 &json!({"metadata": {"annotations": workload}}),
                 &json!({"metadata": {"annotations": template}}),
+                &keys,
             );
             assert_eq!(
                 rules.decide(

@@ -1,54 +1,70 @@
-//! Reading workloads, their pods and their sources: one list for each kind.
+//! Reading scenes once: whole, or only around some workloads.
 
 use super::{
+    keys::Keys,
     lint,
-    source::{Mount, Source, SourceName},
-    workload::{self, Pod, Workload},
+    mount::{self, Mount},
+    pod::{Pod, ReplicaSet},
+    scene::{Coverage, PodSight, Scene, Sight},
+    source::{Source, SourceName},
+    workload::{self, Workload, is_workload},
 };
 use crate::{
     cluster::{Catalog, Cluster, Error, Query, Resource},
-    manifest::{GroupKind, Object, ObjectId, pod::SourceKind},
+    manifest::{GroupKind, Object, ObjectId, pod::SourceKind, selector},
     readiness::karmada,
 };
-use futures::future::join_all;
+use futures::future::{join_all, try_join_all};
 use serde_json::Value;
 use std::{
     cell::RefCell,
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
 };
 
-/// The sources of one namespace.
-#[derive(Default)]
-pub struct Sources {
-    pub found: BTreeMap<SourceName, Source>,
-    pub mounts: Vec<Mount>,
-}
+/// The pods of up to this many workloads are listed by their selectors, so that their neighbours' are not.
+const FEW_WORKLOADS: usize = 4;
+const SOURCES_PER_PAGE: usize = 200;
 
 pub struct Snapshot {
-    pub workloads: Vec<Workload>,
-    pub pods: HashMap<ObjectId, Vec<Pod>>,
     /// By namespace.
-    pub sources: HashMap<String, Sources>,
+    pub scenes: BTreeMap<String, Scene>,
+    pub sight: Sight,
     pub lints: Vec<(ObjectId, String)>,
     /// The kinds that could not be listed.
     pub unreadable: BTreeSet<String>,
-    /// Whether this is a Karmada API server, whose workloads have their pods in other clusters.
-    pub is_karmada: bool,
+}
+
+/// A Secret in which Helm keeps a release is large, and no pod consumes one.
+pub fn source_query(resource: &Arc<Resource>, namespace: &str) -> Query {
+    let query = Query::new(resource, namespace).in_pages_of(SOURCES_PER_PAGE);
+    if resource.kind == "Secret" {
+        query.without_field("type", "helm.sh/release.v1")
+    } else {
+        query
+    }
 }
 
 pub struct Reader<'a> {
     cluster: &'a Cluster,
     catalog: &'a Catalog,
+    keys: &'a Keys,
     /// Empty for all.
     namespace: &'a str,
     unreadable: RefCell<BTreeSet<String>>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(cluster: &'a Cluster, catalog: &'a Catalog, namespace: &'a str) -> Self {
+    pub fn new(
+        cluster: &'a Cluster,
+        catalog: &'a Catalog,
+        keys: &'a Keys,
+        namespace: &'a str,
+    ) -> Self {
         Self {
             cluster,
             catalog,
+            keys,
             namespace,
             unreadable: RefCell::default(),
         }
@@ -62,163 +78,223 @@ impl<'a> Reader<'a> {
     async fn list<T>(
         &self,
         kind: GroupKind,
-        selector: &str,
+        narrow: impl Fn(Query) -> Query,
         keep: impl FnMut(Value) -> Option<T>,
     ) -> Result<Vec<T>, Error> {
-        let listed = match self.catalog.served(&kind) {
+        match self.catalog.served(&kind) {
             Ok(None) => return Ok(Vec::new()),
-            Ok(Some(resource)) => {
-                match self
-                    .cluster
-                    .list_as(
-                        &Query::new(resource, self.namespace).labelled(selector),
-                        keep,
-                    )
-                    .await
-                {
-                    Err(error) if error.is_forbidden() => None,
-                    result => Some(result?),
-                }
-            }
-            Err(_) => None,
-        };
-        self.unreadable
-            .borrow_mut()
-            .extend(listed.is_none().then_some(kind.kind));
-        Ok(listed.unwrap_or_default())
+            Ok(Some(resource)) => match self
+                .cluster
+                .list_as(&narrow(Query::new(resource, self.namespace)), keep)
+                .await
+            {
+                Err(error) if error.is_forbidden() => {}
+                result => return result,
+            },
+            Err(_) => {}
+        }
+        self.unreadable.borrow_mut().insert(kind.kind);
+        Ok(Vec::new())
     }
 
-    /// Including the Jobs of CronJobs.
-    async fn all_workloads(&self, selector: &str) -> Result<Vec<Workload>, Error> {
-        let read = |object: Value| (!object.is_deleting()).then(|| Workload::read(&object));
-        let lists = join_all(workload::kinds().map(|kind| self.list(kind, selector, read))).await;
-        let mut workloads: Vec<Workload> = lists
-            .into_iter()
-            .collect::<Result<Vec<_>, _>>()?
-            .into_iter()
-            .flatten()
-            .collect();
-        workloads.sort_by(|a, b| {
-            (&a.id.namespace, &a.id.name, &a.id.kind).cmp(&(
-                &b.id.namespace,
-                &b.id.name,
-                &b.id.kind,
-            ))
-        });
-        Ok(workloads)
+    pub async fn workloads(
+        &self,
+        kinds: impl Iterator<Item = GroupKind>,
+        selector: &str,
+    ) -> Result<Vec<Workload>, Error> {
+        let read =
+            |object: Value| (!object.is_deleting()).then(|| Workload::read(&object, self.keys));
+        let lists = kinds.map(|kind| self.list(kind, |query| query.labelled(selector), read));
+        Ok(try_join_all(lists).await?.into_iter().flatten().collect())
     }
 
-    pub async fn workloads(&self, selector: &str) -> Result<Vec<Workload>, Error> {
-        Ok(self
-            .all_workloads(selector)
-            .await?
-            .into_iter()
-            .filter(|workload| workload.cron_job.is_none())
-            .collect())
-    }
-
-    /// With their namespaces.
-    pub async fn mounts(&self) -> Result<Vec<(String, Mount)>, Error> {
-        let kind = GroupKind::new(SourceKind::SecretProviderClass.group(), Mount::KIND);
-        self.list(kind, "", |object| {
-            Some((object.namespace().into(), Mount::read(&object)))
+    async fn sets(&self, selector: &str) -> Result<Vec<(ObjectId, ReplicaSet)>, Error> {
+        let narrow = |query: Query| query.labelled(selector).metadata_only();
+        self.list(GroupKind::new("apps", "ReplicaSet"), narrow, |set| {
+            Some((set.id(), ReplicaSet::read(&set)))
         })
         .await
     }
 
-    /// `selector` picks workloads, and `source_selector` sources.
-    pub async fn snapshot(self, selector: &str, source_selector: &str) -> Result<Snapshot, Error> {
-        let read_source =
-            |object: Value| Some((object.id(), Source::read(&object), lint::of_source(&object)));
-        let source_lists = join_all(
-            SourceKind::ALL.map(|kind| self.list(kind.group_kind(), source_selector, read_source)),
-        );
-        let pod_query = Query::new(&Resource::builtin("", "Pod"), self.namespace);
-        let pod_list = self
-            .cluster
-            .list_as(&pod_query, |object| Pod::read(&object));
-        let (workloads, pod_list, source_lists, mounts) = tokio::join!(
-            self.all_workloads(selector),
-            pod_list,
-            source_lists,
-            self.mounts()
-        );
+    fn sight(&self, readable: Coverage, left_out: &[SourceKind]) -> Sight {
+        let unreadable = self.unreadable.borrow();
+        Sight {
+            sources: SourceKind::ALL.map(|kind| match kind {
+                _ if left_out.contains(&kind) => Coverage::LeftOut,
+                _ if unreadable.contains(kind.kind()) => Coverage::Forbidden,
+                SourceKind::SecretProviderClass if unreadable.contains(mount::KIND) => {
+                    Coverage::Forbidden
+                }
+                _ => readable,
+            }),
+            pods: if karmada::is_served(self.catalog) {
+                PodSight::Elsewhere
+            } else if unreadable.contains("Pod") {
+                PodSight::Unread
+            } else {
+                PodSight::Read
+            },
+        }
+    }
 
-        let (jobs, workloads): (Vec<_>, Vec<_>) = workloads?
-            .into_iter()
-            .partition(|workload| workload.cron_job.is_some());
-        let pod_list = pod_list?;
-        let cron_job = |job: Workload| {
+    /// Everything, in one list for each kind. `labels` picks workloads, and the pods that have none.
+    pub async fn snapshot(self, labels: &str, left_out: &[SourceKind]) -> Result<Snapshot, Error> {
+        let read_source = |object: Value| {
             Some((
-                ObjectId::new("batch", "CronJob", &job.id.namespace, &job.cron_job?),
-                job.id,
+                object.id(),
+                Source::read(&object, self.keys),
+                lint::of_source(&object, self.keys),
             ))
         };
-        let mut behind: HashMap<ObjectId, ObjectId> = jobs
+        let kinds = SourceKind::ALL
             .into_iter()
-            .filter_map(cron_job)
-            .map(|(cron_job, job)| (job, cron_job))
-            .collect();
-        if pod_list.iter().any(|pod| pod.owner.kind == "ReplicaSet") {
-            behind.extend(
-                self.list(GroupKind::new("apps", "ReplicaSet"), "", |set| {
-                    Some((set.id(), set.controller_id()?))
-                })
-                .await?,
-            );
-        }
-        let mut pods: HashMap<ObjectId, Vec<Pod>> = HashMap::new();
-        pod_list.into_iter().for_each(|pod| {
-            pods.entry(behind.get(&pod.owner).unwrap_or(&pod.owner).clone())
-                .or_default()
-                .push(pod)
-        });
+            .filter(|kind| !left_out.contains(kind));
+        let narrow = |query: Query| source_query(&query.resource, &query.namespace);
+        let sources =
+            try_join_all(kinds.map(|kind| self.list(kind.group_kind(), narrow, read_source)));
+        let mounts = async {
+            let class = SourceKind::SecretProviderClass;
+            if left_out.contains(&class) {
+                return Ok(Vec::new());
+            }
+            let read = |object: Value| Some((object.id(), Mount::read(&object)));
+            self.list(
+                GroupKind::new(class.group(), mount::KIND),
+                |query| query,
+                read,
+            )
+            .await
+        };
+        // The server refuses a selector that cannot be parsed.
+        let selector = selector::parse(labels).unwrap_or_default();
+        let read_pod = |object: Value| {
+            let pod = Pod::read(&object)?;
+            let is_wanted = is_workload(&pod.owner)
+                || pod.replica_set.is_some()
+                || selector::selects(&selector, &object);
+            is_wanted.then_some(pod)
+        };
+        let pod_query = Query::new(&Resource::builtin("", "Pod"), self.namespace);
+        // A pod must not be paired with a source as it was before the pod started.
+        let (workloads, pods) = tokio::try_join!(
+            self.workloads(workload::kinds(), labels),
+            self.cluster.list_as(&pod_query, read_pod)
+        )?;
+        let sets = async {
+            if pods.iter().any(|pod| pod.replica_set.is_some()) {
+                self.sets("").await
+            } else {
+                Ok(Vec::new())
+            }
+        };
+        let (sources, mounts, sets) = tokio::try_join!(sources, mounts, sets)?;
 
-        let (mut sources, mut lints) = (HashMap::<String, Sources>::new(), Vec::new());
-        for (id, source, own_lints) in source_lists
-            .into_iter()
-            .collect::<Result<Vec<_>, _>>()?
-            .into_iter()
-            .flatten()
-        {
-            lints.extend(own_lints.into_iter().map(|lint| (id.clone(), lint)));
-            sources
+        let mut scenes = BTreeMap::<String, Scene>::new();
+        let mut lints = Vec::new();
+        for workload in workloads {
+            scenes
+                .entry(workload.id.namespace.clone())
+                .or_default()
+                .put_workload(workload);
+        }
+        for pod in pods {
+            scenes
+                .entry(pod.owner.namespace.clone())
+                .or_default()
+                .put_pod(pod);
+        }
+        for (id, set) in sets {
+            scenes
                 .entry(id.namespace.clone())
                 .or_default()
-                .found
-                .extend(SourceName::of(&id).map(|name| (name, source)));
+                .put_set(&id, set);
         }
-        mounts?
-            .into_iter()
-            .for_each(|(namespace, mount)| sources.entry(namespace).or_default().add_mount(mount));
+        for (id, mount) in mounts {
+            scenes
+                .entry(id.namespace)
+                .or_default()
+                .put_mount(&id.name, mount);
+        }
+        for (id, source, own_lints) in sources.into_iter().flatten() {
+            lints.extend(own_lints.into_iter().map(|lint| (id.clone(), lint)));
+            let named = SourceName::of(&id).map(|name| (name, Box::new(source)));
+            scenes
+                .entry(id.namespace)
+                .or_default()
+                .sources
+                .extend(named);
+        }
+        // They only sharpen the verdicts.
+        self.unreadable.borrow_mut().remove("ReplicaSet");
         Ok(Snapshot {
-            workloads,
-            pods,
-            sources,
+            scenes,
+            sight: self.sight(Coverage::All, left_out),
             lints,
-            is_karmada: karmada::is_served(self.catalog),
             unreadable: self.unreadable(),
         })
     }
-}
 
-impl Sources {
-    /// The class takes the hash of its newest mount.
-    pub fn add_mount(&mut self, mount: Mount) {
-        let is_newest = self.mounts.iter().all(|other| {
-            other.class != mount.class
-                || (other.written, other.has_changed) <= (mount.written, mount.has_changed)
-        });
-        if let Some(class) = self
-            .found
-            .get_mut(&SourceName::new(
-                SourceKind::SecretProviderClass,
-                &mount.class,
-            ))
-            .filter(|_| is_newest)
-        {
-            class.hash.clone_from(&mount.hash);
+    /// Adds to a scene of workloads their pods, their ConfigMaps and Secrets, and the sources in `also`.
+    pub async fn surround(
+        &self,
+        scene: &mut Scene,
+        also: BTreeSet<SourceName>,
+        with_sets: bool,
+    ) -> Result<Sight, Error> {
+        let mut selectors: BTreeSet<String> = scene
+            .workloads()
+            .map(|workload| workload.selector.clone())
+            .collect();
+        if selectors.len() > FEW_WORKLOADS {
+            selectors = BTreeSet::from([String::new()]);
         }
-        self.mounts.push(mount);
+        let lists = selectors.iter().map(async |selector| {
+            let pods = self.list(
+                GroupKind::new("", "Pod"),
+                |query| query.labelled(selector),
+                |pod| Pod::read(&pod),
+            );
+            let sets = async {
+                if with_sets {
+                    self.sets(selector).await
+                } else {
+                    Ok(Vec::new())
+                }
+            };
+            tokio::try_join!(pods, sets)
+        });
+        for listed in join_all(lists).await {
+            let (pods, sets) = listed?;
+            pods.into_iter().for_each(|pod| scene.put_pod(pod));
+            sets.into_iter()
+                .for_each(|(id, set)| scene.put_set(&id, set));
+        }
+        self.unreadable.borrow_mut().remove("ReplicaSet");
+
+        let mut names = also;
+        names.extend(scene.workloads().flat_map(Workload::known_sources));
+        names.retain(|name| !name.is_class());
+        let wanted = names.iter().map(|name| {
+            (
+                Resource::builtin("", name.kind.kind()),
+                name.id(self.namespace),
+            )
+        });
+        for (id, found) in self.cluster.get_many(wanted.collect()).await {
+            let Some(name) = SourceName::of(&id) else {
+                continue;
+            };
+            match found {
+                Ok(Some(object)) => {
+                    _ = scene
+                        .sources
+                        .insert(name, Box::new(Source::read(&object, self.keys)))
+                }
+                Ok(None) => _ = scene.gone.insert(name),
+                Err(error) if error.is_refusal() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(self.sight(Coverage::Some, &[SourceKind::SecretProviderClass]))
     }
 }

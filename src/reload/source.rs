@@ -1,14 +1,18 @@
 //! ConfigMaps, Secrets and SecretProviderClasses, reduced to digests and times. No value is kept.
 
-use crate::manifest::{Json, Object, ObjectId, ownership, pod::SourceKind};
+use super::keys::Keys;
+use crate::manifest::{
+    APPLIED, Json, LAST_APPLIED, Object, ObjectId, ownership, pod::SourceKind, text::to_json,
+};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use jiff::Timestamp;
+use ring::hmac;
 use serde_json::Value;
 use sha1::{Digest, Sha1};
-use std::{collections::BTreeMap, fmt};
+use std::fmt;
 
-pub const IGNORE: &str = "reloader.stakater.com/ignore";
-pub const MATCH: &str = "reloader.stakater.com/match";
+/// Annotations that change with the data, and so do not show that anything else was written.
+const ECHOES: [&str; 2] = [LAST_APPLIED, APPLIED];
 
 /// A source, within the namespace of whatever names it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
@@ -32,6 +36,19 @@ impl SourceName {
             .map(|kind| Self::new(kind, &id.name))
     }
 
+    /// Reads what `Display` writes.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (word, name) = text.split_once('/')?;
+        let kind = SourceKind::ALL
+            .into_iter()
+            .find(|kind| kind.kind().eq_ignore_ascii_case(word))?;
+        Some(Self::new(kind, name))
+    }
+
+    pub fn is_class(&self) -> bool {
+        self.kind == SourceKind::SecretProviderClass
+    }
+
     pub fn id(&self, namespace: &str) -> ObjectId {
         ObjectId::new(self.kind.group(), self.kind.kind(), namespace, &self.name)
     }
@@ -51,150 +68,216 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn of(object: &Value) -> Self {
+    pub fn of(object: &Value, keys: &Keys) -> Self {
         Self {
-            ignore: object.annotation(IGNORE) == Some("true"),
-            matches: object.annotation(MATCH) == Some("true"),
+            ignore: object.annotation(&keys.ignore) == Some("true"),
+            matches: object.annotation(&keys.matches) == Some("true"),
         }
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Key {
+    name: String,
     digest: [u8; 20],
     /// No earlier than the last change of the value, and perhaps later: a manager has one time for all its fields.
     pub written: Option<Timestamp>,
+    /// Whether that manager has metadata too.
+    is_with_metadata: bool,
 }
 
+/// Where a method takes `keys`, none means all.
 #[derive(Clone, Debug, Default)]
 pub struct Source {
-    /// Reloader's hash. For a class it is that of its newest mount, and empty if it has none.
-    pub hash: String,
-    pub keys: BTreeMap<String, Key>,
+    /// Reloader's hash, which must not be published for a Secret. An ignored source has none.
+    hash: Option<String>,
+    /// In the order of their names.
+    keys: Vec<Key>,
+    metadata: [u8; 20],
+    /// A Secret's UID, which only those who may read the Secret know. A ConfigMap needs none.
+    pub salt: String,
+    /// That of the Secret which had this name before, if we saw it.
+    pub former_salt: Option<String>,
     pub created: Option<Timestamp>,
     pub immutable: bool,
     pub flags: Flags,
-    pub version: String,
+    pub version: u64,
 }
 
 impl Source {
-    pub fn read(object: &Value) -> Self {
-        let entries: Vec<_> = entries(object).collect();
-        let written = |key: &str| {
-            last_write(
-                object,
-                &[&["data", key], &["binaryData", key], &["stringData", key]],
-            )
-        };
-        let keys = entries.iter().map(|(key, entry)| {
-            (
-                (*key).clone(),
-                Key {
-                    digest: Sha1::digest(entry).into(),
-                    written: written(key),
-                },
-            )
-        });
-        let keys = keys.collect();
-        let is_class = object.kind() == SourceKind::SecretProviderClass.kind();
-        Self {
-            hash: if is_class {
-                String::new()
-            } else {
-                hash(entries.into_iter().map(|(_, entry)| entry).collect())
-            },
-            keys,
-            created: object.created(),
-            immutable: object["immutable"] == true,
-            flags: Flags::of(object),
-            version: object.resource_version().into(),
-        }
-    }
-
-    /// One digest of just these keys.
-    pub fn digest_of(&self, keys: &[String]) -> String {
-        hash(
-            keys.iter()
-                .filter_map(|key| self.keys.get(key))
-                .map(|key| key.digest.to_vec())
-                .collect(),
-        )
-    }
-}
-
-/// The latest time of the managers that own any of these fields.
-fn last_write(object: &Value, fields: &[&[&str]]) -> Option<Timestamp> {
-    let owners = ownership::entries(object)
-        .filter(|entry| fields.iter().any(|field| ownership::owns(entry, field)));
-    owners.filter_map(|entry| entry["time"].time()).max()
-}
-
-/// Each key with its `key=value` entry: decoded for a Secret, and still base64 for a ConfigMap's `binaryData`.
-fn entries(object: &Value) -> impl Iterator<Item = (&String, Vec<u8>)> {
-    let is_secret = object.kind() == "Secret";
-    object["data"]
-        .entries()
-        .chain(object["binaryData"].entries())
-        .map(move |(key, value)| {
-            let value = if is_secret {
+    pub fn read(object: &Value, annotation_keys: &Keys) -> Self {
+        let flags = Flags::of(object, annotation_keys);
+        let is_secret = object.kind() == "Secret";
+        let (mut keys, mut entries) = (Vec::new(), Vec::new());
+        for (name, value) in object["data"]
+            .entries()
+            .chain(object["binaryData"].entries())
+        {
+            // A ConfigMap's `binaryData` stays base64, as in Reloader.
+            let value = if flags.ignore {
+                Vec::new()
+            } else if is_secret {
                 STANDARD.decode(value.text()).unwrap_or_default()
             } else {
                 value.text().into()
             };
-            (key, [key.as_bytes(), b"=", &value].concat())
-        })
+            let entry = [name.as_bytes(), b"=", &value].concat();
+            let writer = last_writer(object, name);
+            keys.push(Key {
+                name: name.clone(),
+                digest: Sha1::digest(&entry).into(),
+                written: writer.and_then(|writer| writer["time"].time()),
+                is_with_metadata: writer.is_some_and(owns_metadata),
+            });
+            entries.push(entry);
+        }
+        keys.sort_by(|a, b| a.name.cmp(&b.name));
+        keys.shrink_to_fit();
+        Self {
+            hash: (!flags.ignore).then(|| reloader_hash(entries)),
+            keys,
+            metadata: metadata_digest(object),
+            salt: if is_secret {
+                object.uid().into()
+            } else {
+                String::new()
+            },
+            former_salt: None,
+            created: object.created(),
+            immutable: object["immutable"] == true,
+            flags,
+            version: version_of(object),
+        }
+    }
+
+    /// Remembers the salt of the Secret that had this name before, if this is another.
+    pub fn succeed(&mut self, former: &Self) {
+        self.former_salt = if former.salt == self.salt {
+            former.former_salt.clone()
+        } else {
+            Some(former.salt.clone())
+        };
+    }
+
+    pub fn has_key(&self, name: &str) -> bool {
+        self.keys.iter().any(|key| key.name == name)
+    }
+
+    pub fn consumed<'a>(&'a self, keys: &'a [String]) -> impl Iterator<Item = &'a Key> {
+        self.keys
+            .iter()
+            .filter(|key| keys.is_empty() || keys.contains(&key.name))
+    }
+
+    fn unconsumed<'a>(&'a self, keys: &'a [String]) -> impl Iterator<Item = &'a Key> {
+        self.keys
+            .iter()
+            .filter(|key| !keys.is_empty() && !keys.contains(&key.name))
+    }
+
+    pub fn written(&self, keys: &[String]) -> Option<Timestamp> {
+        self.consumed(keys).filter_map(|key| key.written).max()
+    }
+
+    /// Whether the manager that last wrote these keys has nothing else, so that its time is that of a change to them.
+    pub fn is_time_exact(&self, keys: &[String]) -> bool {
+        let written = self.written(keys);
+        let is_latest = |key: &Key| key.written == written;
+        written.is_some()
+            && !self
+                .consumed(keys)
+                .any(|key| is_latest(key) && key.is_with_metadata)
+            && !self.unconsumed(keys).any(is_latest)
+    }
+
+    /// The hash that goes into a marker: Reloader's own for a ConfigMap.
+    pub fn marker_hash(&self) -> Option<String> {
+        let hash = self.hash.as_ref()?;
+        if self.salt.is_empty() {
+            return Some(hash.clone());
+        }
+        Some(seal(&self.salt, hash.as_bytes(), hash.len()))
+    }
+
+    /// Whether a marker with this hash, ours or Reloader's, was made of the same data. `None` if that is not known.
+    pub fn has_hash(&self, hash: &str) -> Option<bool> {
+        Some(self.hash.as_ref()? == hash || self.marker_hash()? == hash)
+    }
+
+    /// One digest of just these keys, as markers of format 1 have it. It is never written anywhere.
+    pub fn plain_digest(&self, keys: &[String]) -> String {
+        reloader_hash(self.consumed(keys).map(|key| key.digest.to_vec()).collect())
+    }
+
+    /// A digest of these keys that can be published. `None` if it has none of them.
+    pub fn sealed_digest(&self, keys: &[String], salt: &str) -> Option<String> {
+        let digests: Vec<u8> = self.consumed(keys).flat_map(|key| key.digest).collect();
+        (!digests.is_empty()).then(|| seal(salt, &digests, 16))
+    }
+
+    /// The same, of all else that a write can change.
+    pub fn sealed_rest(&self, keys: &[String]) -> String {
+        let others = self.unconsumed(keys).flat_map(|key| key.digest);
+        let digests: Vec<u8> = others.chain(self.metadata).collect();
+        seal(&self.salt, &digests, 8)
+    }
 }
 
-fn hash(mut entries: Vec<Vec<u8>>) -> String {
+/// The first `length` hex digits of an HMAC. Without the salt, no guess of `content` can be tested against them.
+pub fn seal(salt: &str, content: &[u8], length: usize) -> String {
+    let key = hmac::Key::new(hmac::HMAC_SHA256, salt.as_bytes());
+    hex::encode(hmac::sign(&key, content))[..length].into()
+}
+
+/// Zero if it is no number.
+pub fn version_of(object: &Value) -> u64 {
+    object.resource_version().parse().unwrap_or_default()
+}
+
+fn last_writer<'a>(object: &'a Value, key: &str) -> Option<&'a Value> {
+    let owns_key = |entry: &&Value| {
+        ["data", "binaryData", "stringData"]
+            .iter()
+            .any(|field| ownership::owns(entry, &[field, key]))
+    };
+    ownership::entries(object)
+        .filter(owns_key)
+        .max_by_key(|entry| entry["time"].time())
+}
+
+fn owns_metadata(entry: &Value) -> bool {
+    let annotations = ownership::fields_at(entry, &["metadata", "annotations"]).entries();
+    let mut names = annotations.filter_map(|(field, _)| field.strip_prefix("f:"));
+    names.any(|name| !ECHOES.contains(&name))
+        || ownership::owns(entry, &["immutable"])
+        || ["labels", "ownerReferences", "finalizers"]
+            .iter()
+            .any(|field| ownership::owns(entry, &["metadata", field]))
+}
+
+fn metadata_digest(object: &Value) -> [u8; 20] {
+    let metadata = &object["metadata"];
+    let annotations = metadata["annotations"].entries();
+    let annotations: Vec<_> = annotations
+        .filter(|(name, _)| !ECHOES.contains(&name.as_str()))
+        .collect();
+    let all = (
+        annotations,
+        &metadata["labels"],
+        &metadata["ownerReferences"],
+        &metadata["finalizers"],
+        &object["immutable"],
+    );
+    Sha1::digest(to_json(&all)).into()
+}
+
+pub fn reloader_hash(mut entries: Vec<Vec<u8>>) -> String {
     entries.sort();
     hex::encode(Sha1::digest(entries.join(&b';')))
 }
 
-/// Reloader's hash of a ConfigMap or Secret.
-pub fn hash_of(object: &Value) -> String {
-    hash(entries(object).map(|(_, entry)| entry).collect())
-}
-
 pub fn deleted_hash() -> String {
-    hash(vec![b"__RELOADER_EMPTY_DELETE_MARKER__".into()])
-}
-
-/// A SecretProviderClassPodStatus: the versions that one pod has mounted of one class.
-#[derive(Clone, Debug)]
-pub struct Mount {
-    pub pod: String,
-    pub class: String,
-    pub hash: String,
-    pub is_empty: bool,
-    pub written: Option<Timestamp>,
-    /// Whether the status has changed since the pod first mounted the volume.
-    pub has_changed: bool,
-}
-
-impl Mount {
-    pub const KIND: &str = "SecretProviderClassPodStatus";
-
-    pub fn read(object: &Value) -> Self {
-        let status = &object["status"];
-        let class = status["secretProviderClassName"].text();
-        let versions = status["objects"]
-            .items()
-            .iter()
-            .map(|entry| format!("{}={}", entry["id"].text(), entry["version"].text()));
-        Self {
-            pod: status["podName"].text().into(),
-            class: class.into(),
-            hash: hash(
-                versions
-                    .chain([format!("SecretProviderClassName={class}")])
-                    .map(String::into_bytes)
-                    .collect(),
-            ),
-            is_empty: status["objects"].items().is_empty(),
-            written: last_write(object, &[&["status", "objects"]]),
-            has_changed: object.generation().is_some_and(|generation| generation > 1),
-        }
-    }
+    reloader_hash(vec![b"__RELOADER_EMPTY_DELETE_MARKER__".into()])
 }
 
 #[cfg(test)]
@@ -246,25 +329,28 @@ mod tests {
             ),
         ];
         for (object, expected) in vectors {
-            assert_eq!(
-                (
-                    hash_of(&object).as_str(),
-                    Source::read(&object).hash.as_str()
-                ),
-                (expected, expected),
-                "{object}"
-            );
+            let source = Source::read(&object, &Keys::default());
+            assert_eq!(source.has_hash(expected), Some(true), "{object}");
         }
-        let mount = |objects: Value| {
-            Mount::read(
-                &json!({"status": {"secretProviderClassName": "vault-db", "objects": objects}}),
-            )
-            .hash
-        };
-        let at = |version: &str| json!([{"id": "secret/db", "version": version}, {"id": "API", "version": "7"}]);
-        assert_eq!(mount(json!([])), "1614effc0230aca4ac64801f4d1ec246d8b42938");
-        assert_eq!(mount(at("v1")), "ebce01ddb5d7a0bf3fa0ff6d74adefd31d433a55");
-        assert_eq!(mount(at("v2")), "9251baa93c31992433a9e8e478f8aa2507407b52");
         assert_eq!(deleted_hash(), "aae45badef99284e4dae01d6046154ea9d99532f");
+    }
+
+    #[test]
+    fn what_is_published_of_a_secret_depends_on_its_uid() {
+        let published = |uid: &str| {
+            let object = json!({"kind": "Secret", "metadata": {"uid": uid}, "data": {"k": "dg==", "other": "dg=="}});
+            let (source, keys) = (Source::read(&object, &Keys::default()), ["k".to_owned()]);
+            [
+                source.marker_hash().unwrap(),
+                source.sealed_digest(&keys, &source.salt).unwrap(),
+                source.sealed_rest(&keys),
+            ]
+        };
+        assert_eq!(published("a"), published("a"));
+        assert!(
+            published("a")
+                .iter()
+                .all(|digest| !published("b").contains(digest))
+        );
     }
 }

@@ -1,10 +1,6 @@
 //! `TYPE/NAME` on the command line: a workload, or a source that stands for its consumers.
 
-use super::{
-    snapshot::Snapshot,
-    source::SourceName,
-    workload::{KINDS, Workload},
-};
+use super::{scene::Coverage, snapshot::Snapshot, source::SourceName, workload::KINDS};
 use crate::manifest::{GroupKind, ObjectId, pod::SourceKind};
 use std::{fmt, str::FromStr};
 
@@ -31,6 +27,7 @@ impl FromStr for Target {
         };
         let workload = KINDS
             .iter()
+            .chain(&[("", "Pod", "po")])
             .find(|(_, kind, short)| is(kind, short))
             .map(|(group, kind, _)| ObjectId::new(group, kind, "", name));
         let source = SourceKind::ALL
@@ -63,29 +60,32 @@ impl Target {
         }
     }
 
-    pub fn is(&self, workload: &Workload) -> bool {
-        matches!(self, Self::Workload(id) if id.kind == workload.id.kind && id.name == workload.id.name)
+    pub fn is(&self, workload: &ObjectId) -> bool {
+        matches!(self, Self::Workload(id) if id.kind == workload.kind && id.name == workload.name)
     }
 
     /// Whether it picks this source of this workload.
-    pub fn covers(&self, workload: &Workload, source: &SourceName) -> bool {
+    pub fn covers(&self, workload: &ObjectId, source: &SourceName) -> bool {
         self.is(workload) || matches!(self, Self::Source(own) if own == source)
     }
 
     /// A source that is gone still counts as long as something asks for it.
     pub fn exists_in(&self, snapshot: &Snapshot) -> bool {
+        let mut scenes = snapshot.scenes.values();
         match self {
-            Self::Workload(_) => snapshot.workloads.iter().any(|workload| self.is(workload)),
+            Self::Workload(_) => scenes.any(|scene| {
+                scene
+                    .workloads()
+                    .map(|workload| &workload.id)
+                    .chain(scene.unmanaged())
+                    .any(|id| self.is(id))
+            }),
             Self::Source(source) => {
-                snapshot
-                    .sources
-                    .values()
-                    .any(|sources| sources.found.contains_key(source))
-                    || snapshot
-                        .workloads
-                        .iter()
-                        .any(|workload| workload.involves(source))
-                    || snapshot.unreadable.contains(source.kind.kind())
+                snapshot.sight.of(source.kind) == Coverage::Forbidden
+                    || scenes.any(|scene| {
+                        scene.sources.contains_key(source)
+                            || scene.workloads().any(|workload| workload.involves(source))
+                    })
             }
         }
     }

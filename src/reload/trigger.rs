@@ -1,11 +1,13 @@
 //! Restarting a list of workloads, a few at a time, until one fails.
 
 use super::{
-    Event, Events,
-    restart::{Causes, Ending, Restart, Restarter},
+    event::{Event, Events},
+    restart::{Ending, Restart, Restarter},
+    status::Order,
+    workload::is_workload,
 };
 use crate::{
-    cluster::Stop,
+    cluster::{Catalog, Stop},
     manifest::{Object, ObjectId},
     readiness::{Goal, Patience, Readiness, Unready, Waiter, Writing},
 };
@@ -14,6 +16,7 @@ use std::{cell::RefCell, sync::Arc};
 
 pub struct Trigger<'a> {
     pub restarter: Restarter<'a>,
+    pub catalog: &'a Catalog,
     pub stop: &'a Stop,
     pub events: Events<'a>,
     pub wait: bool,
@@ -21,38 +24,39 @@ pub struct Trigger<'a> {
 }
 
 impl Trigger<'_> {
-    pub async fn run(&self, workloads: &[(ObjectId, Causes)]) -> Vec<Restart> {
-        let Restarter {
-            cluster, catalog, ..
-        } = self.restarter;
-        let expected = workloads.iter().filter_map(|(id, _)| {
-            Some((catalog.find(&id.group_kind(), None)?.clone(), id.clone()))
+    pub async fn run(&self, orders: &[Order]) -> Vec<Restart> {
+        let expected = orders.iter().filter_map(|order| {
+            Some((
+                self.catalog.find(&order.id.group_kind(), None)?.clone(),
+                order.id.clone(),
+            ))
         });
         let waiter = Waiter::new(
-            cluster,
-            self.restarter.catalog,
+            self.restarter.cluster,
+            self.catalog,
             expected.collect(),
             self.stop,
             Patience::default(),
         );
         let first_failure = RefCell::new(None::<ObjectId>);
-        (self.events)(Event::Planned(workloads.len()));
-        let each = stream::iter(workloads).map(async |(id, causes)| {
+        (self.events)(Event::Planned(orders.len()));
+        let each = stream::iter(orders).map(async |order| {
             let blocker = first_failure
                 .borrow()
                 .as_ref()
                 .map(|failed| format!("{failed} failed"));
             let restart = match blocker.or(self.stop.reason().map(|stopped| stopped.to_string())) {
                 Some(why) => Restart::new(
-                    id,
-                    causes,
+                    order,
                     Ending::Cancelled,
                     format!("not restarted: {why} first"),
                 ),
-                None => self.roll(id, causes, &waiter).await,
+                None => self.roll(order, &waiter).await,
             };
             if restart.result == Ending::Failed {
-                first_failure.borrow_mut().get_or_insert_with(|| id.clone());
+                first_failure
+                    .borrow_mut()
+                    .get_or_insert_with(|| order.id.clone());
             }
             (self.events)(Event::Finished(&restart));
             restart
@@ -60,24 +64,33 @@ impl Trigger<'_> {
         each.buffer_unordered(self.max_parallel).collect().await
     }
 
-    async fn roll(&self, id: &ObjectId, causes: &Causes, waiter: &Waiter) -> Restart {
-        let mut restart = match self
+    async fn start(&self, order: &Order) -> Restart {
+        let resource = self.catalog.find(&order.id.group_kind(), None);
+        let Some(resource) = resource.filter(|_| is_workload(&order.id)) else {
+            let why = format!(
+                "a {} has no template to roll; its pods must be made anew",
+                order.id.kind
+            );
+            return Restart::new(order, Ending::Skipped, why);
+        };
+        match self
             .stop
-            .finishing(self.restarter.restart(id, causes))
+            .finishing(self.restarter.restart(resource, order))
             .await
         {
             Ok(Ok(restart)) => restart,
-            Ok(Err(error)) => return Restart::new(id, causes, Ending::Failed, error.to_string()),
-            Err(stopped) => {
-                return Restart::new(
-                    id,
-                    causes,
-                    Ending::Failed,
-                    format!("{stopped} before the server answered"),
-                );
-            }
-        };
-        if restart.result != Ending::Failed {
+            Ok(Err(error)) => Restart::new(order, Ending::Failed, error.to_string()),
+            Err(stopped) => Restart::new(
+                order,
+                Ending::Failed,
+                format!("{stopped} before the server answered"),
+            ),
+        }
+    }
+
+    async fn roll(&self, order: &Order, waiter: &Waiter) -> Restart {
+        let (id, mut restart) = (&order.id, self.start(order).await);
+        if restart.is_success() {
             (self.events)(Event::Restarted(&restart));
         }
         // Waiting would never end for a paused workload, or would prove nothing where pods are not replaced.

@@ -6,7 +6,7 @@ use crate::manifest::{
     pod::{self, Reference},
 };
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Via {
@@ -29,6 +29,22 @@ pub struct Use {
     pub keys: Vec<String>,
     /// What must exist for the container to start; `None` if even the source is optional.
     pub required: Option<Vec<String>>,
+}
+
+impl Use {
+    pub fn by_annotation(source: &SourceName, container: &str) -> Self {
+        Self {
+            source: source.clone(),
+            container: container.into(),
+            via: Via::Annotation,
+            keys: Vec::new(),
+            required: None,
+        }
+    }
+
+    pub fn reads(&self, key: &str) -> bool {
+        self.keys.is_empty() || self.keys.iter().any(|own| own == key)
+    }
 }
 
 fn name_of(reference: &Reference) -> SourceName {
@@ -72,9 +88,10 @@ pub fn uses(spec: &Value) -> Vec<Use> {
                     .into_iter()
                     .map(move |own| (mount, own))
             }) {
-                let part = mount["subPath"].text().trim_end_matches('/');
+                let part = &cleaned(mount["subPath"].text());
                 let is_inside = |path: &str| {
-                    path.strip_prefix(part)
+                    cleaned(path)
+                        .strip_prefix(part)
                         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
                 };
                 let inside: Vec<String> = reference
@@ -83,7 +100,7 @@ pub fn uses(spec: &Value) -> Vec<Use> {
                     .filter(|(_, path)| is_inside(path))
                     .map(|(key, _)| (*key).into())
                     .collect();
-                match part {
+                match part.as_str() {
                     "" if mount["subPathExpr"].text().is_empty() => {
                         add(&reference, Via::Volume, None)
                     }
@@ -97,7 +114,46 @@ pub fn uses(spec: &Value) -> Vec<Use> {
             }
         }
     }
-    found
+    merged(found)
+}
+
+/// The kubelet takes `./k` and `k/` for `k`.
+fn cleaned(path: &str) -> String {
+    let parts: Vec<&str> = path
+        .split('/')
+        .filter(|part| !["", "."].contains(part))
+        .collect();
+    parts.join("/")
+}
+
+/// One use for each way in which a container reads a source, with its keys in order.
+fn merged(uses: Vec<Use>) -> Vec<Use> {
+    let mut merged: Vec<Use> = Vec::new();
+    for usage in uses {
+        let is_alike = |other: &&mut Use| {
+            other.source == usage.source
+                && other.container == usage.container
+                && other.via == usage.via
+        };
+        let Some(earlier) = merged.iter_mut().find(is_alike) else {
+            merged.push(usage);
+            continue;
+        };
+        if earlier.keys.is_empty() || usage.keys.is_empty() {
+            earlier.keys.clear();
+        } else {
+            earlier.keys.extend(usage.keys);
+        }
+        if let Some(required) = usage.required {
+            earlier.required.get_or_insert_default().extend(required);
+        }
+    }
+    for usage in &mut merged {
+        usage.keys.sort();
+        usage.keys.dedup();
+    }
+    merged.shrink_to_fit();
+    merged
 }
 
 /// For each source that Reloader counts as referenced, the container that gets its marker.
@@ -128,4 +184,16 @@ pub fn targets(spec: &Value) -> BTreeMap<SourceName, String> {
             target(&source).map(|container| (source, container["name"].text().into()))
         })
         .collect()
+}
+
+/// The keys that are in any of the sets, where an empty set means all.
+pub fn union<'a>(sets: impl IntoIterator<Item = &'a Vec<String>>) -> Vec<String> {
+    let mut all = BTreeSet::new();
+    for keys in sets {
+        if keys.is_empty() {
+            return Vec::new();
+        }
+        all.extend(keys);
+    }
+    all.into_iter().cloned().collect()
 }

@@ -1,19 +1,22 @@
-//! Workloads and pods, reduced to what bears on reloading.
+//! A workload, reduced to what bears on reloading.
 
 use super::{
+    keys::{Keys, ROLLOUT_STRATEGY},
     lint,
     marker::{Markers, Stamp},
     pause,
+    pod::{Pod, ReplicaSet, deployment_revision},
     rules::{Rule, Rules},
-    source::{Flags, SourceName},
+    source::{Flags, SourceName, seal, version_of},
     usage::{self, Use},
 };
-use crate::manifest::{GroupKind, Json, Object, ObjectId, pod};
+use crate::{
+    manifest::{BASELINE, GroupKind, Json, Object, ObjectId, pod, text::to_json},
+    readiness::{Readiness, judge},
+};
 use jiff::Timestamp;
 use serde_json::Value;
-use std::collections::{BTreeMap, BTreeSet};
-
-pub const ROLLOUT_STRATEGY: &str = "reloader.stakater.com/rollout-strategy";
+use std::collections::BTreeSet;
 
 /// Each kind's group, name and kubectl abbreviation.
 pub const KINDS: [(&str, &str, &str); 6] = [
@@ -31,176 +34,257 @@ pub fn kinds() -> impl Iterator<Item = GroupKind> {
         .map(|(group, kind, _)| GroupKind::new(group, kind))
 }
 
-#[derive(Clone, Debug)]
+/// Whether it is of a kind that can be restarted.
+pub fn is_workload(id: &ObjectId) -> bool {
+    KINDS.iter().any(|(group, kind, _)| id.is(group, kind))
+}
+
+/// Whether it runs to completion, so that a restart means running it again.
+pub fn is_batch(id: &ObjectId) -> bool {
+    id.group == "batch"
+}
+
+/// How far the rollout of its template has come.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Progress {
+    /// Its controller has not seen the last change, so its status does not tell old pods from new.
+    Unseen,
+    Rolling,
+    Failed(String),
+    /// As far as it will go.
+    #[default]
+    Done,
+}
+
+/// How the pods of the present template are recognised.
+#[derive(Clone, Debug, Default)]
+enum Revision {
+    #[default]
+    Any,
+    /// By their ReplicaSet's number.
+    Numbered(u64),
+    Labelled(String),
+    /// A Rollout is replacing the pods that were made before this time.
+    Since(Timestamp),
+    /// It is paused, and has made none.
+    Unmade,
+}
+
+/// Also stands for a bare pod, or for an operator's object that has pods. Those have only an identity.
+#[derive(Clone, Debug, Default)]
 pub struct Workload {
     pub id: ObjectId,
+    pub uid: String,
+    pub version: u64,
     /// For a Job, the CronJob that made it, which stands for it.
-    pub cron_job: Option<String>,
+    pub cron_job: Option<ObjectId>,
+    /// For a Rollout with `workloadRef`, the Deployment whose template it runs.
+    pub lender: Option<ObjectId>,
     pub rules: Rules,
     pub uses: Vec<Use>,
-    targets: BTreeMap<SourceName, String>,
-    first_container: Option<String>,
+    /// The sources that Reloader counts as referenced.
+    referenced: Vec<SourceName>,
+    pub selector: String,
+    /// Changes with whatever replaces its pods.
+    pub template_digest: String,
     pub markers: Markers,
+    /// As stored.
+    pub baseline: String,
+    revision: Revision,
+    pub progress: Progress,
     pub is_scaled_to_zero: bool,
     /// A Job that will start no more pods.
     pub is_finished: bool,
-    pub has_bad_pause_period: bool,
+    has_bad_pause_period: bool,
     pub pause_end: Option<Timestamp>,
     pub lints: Vec<String>,
 }
 
 impl Workload {
-    pub fn read(object: &Value) -> Self {
+    pub fn read(object: &Value, keys: &Keys) -> Self {
         let template = pod::template(object).unwrap_or(&Value::Null);
         let mut markers = Markers::read(template);
-        // A Rollout that restarts in place keeps our marker outside its template.
-        markers.own = Stamp::of(object)
-            .filter(|_| restarts_in_place(object))
-            .or(markers.own);
+        if restarts_in_place(object) {
+            markers.own = Stamp::of(object).or(markers.own);
+        }
         Self {
             id: object.id(),
+            uid: object.uid().into(),
+            version: version_of(object),
             cron_job: object
-                .controller()
-                .filter(|owner| owner["kind"] == "CronJob")
-                .map(|owner| owner["name"].text().into()),
-            rules: Rules::read(object, template),
+                .controller_id()
+                .filter(|owner| owner.is("batch", "CronJob")),
+            lender: lender(object),
+            rules: Rules::read(object, template, keys),
             uses: usage::uses(&template["spec"]),
-            targets: usage::targets(&template["spec"]),
-            first_container: template["spec"]["containers"][0]["name"]
-                .as_str()
-                .map(String::from),
+            referenced: usage::targets(&template["spec"]).into_keys().collect(),
+            selector: pod::selector_text(&object["spec"]["selector"]).unwrap_or_default(),
+            template_digest: template_digest(template, &object["spec"]["restartAt"]),
             markers,
+            baseline: object.annotation(BASELINE).unwrap_or_default().into(),
+            revision: revision(object),
+            progress: progress(object),
             is_scaled_to_zero: object["spec"]["replicas"] == 0,
-            has_bad_pause_period: pause::period(object).is_some_and(|period| period.is_err()),
-            // A leftover start is due to be cleared at once.
-            pause_end: pause::end(object).or(object
-                .annotation(pause::PAUSED_AT)
-                .map(|_| Timestamp::UNIX_EPOCH)),
             is_finished: object.kind() == "Job"
-                && ["Complete", "Failed"].iter().any(|kind| {
-                    object
-                        .condition(kind)
-                        .is_some_and(|own| own["status"] == "True")
-                }),
-            lints: lint::of_workload(object, template),
+                && (object.has_condition("Complete") || object.has_condition("Failed")),
+            has_bad_pause_period: pause::period(object, keys).is_some_and(|period| period.is_err()),
+            pause_end: pause::end(object, keys),
+            lints: lint::of_workload(object, template, keys),
         }
     }
 
-    /// Whether it runs to completion, so that a restart means running it again.
-    pub fn is_batch(&self) -> bool {
-        self.id.group == "batch"
+    pub fn unmanaged(id: &ObjectId) -> Self {
+        Self {
+            id: id.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub fn borrow_template(&mut self, lender: &Self) {
+        self.rules.inherit(&lender.rules);
+        self.uses.clone_from(&lender.uses);
+        self.referenced.clone_from(&lender.referenced);
     }
 
     pub fn rule(&self, source: &SourceName, flags: Flags, auto_reload_all: bool) -> Rule {
-        match self.rules.decide(
-            source,
-            flags,
-            self.targets.contains_key(source),
-            auto_reload_all,
-        ) {
-            rule if rule.reloads()
-                && (self.first_container.is_none() || self.has_bad_pause_period) =>
-            {
-                Rule::NotOptedIn
-            }
+        let is_referenced = self.referenced.contains(source);
+        match self
+            .rules
+            .decide(source, flags, is_referenced, auto_reload_all)
+        {
+            rule if rule.reloads() && self.has_bad_pause_period => Rule::NotOptedIn,
             rule => rule,
         }
     }
 
-    /// Whether it consumes the source or names it.
-    pub fn involves(&self, source: &SourceName) -> bool {
-        self.uses.iter().any(|own| own.source == *source) || self.rules.names(source)
+    pub fn uses_of<'a>(&'a self, source: &'a SourceName) -> impl Iterator<Item = &'a Use> {
+        self.uses
+            .iter()
+            .filter(move |usage| usage.source == *source)
     }
 
-    /// The container that gets a source's marker.
-    pub fn target(&self, source: &SourceName) -> Option<&str> {
-        self.targets
-            .get(source)
-            .or(self.first_container.as_ref())
-            .map(String::as_str)
+    /// Whether it consumes the source or names it.
+    pub fn involves(&self, source: &SourceName) -> bool {
+        self.uses_of(source).next().is_some() || self.rules.names(source)
     }
 
     /// The keys of a source that any container consumes. Empty means all.
     pub fn keys_of(&self, source: &SourceName) -> Vec<String> {
-        let uses = || self.uses.iter().filter(|own| own.source == *source);
-        let keys: BTreeSet<_> = uses().flat_map(|own| &own.keys).cloned().collect();
-        if uses().any(|own| own.keys.is_empty()) {
-            Vec::new()
-        } else {
-            keys.into_iter().collect()
-        }
+        usage::union(self.uses_of(source).map(|usage| &usage.keys))
     }
-}
 
-pub fn restarts_in_place(object: &Value) -> bool {
-    object.kind() == "Rollout" && object.annotation(ROLLOUT_STRATEGY) == Some("restart")
-}
+    /// The sources that it consumes or names exactly.
+    pub fn known_sources(&self) -> BTreeSet<SourceName> {
+        let named = self
+            .rules
+            .patterns()
+            .filter_map(|(kind, pattern)| Some(SourceName::new(kind, pattern.exact_name()?)));
+        self.uses
+            .iter()
+            .map(|usage| usage.source.clone())
+            .chain(named)
+            .collect()
+    }
 
-#[derive(Clone, Debug)]
-pub struct Pod {
-    pub name: String,
-    /// Its controller, or for a ReplicaSet the workload behind that, where the name tells.
-    pub owner: ObjectId,
-    pub started: Option<Timestamp>,
-    /// The containers that are running, and init containers that have run.
-    pub containers: BTreeMap<String, Started>,
-    pub uses: Vec<Use>,
-    pub markers: Markers,
-}
+    /// Whether there may be more than those.
+    pub fn has_wildcards(&self) -> bool {
+        self.rules
+            .patterns()
+            .any(|(_, pattern)| pattern.exact_name().is_none())
+    }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Started {
-    pub at: Timestamp,
-    pub is_running: bool,
-}
-
-impl Pod {
-    /// `None` for a pod that has no controller or runs nothing.
-    pub fn read(object: &Value) -> Option<Self> {
-        let status = &object["status"];
-        let started = |container: &Value, state: &str| {
-            let at = container["state"][state]["startedAt"].time()?;
-            Some((
-                container["name"].text().to_owned(),
-                Started {
-                    at,
-                    is_running: state == "running",
-                },
-            ))
+    /// Whether the pod is from an earlier template, so that another restart would do nothing more for it.
+    pub fn has_superseded(&self, pod: &Pod, set: Option<&ReplicaSet>) -> bool {
+        let is_earlier = match &self.revision {
+            Revision::Any => false,
+            Revision::Numbered(number) => set
+                .and_then(|set| set.revision)
+                .is_some_and(|own| own < *number),
+            Revision::Labelled(label) => pod.revision.as_ref().is_some_and(|own| own != label),
+            Revision::Since(time) => pod.mounted.pod_created <= *time,
+            Revision::Unmade => true,
         };
-        let init = status["initContainerStatuses"]
-            .items()
-            .iter()
-            .filter_map(|own| started(own, "running").or_else(|| started(own, "terminated")));
-        let containers: BTreeMap<_, _> = status["containerStatuses"]
-            .items()
-            .iter()
-            .filter_map(|own| started(own, "running"))
-            .chain(init)
-            .collect();
-        if object.is_deleting() || !containers.values().any(|container| container.is_running) {
-            return None;
-        }
-        let mut owner = object.controller_id()?;
-        for (label, group, kind) in [
-            ("pod-template-hash", "apps", "Deployment"),
-            ("rollouts-pod-template-hash", "argoproj.io", "Rollout"),
-        ] {
-            let name = object
-                .label(label)
-                .and_then(|hash| owner.name.strip_suffix(hash)?.strip_suffix('-'));
-            if let Some(name) = name.filter(|_| owner.kind == "ReplicaSet") {
-                owner = ObjectId::new(group, kind, object.namespace(), name);
-            }
-        }
-        let (uses, markers) = (usage::uses(&object["spec"]), Markers::read(object));
-        Some(Self {
-            name: object.name().into(),
-            owner,
-            started: status["startTime"].time(),
-            containers,
-            uses,
-            markers,
-        })
+        // The markers tell at once, where the status first needs its controller.
+        let has_markers_in_template = self.id.group == "apps";
+        is_earlier || (has_markers_in_template && !self.markers.is_same_restart(&pod.markers))
     }
+}
+
+pub fn template_digest(template: &Value, restart_at: &Value) -> String {
+    seal("", to_json(&(template, restart_at)).as_bytes(), 12)
+}
+
+/// A Rollout without a template of its own has no other way.
+pub fn restarts_in_place(object: &Value) -> bool {
+    object.kind() == "Rollout"
+        && (object.annotation(ROLLOUT_STRATEGY) == Some("restart") || lender(object).is_some())
+}
+
+fn lender(object: &Value) -> Option<ObjectId> {
+    let reference = &object["spec"]["workloadRef"];
+    let name = reference["name"].as_str()?;
+    Some(ObjectId::new(
+        reference.group(),
+        reference.kind(),
+        object.namespace(),
+        name,
+    ))
+}
+
+fn revision(object: &Value) -> Revision {
+    let (spec, status) = (&object["spec"], &object["status"]);
+    let labelled =
+        |label: Option<&str>| label.map_or(Revision::Any, |label| Revision::Labelled(label.into()));
+    match object.kind() {
+        "Deployment"
+            if spec["paused"] == true
+                && status["replicas"].is_number()
+                && status["updatedReplicas"].is_null() =>
+        {
+            Revision::Unmade
+        }
+        "Deployment" => deployment_revision(object).map_or(Revision::Any, Revision::Numbered),
+        "StatefulSet" => labelled(status["updateRevision"].as_str()),
+        // After a rollback, up-to-date pods can have an older generation.
+        "DaemonSet"
+            if status["updatedNumberScheduled"].as_u64()
+                < status["desiredNumberScheduled"].as_u64() =>
+        {
+            labelled(object.annotation("deprecated.daemonset.template.generation"))
+        }
+        "Rollout" => match spec["restartAt"].time() {
+            Some(asked) if status["restartedAt"].time() < Some(asked) => Revision::Since(asked),
+            _ => labelled(status["currentPodHash"].as_str()),
+        },
+        _ => Revision::Any,
+    }
+}
+
+fn progress(object: &Value) -> Progress {
+    // The time bears only on the verdicts of pods.
+    match judge(object, Timestamp::UNIX_EPOCH) {
+        verdict if verdict.is_unseen() => Progress::Unseen,
+        Readiness::Failed(why) => Progress::Failed(why),
+        verdict if verdict.is_unready() => Progress::Rolling,
+        _ => Progress::Done,
+    }
+}
+
+/// Why a new template leaves some or all pods as they are.
+pub fn inertia(object: &Value) -> Option<String> {
+    let strategy = &object["spec"]["updateStrategy"];
+    if object["spec"]["paused"] == true {
+        return Some("it is paused, so no pod restarts until it is resumed".into());
+    }
+    if strategy["type"] == "OnDelete" {
+        return Some(
+            "its update strategy is OnDelete, so no pod restarts until it is deleted".into(),
+        );
+    }
+    let partition = strategy["rollingUpdate"]["partition"]
+        .as_i64()
+        .filter(|partition| *partition > 0)?;
+    Some(format!(
+        "it has a partition, so pods below ordinal {partition} do not restart"
+    ))
 }

@@ -6,7 +6,7 @@ use super::{
     report::{Change, Effect},
 };
 use crate::manifest::{
-    Json, LAST_APPLIED, Object, pod,
+    BASELINE, Json, LAST_APPLIED, Object, pod,
     sensitive::{self, MASK},
 };
 use json_patch::jsonptr::PointerBuf;
@@ -37,6 +37,7 @@ pub fn essence(object: &Value, has_status: bool) -> Value {
         LAST_APPLIED,
         APPLIED,
         APPLIER,
+        BASELINE,
         FENCE,
         hook::DIGEST,
         OWNING_INVENTORY,

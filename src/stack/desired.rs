@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     cluster::Resource,
-    manifest::{Json, LAST_APPLIED, Object},
+    manifest::{BASELINE, Json, LAST_APPLIED, Object},
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::Value;
@@ -40,7 +40,9 @@ pub fn normalize(body: &mut Value, resource: &Resource) {
     for field in SERVER_METADATA {
         body.take_at(&["metadata", field]);
     }
-    body.take_at(&["metadata", "annotations", LAST_APPLIED]);
+    for annotation in [LAST_APPLIED, BASELINE] {
+        body.take_at(&["metadata", "annotations", annotation]);
+    }
     if resource.has_status {
         body.take_at(&["status"]);
     }

@@ -266,6 +266,7 @@ fn essence(mut object: Value) -> Value {
         "/metadata/uid",
         "/metadata/labels/applyset.kubernetes.io~1part-of",
         "/metadata/annotations/kstack.dev~1applied",
+        "/metadata/annotations/kstack.dev~1reload-baseline",
         "/metadata/annotations/deployment.kubernetes.io~1revision",
         "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration",
         "/spec/clusterIP",

@@ -1,13 +1,6 @@
 //! `reload status` tells which pods run on old configuration, with no controller and no earlier run.
 
-use crate::harness::*;
-
-fn state(run: &Run, name: &str) -> String {
-    run.entry("workloads", name)["state"]
-        .as_str()
-        .unwrap()
-        .into()
-}
+use crate::harness::{reloading::*, *};
 
 #[test]
 fn each_container_is_judged_by_the_keys_that_it_consumes_and_how() {
@@ -85,15 +78,10 @@ fn each_container_is_judged_by_the_keys_that_it_consumes_and_how() {
         map("wiped"),
         deployment("plain", ""),
     ];
-    case.apply(
-        &sources
-            .iter()
-            .chain(cases.iter().map(|(_, manifest, _)| manifest))
-            .map(String::as_str)
-            .collect::<Vec<_>>(),
-        "",
-    )
-    .ok();
+    let all = sources
+        .iter()
+        .chain(cases.iter().map(|(_, manifest, _)| manifest));
+    deploy_without_kstack(&case, &all.map(String::as_str).collect::<Vec<_>>());
     case.kstack("reload status deploy/all --exit-code").ok();
     outlast_the_tolerance();
     case.edit(&map("c"), json!({"data": {"changed": "b"}}));
@@ -130,22 +118,17 @@ fn each_container_is_judged_by_the_keys_that_it_consumes_and_how() {
 #[test]
 fn markers_outweigh_times_and_a_replacement_pod_is_not_stale() {
     let case = Case::new();
-    let one_key = deployment(
-        "d",
-        "env: [{name: K, valueFrom: {configMapKeyRef: {name: c, key: used}}}]",
-    );
-    case.apply(&[&config_map("c", "used: a, unused: a"), &one_key], "")
-        .ok();
+    let web = consumer("d", "c");
+    deploy_without_kstack(&case, &[&config_map("c", "used: a"), &web]);
     case.kstack("reload trigger deploy/d --wait").ok();
+    case.settle("d", 1);
+    case.edit(&web, json!({"metadata": {"annotations": {BASELINE: null}}}));
     outlast_the_tolerance();
-    // One manager owns both keys, so the time alone would blame the used one.
-    case.apply(&[&config_map("c", "used: a, unused: b")], "")
-        .ok();
+    case.put(&config_map("c", "used: a").annotated("only", "metadata"));
     case.kstack("reload status --exit-code")
         .ok()
         .says(&["marker matches"]);
-    case.apply(&[&config_map("c", "used: b, unused: b")], "")
-        .ok();
+    case.put(&config_map("c", "used: b"));
     case.kstack("reload status --exit-code")
         .exits(1)
         .says(&["marker differs"])
@@ -170,14 +153,12 @@ fn reloaders_own_markers_are_understood() {
             "envFrom: [{{configMapRef: {{name: c}}}}], env: [{{name: STAKATER_C_CONFIGMAP, value: {hash}}}]"
         ),
     );
-    case.apply(
+    deploy_without_kstack(
+        &case,
         &[&map("c"), &annotated, &variable, &consumer("bare", "c")],
-        "",
-    )
-    .ok();
+    );
     outlast_the_tolerance();
-    case.apply(&[&map("c").annotated("only", "metadata")], "")
-        .ok();
+    case.put(&map("c").annotated("only", "metadata"));
     let run = case.kstack("reload status -o json").ok();
     assert_eq!(
         ["annotated", "variable", "bare"].map(|name| state(&run, name)),
@@ -221,11 +202,81 @@ fn without_the_right_to_read_secrets_it_reports_the_rest() {
     case.become_guest("[{apiGroups: ['*'], resources: [pods, configmaps, deployments, statefulsets, daemonsets, jobs, cronjobs], verbs: [list]}]");
     let run = case
         .kstack("reload status -o json --exit-code")
-        .ok()
+        .exits(1)
         .says(&["no permission to list objects of kind Secret"]);
     let sources = &run.entry("workloads", "d")["sources"];
     assert_eq!(
         [&sources[0]["state"], &sources[1]["state"]],
         ["current", "unknown"]
     );
+    case.kstack("reload status --exit-code --resources-to-ignore secrets")
+        .ok();
+}
+
+#[test]
+fn pods_of_no_workload_are_listed_and_trigger_says_that_it_cannot_help_them() {
+    let case = Case::new();
+    let pod = |name: &str| {
+        workload(
+            "Pod",
+            name,
+            "image: slow, envFrom: [{configMapRef: {name: c}}]",
+            "",
+        )
+    };
+    let owner = case.put(&map("operator"));
+    let reference = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "operator", "uid": owner["metadata"]["uid"], "controller": true});
+    case.put(&map("c"));
+    case.put(&pod("bare"));
+    case.put(&pod("made").with(json!({"metadata": {"ownerReferences": [reference]}})));
+    eventually("they run", || {
+        ["bare", "made"]
+            .iter()
+            .all(|name| case.live(&pod(name))["status"]["phase"] == "Running")
+    });
+    outlast_the_tolerance();
+    set(&case, "c", "new");
+    let run = case.kstack("reload status -o json --exit-code").exits(1);
+    assert_eq!(
+        ["bare", "operator"].map(|name| state(&run, name)),
+        ["stale", "stale"]
+    );
+    case.assert_no_writes(|| {
+        _ = case
+            .kstack("reload trigger --stale")
+            .says(&["pod/bare skipped"])
+    });
+    case.kstack("reload trigger pod/bare")
+        .exits(1)
+        .says(&["cannot be restarted"]);
+}
+
+#[test]
+fn the_table_fits_80_columns_and_ends_with_a_total() {
+    let case = Case::new();
+    let source = "checkout-service-configuration";
+    case.apply(&[&map(source), &opted("checkout-service", source)], "")
+        .ok();
+    case.kstack("reload trigger deploy/checkout-service --wait")
+        .ok();
+    case.settle("checkout-service", 1);
+    set(&case, source, "new");
+    let run = case
+        .on_terminal(
+            "",
+            "stty cols 80 rows 24; NO_COLOR=1 kubectl-kstack reload status",
+        )
+        .ok();
+    assert!(
+        run.stdout
+            .lines()
+            .all(|line| line.trim_end().chars().count() <= 80),
+        "{run}"
+    );
+    run.says(&[
+        "deployment/checkout-service",
+        source,
+        "reloaded",
+        "1 workload: 1 stale",
+    ]);
 }

@@ -1,38 +1,7 @@
 //! `reload watch` does Reloader's job, and does not miss what happens while it is down.
 
-use crate::harness::*;
+use crate::harness::{reloading::*, *};
 use xtask::sandbox::Sandbox;
-
-fn watch(case: &Case, flags: &str) -> Running {
-    let mut run = case.start(&format!("reload watch {flags}"));
-    run.await_output(" watching ");
-    run
-}
-
-fn opted(name: &str, source: &str) -> String {
-    consumer(name, source).annotated(AUTO, "true")
-}
-
-fn set(case: &Case, name: &str, value: &str) {
-    case.edit(&map(name), json!({"data": {"k": value}}));
-}
-
-/// Shows that the watcher has dealt with all that came before, by having it deal with one more change.
-fn drain(case: &Case, run: &mut Running) {
-    let restarts = |run: &mut Running| run.so_far().stdout.matches("/canary").count();
-    let before = restarts(run);
-    set(case, "canary", &format!("change-{}", fastrand::u64(..)));
-    eventually("the canary is restarted", || restarts(run) > before);
-}
-
-fn start(case: &Case, documents: &[&str]) {
-    let canary = [
-        map("canary").with(json!({"metadata": {"labels": {"watched": "yes"}}})),
-        opted("canary", "canary"),
-    ];
-    case.apply(&[documents, &[&canary[0], &canary[1]]].concat(), "")
-        .ok();
-}
 
 /// The role is the one in the manual.
 #[test]
@@ -43,7 +12,7 @@ fn opted_in_workloads_restart_once_for_changes_close_together() {
         "envFrom: [{configMapRef: {name: c}}, {secretRef: {name: s}}]",
     )
     .annotated(AUTO, "true");
-    start(
+    deploy_with_canary(
         &case,
         &[
             &map("c"),
@@ -73,12 +42,9 @@ fn opted_in_workloads_restart_once_for_changes_close_together() {
     case.put(&config_map("c", "k: recreated"));
     run.until("the return restarts it", || case.rollouts("both") == 3);
     assert_eq!(case.rollouts("not-opted"), 1);
-    let events = || {
-        case.api.list(
-            &case.fill("/api/v1/namespaces/%ns/events?fieldSelector=reason%3DReloaded,involvedObject.name%3Dboth"),
-        )
-    };
-    run.until("it records Events", || events().len() == 2);
+    run.until("it records Events", || {
+        events(&case, "Reloaded", "both").len() == 2
+    });
     run.signal("TERM")
         .finish()
         .ok()
@@ -88,7 +54,7 @@ fn opted_in_workloads_restart_once_for_changes_close_together() {
 #[test]
 fn two_copies_catch_up_and_react_with_one_restart_each_time() {
     let case = Case::new();
-    start(
+    deploy_with_canary(
         &case,
         &[
             &map("c"),
@@ -123,7 +89,7 @@ fn two_copies_catch_up_and_react_with_one_restart_each_time() {
 fn a_pause_period_gathers_changes_and_outlives_the_watcher() {
     let case = Case::new();
     let pausing = opted("d", "c").annotated("deployment.reloader.stakater.com/pause-period", "1h");
-    start(&case, &[&map("c"), &pausing]);
+    deploy_with_canary(&case, &[&map("c"), &pausing]);
     let mut run = watch(&case, "--debounce 100ms");
     for value in ["one", "two"] {
         set(&case, "c", value);
@@ -157,10 +123,13 @@ fn reloaders_flags_widen_and_narrow_what_restarts() {
         consumer("plain", "c"),
         refusing,
         consumer("unselected", "unwatched"),
-        consumer("late", "late"),
+        deployment(
+            "late",
+            "envFrom: [{configMapRef: {name: late, optional: true}}]",
+        ),
         with_secret,
     ];
-    start(
+    deploy_with_canary(
         &case,
         &own.iter()
             .chain(&elsewhere)
@@ -235,8 +204,9 @@ fn a_csi_rotation_restarts_once_however_many_pods_see_it() {
     let class = format!(
         "{{{group}, kind: SecretProviderClass, metadata: {{name: vault}}, spec: {{provider: vault}}}}"
     );
-    start(&case, &[&class, &map("c"), &named, &typed, &auto]);
+    deploy_with_canary(&case, &[&class, &map("c"), &named, &typed, &auto]);
     let names = ["named", "typed", "auto"];
+    // As with Vault's dynamic credentials, each pod has versions of its own.
     let mount_all = |version: &str| {
         case.kstack("status -f in.yaml --wait").ok();
         names.iter().for_each(|name| case.settle(name, 3));
@@ -247,7 +217,7 @@ fn a_csi_rotation_restarts_once_however_many_pods_see_it() {
         {
             let name = pod["metadata"]["name"].as_str().unwrap();
             let status = format!(
-                "{{podName: {name}, secretProviderClassName: vault, mounted: true, objects: [{{id: db, version: {version}}}]}}"
+                "{{podName: {name}, secretProviderClassName: vault, mounted: true, objects: [{{id: db, version: {version}-{name}}}]}}"
             );
             case.put(&format!(
                 "{{{group}, kind: SecretProviderClassPodStatus, metadata: {{name: {name}}}, status: {status}}}"
@@ -260,7 +230,8 @@ fn a_csi_rotation_restarts_once_however_many_pods_see_it() {
     };
     let rollouts = || names.map(|name| case.rollouts(name));
     mount_all("v1");
-    let mut run = watch(&case, "");
+    case.kstack("reload status spc/vault --exit-code").ok();
+    let mut run = watch(&case, "--catch-up=likely");
     set(&case, "c", "new");
     drain(&case, &mut run);
     run.until("the ConfigMap's change is seen", || rollouts() == [1, 1, 2]);
@@ -281,7 +252,7 @@ fn a_csi_rotation_restarts_once_however_many_pods_see_it() {
 #[test]
 fn a_rollback_to_what_the_marker_holds_still_restarts() {
     let case = Case::new();
-    start(&case, &[&map("c"), &opted("d", "c")]);
+    deploy_with_canary(&case, &[&map("c"), &opted("d", "c")]);
     case.kstack("reload trigger deploy/d --wait").ok();
     outlast_the_tolerance();
     set(&case, "c", "unseen");

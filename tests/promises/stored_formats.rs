@@ -1,6 +1,6 @@
 //! What an earlier release stored opens whole. The samples in `fixtures/stored` are as their releases wrote them.
 
-use crate::harness::*;
+use crate::harness::{reloading::*, *};
 use xtask::sandbox::Sandbox;
 
 fn sample(name: &str) -> String {
@@ -102,7 +102,7 @@ fn a_reload_marker_of_format_1_still_says_what_the_pods_run_on() {
     let annotations = parse(&sample("reload-marker-1.json"));
     let marked = deployment("d", container)
         .with(json!({"spec": {"template": {"metadata": {"annotations": annotations}}}}));
-    case.apply(&[&marked], "").ok();
+    deploy_without_kstack(&case, &[&marked]);
     case.settle("d", 1);
     outlast_the_tolerance();
     let state = || {
@@ -115,6 +115,38 @@ fn a_reload_marker_of_format_1_still_says_what_the_pods_run_on() {
     assert_eq!(state(), "current");
     case.put(&config_map("c", "k: edited, other: edited"));
     assert_eq!(state(), "stale");
+}
+
+#[test]
+fn a_reload_marker_of_format_2_and_a_baseline_of_format_1_show_a_removed_key() {
+    let case = Case::new();
+    let marker = json!({"spec": {"template": {"metadata": {"annotations": parse(&sample("reload-marker-2.json"))}}}});
+    let baseline = json!({"metadata": {"annotations": parse(&sample("reload-baseline-1.json"))}});
+    let workloads = [
+        consumer("marked", "c").with(marker),
+        consumer("based", "c").with(baseline),
+        consumer("bare", "c"),
+    ];
+    deploy_without_kstack(
+        &case,
+        &[
+            &config_map("c", "k: v, other: x"),
+            &workloads[0],
+            &workloads[1],
+            &workloads[2],
+        ],
+    );
+    case.kstack("reload status")
+        .ok()
+        .says(&["marker matches", "it started with this data"]);
+    case.edit(&map("c"), json!({"data": {"other": null}}));
+    case.kstack("reload status deploy/based")
+        .ok()
+        .says(&["changed since the start"]);
+    case.kstack("reload status deploy/marked")
+        .ok()
+        .never_says(&["marker matches"]);
+    assert_eq!(verdict(&case, "bare"), "likely current");
 }
 
 #[test]

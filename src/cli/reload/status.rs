@@ -1,9 +1,10 @@
 //! `kubectl kstack reload status`
 
-use super::{Exit, Selection, Session, unreadable_warnings};
+use super::selection::{Selection, unreadable_warnings};
 use crate::{
-    output::{self, Format, console, status::none_found},
-    reload::staleness::State,
+    cli::{Exit, Session},
+    output::{Format, console, reload_json::StatusJson, reload_status, status::none_found},
+    reload::{finding::State, status::WorkloadStatus},
 };
 use anyhow::Result;
 
@@ -16,7 +17,7 @@ use anyhow::Result;
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
-    /// Exit 1 if something is stale or missing
+    /// Exit 1 if something is stale or missing, or its source may not be read
     #[arg(long)]
     exit_code: bool,
     /// The output format
@@ -24,52 +25,49 @@ pub struct Args {
     output: Format,
 }
 
-pub async fn run(
-    Args {
-        selection,
-        exit_code,
-        output: format,
-    }: Args,
-    session: &Session,
-) -> Result<Exit> {
+pub async fn run(args: Args, session: &Session) -> Result<Exit> {
+    let selection = &args.selection;
     let (cluster, catalog) = session.discover().await?;
     let snapshot = selection.read(&cluster, &catalog).await?;
-    let assessor = selection.assessor(&cluster, &snapshot);
-    let (mut shown, mut warnings) = (
-        Vec::new(),
-        unreadable_warnings(&snapshot).collect::<Vec<_>>(),
-    );
-    for workload in &snapshot.workloads {
-        let status = selection.assess(&assessor, workload);
-        if selection.targets.is_empty() || selection.names(workload) || !status.sources.is_empty() {
-            warnings.extend(
-                assessor
-                    .warnings(workload)
-                    .iter()
-                    .map(|warning| format!("{}: {warning}", workload.id)),
-            );
+    let mut shown = Vec::new();
+    let mut warnings: Vec<String> = unreadable_warnings(&snapshot).collect();
+    for (workload, assessor) in selection.subjects(&cluster, &snapshot) {
+        let id = &workload.id;
+        let mut status = assessor.assess(&workload);
+        status.narrow(|source| selection.covers(id, source));
+        if selection.has_whole(id) || !status.sources.is_empty() {
+            let own = assessor.warnings(&workload, &selection.sources.keys);
+            warnings.extend(own.iter().map(|warning| format!("{id}: {warning}")));
         }
-        shown.extend((!status.sources.is_empty()).then_some(status));
+        if !status.sources.is_empty() {
+            shown.push(status);
+        }
     }
-    warnings.extend(
-        snapshot
-            .lints
-            .iter()
-            .filter(|_| selection.targets.is_empty())
-            .map(|(id, lint)| format!("{id}: {lint}")),
-    );
-    match format {
-        Format::Json => console::json(&output::reload_json::StatusJson::new(&shown, &warnings)),
+    if selection.targets.is_empty() {
+        warnings.extend(
+            snapshot
+                .lints
+                .iter()
+                .map(|(id, lint)| format!("{id}: {lint}")),
+        );
+    }
+
+    warnings.iter().for_each(|warning| console::warn(warning));
+    match args.output {
+        Format::Json => console::json(&StatusJson::new(&shown, &warnings)),
         Format::Text if shown.is_empty() => console::note(&none_found(
             "workloads that use a source",
             selection.namespaces.scope(&cluster),
         )),
         Format::Text => {
-            output::reload::print_status(&shown, selection.namespaces.all_namespaces, assessor.now)
+            reload_status::print(&shown, selection.namespaces.all_namespaces, cluster.now())
         }
     }
-    warnings.iter().for_each(|warning| console::warn(warning));
     Ok(Exit::from_success(
-        !exit_code || shown.iter().all(|workload| workload.state() < State::Stale),
+        !args.exit_code || shown.iter().all(is_cleared),
     ))
+}
+
+fn is_cleared(workload: &WorkloadStatus) -> bool {
+    workload.state() < State::Stale && !workload.sources.iter().any(|source| source.is_forbidden)
 }

@@ -1,19 +1,26 @@
 //! `kubectl kstack reload trigger`
 
-use super::{Exit, RestartFlags, Selection, Session, unreadable_warnings};
+use super::{
+    flags::RestartFlags,
+    selection::{Selection, unreadable_warnings},
+};
 use crate::{
-    cli::session::TimeoutFlag,
+    cli::{Exit, Session, session::TimeoutFlag},
+    cluster::DryRun,
     output::{
         Format, console, progress::Progress, reload::RestartReporter, reload_json::TriggerJson,
     },
     reload::{
-        Event,
-        restart::{Causes, Occasion, Restart},
-        staleness::State,
+        event::Event,
+        keeper::{self, Update},
+        restart::Restart,
+        status::{Aim, Order, WorkloadStatus},
+        target::Target,
         trigger::Trigger,
+        workload::is_workload,
     },
 };
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 pub const DEFAULT_PARALLEL: usize = 4;
 
@@ -29,6 +36,9 @@ pub struct Args {
     /// Restart the workloads that are stale
     #[arg(long)]
     stale: bool,
+    /// Restart even a workload whose new pods would lack a source or key that they require
+    #[arg(long)]
+    force: bool,
     /// Wait for each rollout, and stop at the first that fails
     #[arg(long)]
     wait: bool,
@@ -55,36 +65,54 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         !selection.namespaces.all_namespaces || selection.targets.is_empty(),
         "a name needs a namespace; leave out -A"
     );
+    if let Some(pod) = selection
+        .targets
+        .iter()
+        .find(|target| matches!(target, Target::Workload(id) if !is_workload(id)))
+    {
+        bail!("{pod} cannot be restarted; name its workload, or delete it and create it again");
+    }
     let (cluster, catalog) = session.discover().await?;
     let snapshot = selection.read(&cluster, &catalog).await?;
     unreadable_warnings(&snapshot).for_each(|warning| console::warn(&warning));
-    let assessor = selection.assessor(&cluster, &snapshot);
-    let chosen = snapshot.workloads.iter().filter_map(|workload| {
-        let is_whole = selection.targets.is_empty() || selection.names(workload);
-        let sources = selection.assess(&assessor, workload).sources.into_iter();
-        let causes = sources
-            .filter(|source| source.finding.state == State::Stale || !(args.stale || is_whole));
-        let causes: Causes = causes.map(|source| (source.source, None)).collect();
-        (!causes.is_empty() || (is_whole && !args.stale)).then(|| (workload.id.clone(), causes))
-    });
-    let chosen: Vec<_> = chosen.collect();
+    let (mut orders, mut updates) = (Vec::new(), Vec::new());
+    for (workload, assessor) in selection.subjects(&cluster, &snapshot) {
+        let status = assessor.assess(&workload);
+        match args.order(&status) {
+            Some(order) => orders.push(order),
+            None if selection.has_whole(&workload.id)
+                || status
+                    .sources
+                    .iter()
+                    .any(|own| selection.covers(&workload.id, &own.source)) =>
+            {
+                updates.extend(Update::of(&workload, &status));
+            }
+            None => {}
+        }
+    }
 
     let progress = Progress::start("Restarting");
-    let reporter = RestartReporter::for_run(
+    let reporter = RestartReporter::new(
         &progress,
         args.output == Format::Text,
         args.restart.dry_run.dry_run,
     );
     let trigger = Trigger {
-        restarter: args
-            .restart
-            .restarter(&cluster, &catalog, Occasion::Request),
+        restarter: args.restart.restarter(&cluster, &selection.sources.keys),
+        catalog: &catalog,
         stop: &args.timeout.start(),
         events: &|event: Event| reporter.on(event),
         wait: args.wait || args.max_parallel.is_some(),
         max_parallel: args.max_parallel.map_or(DEFAULT_PARALLEL, usize::from),
     };
-    let restarts = trigger.run(&chosen).await;
+    let restarts = trigger.run(&orders).await;
+    if args.restart.dry_run.dry_run == DryRun::None {
+        let _ = trigger
+            .stop
+            .unless(keeper::store(&cluster, &catalog, updates, trigger.events))
+            .await;
+    }
     drop(progress);
     let succeeded = restarts.iter().all(Restart::is_success);
     match args.output {
@@ -93,4 +121,29 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         Format::Text => {}
     }
     Ok(Exit::from_success(succeeded))
+}
+
+impl Args {
+    fn order(&self, status: &WorkloadStatus) -> Option<Order> {
+        let is_whole = self.selection.has_whole(&status.id);
+        let mut sources: Vec<_> = status.sources.iter().collect();
+        sources.retain(|source| self.selection.covers(&status.id, &source.source));
+        if self.stale || is_whole {
+            sources.retain(|source| source.stale_pods > 0);
+        }
+        if sources.is_empty() && (self.stale || !is_whole || !is_workload(&status.id)) {
+            return None;
+        }
+
+        let mut order = status.order(sources.iter().map(|source| source.source.clone()).collect());
+        if !self.stale {
+            order.template_digest = None;
+        } else if sources.iter().all(|source| source.due.is_none()) {
+            order.aim = Aim::Follow;
+        }
+        if self.force {
+            order.obstacle = None;
+        }
+        Some(order)
+    }
 }

@@ -1,124 +1,98 @@
 //! `kubectl kstack reload watch`
 
-use super::{AllNamespacesFlag, Exit, RestartFlags, Session, ToleranceFlag};
+use super::watch_flags::WatchFlags;
 use crate::{
-    cli::signals::interrupt,
-    manifest::duration,
-    output::{Format, reload::RestartReporter},
+    cli::{Exit, Session, signals::interrupt},
+    cluster::{Cluster, serve},
+    output::{Format, log, reload::log_restart},
     reload::{
-        Event,
-        restart::Occasion,
-        watch::{Settings, Watcher},
+        restart::Restarter,
+        watch::{Alerts, Monitor, Watcher},
     },
 };
-use anyhow::Result;
-use std::time::Duration;
+use anyhow::{Context, Result};
+use std::{convert::Infallible, sync::Arc, time::Instant};
 
 /// Keep restarting opted-in workloads when their sources change, as Reloader does
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   kubectl kstack reload watch -n shop --dry-run
-  kubectl kstack reload watch -A --namespaces-to-ignore kube-system")]
+  kubectl kstack reload watch -A --namespaces-to-ignore kube-system --listen :9090")]
 pub struct Args {
     #[command(flatten)]
-    all: AllNamespacesFlag,
-    /// Watch these namespaces
-    #[arg(
-        long,
-        value_delimiter = ',',
-        value_name = "NAMES",
-        conflicts_with = "all_namespaces"
-    )]
-    namespaces: Vec<String>,
-    /// Watch the namespaces with these labels
-    #[arg(long, value_name = "SELECTOR")]
-    namespace_selector: Vec<String>,
-    /// Leave these namespaces alone
-    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
-    namespaces_to_ignore: Vec<String>,
-    /// Watch only sources with these labels
-    #[arg(long, value_name = "SELECTOR")]
-    resource_label_selector: Vec<String>,
-    /// Do not watch these kinds of source
-    #[arg(long, value_delimiter = ',', ignore_case = true, value_name = "KINDS", value_parser = ["configmaps", "secrets", "secretproviderclasses"])]
-    resources_to_ignore: Vec<String>,
-    /// Leave these kinds of workload alone
-    #[arg(long, value_delimiter = ',', ignore_case = true, value_name = "KINDS", value_parser = ["jobs", "cronjobs", "rollouts"])]
-    ignored_workload_types: Vec<String>,
-    /// Treat workloads with no auto annotation as opted in
-    #[arg(long)]
-    auto_reload_all: bool,
-    /// Also restart when a source is created
-    #[arg(long)]
-    reload_on_create: bool,
-    /// Also restart when a source is deleted
-    #[arg(long)]
-    reload_on_delete: bool,
-    /// Changes that come within this time of each other give one restart
-    #[arg(long, default_value = "2s", value_name = "DURATION", value_parser = duration::parse_flag)]
-    debounce: Duration,
-    #[command(flatten)]
-    tolerance: ToleranceFlag,
-    #[command(flatten)]
-    restart: RestartFlags,
+    flags: WatchFlags,
+    /// Serve /live, /ready and /metrics here, such as :9090
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
     /// The output format; json gives one line for each restart
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: Format,
 }
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
-    let interrupted = interrupt();
-    let Some(discovered) = interrupted.run_until_cancelled(session.discover()).await else {
-        return Ok(Exit::Success);
-    };
-    let (cluster, catalog) = discovered?;
-    // As in Reloader, these two flags choose among all namespaces.
-    let chooses = !args.namespace_selector.is_empty() || !args.namespaces_to_ignore.is_empty();
-    let scope = if chooses && session.connection.explicit_namespace().is_none() {
-        ""
-    } else {
-        args.all.scope(&cluster)
-    };
-    let settings = Settings {
-        namespaces: if args.namespaces.is_empty() {
-            vec![scope.into()]
-        } else {
-            args.namespaces
-        },
-        ignored_namespaces: args.namespaces_to_ignore,
-        namespace_selector: selector(&args.namespace_selector),
-        source_selector: selector(&args.resource_label_selector),
-        ignored_kinds: args
-            .resources_to_ignore
-            .iter()
-            .chain(&args.ignored_workload_types)
-            .map(|kind| kind.to_lowercase())
-            .collect(),
-        auto_reload_all: args.auto_reload_all,
-        on_create: args.reload_on_create,
-        on_delete: args.reload_on_delete,
-        quiet: args.debounce,
-        tolerance: args.tolerance.clock_tolerance,
-    };
-    let reporter = RestartReporter::for_watch(args.output, args.restart.dry_run.dry_run);
-    let events = |event: Event| reporter.on(event);
-    let watcher = Watcher::new(
-        args.restart.restarter(&cluster, &catalog, Occasion::Watch),
-        &settings,
-        &events,
-    );
-    interrupted
-        .run_until_cancelled(watcher.run())
+    log::start(args.flags.log_level, args.flags.log_format);
+    interrupt()
+        .run_until_cancelled(watch(&args, session))
         .await
         .transpose()?;
     Ok(Exit::Success)
 }
 
-/// Reloader also takes `k:v` for `k=v`, and `k:*` or `k=*` for "has k".
-fn selector(flags: &[String]) -> String {
-    let terms = flags
-        .iter()
-        .flat_map(|flag| flag.split(','))
-        .map(|term| term.replacen(':', "=", 1).trim_end_matches("=*").to_owned());
-    terms.collect::<Vec<_>>().join(",")
+async fn watch(args: &Args, session: &Session) -> Result<Infallible> {
+    let flags = &args.flags;
+    for note in flags.idle.notes() {
+        tracing::info!("{note}");
+    }
+    let cluster = session.connect().await?;
+    let settings = flags.settings(&fallback_scope(flags, session, &cluster))?;
+    let monitor = Arc::new(Monitor::new(
+        variable("METRICS_COUNT_BY_NAMESPACE").is_some_and(|value| value == "enabled"),
+    ));
+    if let Some(address) = &args.listen {
+        listen(address, monitor.clone()).await?;
+    }
+    // A wrong address or login is better said at once than tried for ever.
+    if let Err(error) = cluster.server_version().await
+        && !error.is_forbidden()
+    {
+        return Err(error.into());
+    }
+
+    let alerts = Alerts::read(variable);
+    let watcher = Watcher {
+        restarter: Restarter {
+            honours_pauses: true,
+            ..flags.restart.restarter(&cluster, &flags.sources.keys)
+        },
+        settings: &settings,
+        monitor: &monitor,
+        alerts: alerts.as_ref(),
+        report: &|restart| log_restart(restart, args.output, settings.dry_run),
+    };
+    Err(watcher.run().await)
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Reloader's chart sets one variable in any case, and the other to keep it to one namespace.
+fn fallback_scope(flags: &WatchFlags, session: &Session, cluster: &Cluster) -> String {
+    let named = session.connection.explicit_namespace().map(String::from);
+    match named.or(variable("KUBERNETES_NAMESPACE")) {
+        Some(namespace) => namespace,
+        None if flags.chooses_namespaces() || variable("RELOADER_NAMESPACE").is_some() => {
+            String::new()
+        }
+        None => cluster.namespace().into(),
+    }
+}
+
+async fn listen(address: &str, monitor: Arc<Monitor>) -> Result<()> {
+    let bound = serve::start(address, move |path| monitor.page(path, Instant::now())).await;
+    tracing::info!(
+        "listening on {}",
+        bound.with_context(|| format!("cannot listen on {address}"))?
+    );
+    Ok(())
 }

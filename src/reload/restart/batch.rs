@@ -1,13 +1,12 @@
 //! Jobs and CronJobs have no pods to replace, so a restart runs them again.
 
-use super::{Ending, Occasion, Restart, Restarter, WRITE};
+use super::report::{Ending, Restart};
 use crate::{
-    cluster::{Error, Resource, WriteOptions},
+    cluster::{Cluster, Error, Resource, WriteOptions},
     manifest::{Json, Object, text::random_suffix},
-    reload::snapshot::Sources,
+    reload::source::seal,
 };
 use serde_json::{Value, json};
-use sha1::{Digest, Sha1};
 
 /// What the server derives from a Job's name and UID, and refuses in a new one.
 const GENERATED_LABELS: [&str; 4] = [
@@ -28,24 +27,25 @@ fn suffixed(name: &str, suffix: &str) -> String {
     )
 }
 
-impl Restarter<'_> {
-    pub(super) async fn start_job(
+pub struct Jobs<'a> {
+    pub cluster: &'a Cluster,
+    /// `None` if nothing is to be sent.
+    pub options: Option<WriteOptions<'static>>,
+}
+
+impl Jobs<'_> {
+    pub async fn start(
         &self,
         cron_job: &Value,
         template: Value,
-        sources: &Sources,
+        occasion: &str,
         restart: &mut Restart,
     ) -> Result<(), Error> {
         // Two watchers arrive at the same name for the same change, so that only one creates it.
-        let versions = restart
-            .causes
-            .iter()
-            .filter_map(|name| sources.found.get(name))
-            .map(|source| format!("{}{}", source.version, source.hash));
-        let suffix = if self.occasion == Occasion::Watch {
-            hex::encode(&Sha1::digest(versions.collect::<String>())[..4])
-        } else {
+        let suffix = if occasion.is_empty() {
             random_suffix()
+        } else {
+            seal("", occasion.as_bytes(), 8)
         };
         let mut job = cron_job["spec"]["jobTemplate"].clone();
         let owner = json!({"apiVersion": "batch/v1", "kind": "CronJob", "name": cron_job.name(), "uid": cron_job.uid(), "controller": true});
@@ -57,10 +57,14 @@ impl Restarter<'_> {
         job.put(&["spec", "template"], template);
         job.set_annotation("cronjob.kubernetes.io/instantiate", "manual");
         restart.message = format!("started job/{}", job.name());
-        self.create_job(&job, restart).await
+        let is_first = self.create(&job, restart).await?;
+        if !is_first && !occasion.is_empty() {
+            restart.result = Ending::UpToDate;
+        }
+        Ok(())
     }
 
-    pub(super) async fn rerun_job(
+    pub async fn rerun(
         &self,
         old: &Value,
         template: Value,
@@ -88,8 +92,7 @@ impl Restarter<'_> {
             }
         }
         restart.message = "run again".into();
-        let (resource, Some(options)) = (Resource::builtin("batch", "Job"), self.write_options())
-        else {
+        let (resource, Some(options)) = (Resource::builtin("batch", "Job"), self.options) else {
             return Ok(());
         };
         // The old Job is deleted only once the server has shown that it would take the new one.
@@ -99,14 +102,7 @@ impl Restarter<'_> {
             suffixed(old.name(), &random_suffix()),
         );
         self.cluster
-            .create(
-                &resource,
-                &rehearsal,
-                WriteOptions {
-                    dry_run: true,
-                    ..WRITE
-                },
-            )
+            .create(&resource, &rehearsal, options.dry())
             .await?;
         if options.dry_run {
             return Ok(());
@@ -114,7 +110,7 @@ impl Restarter<'_> {
         self.cluster
             .delete(&resource, &old.id(), old.uid(), false)
             .await?;
-        if let Err(error) = self.create_job(&job, restart).await {
+        if let Err(error) = self.create(&job, restart).await {
             (restart.result, restart.message) = (
                 Ending::Failed,
                 format!("it was deleted, but could not be made again: {error}"),
@@ -123,25 +119,20 @@ impl Restarter<'_> {
         Ok(())
     }
 
-    async fn create_job(&self, job: &Value, restart: &mut Restart) -> Result<(), Error> {
-        let (resource, Some(options)) = (Resource::builtin("batch", "Job"), self.write_options())
-        else {
-            return Ok(());
+    /// Says whether it was not there yet. It also is if the reply to an earlier try was lost.
+    async fn create(&self, job: &Value, restart: &mut Restart) -> Result<bool, Error> {
+        let (resource, Some(options)) = (Resource::builtin("batch", "Job"), self.options) else {
+            return Ok(true);
         };
-        let created = match self.cluster.create(&resource, job, options).await {
+        let (created, is_first) = match self.cluster.create(&resource, job, options).await {
             Err(error) if error.is_conflict() => {
-                restart.result = if self.occasion == Occasion::Watch {
-                    Ending::UpToDate
-                } else {
-                    Ending::Restarted
-                };
-                self.cluster.get(&resource, &job.id()).await?
+                (self.cluster.get(&resource, &job.id()).await?, false)
             }
-            created => Some(created?),
+            created => (Some(created?), true),
         };
         restart.object = created
             .filter(|_| !options.dry_run)
             .map(|job| (resource, job));
-        Ok(())
+        Ok(is_first)
     }
 }

@@ -3,6 +3,7 @@
 mod autoscalers;
 mod brake;
 mod chronicle;
+mod companion;
 mod enrolment;
 mod execute;
 mod fence;
@@ -32,5 +33,6 @@ mod walk;
 mod write;
 
 pub use brake::{Brake, Consent, Drastic};
+pub use companion::{Companion, Existing};
 pub use options::{Chronicle, Claim, Mode, Options, Prune, Replacing, Rights, Wait};
 pub use run::Apply;

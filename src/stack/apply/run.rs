@@ -1,7 +1,9 @@
 //! One apply from start to end: survey, hold the stack, walk the graph, prune, and update the record.
 
 use super::{
-    chronicle, fence, late,
+    chronicle,
+    companion::{Alone, Companion},
+    fence, late,
     options::{Options, Prune, Rights, Wait},
     start::{Begun, Held, Start},
     step::Rules,
@@ -37,14 +39,10 @@ pub struct Apply<'a> {
 impl Apply<'_> {
     /// An error means that no object of the input was written.
     pub async fn run(&self) -> Result<Report> {
-        self.run_with(async |_, _| Vec::new()).await
+        self.run_with(&Alone).await
     }
 
-    /// `restart` sees the applied objects while the stack is still held. Any error that it returns stops the prune.
-    pub async fn run_with(
-        &self,
-        restart: impl AsyncFnOnce(Context, &Report) -> Vec<String>,
-    ) -> Result<Report> {
+    pub async fn run_with(&self, companion: &impl Companion) -> Result<Report> {
         let start = Start {
             context: self.context,
             plan: self.plan,
@@ -64,14 +62,14 @@ impl Apply<'_> {
             mut memo,
         }) = held
         else {
-            let mut report = self.act(survey, doomed, None, restart).await;
+            let mut report = self.act(survey, doomed, None, companion).await;
             self.after_failure(on_failure.as_ref(), &mut report).await;
             return Ok(Report { plan_id, ..report });
         };
         let work = async |context: Context<'_>| {
             let apply = Apply { context, ..*self };
             let mut adopted = BTreeSet::from_iter(survey.joining(self.plan, &ledger.stack));
-            let mut report = apply.act(survey, doomed, Some(&ledger), restart).await;
+            let mut report = apply.act(survey, doomed, Some(&ledger), companion).await;
             apply.after_failure(on_failure.as_ref(), &mut report).await;
             // The survey has not seen those in a cluster that answered late.
             adopted.extend(
@@ -189,7 +187,7 @@ impl Apply<'_> {
         mut survey: Survey,
         doomed: Option<Doomed<'_>>,
         ledger: Option<&Ledger>,
-        restart: impl AsyncFnOnce(Context, &Report) -> Vec<String>,
+        companion: &impl Companion,
     ) -> Report {
         if let Some(ledger) = ledger.filter(|ledger| ledger.is_inherited()) {
             let fenced = self
@@ -235,6 +233,11 @@ impl Apply<'_> {
                 };
             }
         }
+        if !self.options.mode.is_preview() && !survey.is_idle() {
+            companion
+                .before_writes(self.context, &survey.existing(self.plan))
+                .await;
+        }
         let outcomes = Walk::new(self.context, self.plan, self.rules(), &survey)
             .run()
             .await;
@@ -243,7 +246,7 @@ impl Apply<'_> {
             errors: Vec::new(),
             ..Report::default()
         };
-        report.errors = restart(self.context, &report).await;
+        report.errors = companion.after_writes(self.context, &report).await;
         if report.succeeded() {
             report.errors = self.await_restarted(&report).await;
         }

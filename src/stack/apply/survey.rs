@@ -2,6 +2,7 @@
 
 use super::{
     autoscalers::Autoscalers,
+    companion::Existing,
     grants::Grants,
     options::Rights,
     step::{self, Circumstances, Leave, Rules, Step},
@@ -232,6 +233,19 @@ impl Survey {
                 .filter(|live| stack.has_marked(live, &object.id().cluster))?;
             Some((position, object, &**live))
         })
+    }
+
+    pub fn existing<'p>(&self, plan: &'p Plan) -> Vec<Existing<'p>> {
+        let found = plan
+            .nodes
+            .inputs()
+            .filter(|(position, _)| self.object(*position).is_some());
+        found
+            .map(|(position, object)| Existing {
+                object,
+                is_current: self.current.contains(&position),
+            })
+            .collect()
     }
 
     /// The UIDs of the objects of the input that exist outside the stack.

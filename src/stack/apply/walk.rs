@@ -314,9 +314,9 @@ impl<'a> Walk<'a> {
         }
         self.schedule.hand_over(position, handover.clone());
         self.schedule.mark_written(position);
-        if self.is_awaited(position, outcome) {
-            handover.has_taken_time |=
-                watcher.judge(&transition.after).is_unready() && !handle.id.is_container();
+        let is_unready = || watcher.judge(&transition.after).is_unready();
+        if self.is_awaited(position, outcome, is_unready) {
+            handover.has_taken_time |= is_unready() && !handle.id.is_container();
             let (ready, assurance) = watcher
                 .until_ready(transition.before.as_deref(), transition.after)
                 .await?;
@@ -451,7 +451,12 @@ impl<'a> Walk<'a> {
         })
     }
 
-    fn is_awaited(&self, position: usize, outcome: &Outcome) -> bool {
+    fn is_awaited(
+        &self,
+        position: usize,
+        outcome: &Outcome,
+        is_unready: impl Fn() -> bool,
+    ) -> bool {
         if self.needs[position] == Some(Need::Ready) {
             return true;
         }
@@ -466,7 +471,8 @@ impl<'a> Walk<'a> {
                     .any(|(_, need, impact)| {
                         need == Need::Written && impact == Impact::DataChanged
                     });
-                !(keeps_its_pods && has_new_data)
+                // The data may also be from an earlier run, which was cut short before its restarts.
+                !(keeps_its_pods && (has_new_data || is_unready()))
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod manifests;
 mod proxy;
+pub mod reloading;
 mod run;
 
 pub use manifests::*;

@@ -1,0 +1,187 @@
+//! An apply's sources and workloads, and which of those workloads its changes reach.
+
+use super::{
+    keys::Keys,
+    rules::Rule,
+    source::{Flags, SourceName},
+    status::WorkloadStatus,
+    usage::{Use, Via},
+    workload::{Workload, is_batch, is_workload},
+};
+use crate::manifest::{ObjectId, pod};
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// What an apply does, or has done, in one namespace.
+#[derive(Default)]
+pub struct Part {
+    pub sources: BTreeMap<SourceName, Given>,
+    workloads: HashMap<ObjectId, Member>,
+}
+
+/// A source of the input.
+pub struct Given {
+    flags: Flags,
+    is_written: bool,
+    pub changed_keys: BTreeSet<String>,
+}
+
+/// A workload of the input.
+struct Member {
+    /// Those that its manifest consumes or names.
+    sources: BTreeSet<SourceName>,
+    may_have_more: bool,
+    fate: Fate,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Untouched,
+    KeepsItsPods,
+    /// It rolls anyway, and its new pods read the new data; or it is new, or pruned.
+    LosesItsPods,
+    /// The apply failed on it, or skipped it.
+    NotApplied,
+}
+
+/// An apply, as far as it matters here.
+#[derive(Default)]
+pub struct Applied {
+    /// By namespace.
+    pub parts: BTreeMap<String, Part>,
+}
+
+impl Applied {
+    /// Takes in an object of the input. For a source, `changed_keys` are those whose values differ.
+    pub fn add(
+        &mut self,
+        id: &ObjectId,
+        manifest: &Value,
+        fate: Fate,
+        changed_keys: &BTreeSet<String>,
+    ) {
+        if let Some(name) = SourceName::of(id).filter(|name| !name.is_class()) {
+            let given = Given {
+                flags: Flags::of(manifest, &Keys::default()),
+                is_written: matches!(fate, Fate::KeepsItsPods | Fate::LosesItsPods),
+                changed_keys: changed_keys.clone(),
+            };
+            self.parts
+                .entry(id.namespace.clone())
+                .or_default()
+                .sources
+                .insert(name, given);
+        } else if is_workload(id) && !is_batch(id) {
+            let workload = Workload::read(manifest, &Keys::default());
+            let member = Member {
+                sources: workload.known_sources(),
+                may_have_more: workload.has_wildcards() || pod::template(manifest).is_none(),
+                fate,
+            };
+            self.parts
+                .entry(id.namespace.clone())
+                .or_default()
+                .workloads
+                .insert(id.clone(), member);
+        }
+    }
+}
+
+impl Part {
+    /// The workloads of the input whose baselines the apply may have outdated.
+    pub fn touched_consumers(&self) -> impl Iterator<Item = &ObjectId> {
+        let is_written =
+            |name: &SourceName| self.sources.get(name).is_some_and(|given| given.is_written);
+        let is_touched = move |member: &Member| match member.fate {
+            Fate::NotApplied => false,
+            Fate::Untouched => member.sources.iter().any(is_written),
+            Fate::KeepsItsPods | Fate::LosesItsPods => {
+                !member.sources.is_empty() || member.may_have_more
+            }
+        };
+        self.workloads
+            .iter()
+            .filter(move |(_, member)| is_touched(member))
+            .map(|(id, _)| id)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        !self.sources.values().any(|given| given.is_written)
+            && self.touched_consumers().next().is_none()
+    }
+
+    /// The uses that read a changed key.
+    fn changed_uses(&self, workload: &Workload, name: &SourceName) -> Vec<Use> {
+        let Some(given) = self.sources.get(name).filter(|_| workload.involves(name)) else {
+            return Vec::new();
+        };
+        let mut uses: Vec<Use> = workload.uses_of(name).cloned().collect();
+        if uses.is_empty() {
+            uses.push(Use::by_annotation(name, ""));
+        }
+        uses.retain(|usage| given.changed_keys.iter().any(|key| usage.reads(key)));
+        uses
+    }
+
+    /// Whether `--reload` is for this pair. A workload outside the input must have opted in.
+    pub fn may_restart(&self, workload: &Workload, name: &SourceName) -> bool {
+        let Some(given) = self.sources.get(name) else {
+            return false;
+        };
+        let rule = workload.rule(name, given.flags, false);
+        match self.workloads.get(&workload.id).map(|member| member.fate) {
+            Some(Fate::Untouched | Fate::KeepsItsPods) => {
+                workload.involves(name) && !matches!(rule, Rule::Ignored | Rule::Excluded)
+            }
+            Some(Fate::LosesItsPods | Fate::NotApplied) => false,
+            None => rule.reloads(),
+        }
+    }
+
+    /// What a workload is restarted for. In a preview the sources have not changed yet, so its pods cannot say.
+    pub fn causes(
+        &self,
+        workload: &Workload,
+        status: &WorkloadStatus,
+        is_preview: bool,
+    ) -> Vec<SourceName> {
+        let is_due = |name: &SourceName| {
+            let own = status.sources.iter().find(|own| own.source == *name);
+            let is_changed = !self.changed_uses(workload, name).is_empty();
+            match own.and_then(|own| own.due.as_ref()) {
+                // A certain one may be left from a run that was cut short.
+                Some(finding) => is_changed || finding.is_certain(),
+                None => is_changed && (is_preview || !status.has_present_pods || own.is_none()),
+            }
+        };
+        let names = self.sources.keys();
+        names
+            .filter(|name| self.may_restart(workload, name) && is_due(name))
+            .cloned()
+            .collect()
+    }
+
+    /// The changed sources whose new values the workload's pods will not see.
+    pub fn left_stale(&self, workload: &Workload) -> Vec<SourceName> {
+        let loses_pods = self
+            .workloads
+            .get(&workload.id)
+            .is_some_and(|member| member.fate == Fate::LosesItsPods);
+        let mut stale = Vec::new();
+        for (name, given) in self
+            .sources
+            .iter()
+            .filter(|_| !loses_pods && !workload.is_scaled_to_zero)
+        {
+            let is_opted_in = || workload.rule(name, given.flags, false).reloads();
+            if self
+                .changed_uses(workload, name)
+                .iter()
+                .any(|usage| usage.via != Via::Volume || is_opted_in())
+            {
+                stale.push(name.clone());
+            }
+        }
+        stale
+    }
+}

@@ -1,0 +1,347 @@
+//! Turning news into jobs, and taking their results back. It sends no request itself.
+
+use super::{
+    cache::Arrival,
+    dossier::{Changes, Decision, Dossier},
+    feed::News,
+    mirror::Mirror,
+    outlook::Standing,
+    pacer::{Admission, FAILURES_THAT_STOP, Pacer},
+    queue::Queue,
+    settings::{Kind, Settings},
+};
+use crate::{
+    manifest::{ObjectId, duration},
+    reload::{
+        finding::State,
+        restart::{Ending, Restart},
+        scene::Scene,
+        source::SourceName,
+        status::{Order, WorkloadStatus},
+        workload::{Progress, Workload, is_batch},
+    },
+};
+use jiff::Timestamp;
+use std::time::{Duration, Instant};
+
+/// The news of a workload and its pods comes in bursts, and one look does for a whole burst.
+const GATHERING: Duration = Duration::from_secs(1);
+
+pub struct Job {
+    pub id: ObjectId,
+    pub uid: String,
+    pub task: Task,
+}
+
+pub enum Task {
+    Restart(Box<Attempt>),
+    /// Says why there is no restart.
+    Report(Box<Restart>),
+    StoreBaseline(String),
+    Resume,
+    /// The job's object is a source.
+    CallWebhook,
+}
+
+pub struct Attempt {
+    pub order: Order,
+    /// Those that it answers.
+    pub changes: Changes,
+    /// The sources to blame if the rollout fails. A workload that was unready before has none.
+    pub suspects: Vec<ObjectId>,
+}
+
+/// What a look at a workload has found.
+struct Look {
+    decision: Decision,
+    status: WorkloadStatus,
+    /// The baseline's text, if the stored one lacks something.
+    unstored: Option<String>,
+}
+
+pub struct Controller<'a> {
+    settings: &'a Settings,
+    pub mirror: Mirror<'a>,
+    pub queue: Queue,
+    pacer: Pacer,
+}
+
+impl<'a> Controller<'a> {
+    pub fn new(settings: &'a Settings) -> Self {
+        Self {
+            settings,
+            mirror: Mirror::new(settings),
+            queue: Queue::default(),
+            pacer: Pacer::new(settings.max_parallel, settings.rollout_timeout),
+        }
+    }
+
+    /// `time`, here and below, is the API server's.
+    pub fn take(&mut self, kind: Kind, scope: &str, news: News, time: Timestamp) {
+        let consequences = self.mirror.take(kind, scope, news, time);
+        let now = Instant::now();
+        let mut gathering = GATHERING;
+        for (source, change) in &consequences.changed_sources {
+            tracing::debug!("{source}: {change:?}");
+            gathering = GATHERING.min(self.settings.quiet);
+            self.pacer.acquit(source);
+            if self.settings.webhook.is_some() && self.settings.reacts_to(*change) {
+                self.queue.add(source, now + self.settings.quiet);
+            }
+        }
+        for id in &consequences.concerned {
+            self.follow_rollout(id);
+            self.queue.add(id, now + gathering);
+        }
+        for id in &consequences.revealed {
+            self.queue.add(id, now);
+        }
+    }
+
+    fn follow_rollout(&mut self, id: &ObjectId) {
+        if !self.pacer.is_rolling(id) {
+            return;
+        }
+        match self.mirror.workload(id).map(|workload| &workload.progress) {
+            Some(Progress::Unseen | Progress::Rolling) => {}
+            Some(Progress::Failed(why)) => {
+                tracing::warn!("{id}: its rollout has failed: {why}");
+                self.pacer.fail(id);
+            }
+            Some(Progress::Done) | None => {
+                tracing::debug!("{id}: its rollout has ended");
+                self.pacer.end(id);
+            }
+        }
+    }
+
+    /// The jobs that can start now. Each must be [finished](Self::finish). `None` if nothing even needed a look.
+    pub fn next_jobs(&mut self, time: Timestamp) -> Option<Vec<Job>> {
+        let now = Instant::now();
+        for id in self.pacer.overdue(now) {
+            tracing::warn!(
+                "{id}: its rollout has not ended in {}",
+                duration::brief(self.settings.rollout_timeout)
+            );
+            self.pacer.fail(&id);
+        }
+        for id in self.pacer.grant(now) {
+            self.queue.add(&id, now);
+        }
+        let due = Some(self.queue.take_due(now)).filter(|due| !due.is_empty())?;
+        let mut jobs = Vec::new();
+        for id in due {
+            let task = self.choose_task(&id, time, now);
+            if !matches!(task, Some(Task::Restart(_) | Task::Resume)) {
+                self.pacer.cancel(&id);
+            }
+            let uid = self
+                .mirror
+                .workload(&id)
+                .map(|workload| workload.uid.clone())
+                .unwrap_or_default();
+            match task {
+                Some(task) => jobs.push(Job { id, uid, task }),
+                None => self.queue.finish(&id),
+            }
+        }
+        Some(jobs)
+    }
+
+    fn choose_task(&mut self, id: &ObjectId, time: Timestamp, now: Instant) -> Option<Task> {
+        if SourceName::of(id).is_some() {
+            return self
+                .mirror
+                .is_selected(&id.namespace)
+                .then_some(Task::CallWebhook);
+        }
+        let Look {
+            decision,
+            status,
+            unstored,
+        } = self.look(id, time)?;
+        let task = match decision {
+            Decision::Wait(until) => {
+                self.queue.add(id, until);
+                return None;
+            }
+            Decision::Restart(causes) => self.restart(&status, causes, now),
+            Decision::UpToDate(causes) => {
+                self.dossier(id)?.changes.clear();
+                Some(Task::Report(Box::new(Restart::new(
+                    &status.order(causes),
+                    Ending::UpToDate,
+                    "",
+                ))))
+            }
+            Decision::Nothing => {
+                self.dossier(id)?.note_calm();
+                None
+            }
+        };
+        let task = task.or_else(|| self.resume(id, time, now));
+        if task.is_some() {
+            // For whatever else it needs.
+            self.queue.add(id, now + GATHERING);
+        }
+        task.or(unstored.map(Task::StoreBaseline))
+    }
+
+    pub fn dossier(&mut self, id: &ObjectId) -> Option<&mut Dossier> {
+        self.mirror
+            .caches
+            .get_mut(&id.namespace)?
+            .dossiers
+            .get_mut(id)
+    }
+
+    /// `None` if the workload is gone, is not ours, or cannot be judged until a feed has caught up.
+    fn look(&mut self, id: &ObjectId, time: Timestamp) -> Option<Look> {
+        let namespace = &id.namespace;
+        let moment = self.mirror.moment(namespace, Arrival::Late, time);
+        let is_selected = self.mirror.is_selected(namespace);
+        let outlook = &self.mirror.outlook;
+        let cache = self.mirror.caches.get_mut(namespace)?;
+        let (workload, dossier) = (cache.scene.workload(id)?, cache.dossiers.get_mut(id)?);
+        if !is_selected || cache.scene.is_represented(workload) {
+            dossier.note_calm();
+            dossier.is_stale = false;
+            return None;
+        }
+        let is_behind = |name: &SourceName| {
+            outlook.standing(Kind::Source(name.kind), namespace) == Standing::Behind
+        };
+        if !outlook.has_started_in(namespace) || dossier.changes.keys().any(is_behind) {
+            return None;
+        }
+        if !std::mem::replace(&mut dossier.is_linted, true) {
+            workload
+                .lints
+                .iter()
+                .for_each(|lint| tracing::warn!("{id}: {lint}"));
+        }
+
+        let assessor = moment.assessor(&cache.scene);
+        dossier.learn(workload);
+        let status = assessor.assess_from(workload, std::mem::take(&mut dossier.baseline));
+        dossier.baseline.clone_from(&status.baseline);
+        dossier.is_stale = status
+            .sources
+            .iter()
+            .any(|source| source.finding.state == State::Stale);
+        let decision = dossier.decide(workload, &status, &cache.scene, self.settings, moment.now);
+        tracing::trace!("{id}: {decision:?}");
+
+        let is_opted_in = status.sources.iter().any(|source| source.rule.reloads());
+        let may_store =
+            is_opted_in && !self.settings.is_dry_run() && !dossier.is_baseline_unwelcome();
+        let unstored =
+            (may_store && assessor.assess(workload).has_news).then(|| status.baseline.text());
+        Some(Look {
+            decision,
+            status,
+            unstored: unstored.flatten(),
+        })
+    }
+
+    fn restart(
+        &mut self,
+        status: &WorkloadStatus,
+        causes: Vec<SourceName>,
+        now: Instant,
+    ) -> Option<Task> {
+        let id = &status.id;
+        let scene = &self.mirror.caches.get(&id.namespace)?.scene;
+        let workload = scene.workload(id)?;
+        let sources: Vec<ObjectId> = causes.iter().map(|name| name.id(&id.namespace)).collect();
+        let mut order = status.order(causes);
+        order.occasion = occasion(workload, &order, scene);
+        let was_ready = workload.progress == Progress::Done;
+
+        if order.obstacle.is_none() && self.takes_a_slot(workload) {
+            match self.pacer.admit(id, &sources, now) {
+                Admission::Go => {}
+                Admission::InLine => return None,
+                Admission::AskAgain => {
+                    self.queue.add(id, now + GATHERING);
+                    return None;
+                }
+                Admission::Stopped(source) => {
+                    order.obstacle = Some(format!(
+                        "{FAILURES_THAT_STOP} rollouts have failed since {} changed",
+                        source.short()
+                    ));
+                }
+            }
+        }
+        let dossier = self.dossier(id)?;
+        if let Some(why) = &order.obstacle {
+            return dossier
+                .is_new_complaint(why)
+                .then(|| Task::Report(Box::new(Restart::new(&order, Ending::HeldBack, why))));
+        }
+        let changes = std::mem::take(&mut dossier.changes);
+        let suspects = if was_ready { sources } else { Vec::new() };
+        Some(Task::Restart(Box::new(Attempt {
+            order,
+            changes,
+            suspects,
+        })))
+    }
+
+    fn takes_a_slot(&self, workload: &Workload) -> bool {
+        !self.settings.is_dry_run() && !is_batch(&workload.id) && !workload.is_scaled_to_zero
+    }
+
+    fn resume(&mut self, id: &ObjectId, time: Timestamp, now: Instant) -> Option<Task> {
+        let end = self
+            .mirror
+            .workload(id)?
+            .pause_end
+            .filter(|_| !self.settings.is_dry_run())?;
+        if end > time {
+            self.queue.add(
+                id,
+                now.checked_add(end.duration_since(time).unsigned_abs())?,
+            );
+            return None;
+        }
+        (self.pacer.admit(id, &[], now) == Admission::Go).then_some(Task::Resume)
+    }
+
+    /// A write has been answered with this state of the workload, whose rollout it has begun.
+    pub fn note_rollout(&mut self, workload: Workload, suspects: Vec<ObjectId>, time: Timestamp) {
+        let id = workload.id.clone();
+        if self.takes_a_slot(&workload) {
+            self.pacer.begin(&id, suspects, Instant::now());
+        }
+        self.mirror.put_reply(workload, time);
+        self.follow_rollout(&id);
+    }
+
+    /// Says whether this is worth reporting, or only the last failure again.
+    pub fn note_failure(&mut self, id: &ObjectId, why: &str, unanswered: Changes) -> bool {
+        let Some(dossier) = self.dossier(id) else {
+            return false;
+        };
+        let is_new = dossier.is_new_complaint(why);
+        let retry = dossier.note_failure(unanswered, Instant::now());
+        self.queue.add(id, retry);
+        is_new
+    }
+
+    pub fn finish(&mut self, id: &ObjectId) {
+        self.pacer.cancel(id);
+        self.queue.finish(id);
+    }
+}
+
+/// Tells this change from every other, in terms that a second watcher would arrive at too.
+fn occasion(workload: &Workload, order: &Order, scene: &Scene) -> String {
+    let mut occasion = workload.uid.clone();
+    for name in &order.causes {
+        let version = scene.sources.get(name).map(|source| source.version);
+        occasion += &format!(" {name} {version:?} {:?}", order.hashes.get(name));
+    }
+    occasion
+}
