@@ -35,6 +35,7 @@ mod races;
 mod readiness;
 mod record;
 mod reload_apply;
+mod reload_baseline;
 mod reload_status;
 mod reload_trigger;
 mod reload_watch;

@@ -4,6 +4,8 @@
 
 mod epoch;
 mod history;
+#[cfg(test)]
+mod simulation;
 
 pub use epoch::Look;
 pub use history::{Comparison, History};
