@@ -36,6 +36,7 @@ mod readiness;
 mod record;
 mod reload_apply;
 mod reload_baseline;
+mod reload_controller;
 mod reload_status;
 mod reload_trigger;
 mod reload_watch;

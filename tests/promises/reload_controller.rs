@@ -1,0 +1,443 @@
+//! The watcher as a controller: it paces itself, carries on through trouble, and can be monitored.
+
+use crate::harness::{reloading::*, *};
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicBool, Ordering::SeqCst},
+    mpsc,
+};
+use xtask::{
+    sandbox::Sandbox,
+    server::{Reply, Request, Server},
+};
+
+const NAMES: [&str; 5] = ["a", "b", "c", "d", "e"];
+
+fn restarts(run: &mut Running) -> usize {
+    run.so_far()
+        .stdout
+        .matches("restarted for configmap/c\n")
+        .count()
+}
+
+/// No controller runs in this sandbox, so a rollout lasts until the test says that it has ended.
+#[test]
+fn no_more_roll_at_once_than_max_parallel() {
+    let case = Case::alone(Sandbox::start_bare());
+    let [source, canary] = canary();
+    for manifest in [
+        map("c"),
+        source,
+        canary.with(json!({"spec": {"replicas": 0}})),
+    ]
+    .into_iter()
+    .chain(NAMES.map(|name| opted(name, "c")))
+    {
+        case.put(&manifest);
+    }
+    let mut run = watch(&case, "--max-parallel 2 --debounce 100ms");
+    set(&case, "c", "new");
+    for (ended, expected) in [(None, 2), (Some("a"), 3), (Some("b"), 4)] {
+        if let Some(name) = ended {
+            let generation = &case.live(&opted(name, "c"))["metadata"]["generation"];
+            let conditions = json!([
+                {"type": "Available", "status": "True"},
+                {"type": "Progressing", "status": "True", "reason": "NewReplicaSetAvailable"},
+            ]);
+            let status = json!({
+                "observedGeneration": generation, "conditions": conditions,
+                "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1,
+            });
+            case.set_status(&opted(name, "c"), status);
+        }
+        eventually("the next is restarted", || restarts(&mut run) >= expected);
+        drain(&case, &mut run);
+        assert_eq!(restarts(&mut run), expected);
+    }
+    case.remove(&opted("c", "c"));
+    eventually("a deletion frees a slot", || restarts(&mut run) == 5);
+}
+
+#[test]
+fn repeated_failures_stop_the_rest_until_the_source_is_mended() {
+    for (spec, flags) in [
+        (json!({"progressDeadlineSeconds": 2}), ""),
+        (json!({}), "--rollout-timeout 3s"),
+    ] {
+        let case = Case::new();
+        case.put(&map("c"));
+        let names = &NAMES[..4];
+        for name in names {
+            case.put(&opted(name, "c").with(json!({"spec": spec})));
+            await_rollout(&case, name);
+        }
+        let mut run = watch(&case, &format!("--max-parallel 1 --debounce 100ms {flags}"));
+        case.edit(&map("c"), json!({"data": {"crash": "yes"}}));
+        run.until("the rest are stopped", || {
+            ["c", "d"]
+                .iter()
+                .all(|name| events(&case, "ReloadHeldBack", name).len() == 1)
+        });
+        run.so_far()
+            .says(&["2 rollouts have failed since configmap/c changed"]);
+        assert_eq!(
+            names
+                .iter()
+                .map(|name| case.rollouts(name))
+                .collect::<Vec<_>>(),
+            [2, 2, 1, 1]
+        );
+
+        case.edit(&map("c"), json!({"data": {"crash": null, "k": "mended"}}));
+        run.until("they are tried again", || {
+            case.rollouts("a") == 3 && case.rollouts("c") == 2
+        });
+    }
+}
+
+#[test]
+fn a_namespace_whose_writes_hang_stalls_no_other() {
+    let case = Case::new();
+    case.put(&namespace("%ns-slow"));
+    case.put(&map("c").within("%ns-slow"));
+    for number in 0..20 {
+        case.put(
+            &opted(&format!("d{number}"), "c")
+                .within("%ns-slow")
+                .with(json!({"spec": {"replicas": 0}})),
+        );
+    }
+    deploy_with_canary(&case, &[]);
+    let (release, released) = mpsc::channel::<()>();
+    let (released, is_hanging) = (Mutex::new(released), Arc::new(AtomicBool::new(false)));
+    let notice = is_hanging.clone();
+    let _proxy = intercept(&case, move |_, request, _| {
+        if request.method == "PATCH" && request.target.contains("-slow/") {
+            notice.store(true, SeqCst);
+            let _ = released.lock().unwrap().recv();
+        }
+        None
+    });
+    let mut run = watch(&case, "--namespaces %ns,%ns-slow --debounce 100ms");
+    case.edit(&map("c").within("%ns-slow"), json!({"data": {"k": "new"}}));
+    run.until("a write hangs", || is_hanging.load(SeqCst));
+    drain(&case, &mut run);
+    assert_eq!(restarts(&mut run), 0);
+    drop(release);
+    eventually("the slow ones are restarted too", || {
+        restarts(&mut run) == 20
+    });
+}
+
+#[test]
+fn it_outlives_refusals_and_catches_up_on_what_it_missed() {
+    let case = Case::new();
+    case.apply(&[&map("c"), &opted("d", "c")], "").ok();
+    let is_refusing = Arc::new(AtomicBool::new(false));
+    let refuses = is_refusing.clone();
+    let _proxy = intercept(&case, move |api, request, _| {
+        if refuses.load(SeqCst) {
+            return Some(Reply::new(
+                403,
+                r#"{"code": 403, "message": "not just now"}"#,
+            ));
+        }
+        // Watches end soon, so that they have to be opened again.
+        let target = request
+            .target
+            .replace("watch=true", "watch=true&timeoutSeconds=3");
+        Some(api.forward(&Request {
+            target,
+            ..request.clone()
+        }))
+    });
+    let mut run = watch(&case, "--debounce 100ms -v 6");
+    run.await_output("configmaps?watch=true")
+        .await_output("secrets?watch=true");
+    is_refusing.store(true, SeqCst);
+    run.await_output("cannot watch configmaps");
+    set(&case, "c", "new");
+    is_refusing.store(false, SeqCst);
+    run.until("it restarts", || case.rollouts("d") == 2);
+
+    is_refusing.store(true, SeqCst);
+    case.kstack("reload watch").exits(1).says(&["not just now"]);
+}
+
+/// The role of earlier releases.
+#[test]
+fn it_makes_do_with_the_right_to_list_workloads_and_pods() {
+    let case = Case::new();
+    case.apply(&[&map("c"), &opted("d", "c")], "").ok();
+    case.become_guest(
+        "[{apiGroups: [''], resources: [configmaps, secrets], verbs: [get, list, watch]},
+          {apiGroups: ['', apps], resources: [pods, replicasets], verbs: [list]},
+          {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list, patch]}]",
+    );
+    let mut run = watch(&case, "--debounce 100ms");
+    for (value, rollouts) in [("first", 2), ("second", 3)] {
+        set(&case, "c", value);
+        run.until("it restarts", || case.rollouts("d") == rollouts);
+        await_rollout(&case, "d");
+    }
+    run.so_far().says(&["cannot watch pods"]);
+}
+
+#[test]
+fn a_refused_restart_is_reported_once_and_tried_again() {
+    let case = Case::new();
+    case.apply(&[&map("c"), &opted("d", "c")], "").ok();
+    let refusals = Mutex::new(0..2);
+    let _proxy = intercept(&case, move |_, request, _| {
+        let is_restart = request.method == "PATCH" && request.target.contains("/deployments/d?");
+        (is_restart && refusals.lock().unwrap().next().is_some())
+            .then(|| Reply::new(403, r#"{"code": 403, "message": "a change freeze"}"#))
+    });
+    let mut run = watch(&case, "--debounce 100ms --listen 127.0.0.1:0");
+    set(&case, "c", "new");
+    run.until("it gets through", || {
+        events(&case, "Reloaded", "d").len() == 1
+    });
+    assert_eq!(events(&case, "ReloadFail", "d").len(), 1);
+    assert!(
+        page(&address(&mut run), "/metrics")
+            .contains("reloader_reload_executed_total{success=\"false\"} 1")
+    );
+}
+
+/// The CRD is a stand-in without a schema, and no controller runs for it.
+#[test]
+fn rollouts_are_watched_for_as_long_as_their_crd_is_there() {
+    let case = Case::alone(Sandbox::start_bare());
+    case.put(&map("c"));
+    case.put(&consumer("template", "c").with(json!({"spec": {"replicas": 0}})));
+    let reference = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "template"});
+    let rollout = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "metadata": {"name": "r"}, "spec": {"workloadRef": reference}});
+    let rollout = rollout.to_string().annotated(AUTO, "true");
+    let definition = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/rollouts.argoproj.io";
+    let mut run = watch(&case, "--debounce 100ms");
+    for value in ["first", "second"] {
+        case.api
+            .define("argoproj.io", "v1alpha1", "Rollout")
+            .unwrap();
+        eventually("it can be made", || {
+            case.api.apply("someone", &case.object(&rollout)).is_ok()
+        });
+        run.until("it is seen", || {
+            case.live(&rollout)["metadata"]["annotations"][BASELINE].is_string()
+        });
+        set(&case, "c", value);
+        run.until("it is restarted", || {
+            case.live(&rollout)["spec"]["restartAt"].is_string()
+        });
+        case.kstack("reload trigger cm/c")
+            .ok()
+            .says(&["rollout.argoproj.io/r restarted"])
+            .never_says(&["deployment"]);
+        case.api.delete(definition).unwrap();
+        eventually("the CRD is gone", || case.api.get(definition).is_none());
+    }
+    assert!(
+        case.live(&consumer("template", "c"))["spec"]["template"]["metadata"]["annotations"]
+            .is_null()
+    );
+}
+
+#[test]
+fn probes_and_metrics_tell_how_it_is_doing_and_a_change_costs_no_list() {
+    let case = Case::new();
+    case.apply(
+        &[&map("c"), &opted("d", "c"), &consumer("not-opted", "c")],
+        "",
+    )
+    .ok();
+    let relay = relayed(&case);
+    let flags = "--kubeconfig relayed --listen 127.0.0.1:0 --debounce 100ms";
+    let mut run = case.start_shell(&format!(
+        "METRICS_COUNT_BY_NAMESPACE=enabled exec kubectl-kstack reload watch {flags}"
+    ));
+    let address = address(run.await_output(" watching "));
+    let answers =
+        || ["/live", "/ready", "/other"].map(|path| page(&address, path)[9..12].to_owned());
+    let has = |line: &str| page(&address, "/metrics").contains(&format!("\n{}\n", case.fill(line)));
+    assert_eq!(answers(), ["200", "200", "404"]);
+    assert!(
+        has("reloader_reload_executed_total{success=\"true\"} 0")
+            && has("kstack_stale_workloads 0")
+    );
+
+    let requests = case.requests_of(|| {
+        set(&case, "c", "new");
+        run.until("it has counted", || {
+            has("reloader_reload_executed_total{success=\"true\"} 1")
+                && has("kstack_stale_workloads 1")
+        });
+    });
+    assert!(
+        requests.iter().all(|request| request.verb != "list"),
+        "{requests:#?}"
+    );
+    assert!(has(
+        "reloader_reload_executed_total_by_namespace{success=\"true\",namespace=\"%ns\"} 1"
+    ));
+
+    relay.set_down(true);
+    run.until("it is unready", || answers()[1] == "503");
+    relay.set_down(false);
+    run.until("it is ready again", || answers() == ["200", "200", "404"]);
+    case.kstack(&format!("reload watch --listen {address}"))
+        .exits(1)
+        .says(&["cannot listen on"]);
+}
+
+#[test]
+fn the_log_can_be_json_or_quiet() {
+    let case = Case::new();
+    case.apply(
+        &[
+            &map("c"),
+            &opted("d", "c").annotated("reloader.stakater.com/atuo", "true"),
+        ],
+        "",
+    )
+    .ok();
+    let mut run =
+        case.start("reload watch --log-format=json --log-level=debug --debounce 100ms -v 6");
+    run.await_output("watching %ns");
+    set(&case, "c", "new");
+    let run = run
+        .await_output("restarted for")
+        .signal("TERM")
+        .finish()
+        .ok();
+    let lines: Vec<Value> = run
+        .stderr
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let has = |level: &str, text: &str| {
+        lines
+            .iter()
+            .any(|line| line["level"] == level && line["message"].as_str().unwrap().contains(text))
+    };
+    assert!(
+        run.stdout.is_empty()
+            && has("WARN", "did you mean")
+            && has("DEBUG", "configmap/c")
+            && has("INFO", "GET "),
+        "{run}"
+    );
+    assert!(
+        lines
+            .iter()
+            .any(|line| line["kind"] == "Deployment" && line["name"] == "d")
+    );
+
+    await_rollout(&case, "d");
+    outlast_the_tolerance();
+    set(&case, "c", "newer");
+    let mut run = case.start("reload watch --log-level=error");
+    run.until("it restarts", || case.rollouts("d") == 3);
+    let run = run.signal("TERM").finish().ok();
+    assert!(run.stdout.is_empty() && run.stderr.is_empty(), "{run}");
+}
+
+/// A server that hands on the body of each request.
+fn listener() -> (Server, mpsc::Receiver<String>) {
+    let (sender, bodies) = mpsc::channel();
+    let server = Server::http(move |request| {
+        let _ = sender.send(String::from_utf8_lossy(&request.body).into());
+        Reply::new(200, "{}")
+    });
+    (server, bodies)
+}
+
+fn next(bodies: &mpsc::Receiver<String>) -> String {
+    bodies
+        .recv_timeout(std::time::Duration::from_secs(90))
+        .unwrap()
+}
+
+#[test]
+fn each_restart_is_announced_as_reloaders_variables_ask() {
+    let case = Case::new();
+    case.apply(&[&map("c"), &opted("d", "c")], "").ok();
+    let (server, bodies) = listener();
+    let text = case
+        .fill("prod : Restarted Deployment *d* in namespace *%ns* because ConfigMap *c* changed");
+    let slack = json!({"attachments": [{"color": "good", "author_name": "kstack", "text": text}]});
+    for (sink, expected) in [
+        ("slack", slack.to_string()),
+        ("teams", json!({"text": text}).to_string()),
+        ("raw", text.replace('*', "")),
+    ] {
+        let variables = format!(
+            "ALERT_ON_RELOAD=true ALERT_SINK={sink} ALERT_ADDITIONAL_INFO=prod ALERT_WEBHOOK_URL={}/token",
+            server.url
+        );
+        let mut run = case.start_shell(&format!(
+            "{variables} exec kubectl-kstack reload watch --debounce 100ms"
+        ));
+        run.await_output(" watching ");
+        set(&case, "c", sink);
+        assert_eq!(next(&bodies), expected);
+        await_rollout(&case, "d");
+    }
+}
+
+#[test]
+fn with_a_webhook_it_calls_that_and_restarts_nothing() {
+    let case = Case::new();
+    case.apply(&[&map("c"), &opted("d", "c")], "").ok();
+    let (server, bodies) = listener();
+    case.assert_no_writes(|| {
+        let _run = watch(
+            &case,
+            &format!("--webhook-url {} --debounce 100ms", server.url),
+        );
+        set(&case, "c", "new");
+        assert_eq!(next(&bodies), r#"{"webhook":"update successful"}"#);
+    });
+}
+
+#[test]
+fn it_takes_the_arguments_of_reloaders_chart() {
+    let case = Case::new();
+    let renamed = consumer("renamed", "c").annotated("example.com/auto", "true");
+    case.apply(&[&map("c"), &renamed, &opted("usual", "c")], "")
+        .ok();
+    let idle = "--enable-pprof --pprof-addr=:6060 --enable-csi-integration=true --is-Argo-Rollouts=true --sync-after-restart=true --enable-ha=true";
+    let keys = [
+        "configmap",
+        "secret",
+        "secret-auto",
+        "configmap-auto",
+        "auto-search",
+        "search-match",
+        "ignore",
+        "pause-deployment",
+        "pause-deployment-time",
+        "auto",
+    ];
+    let keys = keys
+        .map(|key| format!("--{key}-annotation example.com/{key}"))
+        .join(" ");
+    let others = "--log-level=info --resources-to-ignore=secrets --ignored-workload-types=jobs,cronjobs --reload-on-create=true --reload-strategy=env-vars";
+    let selector = r#"'--namespace-selector="kubernetes.io/metadata.name=%ns"' --namespaces-to-ignore=kube-system"#;
+    let mut run = watch(&case, &format!("{idle} {keys} {others} {selector}"));
+    set(&case, "c", "new");
+    run.await_output("renamed (%ns) restarted");
+    run.so_far()
+        .says(&["--enable-ha has no effect", "a flag has renamed it"])
+        .never_says(&["usual (%ns) restarted"]);
+
+    for (variables, scope) in [
+        ("RELOADER_NAMESPACE=x", "all namespaces"),
+        ("RELOADER_NAMESPACE=x KUBERNETES_NAMESPACE=other", "other"),
+    ] {
+        let mut run = case.start_shell(&format!(
+            "{variables} exec kubectl-kstack reload watch --dry-run"
+        ));
+        run.await_output(&format!("watching {scope}"));
+    }
+}
