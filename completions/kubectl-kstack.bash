@@ -169,6 +169,9 @@ _kubectl__kstack() {
             kubectl__kstack__subcmd__help__subcmd__render,controlplane)
                 cmd="kubectl__kstack__subcmd__help__subcmd__render__subcmd__controlplane"
                 ;;
+            kubectl__kstack__subcmd__help__subcmd__render,watcher)
+                cmd="kubectl__kstack__subcmd__help__subcmd__render__subcmd__watcher"
+                ;;
             kubectl__kstack__subcmd__reload,help)
                 cmd="kubectl__kstack__subcmd__reload__subcmd__help"
                 ;;
@@ -199,11 +202,17 @@ _kubectl__kstack() {
             kubectl__kstack__subcmd__render,help)
                 cmd="kubectl__kstack__subcmd__render__subcmd__help"
                 ;;
+            kubectl__kstack__subcmd__render,watcher)
+                cmd="kubectl__kstack__subcmd__render__subcmd__watcher"
+                ;;
             kubectl__kstack__subcmd__render__subcmd__help,controlplane)
                 cmd="kubectl__kstack__subcmd__render__subcmd__help__subcmd__controlplane"
                 ;;
             kubectl__kstack__subcmd__render__subcmd__help,help)
                 cmd="kubectl__kstack__subcmd__render__subcmd__help__subcmd__help"
+                ;;
+            kubectl__kstack__subcmd__render__subcmd__help,watcher)
+                cmd="kubectl__kstack__subcmd__render__subcmd__help__subcmd__watcher"
                 ;;
             *)
                 ;;
@@ -2316,7 +2325,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__help__subcmd__render)
-            opts="controlplane"
+            opts="controlplane watcher"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2330,6 +2339,20 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__help__subcmd__render__subcmd__controlplane)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        kubectl__kstack__subcmd__help__subcmd__render__subcmd__watcher)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -2832,7 +2855,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__reload__subcmd__status)
-            opts="-A -l -o -n -s -v -h --all-namespaces --selector --clock-tolerance --exit-code --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-A -l -o -n -s -v -h --all-namespaces --selector --clock-tolerance --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --exit-code --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2847,6 +2870,50 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --clock-tolerance)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --resources-to-ignore)
+                    COMPREPLY=($(compgen -W "configmaps secrets secretproviderclasses" -- "${cur}"))
+                    return 0
+                    ;;
+                --auto-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --configmap-auto-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --secret-auto-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --configmap-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --secret-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --auto-search-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --search-match-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ignore-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pause-deployment-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pause-deployment-time-annotation)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2966,7 +3033,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__reload__subcmd__trigger)
-            opts="-A -l -o -n -s -v -h --all-namespaces --selector --clock-tolerance --stale --wait --max-parallel --strategy --include-jobs --dry-run --timeout --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-A -l -o -n -s -v -h --all-namespaces --selector --clock-tolerance --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --stale --force --wait --max-parallel --strategy --include-jobs --dry-run --timeout --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2981,6 +3048,50 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --clock-tolerance)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --resources-to-ignore)
+                    COMPREPLY=($(compgen -W "configmaps secrets secretproviderclasses" -- "${cur}"))
+                    return 0
+                    ;;
+                --auto-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --configmap-auto-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --secret-auto-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --configmap-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --secret-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --auto-search-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --search-match-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ignore-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pause-deployment-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pause-deployment-time-annotation)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -3116,7 +3227,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__reload__subcmd__watch)
-            opts="-A -o -n -s -v -h --all-namespaces --namespaces --namespace-selector --namespaces-to-ignore --resource-label-selector --resources-to-ignore --ignored-workload-types --auto-reload-all --reload-on-create --reload-on-delete --debounce --clock-tolerance --strategy --include-jobs --dry-run --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-A -o -n -s -v -h --all-namespaces --namespaces --namespace-selector --namespaces-to-ignore --resource-label-selector --ignored-workload-types --auto-reload-all --reload-on-create --reload-on-delete --catch-up --debounce --max-parallel --rollout-timeout --webhook-url --log-level --log-format --clock-tolerance --strategy --include-jobs --dry-run --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --enable-ha --enable-pprof --pprof-addr --enable-csi-integration --is-Argo-Rollouts --sync-after-restart --listen --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3138,16 +3249,36 @@ _kubectl__kstack() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --resources-to-ignore)
-                    COMPREPLY=($(compgen -W "configmaps secrets secretproviderclasses" -- "${cur}"))
-                    return 0
-                    ;;
                 --ignored-workload-types)
                     COMPREPLY=($(compgen -W "jobs cronjobs rollouts" -- "${cur}"))
                     return 0
                     ;;
+                --catch-up)
+                    COMPREPLY=($(compgen -W "certain likely off" -- "${cur}"))
+                    return 0
+                    ;;
                 --debounce)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-parallel)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rollout-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --webhook-url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --log-level)
+                    COMPREPLY=($(compgen -W "trace debug info warning error" -- "${cur}"))
+                    return 0
+                    ;;
+                --log-format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
                     return 0
                     ;;
                 --clock-tolerance)
@@ -3160,6 +3291,58 @@ _kubectl__kstack() {
                     ;;
                 --dry-run)
                     COMPREPLY=($(compgen -W "none client server" -- "${cur}"))
+                    return 0
+                    ;;
+                --resources-to-ignore)
+                    COMPREPLY=($(compgen -W "configmaps secrets secretproviderclasses" -- "${cur}"))
+                    return 0
+                    ;;
+                --auto-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --configmap-auto-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --secret-auto-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --configmap-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --secret-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --auto-search-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --search-match-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ignore-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pause-deployment-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pause-deployment-time-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pprof-addr)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --listen)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --output)
@@ -3278,7 +3461,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__render)
-            opts="-n -s -v -h --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help controlplane help"
+            opts="-n -s -v -h --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help controlplane watcher help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3592,7 +3775,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__render__subcmd__help)
-            opts="controlplane help"
+            opts="controlplane watcher help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3626,6 +3809,258 @@ _kubectl__kstack() {
                 return 0
             fi
             case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        kubectl__kstack__subcmd__render__subcmd__help__subcmd__watcher)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        kubectl__kstack__subcmd__render__subcmd__watcher)
+            opts="-A -o -n -s -v -h --image --name --all-namespaces --namespaces --namespace-selector --namespaces-to-ignore --resource-label-selector --ignored-workload-types --auto-reload-all --reload-on-create --reload-on-delete --catch-up --debounce --max-parallel --rollout-timeout --webhook-url --log-level --log-format --clock-tolerance --strategy --include-jobs --dry-run --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --enable-ha --enable-pprof --pprof-addr --enable-csi-integration --is-Argo-Rollouts --sync-after-restart --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --image)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --namespaces)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --namespace-selector)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --namespaces-to-ignore)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --resource-label-selector)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ignored-workload-types)
+                    COMPREPLY=($(compgen -W "jobs cronjobs rollouts" -- "${cur}"))
+                    return 0
+                    ;;
+                --catch-up)
+                    COMPREPLY=($(compgen -W "certain likely off" -- "${cur}"))
+                    return 0
+                    ;;
+                --debounce)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-parallel)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rollout-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --webhook-url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --log-level)
+                    COMPREPLY=($(compgen -W "trace debug info warning error" -- "${cur}"))
+                    return 0
+                    ;;
+                --log-format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --clock-tolerance)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --strategy)
+                    COMPREPLY=($(compgen -W "annotations env-vars" -- "${cur}"))
+                    return 0
+                    ;;
+                --dry-run)
+                    COMPREPLY=($(compgen -W "none client server" -- "${cur}"))
+                    return 0
+                    ;;
+                --resources-to-ignore)
+                    COMPREPLY=($(compgen -W "configmaps secrets secretproviderclasses" -- "${cur}"))
+                    return 0
+                    ;;
+                --auto-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --configmap-auto-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --secret-auto-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --configmap-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --secret-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --auto-search-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --search-match-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ignore-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pause-deployment-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pause-deployment-time-annotation)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pprof-addr)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -W "yaml json" -- "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -W "yaml json" -- "${cur}"))
+                    return 0
+                    ;;
+                --namespace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -n)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kubeconfig)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cluster)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --user)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --server)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -s)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --token)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --as)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --as-group)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --as-uid)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --as-user-extra)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --certificate-authority)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --client-certificate)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --client-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --insecure-skip-tls-verify)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --tls-server-name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --request-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --disable-compression)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --username)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --password)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cache-dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --v)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -v)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;

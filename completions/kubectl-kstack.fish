@@ -522,6 +522,19 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s l -l selector -d 'Only workloads with these labels' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l clock-tolerance -d 'How far a node\'s clock may be from the API server\'s' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l resources-to-ignore -d 'Do not read these kinds of source' -r -f -a "configmaps\t''
+secrets\t''
+secretproviderclasses\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l auto-annotation -d 'The key that opts a workload in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l configmap-auto-annotation -d 'The key that opts a workload in for its ConfigMaps' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l secret-auto-annotation -d 'The key that opts a workload in for its Secrets' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l configmap-annotation -d 'The key that names ConfigMaps' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l secret-annotation -d 'The key that names Secrets' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l auto-search-annotation -d 'The key that opts a workload in for matching sources' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l search-match-annotation -d 'The key that makes a source match' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l ignore-annotation -d 'The key that keeps a source from reloading anything' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l pause-deployment-annotation -d 'The key of a Deployment\'s pause period' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l pause-deployment-time-annotation -d 'The key under which the start of a pause is written' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s o -l output -d 'The output format' -r -f -a "text\t''
 json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s n -l namespace -d 'The namespace to work in' -r
@@ -549,11 +562,24 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s A -l all-namespaces -d 'Look in all namespaces'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l exit-code -d 'Exit 1 if something is stale or missing'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l exit-code -d 'Exit 1 if something is stale or missing, or its source may not be read'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l warnings-as-errors -d 'Fail if the server sends a warning'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s l -l selector -d 'Only workloads with these labels' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l clock-tolerance -d 'How far a node\'s clock may be from the API server\'s' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l resources-to-ignore -d 'Do not read these kinds of source' -r -f -a "configmaps\t''
+secrets\t''
+secretproviderclasses\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l auto-annotation -d 'The key that opts a workload in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l configmap-auto-annotation -d 'The key that opts a workload in for its ConfigMaps' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l secret-auto-annotation -d 'The key that opts a workload in for its Secrets' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l configmap-annotation -d 'The key that names ConfigMaps' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l secret-annotation -d 'The key that names Secrets' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l auto-search-annotation -d 'The key that opts a workload in for matching sources' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l search-match-annotation -d 'The key that makes a source match' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l ignore-annotation -d 'The key that keeps a source from reloading anything' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l pause-deployment-annotation -d 'The key of a Deployment\'s pause period' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l pause-deployment-time-annotation -d 'The key under which the start of a pause is written' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l max-parallel -d 'How many workloads roll at once; implies --wait [default: 4]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l strategy -d 'Which of Reloader\'s markers to set' -r -f -a "annotations\t'Set an annotation on the pod template'
 env-vars\t'Set a STAKATER_ variable in a container'"
@@ -589,6 +615,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s A -l all-namespaces -d 'Look in all namespaces'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l stale -d 'Restart the workloads that are stale'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l force -d 'Restart even a workload whose new pods would lack a source or key that they require'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l wait -d 'Wait for each rollout, and stop at the first that fails'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l include-jobs -d 'Also run Jobs again and start CronJobs'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l warnings-as-errors -d 'Fail if the server sends a warning'
@@ -597,19 +624,44 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l namespace-selector -d 'Watch the namespaces with these labels' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l namespaces-to-ignore -d 'Leave these namespaces alone' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l resource-label-selector -d 'Watch only sources with these labels' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l resources-to-ignore -d 'Do not watch these kinds of source' -r -f -a "configmaps\t''
-secrets\t''
-secretproviderclasses\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l ignored-workload-types -d 'Leave these kinds of workload alone' -r -f -a "jobs\t''
 cronjobs\t''
 rollouts\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l catch-up -d 'Which workloads to restart for changes that the watcher did not see' -r -f -a "certain\t'Those that a baseline or a marker shows to be stale'
+likely\t'Also those that only a time speaks against'
+off\t'None'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l debounce -d 'Changes that come within this time of each other give one restart' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l max-parallel -d 'How many workloads roll at once' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l rollout-timeout -d 'A rollout that takes longer counts as failed, and frees its slot; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l webhook-url -d 'Post to this URL when a source changes, and restart nothing' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l log-level -d 'The least important messages to log' -r -f -a "trace\t''
+debug\t''
+info\t''
+warning\t''
+error\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l log-format -d 'The format of the log' -r -f -a "text\t''
+json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l clock-tolerance -d 'How far a node\'s clock may be from the API server\'s' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l strategy -d 'Which of Reloader\'s markers to set' -r -f -a "annotations\t'Set an annotation on the pod template'
 env-vars\t'Set a STAKATER_ variable in a container'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
 client\t'Only read from the cluster'
 server\t'Have the server check each write without storing it'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l resources-to-ignore -d 'Do not read these kinds of source' -r -f -a "configmaps\t''
+secrets\t''
+secretproviderclasses\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l auto-annotation -d 'The key that opts a workload in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l configmap-auto-annotation -d 'The key that opts a workload in for its ConfigMaps' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l secret-auto-annotation -d 'The key that opts a workload in for its Secrets' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l configmap-annotation -d 'The key that names ConfigMaps' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l secret-annotation -d 'The key that names Secrets' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l auto-search-annotation -d 'The key that opts a workload in for matching sources' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l search-match-annotation -d 'The key that makes a source match' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l ignore-annotation -d 'The key that keeps a source from reloading anything' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l pause-deployment-annotation -d 'The key of a Deployment\'s pause period' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l pause-deployment-time-annotation -d 'The key under which the start of a pause is written' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l pprof-addr -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l listen -d 'Serve /live, /ready and /metrics here, such as :9090' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -s o -l output -d 'The output format; json gives one line for each restart' -r -f -a "text\t''
 json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -s n -l namespace -d 'The namespace to work in' -r
@@ -641,40 +693,46 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l reload-on-create -d 'Also restart when a source is created'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l reload-on-delete -d 'Also restart when a source is deleted'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l include-jobs -d 'Also run Jobs again and start CronJobs'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l enable-ha
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l enable-pprof
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l enable-csi-integration
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l is-Argo-Rollouts
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l sync-after-restart
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l warnings-as-errors -d 'Fail if the server sends a warning'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from help" -f -a "status" -d 'Show which pods run on an old ConfigMap, Secret or CSI secret'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from help" -f -a "trigger" -d 'Restart workloads: by name, by a source that they consume, or because they are stale'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from help" -f -a "watch" -d 'Keep restarting opted-in workloads when their sources change, as Reloader does'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -s n -l namespace -d 'The namespace to work in' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l kubeconfig -d 'The kubeconfig file to use' -r -F
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l cluster -d 'The kubeconfig cluster to use' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l user -d 'The kubeconfig user to use' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -s s -l server -d 'The address of the API server' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l token -d 'A bearer token' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l as -d 'The user to impersonate' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l as-group -d 'A group to impersonate; repeatable' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l as-uid -d 'The UID to impersonate' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l client-certificate -d 'A client certificate' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l client-key -d 'The client certificate\'s key' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
 false\t''"
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
 false\t''"
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l username -d 'The user name for basic authentication' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l password -d 'The password for basic authentication' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -s v -l v -d 'Log each request, without its body, from level 6' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -l warnings-as-errors -d 'Fail if the server sends a warning'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -f -a "controlplane" -d 'Turn a Karmada resource into the manifests of a complete control plane'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -f -a "controlplane" -d 'Turn a Karmada resource into the manifests of a complete control plane'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -f -a "watcher" -d 'Write the manifests that run `reload watch` in a cluster, with the flags that are given here'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -s f -l filename -d 'A file or URL with a Karmada resource, or - for stdin; without it, the defaults' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l name -d 'The control plane\'s name, instead of the resource\'s' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l karmada-version -d 'The tag of Karmada\'s images' -r
@@ -720,7 +778,89 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l renew -d 'Reissue every leaf certificate'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l warnings-as-errors -d 'Fail if the server sends a warning'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l image -d 'An image that has kubectl-kstack on its PATH' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l name -d 'The name of the Deployment and its ServiceAccount' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l namespaces -d 'Watch these namespaces' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l namespace-selector -d 'Watch the namespaces with these labels' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l namespaces-to-ignore -d 'Leave these namespaces alone' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l resource-label-selector -d 'Watch only sources with these labels' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l ignored-workload-types -d 'Leave these kinds of workload alone' -r -f -a "jobs\t''
+cronjobs\t''
+rollouts\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l catch-up -d 'Which workloads to restart for changes that the watcher did not see' -r -f -a "certain\t'Those that a baseline or a marker shows to be stale'
+likely\t'Also those that only a time speaks against'
+off\t'None'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l debounce -d 'Changes that come within this time of each other give one restart' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l max-parallel -d 'How many workloads roll at once' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l rollout-timeout -d 'A rollout that takes longer counts as failed, and frees its slot; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l webhook-url -d 'Post to this URL when a source changes, and restart nothing' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l log-level -d 'The least important messages to log' -r -f -a "trace\t''
+debug\t''
+info\t''
+warning\t''
+error\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l log-format -d 'The format of the log' -r -f -a "text\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l clock-tolerance -d 'How far a node\'s clock may be from the API server\'s' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l strategy -d 'Which of Reloader\'s markers to set' -r -f -a "annotations\t'Set an annotation on the pod template'
+env-vars\t'Set a STAKATER_ variable in a container'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
+client\t'Only read from the cluster'
+server\t'Have the server check each write without storing it'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l resources-to-ignore -d 'Do not read these kinds of source' -r -f -a "configmaps\t''
+secrets\t''
+secretproviderclasses\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l auto-annotation -d 'The key that opts a workload in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l configmap-auto-annotation -d 'The key that opts a workload in for its ConfigMaps' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l secret-auto-annotation -d 'The key that opts a workload in for its Secrets' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l configmap-annotation -d 'The key that names ConfigMaps' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l secret-annotation -d 'The key that names Secrets' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l auto-search-annotation -d 'The key that opts a workload in for matching sources' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l search-match-annotation -d 'The key that makes a source match' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l ignore-annotation -d 'The key that keeps a source from reloading anything' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l pause-deployment-annotation -d 'The key of a Deployment\'s pause period' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l pause-deployment-time-annotation -d 'The key under which the start of a pause is written' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l pprof-addr -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -s o -l output -d 'The output format' -r -f -a "yaml\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -s A -l all-namespaces -d 'Look in all namespaces'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l auto-reload-all -d 'Treat workloads with no auto annotation as opted in'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l reload-on-create -d 'Also restart when a source is created'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l reload-on-delete -d 'Also restart when a source is deleted'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l include-jobs -d 'Also run Jobs again and start CronJobs'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l enable-ha
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l enable-pprof
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l enable-csi-integration
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l is-Argo-Rollouts
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l sync-after-restart
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from help" -f -a "controlplane" -d 'Turn a Karmada resource into the manifests of a complete control plane'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from help" -f -a "watcher" -d 'Write the manifests that run `reload watch` in a cluster, with the flags that are given here'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l kubeconfig -d 'The kubeconfig file to use' -r -F
@@ -965,6 +1105,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from reload" -f -a "trigger" -d 'Restart workloads: by name, by a source that they consume, or because they are stale'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from reload" -f -a "watch" -d 'Keep restarting opted-in workloads when their sources change, as Reloader does'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from render" -f -a "controlplane" -d 'Turn a Karmada resource into the manifests of a complete control plane'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from render" -f -a "watcher" -d 'Write the manifests that run `reload watch` in a cluster, with the flags that are given here'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from completion" -f -a "install" -d 'Make `kubectl kstack <TAB>` work, wherever kubectl\'s own completion does'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from completion" -f -a "bash" -d 'Print a script that completes `kubectl-kstack` in bash'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from completion" -f -a "zsh" -d 'The same for zsh'

@@ -18,6 +18,7 @@ mod render;
 mod rollback;
 mod session;
 mod signals;
+mod spelt;
 mod stack_flags;
 mod status;
 mod switches;

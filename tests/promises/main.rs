@@ -37,6 +37,7 @@ mod record;
 mod reload_apply;
 mod reload_baseline;
 mod reload_controller;
+mod reload_install;
 mod reload_random;
 mod reload_status;
 mod reload_trigger;

@@ -8,6 +8,7 @@ mod cache;
 mod controller;
 mod dossier;
 mod feed;
+pub mod install;
 mod mirror;
 mod monitor;
 mod outlook;

@@ -1,6 +1,6 @@
 //! `kubectl kstack render controlplane`
 
-use super::{
+use crate::cli::{
     Exit, Session,
     input::{display_name, read_source},
 };
@@ -25,26 +25,13 @@ use crate::{
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::{collections::BTreeSet, path::PathBuf};
 
-/// Write manifests, without a cluster
-#[derive(clap::Args)]
-#[command(after_help = "Examples:\n  kubectl kstack render controlplane --pki-dir pki/")]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(clap::Subcommand)]
-enum Command {
-    Controlplane(ControlPlane),
-}
-
 /// Turn a Karmada resource into the manifests of a complete control plane
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   kubectl kstack render controlplane -f karmada.yaml --pki-dir pki/ | kubectl kstack apply -f -
   kubectl kstack render controlplane --set components.etcd.local.replicas=3 --component etcd
   kubectl kstack render controlplane --pki-dir pki/ --target all --crds crds.tar.gz --member edge=https://edge:6443")]
-struct ControlPlane {
+pub struct ControlPlane {
     /// A file or URL with a Karmada resource, or - for stdin; without it, the defaults
     #[arg(short, long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     filename: Option<String>,
@@ -106,12 +93,7 @@ enum Target {
     All,
 }
 
-pub fn run(
-    Args {
-        command: Command::Controlplane(args),
-    }: Args,
-    session: &Session,
-) -> Result<Exit> {
+pub fn run(args: ControlPlane, session: &Session) -> Result<Exit> {
     let overrides = Overrides {
         name: args.name.as_deref(),
         namespace: session.connection.explicit_namespace(),
