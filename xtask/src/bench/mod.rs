@@ -2,6 +2,7 @@
 
 mod apply;
 mod others;
+mod reload;
 
 use anyhow::{Result, ensure};
 use std::{
