@@ -25,6 +25,8 @@ pub enum Change<T> {
     Deleted(T),
     /// Following is interrupted, and will be resumed.
     Interrupted(Error),
+    /// Changes have been missed, and a new list follows.
+    Expired,
     /// The server has accepted a watch, which ends any interruption.
     Watching,
 }
@@ -63,7 +65,12 @@ impl Cluster {
             match result {
                 Ok(()) => {}
                 // Too old, or from before a restore: only a new list can catch up.
-                Err(error) if matches!(error.code(), Some(410 | 504)) => version = None,
+                Err(error) if matches!(error.code(), Some(410 | 504)) && version.is_some() => {
+                    version = None;
+                    report(Change::Expired);
+                }
+                // The list itself has outlived its snapshot, which is no refusal.
+                Err(error) if error.code() == Some(410) => report(Change::Interrupted(error)),
                 // A server that has just restarted refuses everyone until it has loaded its RBAC rules and CRDs.
                 Err(error) if error.is_refusal() && failures <= 2 => return error,
                 Err(error) if error.is_refusal() && failures > 30 => return error,

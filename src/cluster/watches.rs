@@ -168,7 +168,7 @@ async fn fill(cluster: &Cluster, query: &Query, slots: &Slots) {
         // A Job with a short TTL is removed as it ends, and only its last state says how it did.
         Change::Deleted((id, last)) if id.is("batch", "Job") => _ = set(&id, Latest::Ended(last)),
         Change::Deleted((id, _)) => _ = set(&id, Latest::Absent),
-        Change::Watching => {}
+        Change::Expired | Change::Watching => {}
         Change::Interrupted(error) => {
             covered(query, slots)
                 .for_each(|(_, slot)| _ = slot.send_replace(Latest::Interrupted(error.clone())));

@@ -74,7 +74,10 @@ pub async fn until_propagated(
             let changed = changed.clone();
             watches.entry((owner, query.clone())).or_insert_with(|| {
                 let notify = move |change| {
-                    if !matches!(change, Change::Interrupted(_) | Change::Watching) {
+                    if !matches!(
+                        change,
+                        Change::Interrupted(_) | Change::Expired | Change::Watching
+                    ) {
                         changed.notify_one()
                     }
                 };

@@ -1,6 +1,7 @@
 //! An apply's sources and workloads, and which of those workloads its changes reach.
 
 use super::{
+    finding::{Change, Finding},
     keys::Keys,
     rules::Rule,
     source::{Flags, SourceName},
@@ -23,6 +24,7 @@ pub struct Part {
 pub struct Given {
     flags: Flags,
     is_written: bool,
+    is_immutable: bool,
     pub changed_keys: BTreeSet<String>,
 }
 
@@ -64,6 +66,7 @@ impl Applied {
             let given = Given {
                 flags: Flags::of(manifest, &Keys::default()),
                 is_written: matches!(fate, Fate::KeepsItsPods | Fate::LosesItsPods),
+                is_immutable: manifest["immutable"] == true,
                 changed_keys: changed_keys.clone(),
             };
             self.parts
@@ -149,8 +152,7 @@ impl Part {
             let own = status.sources.iter().find(|own| own.source == *name);
             let is_changed = !self.changed_uses(workload, name).is_empty();
             match own.and_then(|own| own.due.as_ref()) {
-                // A certain one may be left from a run that was cut short.
-                Some(finding) => is_changed || finding.is_certain(),
+                Some(finding) => is_changed || self.is_left_over(name, finding),
                 None => is_changed && (is_preview || !status.has_present_pods || own.is_none()),
             }
         };
@@ -159,6 +161,16 @@ impl Part {
             .filter(|name| self.may_restart(workload, name) && is_due(name))
             .cloned()
             .collect()
+    }
+
+    /// Whether this can be the work of a run that was cut short before its restarts.
+    fn is_left_over(&self, name: &SourceName, finding: &Finding) -> bool {
+        // Making it anew is the only way to change an immutable Secret, and leaves no digest to compare.
+        let is_immutable = self
+            .sources
+            .get(name)
+            .is_some_and(|given| given.is_immutable);
+        finding.is_certain() || (is_immutable && finding.change == Some(Change::Replaced))
     }
 
     /// The changed sources whose new values the workload's pods will not see.

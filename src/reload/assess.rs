@@ -74,11 +74,15 @@ impl<'a> Assessor<'a> {
             sources.push(pairing.status(history, &mut stale));
             obstacle = obstacle.or_else(|| pairing.obstacle());
         }
+        let has_present_pods = pods.iter().any(|pod| !self.is_superseded(workload, pod));
         WorkloadStatus {
             id: workload.id.clone(),
             template_digest: workload.template_digest.clone(),
             pods: pods.len(),
-            has_present_pods: pods.iter().any(|pod| !self.is_superseded(workload, pod)),
+            has_present_pods,
+            awaits_new_pods: workload.progress == Progress::Rolling
+                && !pods.is_empty()
+                && !has_present_pods,
             has_pods_elsewhere: self.sight.pods == PodSight::Elsewhere && pods.is_empty(),
             stale_pods: stale.len(),
             last_reload: workload.markers.last_reload(),
@@ -187,7 +191,10 @@ impl<'a> Assessor<'a> {
                 uses.push((*pod, Use::by_annotation(name, &container.name)));
             }
         }
-        let flags = source.map_or(Flags::default(), |source| source.flags);
+        let flags = match source {
+            Some(source) => source.flags,
+            None => self.scene.gone.get(name).copied().unwrap_or_default(),
+        };
         Pairing {
             assessor: self,
             workload,

@@ -11,7 +11,7 @@ use super::{
     scene::{Scene, Sight},
     snapshot::Reader,
     source::SourceName,
-    status::{Order, WorkloadStatus},
+    status::{Aim, Order, WorkloadStatus},
     trigger::Trigger,
     workload::{self, Workload},
 };
@@ -113,6 +113,9 @@ impl<'a> Escort<'a> {
                     let mut order = status.order(causes);
                     // The preview has not added what is missing.
                     order.obstacle.take_if(|_| is_preview);
+                    if status.awaits_new_pods {
+                        order.aim = Aim::Follow;
+                    }
                     orders.push(order);
                 } else if !is_preview && !part.is_idle() {
                     updates.extend(Update::of(workload, &status));
@@ -150,11 +153,13 @@ impl<'a> Escort<'a> {
 
     pub async fn forecast(&self, reach: Reach<'_>, applied: &Applied) -> Result<Forecast> {
         const FAILURE: &str = "cannot find the consumers of the changed configuration";
-        let mut forecast = Forecast::default();
+        let (mut forecast, mut rolling) = (Forecast::default(), BTreeSet::new());
         if self.reloads {
             let assessed = self.assess(reach, applied.parts.iter(), |part, workload, status| {
                 let sources = part.causes(workload, &status, true);
-                if !sources.is_empty() {
+                if status.awaits_new_pods {
+                    rolling.insert(status.id);
+                } else if !sources.is_empty() {
                     forecast.restarted.push(Affected {
                         workload: status.id,
                         sources,
@@ -185,6 +190,7 @@ impl<'a> Escort<'a> {
             for workload in in_order(&scene) {
                 let sources = part.left_stale(workload);
                 if !sources.is_empty()
+                    && !rolling.contains(&workload.id)
                     && !forecast
                         .restarted
                         .iter()

@@ -36,6 +36,8 @@ impl Certainty {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
     Edited,
+    /// Another Secret has taken its name, and their digests cannot be compared.
+    Replaced,
     Created,
     Deleted,
 }

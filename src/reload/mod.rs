@@ -17,7 +17,7 @@ mod pause;
 mod pod;
 mod question;
 pub mod restart;
-mod rules;
+pub mod rules;
 pub mod scene;
 pub mod snapshot;
 pub mod source;

@@ -65,7 +65,7 @@ impl<'a> Question<'a> {
             Comparison::Same(certainty) => {
                 return Finding::new(State::Current, certainty, "it started with this data");
             }
-            Comparison::Differs(certainty, change @ Change::Edited) => {
+            Comparison::Differs(certainty, change @ (Change::Edited | Change::Replaced)) => {
                 (certainty, change, "changed since the start".into())
             }
             Comparison::Differs(certainty, change @ Change::Created) => {
@@ -81,7 +81,7 @@ impl<'a> Question<'a> {
             ),
             Comparison::Replaced => (
                 Certainty::Likely,
-                Change::Edited,
+                Change::Replaced,
                 format!("made anew {age} ago, after the start"),
             ),
         };

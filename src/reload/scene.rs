@@ -4,11 +4,11 @@ use super::{
     index::Index,
     mount::Mount,
     pod::{Pod, ReplicaSet},
-    source::{Source, SourceName},
+    source::{Flags, Source, SourceName},
     workload::{Workload, is_workload},
 };
 use crate::manifest::{ObjectId, pod::SourceKind};
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// How much of one kind of source has been read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,8 +54,8 @@ pub struct Scene {
     /// Rollouts, by the Deployment whose template they run.
     borrowers: Index<ObjectId, ObjectId>,
     pub sources: HashMap<SourceName, Box<Source>>,
-    /// Sources that are known not to exist.
-    pub gone: HashSet<SourceName>,
+    /// Sources that are known not to exist, each with the flags that it was last seen with.
+    pub gone: HashMap<SourceName, Flags>,
     mounts: HashMap<String, Mount>,
     mounts_by_pod: Index<String, String>,
 }
@@ -198,7 +198,7 @@ impl Scene {
             (Coverage::Forbidden | Coverage::LeftOut, _) => None,
             (_, Some(source)) => Some(Some(source)),
             (Coverage::All, None) => Some(None),
-            (Coverage::Some, None) => self.gone.contains(name).then_some(None),
+            (Coverage::Some, None) => self.gone.contains_key(name).then_some(None),
         }
     }
 

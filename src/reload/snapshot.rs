@@ -6,7 +6,7 @@ use super::{
     mount::{self, Mount},
     pod::{Pod, ReplicaSet},
     scene::{Coverage, PodSight, Scene, Sight},
-    source::{Source, SourceName},
+    source::{Flags, Source, SourceName},
     workload::{self, Workload, is_workload},
 };
 use crate::{
@@ -290,7 +290,7 @@ impl<'a> Reader<'a> {
                         .sources
                         .insert(name, Box::new(Source::read(&object, self.keys)))
                 }
-                Ok(None) => _ = scene.gone.insert(name),
+                Ok(None) => _ = scene.gone.insert(name, Flags::default()),
                 Err(error) if error.is_refusal() => {}
                 Err(error) => return Err(error),
             }

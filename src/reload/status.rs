@@ -29,6 +29,8 @@ pub struct WorkloadStatus {
     pub pods: usize,
     /// Whether any pod of the present template has started. If none has, the pods cannot say what is due.
     pub has_present_pods: bool,
+    /// Whether a rollout is under way that has started no pod yet, and so will bring the present data.
+    pub awaits_new_pods: bool,
     /// Whether its pods are in Karmada's member clusters, and so were not looked at.
     pub has_pods_elsewhere: bool,
     pub stale_pods: usize,

@@ -83,3 +83,44 @@ fn nothing_is_pruned_if_a_restart_fails() {
     .exits(1);
     assert!(case.exists(&map("old")));
 }
+
+#[test]
+fn a_replaced_secret_gets_its_restarts_when_a_run_that_was_cut_short_is_run_again() {
+    let case = Case::new();
+    let frozen = |data: &str| secret("s", data).with(json!({"immutable": true}));
+    let web = deployment("d", "envFrom: [{secretRef: {name: s}}]");
+    case.apply(&[&frozen("p: one"), &web], "").ok();
+    outlast_the_tolerance();
+    case.start_on(
+        &[&frozen("p: two"), &web, &gate()],
+        "apply --reload --replace",
+    )
+    .await_output("secret/s replaced")
+    .signal("KILL")
+    .finish();
+    for _ in 0..2 {
+        case.apply(&[&frozen("p: two"), &web], "--reload --replace")
+            .ok();
+        assert_eq!(case.rollouts("d"), 2);
+    }
+}
+
+#[test]
+fn a_rollout_that_has_started_no_pod_yet_is_followed_and_not_restarted() {
+    let case = Case::new();
+    case.apply(&[&map("c"), &reloading::opted("d", "c")], "")
+        .ok();
+    let slow_to_pull = deployment("d", "image: missing, envFrom: [{configMapRef: {name: c}}]");
+    case.edit(&slow_to_pull, json!({"spec": parse(&slow_to_pull)["spec"]}));
+    eventually("the new pod waits for its image", || {
+        case.pods("d").len() == 2
+    });
+    let source = config_map("c", "k: new");
+    case.on(&[&source], "diff --reload")
+        .exits(1)
+        .never_says(&["would be restarted", "left stale"]);
+    case.apply(&[&source], "--reload --timeout 3s")
+        .exits(1)
+        .says(&["deployment.apps/d"]);
+    assert_eq!(case.rollouts("d"), 2);
+}

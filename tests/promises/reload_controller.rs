@@ -441,3 +441,123 @@ fn it_takes_the_arguments_of_reloaders_chart() {
         run.await_output(&format!("watching {scope}"));
     }
 }
+
+#[test]
+fn a_kind_that_cannot_be_listed_stalls_no_other() {
+    let case = Case::new();
+    deploy_with_canary(&case, &[]);
+    let _proxy = intercept(&case, |_, request, _| {
+        let broken = Reply::new(500, r#"{"code": 500, "message": "cannot decrypt"}"#);
+        request.target.contains("/secrets").then_some(broken)
+    });
+    let mut run = watch(&case, "--debounce 100ms");
+    drain(&case, &mut run);
+    run.so_far().says(&["cannot decrypt"]);
+}
+
+#[test]
+fn a_restart_that_another_template_overtakes_is_decided_again() {
+    let case = Case::new();
+    deploy_with_canary(&case, &[&map("c"), &opted("d", "c")]);
+    let (deployment, is_first) = (case.path_of(&opted("d", "c")), AtomicBool::new(true));
+    // The other template is taken back at once, so it brings no pod.
+    let _proxy = intercept(&case, move |api, request, _| {
+        if request.method != "GET" || request.target != deployment || !is_first.swap(false, SeqCst)
+        {
+            return None;
+        }
+        let mut live = api.get(&deployment)?;
+        live["spec"]["template"]["spec"]["containers"][0]["image"] = "other".into();
+        Some(Reply::new(200, live.to_string()))
+    });
+    let mut run = watch(&case, "--debounce 100ms");
+    set(&case, "c", "new");
+    run.until("it is restarted after all", || {
+        // Any write shows the watcher the true template again.
+        case.edit(
+            &opted("d", "c"),
+            json!({"metadata": {"labels": {"n": fastrand::u32(..).to_string()}}}),
+        );
+        !has_stale_pod(&case, "d")
+    });
+}
+
+#[test]
+fn pods_that_start_while_a_watch_has_expired_are_not_taken_for_stale() {
+    let case = Case::new();
+    deploy_with_canary(&case, &[&map("c"), &opted("d", "c")]);
+    let (has_expired, is_listing) = (
+        Arc::new(AtomicBool::new(false)),
+        Arc::new(AtomicBool::new(false)),
+    );
+    let (expired, listing) = (has_expired.clone(), is_listing.clone());
+    let (release, released) = mpsc::channel::<()>();
+    let released = Mutex::new(released);
+    let _proxy = intercept(&case, move |_, request, _| {
+        if !request.target.contains("/configmaps?") {
+            return None;
+        }
+        if request.target.contains("watch=true") && !expired.swap(true, SeqCst) {
+            let event = json!({"type": "ERROR", "object": {"code": 410, "message": "too old"}});
+            return Some(Reply::new(200, format!("{event}\n")));
+        }
+        if expired.load(SeqCst) {
+            listing.store(true, SeqCst);
+            let _ = released.lock().unwrap().recv();
+        }
+        None
+    });
+    let mut run = watch(&case, "--debounce 100ms --log-level trace");
+    run.until("it lists again", || is_listing.load(SeqCst));
+    set(&case, "c", "new");
+    outlast_the_tolerance();
+    case.edit(
+        &opted("d", "c"),
+        json!({"spec": {"template": {"metadata": {"annotations": {"by": "hand"}}}}}),
+    );
+    await_rollout(&case, "d");
+    let looks = |run: &mut Running| run.so_far().stderr.matches("deployment.apps/d ").count();
+    let before = looks(&mut run);
+    eventually("it has looked at the new pod", || {
+        case.edit(
+            &opted("d", "c"),
+            json!({"metadata": {"labels": {"n": fastrand::u32(..).to_string()}}}),
+        );
+        looks(&mut run) > before
+    });
+    drop(release);
+    drain(&case, &mut run);
+    drain(&case, &mut run);
+    assert_eq!(case.rollouts("d"), 2);
+}
+
+#[test]
+fn failures_stop_the_workloads_that_come_out_of_a_pause_too() {
+    let case = Case::new();
+    case.put(&map("c"));
+    let pausing = |name: &str| {
+        opted(name, "c")
+            .annotated("deployment.reloader.stakater.com/pause-period", "3s")
+            .with(json!({"spec": {"progressDeadlineSeconds": 2}}))
+    };
+    let names = &NAMES[..3];
+    for name in names {
+        case.put(&pausing(name));
+        await_rollout(&case, name);
+    }
+    let mut run = watch(
+        &case,
+        "--max-parallel 1 --debounce 100ms --rollout-timeout 5s",
+    );
+    case.edit(&map("c"), json!({"data": {"crash": "yes"}}));
+    run.await_output("2 rollouts have failed since configmap/c changed");
+    assert_eq!(
+        names.iter().filter(|name| case.rollouts(name) == 2).count(),
+        2
+    );
+
+    case.edit(&map("c"), json!({"data": {"crash": null, "k": "mended"}}));
+    run.until("all are mended", || {
+        names.iter().all(|name| !has_stale_pod(&case, name))
+    });
+}

@@ -210,3 +210,15 @@ fn argo_rollouts_are_restarted_by_either_strategy() {
             && in_place["spec"]["restartAt"].is_string()
     );
 }
+
+#[test]
+fn an_ignored_source_is_no_cause_for_stale() {
+    let case = Case::new();
+    let ignored = map("c").annotated("reloader.stakater.com/ignore", "true");
+    case.apply(&[&ignored, &consumer("d", "c")], "").ok();
+    outlast_the_tolerance();
+    reloading::set(&case, "c", "new");
+    case.kstack("reload trigger --stale")
+        .ok()
+        .says(&["Nothing to restart"]);
+}

@@ -263,3 +263,15 @@ fn a_rollback_to_what_the_marker_holds_still_restarts() {
     set(&case, "c", "v");
     run.until("the rollback restarts it", || case.rollouts("d") == 3);
 }
+
+#[test]
+fn a_deleted_source_still_matches_a_workload_that_searches() {
+    let case = Case::new();
+    let matching = map("c").annotated("reloader.stakater.com/match", "true");
+    let searching = deployment("d", "envFrom: [{configMapRef: {name: c, optional: true}}]")
+        .annotated("reloader.stakater.com/search", "true");
+    case.apply(&[&matching, &searching], "").ok();
+    let mut run = watch(&case, "--reload-on-delete --debounce 100ms");
+    case.remove(&matching);
+    run.until("it restarts", || case.rollouts("d") == 2);
+}

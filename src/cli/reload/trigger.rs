@@ -14,6 +14,7 @@ use crate::{
         event::Event,
         keeper::{self, Update},
         restart::Restart,
+        rules::Rule,
         status::{Aim, Order, WorkloadStatus},
         target::Target,
         trigger::Trigger,
@@ -130,6 +131,9 @@ impl Args {
         sources.retain(|source| self.selection.covers(&status.id, &source.source));
         if self.stale || is_whole {
             sources.retain(|source| source.stale_pods > 0);
+        }
+        if self.stale {
+            sources.retain(|source| source.rule != Rule::Ignored);
         }
         if sources.is_empty() && (self.stale || !is_whole || !is_workload(&status.id)) {
             return None;

@@ -100,7 +100,7 @@ impl Cache {
             .retain(|_, (deleted, _)| now - *deleted < MOURNING);
         self.scene
             .gone
-            .retain(|name| self.graves.contains_key(name));
+            .retain(|name, _| self.graves.contains_key(name));
     }
 
     pub fn names(&self, kind: Kind) -> Vec<String> {
@@ -282,7 +282,7 @@ impl Cache {
 
         // Under a selector, a source that comes or goes may only have been labelled. The flags say how to take that.
         let sees_all = settings.source_selector.is_empty();
-        let was_gone = self.scene.gone.remove(&name);
+        let was_gone = self.scene.gone.remove(&name).is_some();
         let was_absent =
             before.is_none() && (sees_all || was_gone || (former.is_none() && settings.on_create));
         let is_absent = after.is_none() && (sees_all || settings.on_delete);
@@ -309,7 +309,9 @@ impl Cache {
         match (after, before) {
             (Some(after), _) => _ = self.scene.sources.insert(name, after),
             (None, Some(before)) if !effect.concerned.is_empty() => {
-                self.scene.gone.extend(is_absent.then(|| name.clone()));
+                self.scene
+                    .gone
+                    .extend(is_absent.then(|| (name.clone(), before.flags)));
                 self.graves.insert(name, (moment.now, before));
             }
             (None, _) => {}

@@ -2,7 +2,7 @@
 
 use super::{
     cache::Arrival,
-    dossier::{Changes, Decision, Dossier},
+    dossier::{Changes, Decision, Dossier, Gathered},
     feed::News,
     mirror::Mirror,
     outlook::Standing,
@@ -22,7 +22,10 @@ use crate::{
     },
 };
 use jiff::Timestamp;
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
 
 /// The news of a workload and its pods comes in bursts, and one look does for a whole burst.
 const GATHERING: Duration = Duration::from_secs(1);
@@ -38,7 +41,8 @@ pub enum Task {
     /// Says why there is no restart.
     Report(Box<Restart>),
     StoreBaseline(String),
-    Resume,
+    /// With the sources to blame if the rollout fails.
+    Resume(Vec<ObjectId>),
     /// The job's object is a source.
     CallWebhook,
 }
@@ -84,7 +88,9 @@ impl<'a> Controller<'a> {
         for (source, change) in &consequences.changed_sources {
             tracing::debug!("{source}: {change:?}");
             gathering = GATHERING.min(self.settings.quiet);
-            self.pacer.acquit(source);
+            for id in self.pacer.acquit(source) {
+                self.queue.add(&id, now + GATHERING);
+            }
             if self.settings.webhook.is_some() && self.settings.reacts_to(*change) {
                 self.queue.add(source, now + self.settings.quiet);
             }
@@ -132,7 +138,7 @@ impl<'a> Controller<'a> {
         let mut jobs = Vec::new();
         for id in due {
             let task = self.choose_task(&id, time, now);
-            if !matches!(task, Some(Task::Restart(_) | Task::Resume)) {
+            if !matches!(task, Some(Task::Restart(_) | Task::Resume(_))) {
                 self.pacer.cancel(&id);
             }
             let uid = self
@@ -155,6 +161,11 @@ impl<'a> Controller<'a> {
                 .is_selected(&id.namespace)
                 .then_some(Task::CallWebhook);
         }
+        let replay_end = self.mirror.outlook.replays_until(&id.namespace);
+        if let Some(end) = replay_end.filter(|end| *end > now) {
+            self.queue.add(id, end);
+            return None;
+        }
         let Look {
             decision,
             status,
@@ -174,12 +185,17 @@ impl<'a> Controller<'a> {
                     "",
                 ))))
             }
+            // Why a pause goes on has been said once.
+            Decision::Nothing if self.mirror.workload(id)?.pause_end.is_some() => {
+                self.dossier(id)?.changes.clear();
+                None
+            }
             Decision::Nothing => {
                 self.dossier(id)?.note_calm();
                 None
             }
         };
-        let task = task.or_else(|| self.resume(id, time, now));
+        let task = task.or_else(|| self.resume(&status, time, now));
         if task.is_some() {
             // For whatever else it needs.
             self.queue.add(id, now + GATHERING);
@@ -257,6 +273,7 @@ impl<'a> Controller<'a> {
         let mut order = status.order(causes);
         order.occasion = occasion(workload, &order, scene);
         let was_ready = workload.progress == Progress::Done;
+        let is_pausing = workload.pause_end.is_some();
 
         if order.obstacle.is_none() && self.takes_a_slot(workload) {
             match self.pacer.admit(id, &sources, now) {
@@ -266,20 +283,20 @@ impl<'a> Controller<'a> {
                     self.queue.add(id, now + GATHERING);
                     return None;
                 }
-                Admission::Stopped(source) => {
-                    order.obstacle = Some(format!(
-                        "{FAILURES_THAT_STOP} rollouts have failed since {} changed",
-                        source.short()
-                    ));
-                }
+                Admission::Stopped(source) => order.obstacle = Some(why_stopped(&source)),
             }
         }
-        let dossier = self.dossier(id)?;
         if let Some(why) = &order.obstacle {
-            return dossier
-                .is_new_complaint(why)
-                .then(|| Task::Report(Box::new(Restart::new(&order, Ending::HeldBack, why))));
+            return self.hold_back(&order, why);
         }
+        let dossier = self.dossier(id)?;
+        if !is_pausing {
+            dossier.gathered = Gathered {
+                causes: BTreeSet::new(),
+                was_ready,
+            };
+        }
+        dossier.gathered.causes.extend(order.causes.iter().cloned());
         let changes = std::mem::take(&mut dossier.changes);
         let suspects = if was_ready { sources } else { Vec::new() };
         Some(Task::Restart(Box::new(Attempt {
@@ -289,11 +306,17 @@ impl<'a> Controller<'a> {
         })))
     }
 
+    fn hold_back(&mut self, order: &Order, why: &str) -> Option<Task> {
+        let is_news = self.dossier(&order.id)?.is_new_complaint(why);
+        is_news.then(|| Task::Report(Box::new(Restart::new(order, Ending::HeldBack, why))))
+    }
+
     fn takes_a_slot(&self, workload: &Workload) -> bool {
         !self.settings.is_dry_run() && !is_batch(&workload.id) && !workload.is_scaled_to_zero
     }
 
-    fn resume(&mut self, id: &ObjectId, time: Timestamp, now: Instant) -> Option<Task> {
+    fn resume(&mut self, status: &WorkloadStatus, time: Timestamp, now: Instant) -> Option<Task> {
+        let id = &status.id;
         let end = self
             .mirror
             .workload(id)?
@@ -306,7 +329,21 @@ impl<'a> Controller<'a> {
             );
             return None;
         }
-        (self.pacer.admit(id, &[], now) == Admission::Go).then_some(Task::Resume)
+        let Gathered { causes, was_ready } = self.dossier(id)?.gathered.clone();
+        let sources: Vec<ObjectId> = causes.iter().map(|name| name.id(&id.namespace)).collect();
+        match self.pacer.admit(id, &sources, now) {
+            Admission::Go if was_ready => Some(Task::Resume(sources)),
+            Admission::Go => Some(Task::Resume(Vec::new())),
+            Admission::InLine => None,
+            Admission::AskAgain => {
+                self.queue.add(id, now + GATHERING);
+                None
+            }
+            Admission::Stopped(source) => {
+                let why = format!("{}, so it stays paused", why_stopped(&source));
+                self.hold_back(&status.order(causes.into_iter().collect()), &why)
+            }
+        }
     }
 
     /// A write has been answered with this state of the workload, whose rollout it has begun.
@@ -334,6 +371,13 @@ impl<'a> Controller<'a> {
         self.pacer.cancel(id);
         self.queue.finish(id);
     }
+}
+
+fn why_stopped(source: &ObjectId) -> String {
+    format!(
+        "{FAILURES_THAT_STOP} rollouts have failed since {} changed",
+        source.short()
+    )
 }
 
 /// Tells this change from every other, in terms that a second watcher would arrive at too.

@@ -57,11 +57,19 @@ pub enum Decision {
     Restart(Vec<SourceName>),
 }
 
+/// What the restarts of one pause period were for. They roll together when it ends.
+#[derive(Clone, Default)]
+pub struct Gathered {
+    pub causes: BTreeSet<SourceName>,
+    pub was_ready: bool,
+}
+
 #[derive(Default)]
 pub struct Dossier {
     /// It knows more than the stored one, having seen each change as it happened.
     pub baseline: Baseline,
     pub changes: Changes,
+    pub gathered: Gathered,
     /// The first change since the last decision.
     unsettled_since: Option<Instant>,
     /// By other means than a reload.
@@ -160,8 +168,7 @@ impl Dossier {
                 self.have_pods_missed(source, has_changed, settings)
                     || (is_unanswered && self.was_a_pod_starting(workload, name, scene, settings))
             } else {
-                // A rollout that has started no pod yet will bring the new data.
-                is_unanswered && !(workload.progress == Progress::Rolling && status.pods > 0)
+                is_unanswered && !status.awaits_new_pods
             };
             if is_due {
                 causes.push(name.clone());
@@ -303,12 +310,17 @@ impl Dossier {
         self.last_complaint.clear();
     }
 
-    /// Takes back the changes that a write was meant to answer, and says when to try again.
-    pub fn note_failure(&mut self, unanswered: Changes, now: Instant) -> Instant {
+    /// Takes back the changes that a write was meant to answer.
+    pub fn take_back(&mut self, unanswered: Changes) {
         for (name, change) in unanswered {
             let whole = change.followed_by(self.changes.get(&name).unwrap_or(&change));
             self.changes.insert(name, whole);
         }
+    }
+
+    /// Says when to try again.
+    pub fn note_failure(&mut self, unanswered: Changes, now: Instant) -> Instant {
+        self.take_back(unanswered);
         let retry = now + retry_pause(self.failures);
         self.failures = self.failures.saturating_add(1);
         *self.not_before.insert(retry)

@@ -50,11 +50,10 @@ pub enum News {
     /// All that there is.
     Listed(Vec<Seen>),
     Changed(Seen),
-    /// Changes are being missed.
+    /// Changes are being missed, through an outage or a refusal.
     Interrupted,
     /// They are not, any more.
     Resumed,
-    Refused,
 }
 
 pub struct Feeds<'a> {
@@ -138,7 +137,7 @@ impl<'a> Feeds<'a> {
                 }
                 Err(_) => scopes
                     .iter()
-                    .for_each(|scope| (self.report)(kind, scope, News::Refused)),
+                    .for_each(|scope| (self.report)(kind, scope, News::Interrupted)),
             }
             sleep(CRD_POLL).await;
         }
@@ -164,7 +163,7 @@ impl<'a> Feeds<'a> {
                     report,
                 )
                 .await;
-            (self.report)(kind, scope, News::Refused);
+            (self.report)(kind, scope, News::Interrupted);
             if is_first_try && !has_watched {
                 unrefused.set(unrefused.get() - 1);
             }
@@ -227,6 +226,7 @@ impl<'a> Feeds<'a> {
                 self.troubles.borrow_mut().clear();
                 News::Resumed
             }
+            Change::Expired => News::Interrupted,
             Change::Interrupted(error) => {
                 if self.troubles.borrow_mut().insert(error.to_string()) {
                     tracing::warn!("{error}; trying again");

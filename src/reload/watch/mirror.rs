@@ -101,10 +101,15 @@ impl<'a> Mirror<'a> {
                 }
                 Standing::InStep
             }
-            News::Resumed => Standing::InStep,
-            News::Interrupted | News::Refused if is_listed => Standing::Behind,
-            News::Refused => Standing::Refused,
-            News::Interrupted => before,
+            News::Resumed => {
+                if before == Standing::Behind {
+                    self.outlook.note_resumption(scope, Instant::now());
+                }
+                Standing::InStep
+            }
+            News::Interrupted if is_listed => Standing::Behind,
+            // One kind that cannot be listed must not hold the others up.
+            News::Interrupted => Standing::Unlisted,
         };
         self.outlook.set(kind, scope, after);
         if after != before && after != Standing::Behind {

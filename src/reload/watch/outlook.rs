@@ -5,14 +5,20 @@ use crate::{
     manifest::pod::SourceKind,
     reload::scene::{Coverage, PodSight, Sight},
 };
-use std::collections::HashMap;
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+/// How long a watch that is opened again may take to tell what was missed, or that it cannot.
+const REPLAY: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
     /// The first list is under way.
     Starting,
-    /// There has been no list, and none is to be waited for.
-    Refused,
+    /// The first list has failed, and is no longer waited for.
+    Unlisted,
     InStep,
     /// It has been listed, but changes are being missed.
     Behind,
@@ -23,6 +29,8 @@ pub struct Outlook {
     feeds: HashMap<Kind, HashMap<String, Standing>>,
     /// That of a kind of source which is in step.
     coverage: Coverage,
+    /// When a feed that was behind last got a watch again, by the namespace that it follows.
+    resumptions: HashMap<String, Instant>,
 }
 
 impl Outlook {
@@ -40,14 +48,18 @@ impl Outlook {
         } else {
             Coverage::Some
         };
-        Self { feeds, coverage }
+        Self {
+            feeds,
+            coverage,
+            resumptions: HashMap::new(),
+        }
     }
 
-    /// A kind that is not followed stands as a refused one does.
+    /// A kind that is not followed stands as one that cannot be listed does.
     pub fn standing(&self, kind: Kind, namespace: &str) -> Standing {
         let scopes = self.feeds.get(&kind);
         let found = scopes.and_then(|scopes| scopes.get(namespace).or(scopes.get("")));
-        found.copied().unwrap_or(Standing::Refused)
+        found.copied().unwrap_or(Standing::Unlisted)
     }
 
     pub fn set(&mut self, kind: Kind, scope: &str, standing: Standing) {
@@ -55,6 +67,19 @@ impl Outlook {
             .entry(kind)
             .or_default()
             .insert(scope.into(), standing);
+    }
+
+    pub fn note_resumption(&mut self, scope: &str, now: Instant) {
+        self.resumptions.insert(scope.into(), now);
+    }
+
+    /// Until then, a look could take new pods to have read old data.
+    pub fn replays_until(&self, namespace: &str) -> Option<Instant> {
+        let resumed = self
+            .resumptions
+            .get(namespace)
+            .max(self.resumptions.get(""));
+        resumed.map(|resumed| *resumed + REPLAY)
     }
 
     pub fn has_started_in(&self, namespace: &str) -> bool {
@@ -79,7 +104,7 @@ impl Outlook {
             .flat_map(HashMap::values)
             .peekable();
         standings.peek().is_some()
-            && standings.all(|standing| matches!(standing, Standing::Refused | Standing::Behind))
+            && standings.all(|standing| matches!(standing, Standing::Unlisted | Standing::Behind))
     }
 
     pub fn sight(&self, namespace: &str) -> Sight {
@@ -93,7 +118,7 @@ impl Outlook {
             }),
             pods: match self.standing(Kind::Pod, namespace) {
                 Standing::InStep | Standing::Behind => PodSight::Read,
-                Standing::Starting | Standing::Refused => PodSight::Unread,
+                Standing::Starting | Standing::Unlisted => PodSight::Unread,
             },
         }
     }

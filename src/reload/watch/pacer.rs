@@ -9,7 +9,7 @@ use std::{
 /// A write that hangs must not keep a slot from other namespaces.
 const RESERVATION: Duration = Duration::from_secs(5);
 /// One failure may be the workload's own.
-pub const FAILURES_THAT_STOP: u32 = 2;
+pub const FAILURES_THAT_STOP: usize = 2;
 
 #[derive(Debug, PartialEq)]
 pub enum Admission {
@@ -36,8 +36,10 @@ pub struct Pacer {
     /// A line for each namespace. They take turns.
     lines: VecDeque<(String, VecDeque<ObjectId>)>,
     in_line: HashSet<ObjectId>,
-    /// By source, since its last change.
-    failures: HashMap<ObjectId, u32>,
+    /// The suspects of each rollout that has failed, for as long as none of them has changed again.
+    failures: Vec<Vec<ObjectId>>,
+    /// The workloads that those failures have held back.
+    stopped: HashSet<ObjectId>,
 }
 
 impl Pacer {
@@ -48,17 +50,24 @@ impl Pacer {
             slots: HashMap::new(),
             lines: VecDeque::new(),
             in_line: HashSet::new(),
-            failures: HashMap::new(),
+            failures: Vec::new(),
+            stopped: HashSet::new(),
         }
     }
 
     pub fn admit(&mut self, id: &ObjectId, sources: &[ObjectId], now: Instant) -> Admission {
         for source in sources {
-            match self.failures.get(source) {
-                Some(failures) if *failures >= FAILURES_THAT_STOP => {
+            let blamed = self
+                .failures
+                .iter()
+                .filter(|suspects| suspects.contains(source));
+            match blamed.count() {
+                0 => {}
+                FAILURES_THAT_STOP.. => {
+                    self.stopped.insert(id.clone());
                     return Admission::Stopped(source.clone());
                 }
-                Some(_) if self.is_on_trial(source) => return Admission::AskAgain,
+                _ if self.is_on_trial(source) => return Admission::AskAgain,
                 _ => {}
             }
         }
@@ -147,14 +156,9 @@ impl Pacer {
     }
 
     pub fn fail(&mut self, id: &ObjectId) {
-        for source in self
-            .slots
-            .remove(id)
-            .and_then(|slot| slot.suspects)
-            .unwrap_or_default()
-        {
-            *self.failures.entry(source).or_default() += 1;
-        }
+        let suspects = self.slots.remove(id).and_then(|slot| slot.suspects);
+        self.failures
+            .extend(suspects.filter(|suspects| !suspects.is_empty()));
     }
 
     pub fn overdue(&self, now: Instant) -> Vec<ObjectId> {
@@ -168,16 +172,25 @@ impl Pacer {
             .collect()
     }
 
-    /// The source has changed again, and the new data has broken nothing.
-    pub fn acquit(&mut self, source: &ObjectId) {
-        self.failures.remove(source);
+    /// The source has changed again, which may mend whatever failed after it, even if others were suspected too.
+    ///
+    /// Gives the workloads that may ask again.
+    pub fn acquit(&mut self, source: &ObjectId) -> HashSet<ObjectId> {
         for suspects in self
             .slots
             .values_mut()
             .filter_map(|slot| slot.suspects.as_mut())
         {
-            suspects.retain(|suspect| suspect != source);
+            if suspects.contains(source) {
+                suspects.clear();
+            }
         }
+        let before = self.failures.len();
+        self.failures.retain(|suspects| !suspects.contains(source));
+        if self.failures.len() == before {
+            return HashSet::new();
+        }
+        std::mem::take(&mut self.stopped)
     }
 }
 
@@ -242,5 +255,19 @@ mod tests {
         assert_eq!(pacer.admit(&id("a", "other"), &[], now), Admission::Go);
         pacer.acquit(&sources[0]);
         assert_eq!(pacer.admit(&id("a", "2"), &sources, now), Admission::Go);
+    }
+
+    #[test]
+    fn mending_one_suspect_frees_the_consumers_of_the_other() {
+        let (mut pacer, now) = (Pacer::new(2, MINUTE), Instant::now());
+        let sources = ["guilty", "innocent"].map(|name| ObjectId::new("", "ConfigMap", "a", name));
+        for name in ["0", "1"] {
+            pacer.begin(&id("a", name), sources.to_vec(), now);
+            pacer.fail(&id("a", name));
+        }
+        let held = id("a", "2");
+        assert_ne!(pacer.admit(&held, &sources[1..], now), Admission::Go);
+        assert_eq!(pacer.acquit(&sources[0]), HashSet::from([held.clone()]));
+        assert_eq!(pacer.admit(&held, &sources[1..], now), Admission::Go);
     }
 }

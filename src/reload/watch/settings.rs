@@ -55,7 +55,7 @@ impl Settings {
 
     pub fn reacts_to(&self, change: Change) -> bool {
         match change {
-            Change::Edited => true,
+            Change::Edited | Change::Replaced => true,
             Change::Created => self.on_create,
             Change::Deleted => self.on_delete,
         }

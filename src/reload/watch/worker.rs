@@ -39,7 +39,7 @@ impl Worker<'_, '_> {
             Task::Restart(attempt) => self.restart(*attempt, &uid).await,
             Task::Report(restart) => self.tell(&restart, &uid).await,
             Task::StoreBaseline(text) => self.store(&id, &uid, &text).await,
-            Task::Resume => self.resume(&id).await,
+            Task::Resume(suspects) => self.resume(&id, suspects).await,
             Task::CallWebhook => self.call_webhook(&id).await,
         }
         self.controller.borrow_mut().finish(&id);
@@ -67,14 +67,20 @@ impl Worker<'_, '_> {
                 return;
             }
         };
-        self.note_restart(&restart, suspects);
-        self.tell(&restart, uid).await;
+        self.note_restart(&restart, changes, suspects);
+        // The next look tells of one that was overtaken.
+        if restart.result != Ending::UpToDate {
+            self.tell(&restart, uid).await;
+        }
     }
 
-    fn note_restart(&self, restart: &Restart, suspects: Vec<ObjectId>) {
+    fn note_restart(&self, restart: &Restart, changes: Changes, suspects: Vec<ObjectId>) {
         let mut controller = self.controller.borrow_mut();
-        if let Some(dossier) = controller.dossier(&restart.id) {
-            dossier.note_restart(&restart.causes);
+        match controller.dossier(&restart.id) {
+            // A newer template has overtaken it, but that one's pods may have started before the change.
+            Some(dossier) if restart.result == Ending::UpToDate => dossier.take_back(changes),
+            Some(dossier) => dossier.note_restart(&restart.causes),
+            None => {}
         }
         // Another watcher's rollout takes a slot here too, so that two copies roll no more than one would.
         if let Some((_, object)) = restart
@@ -142,7 +148,7 @@ impl Worker<'_, '_> {
         }
     }
 
-    async fn resume(&self, id: &ObjectId) {
+    async fn resume(&self, id: &ObjectId, suspects: Vec<ObjectId>) {
         let Restarter { cluster, keys, .. } = self.restarter;
         let resumed = pause::resume(cluster, id, keys).await;
         let mut controller = self.controller.borrow_mut();
@@ -154,7 +160,7 @@ impl Worker<'_, '_> {
                 if let Some(deployment) = resumption.deployment {
                     controller.note_rollout(
                         Workload::read(&deployment, keys),
-                        Vec::new(),
+                        suspects,
                         cluster.now(),
                     );
                 }

@@ -82,7 +82,7 @@ async fn watch_record(ledger: &Ledger, cluster: &Cluster, alarm: &Notify) -> Inf
             Change::Listed(mut records) => records.pop(),
             Change::Updated(record) => Some(record),
             Change::Deleted(_) => None,
-            Change::Interrupted(_) | Change::Watching => return,
+            Change::Interrupted(_) | Change::Expired | Change::Watching => return,
         };
         if ledger.notice(record.as_ref()) {
             alarm.notify_one();
