@@ -19,6 +19,8 @@ use flate2::read::GzDecoder;
 use serde_json::{Value, json};
 use std::{collections::BTreeSet, fmt, io::Read};
 
+pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
+pub const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 /// In place of `helm`, by which Helm finds its records.
 const RETIRED: &str = "kstack-retired";
 
@@ -66,11 +68,7 @@ impl Release {
             "there is no {release}; `helm list -A` lists them, and NAMESPACE/NAME names one elsewhere"
         );
         records.retain(|record| record.label("owner") == Some("helm"));
-        records.sort_by_key(|record| {
-            record
-                .label("version")
-                .and_then(|version| version.parse::<u32>().ok())
-        });
+        records.sort_by_key(revision_of);
         let Some(status) = records
             .last()
             .map(|last| last.label("status").unwrap_or_default())
@@ -85,16 +83,11 @@ impl Release {
         };
         // A failed upgrade may have added objects.
         for record in &records[deployed..] {
-            let secret = cluster
-                .get(&resource, &record.id())
-                .await?
-                .unwrap_or_default();
-            let manifest = manifest_of(&secret)
-                .with_context(|| format!("{} is no record of a release", record.id()))?;
-            let mut input = Input::default();
-            input.add_text(&record.id().short(), &manifest);
-            for manifest in input.manifests.iter().chain(&input.local) {
-                let id = manifest.body.id();
+            let secret = cluster.get(&resource, &record.id()).await?;
+            let secret =
+                secret.with_context(|| format!("{} has just been deleted", record.id()))?;
+            for manifest in manifests_of(&secret)? {
+                let id = manifest.id();
                 let namespace = if id.namespace.is_empty() {
                     namespace.into()
                 } else {
@@ -150,8 +143,8 @@ impl Release {
             let Some(body) = found.remove(&id).transpose()?.flatten() else {
                 continue;
             };
-            let is_its_own = body.annotation("meta.helm.sh/release-name") == Some(&self.name)
-                && body.annotation("meta.helm.sh/release-namespace") == Some(&self.namespace);
+            let is_its_own = body.annotation(RELEASE_NAME) == Some(&self.name)
+                && body.annotation(RELEASE_NAMESPACE) == Some(&self.namespace);
             let mut object = LiveObject {
                 cluster: site.name.clone(),
                 resource,
@@ -208,8 +201,34 @@ pub async fn enlist(cluster: &Cluster, recruits: &[LiveObject], manager: &str) -
     Ok(())
 }
 
+/// The objects of a release's deployed revision, which Helm's next upgrade compares with.
+pub async fn deployed_manifests(
+    cluster: &Cluster,
+    namespace: &str,
+    name: &str,
+) -> Result<Vec<Value>> {
+    let query = Query::new(&Resource::builtin("", "Secret"), namespace)
+        .labelled(&format!("owner=helm,status=deployed,name={name}"));
+    let records = cluster.list(&query).await?;
+    let newest = records.iter().max_by_key(|record| revision_of(record));
+    manifests_of(newest.context("no Secret records it as deployed")?)
+}
+
+fn revision_of(record: &Value) -> Option<u32> {
+    record.label("version")?.parse().ok()
+}
+
+fn manifests_of(record: &Value) -> Result<Vec<Value>> {
+    let text = manifest_text(record)
+        .with_context(|| format!("{} is no record of a release", record.id()))?;
+    let mut input = Input::default();
+    input.add_text(&record.id().short(), &text);
+    let all = input.manifests.into_iter().chain(input.local);
+    Ok(all.map(|manifest| manifest.body).collect())
+}
+
 /// Helm stores JSON in gzip in base64, inside the Secret's own base64.
-fn manifest_of(secret: &Value) -> Option<String> {
+fn manifest_text(secret: &Value) -> Option<String> {
     let packed = STANDARD
         .decode(STANDARD.decode(secret["data"]["release"].text()).ok()?)
         .ok()?;
