@@ -5,7 +5,7 @@
 pub mod apply;
 mod catalogs;
 mod census;
-mod compare;
+pub mod compare;
 pub mod connector;
 pub mod context;
 mod criteria;
@@ -26,6 +26,7 @@ pub mod node;
 mod path;
 pub mod plan;
 mod planner;
+pub mod proposal;
 mod reading;
 pub mod remote;
 pub mod remove;

@@ -178,6 +178,15 @@ pub struct Change {
     pub after: Option<Value>,
 }
 
+/// An object before and after a planned write, as it really is. It is never shown.
+#[derive(Clone, Debug)]
+pub struct States {
+    pub before: Option<Arc<Value>>,
+    pub after: Arc<Value>,
+    /// Pointers to the values that came from Secrets.
+    pub secret_fields: Vec<String>,
+}
+
 /// Fields that a command has added to the live object, and that an apply leaves in place.
 #[derive(Clone, Debug, Serialize)]
 pub struct Addition {
@@ -222,6 +231,8 @@ pub struct Outcome {
     pub unmet: Vec<String>,
     pub substitutions: Vec<Substituted>,
     pub change: Option<Box<Change>>,
+    /// What `change` was made from.
+    pub states: Option<Box<States>>,
     /// In a diff, what commands have added to the object. It is no difference, since an apply leaves it.
     pub additions: Vec<Addition>,
     pub effect: Effect,
@@ -251,6 +262,7 @@ impl Outcome {
             unmet: Vec::new(),
             substitutions: Vec::new(),
             change: None,
+            states: None,
             additions: Vec::new(),
             effect: Effect::default(),
             written: None,

@@ -25,7 +25,7 @@ use crate::{
         membership::marks::APPLIED,
         node::InputObject,
         plan::Plan,
-        report::{Action, Event, Halt, KEEPS_CHANGING, Outcome},
+        report::{Action, Event, Halt, KEEPS_CHANGING, Outcome, States},
         schedule::Schedule,
         secrecy::Secrecy,
         stations::Stations,
@@ -403,6 +403,7 @@ impl<'a> Executor<'a> {
             outcome.action = Some(Action::Unchanged);
             return;
         }
+        let shared_before = before.cloned();
         let before = before.map(Arc::as_ref);
         let essence = |object| compare::essence(object, self.object.handle.resource.has_status);
         outcome.action = Some(match before {
@@ -427,8 +428,17 @@ impl<'a> Executor<'a> {
                         .secret_fields(&self.object.id().cluster, before),
                 );
             }
-            let change = compare::change(before.map(essence), Some(essence(after)), secret_fields);
+            let change = compare::change(
+                before.map(essence),
+                Some(essence(after)),
+                secret_fields.clone(),
+            );
             outcome.change = Some(Box::new(change));
+            outcome.states = Some(Box::new(States {
+                before: shared_before,
+                after: after.clone(),
+                secret_fields,
+            }));
         }
     }
 }

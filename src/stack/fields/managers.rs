@@ -149,7 +149,7 @@ impl Claimant<'_> {
 }
 
 /// Helm is named after its program file, as in `helm3` or `helm.exe`.
-pub(super) fn is_helm(manager: &str) -> bool {
+pub fn is_helm(manager: &str) -> bool {
     let program = manager.trim_end_matches(".exe");
     program.trim_end_matches(|c: char| c.is_ascii_digit()) == "helm"
 }

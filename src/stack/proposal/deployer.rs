@@ -1,0 +1,244 @@
+//! Telling from a live object who deploys it, and how. Pure.
+
+use crate::{
+    manifest::{Json, LAST_APPLIED, Object, ownership},
+    stack::{
+        fields::{
+            managers::{UNTRACKED, is_helm},
+            set,
+        },
+        helm,
+        membership::marks,
+    },
+};
+use serde_json::Value;
+
+const CLIENT_SIDE: &str = "kubectl-client-side-apply";
+const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Deployer {
+    pub manager: String,
+    pub method: Method,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    Kstack,
+    ServerSide,
+    /// As `kubectl apply` does, by the annotation with the last manifest.
+    ClientSide,
+    /// As Helm 3 does, by the manifest of the deployed release.
+    Helm,
+    Replace,
+    /// Deletes the object, and makes it anew.
+    Recreate,
+    /// Sets the manifest's fields, and removes none.
+    Merge,
+    /// Also removes what the manager has written and the manifest lacks.
+    MergeAndRemove,
+}
+
+impl Deployer {
+    fn new(manager: &str, method: Method) -> Self {
+        Self {
+            manager: manager.into(),
+            method,
+        }
+    }
+
+    pub fn kstack() -> Self {
+        Self::new(ownership::MANAGER, Method::Kstack)
+    }
+
+    /// As it reads in "if … deploys it".
+    pub fn name(&self) -> String {
+        match self.method {
+            Method::Merge => "a tool that removes no field".into(),
+            Method::MergeAndRemove => "a tool that removes the fields that a manifest drops".into(),
+            _ => self.manager.clone(),
+        }
+    }
+
+    /// Whether its server-side apply first takes over this entry's fields, and so removes those that it lacks.
+    pub fn inherits(&self, entry: &Value) -> bool {
+        let other = entry["manager"].text();
+        let is_update = entry["operation"] == "Update";
+        match self.manager.as_str() {
+            // Flux undoes whatever kubectl has done.
+            "kustomize-controller" => {
+                other.starts_with("kubectl")
+                    || other == UNTRACKED
+                    || (is_update && other == self.manager)
+            }
+            own if own == "kubectl" || is_argo(own) => {
+                is_update && (other == CLIENT_SIDE || owns_last_applied(entry))
+            }
+            own => is_update && other == own && is_by_helm(own),
+        }
+    }
+}
+
+/// All who may deploy the object. There is more than one where that cannot be told.
+pub fn detect(live: &Value, manifest: &Value) -> Vec<Deployer> {
+    let entries: Vec<&Value> = ownership::entries(live)
+        .filter(|entry| !is_a_controllers(entry))
+        .collect();
+    let shares_spec =
+        |entry: &&Value| !set::within(&entry["fieldsV1"], manifest)["f:spec"].is_null();
+    let known = |entries: &[&Value]| {
+        let mut found: Vec<Deployer> = Vec::new();
+        for deployer in entries
+            .iter()
+            .filter_map(|entry| of_entry(entry, live, manifest))
+        {
+            if !found.contains(&deployer) {
+                found.push(deployer);
+            }
+        }
+        found
+    };
+    let sharing: Vec<&Value> = entries.iter().copied().filter(shares_spec).collect();
+    let mut found = known(&sharing);
+    if found.is_empty() && live.annotation(LAST_APPLIED).is_some() {
+        found.push(Deployer::new(CLIENT_SIDE, Method::ClientSide));
+    }
+    if found.is_empty() && live.annotation(helm::RELEASE_NAME).is_some() {
+        found.push(Deployer::new("helm", Method::Helm));
+    }
+    let writers: Vec<&Value> = sharing
+        .into_iter()
+        .filter(|entry| !is_a_persons(entry))
+        .collect();
+    if found.is_empty() && writers.is_empty() {
+        found = known(&entries);
+    }
+    if !found.is_empty() {
+        return found;
+    }
+    if entries.is_empty() && ownership::entries(live).next().is_some() {
+        return vec![Deployer::kstack()];
+    }
+    let mut either = vec![Deployer::new(ownership::MANAGER, Method::Merge)];
+    let managers = writers.iter().map(|entry| entry["manager"].text());
+    either.extend(managers.map(|manager| Deployer::new(manager, Method::MergeAndRemove)));
+    if writers.is_empty() {
+        either.push(Deployer::new(UNTRACKED, Method::MergeAndRemove));
+    }
+    either
+}
+
+/// The deployer that `--field-manager` names. `None` if no manager of that name has written the object.
+pub fn named(manager: &str, live: &Value, manifest: &Value) -> Option<Deployer> {
+    if manager == ownership::MANAGER {
+        return Some(Deployer::kstack());
+    }
+    let is_it = |entry: &&Value| {
+        entry["manager"] == manager || (manager == "kubectl" && entry["manager"] == CLIENT_SIDE)
+    };
+    let own = ownership::entries(live).filter(is_it);
+    let entry = own.max_by_key(|entry| (entry["operation"] == "Apply", entry["time"].time()))?;
+    of_entry(entry, live, manifest).or(Some(Deployer::new(manager, Method::MergeAndRemove)))
+}
+
+/// `None` if the entry does not show how its manager deploys.
+fn of_entry(entry: &Value, live: &Value, manifest: &Value) -> Option<Deployer> {
+    let manager = entry["manager"].text();
+    let has_argo_option = |wanted: &str| {
+        let options = manifest.annotation(ARGO_OPTIONS).unwrap_or_default();
+        is_argo(manager) && options.split(',').any(|option| option.trim() == wanted)
+    };
+    let is_apply = entry["operation"] == "Apply";
+    let method =
+        if is_apply && (manager == ownership::MANAGER || marks::applier(live) == Some(manager)) {
+            Method::Kstack
+        } else if has_argo_option("Replace=true") && has_argo_option("Force=true") {
+            Method::Recreate
+        } else if has_argo_option("Replace=true") || manager == "kubectl-replace" {
+            Method::Replace
+        } else if is_apply {
+            Method::ServerSide
+        } else if is_by_helm(manager) {
+            Method::Helm
+        } else if live.annotation(LAST_APPLIED).is_some()
+            && (manager == CLIENT_SIDE || is_argo(manager) || owns_last_applied(entry))
+        {
+            Method::ClientSide
+        } else {
+            return None;
+        };
+    Some(Deployer::new(manager, method))
+}
+
+fn owns_last_applied(entry: &Value) -> bool {
+    ownership::owns(entry, &["metadata", "annotations", LAST_APPLIED])
+}
+
+fn is_argo(manager: &str) -> bool {
+    manager.starts_with("argocd-")
+}
+
+/// Flux and Fleet have Helm built in.
+fn is_by_helm(manager: &str) -> bool {
+    is_helm(manager) || ["helm-controller", "fleetagent"].contains(&manager)
+}
+
+/// Cluster API's controllers and its providers', most of which go by their program's name, and the API server.
+fn is_a_controllers(entry: &Value) -> bool {
+    let manager = entry["manager"].text();
+    ["manager", "kubectl-last-applied"].contains(&manager)
+        || manager.starts_with("capi-")
+        || manager.starts_with("rke2controlplane")
+}
+
+fn is_a_persons(entry: &Value) -> bool {
+    let manager = entry["manager"].text();
+    (manager.starts_with("kubectl-") && manager != "kubectl-create") || manager == "k9s"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    /// Each manager has one field of the spec, and the manifest has only `a`.
+    fn methods(managers: &[(&str, &str, &str)]) -> Vec<Method> {
+        let entries = managers.iter().map(|(manager, operation, field)| {
+            json!({"manager": manager, "operation": operation, "fieldsV1": {"f:spec": {format!("f:{field}"): {}}}})
+        });
+        let live = json!({"metadata": {"managedFields": entries.collect::<Value>()}});
+        let found = detect(&live, &json!({"spec": {"a": 1}}));
+        found.iter().map(|deployer| deployer.method).collect()
+    }
+
+    #[test]
+    fn the_deployer_is_who_has_the_manifests_fields() {
+        let beside = [
+            ("manager", "Update", "a"),
+            ("kubectl-edit", "Update", "a"),
+            ("autoscaler", "Apply", "b"),
+        ];
+        for (deployer, method) in [
+            (("kustomize-controller", "Apply", "a"), Method::ServerSide),
+            (("helm-controller", "Update", "a"), Method::Helm),
+            (("kubectl-replace", "Update", "a"), Method::Replace),
+            (("kstack", "Apply", "a"), Method::Kstack),
+        ] {
+            assert_eq!(methods(&[&beside[..], &[deployer]].concat()), [method]);
+        }
+        assert_eq!(
+            methods(&[("capi-topology", "Apply", "a")]),
+            [Method::Kstack]
+        );
+    }
+
+    #[test]
+    fn an_unknown_writer_may_remove_fields_or_not() {
+        let either = [Method::Merge, Method::MergeAndRemove];
+        assert_eq!(
+            methods(&[("terraform", "Update", "a"), ("autoscaler", "Apply", "b")]),
+            either
+        );
+        assert_eq!(methods(&[]), either);
+    }
+}
