@@ -1,6 +1,9 @@
 //! `kubectl kstack diff`
 
-use super::{Exit, Session, change_flags::ChangeFlags, machines, reload::with_apply, stack_flags};
+use super::{
+    Exit, Session, change_flags::ChangeFlags, machines, machines_preview, reload::with_apply,
+    stack_flags,
+};
 use crate::{
     output::{
         self, console,
@@ -112,7 +115,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         .take_if(|_| revision.is_some() || !is_complete);
     drop(reporter);
     let forecast = with_apply::forecast(&loaded, &report, args.change.reload).await?;
-    let machine_changes = machines::field_changes(&loaded, &report).await?;
+    let machine_changes = machines_preview::field_changes(&loaded, &report).await?;
     let detail = if args.summary {
         Detail::Summary
     } else {

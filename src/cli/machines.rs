@@ -3,30 +3,20 @@
 use super::{
     Exit, Session,
     input::InputFlags,
+    machines_preview,
     session::{AllNamespacesFlag, TimeoutFlag},
-    stack_flags,
 };
 use crate::{
     cluster::Stopped,
     machines::{
         fleet::{NodeAccess, Reader},
-        forecast,
-        preview::{Effect, FieldChange},
         tree::Report,
         wait,
     },
     manifest::{ObjectId, text::some_of},
-    output::{self, Format, console, progress::Progress, run::print_problems, status::none_found},
-    stack::{
-        self,
-        apply::{Apply, Mode, Options},
-        context::Context,
-        fields::managers::Conflicts,
-        load::{Loaded, Purpose},
-    },
+    output::{self, Format, console, progress::Progress, status::none_found},
 };
 use anyhow::{Result, ensure};
-
 use std::{collections::BTreeMap, path::PathBuf};
 
 /// Show what Cluster API has not propagated to Machines and Nodes, or preview an edit
@@ -60,6 +50,9 @@ pub struct Args {
     /// Exit 1 if Machines are, would be or might be replaced
     #[arg(long)]
     expect_no_rollout: bool,
+    /// With -f, who deploys the edit, where the objects' field managers do not tell
+    #[arg(long, value_name = "NAME")]
+    field_manager: Option<String>,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: Format,
@@ -67,8 +60,23 @@ pub struct Args {
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     if args.input.is_given() {
-        return preview_edit(&args, session).await;
+        ensure!(
+            args.name.is_none() && args.selector.is_empty(),
+            "an edit names its own objects; leave out the Cluster and -l"
+        );
+        let request = machines_preview::Request {
+            input: &args.input,
+            field_manager: args.field_manager.as_deref(),
+            timeout: &args.timeout,
+            expect_no_rollout: args.expect_no_rollout,
+            format: args.output,
+        };
+        return machines_preview::run(request, session).await;
     }
+    ensure!(
+        args.field_manager.is_none(),
+        "--field-manager is for previewing an edit; add -f"
+    );
     let (cluster, catalog) = &session.discover().await?;
     let nodes = if args.nodes {
         args.workload_kubeconfig
@@ -140,70 +148,4 @@ fn show_progress(progress: &Progress, report: &Report) {
             .map(|(cluster, why)| (cluster.id.clone(), format!("not checked: {why}"))),
     );
     progress.only(reasons);
-}
-
-async fn preview_edit(args: &Args, session: &Session) -> Result<Exit> {
-    ensure!(
-        args.name.is_none() && args.selector.is_empty(),
-        "an edit names its own objects; leave out the Cluster and -l"
-    );
-    let loaded = stack_flags::load(
-        session,
-        &args.input,
-        &Default::default(),
-        None,
-        Purpose::Apply,
-    )
-    .await?;
-    let context = Context {
-        site: &loaded.site,
-        remotes: &loaded.remotes,
-        home: &loaded.site,
-        stop: &args.timeout.start(),
-        events: &|_| {},
-        concurrency: 16,
-        patience: Default::default(),
-        kind_rules: &Default::default(),
-    };
-    // The question is what the edit does, however it is then made.
-    let options = &Options {
-        mode: Mode::Diff,
-        conflicts: Conflicts::Force,
-        ..Options::default()
-    };
-    let report = Apply {
-        context,
-        plan: &loaded.plan,
-        stack: None,
-        options,
-    }
-    .run()
-    .await?;
-    print_problems(&report);
-    ensure!(report.succeeded(), "the server would not take this edit");
-    let changes = field_changes(&loaded, &report).await?;
-    match args.output {
-        Format::Json => console::json(&output::machines::PreviewJson { changes: &changes }),
-        Format::Text => output::machines::print_preview(&changes),
-    }
-    let counts =
-        |change: &FieldChange| !args.expect_no_rollout || change.effect >= Effect::MightReplace;
-    Ok(Exit::from_success(!changes.iter().any(counts)))
-}
-
-/// What a dry run's changes to Cluster API objects would do to Machines.
-pub async fn field_changes(
-    loaded: &Loaded,
-    report: &stack::report::Report,
-) -> Result<Vec<FieldChange>> {
-    let changes = report
-        .outcomes
-        .iter()
-        .filter(|outcome| outcome.id.cluster.is_home())
-        .filter_map(|outcome| outcome.change.as_ref());
-    let edits: Vec<_> = changes
-        .filter_map(|change| change.before.as_ref().zip(change.after.as_ref()))
-        .collect();
-    let site = &loaded.site;
-    forecast::of_edits(&site.cluster, &site.catalog(), &edits, &console::warn).await
 }

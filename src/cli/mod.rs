@@ -11,6 +11,7 @@ mod graph;
 mod history;
 mod input;
 mod machines;
+mod machines_preview;
 mod options;
 mod readiness_flags;
 mod reload;

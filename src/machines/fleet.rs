@@ -40,6 +40,8 @@ pub struct Fleet {
     pub gaps: BTreeMap<GroupKind, String>,
     /// By cluster: its Nodes by name, or why they could not be read.
     pub nodes: HashMap<ObjectId, Result<HashMap<String, Value>, String>>,
+    /// Whether other namespaces, which may matter, were left out for lack of permission.
+    pub is_narrowed: bool,
     /// What was listed, so that it can be watched.
     pub queries: Vec<Query>,
 }
@@ -52,6 +54,10 @@ impl Fleet {
     /// Whether an object that [`Self::get`] does not find is known to be absent.
     pub fn has_read(&self, id: &ObjectId) -> bool {
         !self.gaps.contains_key(&id.group_kind())
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.gaps.is_empty() && !self.is_narrowed
     }
 
     /// The MachineSets or Machines that an object controls.

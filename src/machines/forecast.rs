@@ -1,57 +1,70 @@
 //! Reading the fleet that some edits reach, to say what they would do to its Machines.
 
 use super::{
+    GROUP,
     fleet::{Fleet, NodeAccess, Reader},
     preview::{self, FieldChange},
 };
 use crate::{
     cluster::{Catalog, Cluster, Error},
-    manifest::Object,
+    manifest::{GroupKind, Object},
+    stack::proposal::Proposal,
 };
 use anyhow::Result;
-use serde_json::Value;
 
-/// Each edit is an object before and after. Those that cannot reach Machines cost no request.
-pub async fn of_edits(
+/// Each proposal is about an object that [can reach Machines](preview::is_relevant).
+pub async fn of_proposals(
     cluster: &Cluster,
     catalog: &Catalog,
-    edits: &[(&Value, &Value)],
+    mut proposals: Vec<Proposal>,
     warn: &dyn Fn(&str),
 ) -> Result<Vec<FieldChange>> {
-    let edits: Vec<_> = edits
-        .iter()
-        .filter(|(_, after)| preview::is_relevant(&after.id()))
-        .collect();
-    let Some((_, first)) = edits.first() else {
+    // Of new objects, only a health check acts on the Machines that are there.
+    proposals.retain(|own| !own.is_new || own.live.kind() == "MachineHealthCheck");
+    proposals.retain(|own| {
+        own.versions
+            .iter()
+            .any(|version| version.after != own.before)
+    });
+    let has_clusters = catalog
+        .find(&GroupKind::new(GROUP, "Cluster"), None)
+        .is_some();
+    let Some(first) = proposals.first().filter(|_| has_clusters) else {
         return Ok(Vec::new());
     };
-    let namespace = first.namespace();
-    let is_together = edits
+    let namespace = first.live.namespace();
+    let is_together = proposals
         .iter()
-        .all(|(_, after)| after.namespace() == namespace);
-    let is_shared = edits
+        .all(|own| own.live.namespace() == namespace);
+    let is_shared = proposals
         .iter()
-        .any(|(_, after)| preview::is_shared(&after.id()));
+        .any(|own| preview::is_shared(&own.live.id()));
     let scope = if is_together && !is_shared {
         namespace
     } else {
         ""
     };
     let fleet = match read(cluster, catalog, scope).await {
-        Err(error) if is_together && error.downcast_ref().is_some_and(Error::is_forbidden) => {
+        Err(error)
+            if is_together
+                && is_shared
+                && error.downcast_ref().is_some_and(Error::is_forbidden) =>
+        {
             warn(
                 "no permission to look at other namespaces, whose Clusters may use this class too",
             );
-            read(cluster, catalog, namespace).await?
+            let mut fleet = read(cluster, catalog, namespace).await?;
+            fleet.is_narrowed = true;
+            fleet
         }
         fleet => fleet?,
     };
     for (kind, why) in &fleet.gaps {
         warn(&format!("cannot read {kind}: {why}"));
     }
-    Ok(edits
-        .into_iter()
-        .flat_map(|(before, after)| preview::changes(&fleet, before, after))
+    Ok(proposals
+        .iter()
+        .flat_map(|proposal| preview::changes(&fleet, proposal))
         .collect())
 }
 

@@ -10,14 +10,20 @@ use serde_json::Value;
 /// It comes from the InfraMachine, so it is recorded although the Machine lacks it.
 const INTERRUPTIBLE: &str = "cluster.x-k8s.io/interruptible";
 
-fn is_within(key: &str, domain: &str) -> bool {
+pub const WHICH_LABELS: &str = "by default only node-role.kubernetes.io, node-restriction.kubernetes.io and node.cluster.x-k8s.io do";
+
+pub fn is_within(key: &str, domain: &str) -> bool {
     let prefix = key.split('/').next().unwrap_or(key);
     prefix
         .strip_suffix(domain)
         .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
-fn is_for_nodes(map: &str, key: &str) -> bool {
+pub fn is_cluster_apis(key: &str) -> bool {
+    is_within(key, "cluster.x-k8s.io") || is_within(key, "clusters.x-k8s.io")
+}
+
+pub fn is_for_nodes(map: &str, key: &str) -> bool {
     is_within(key, "node.cluster.x-k8s.io")
         || (map == "labels"
             && (key.split('/').next() == Some("node-role.kubernetes.io")

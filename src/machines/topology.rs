@@ -29,6 +29,13 @@ pub const UPGRADE_HOLDS: [&str; 2] = [
     "topology.cluster.x-k8s.io/hold-upgrade-sequence",
 ];
 
+const OWNED: &str = "topology.cluster.x-k8s.io/owned";
+
+/// Whether a topology has made the object.
+pub fn is_owned(object: &Value) -> bool {
+    object.label(OWNED).is_some()
+}
+
 /// Compares `object` with the topology, if that is what manages it.
 pub fn compare(
     fleet: &Fleet,
@@ -49,7 +56,7 @@ pub fn compare(
     let owned = |settings: Settings| {
         settings
             .with_label(CLUSTER_NAME, cluster.name())
-            .with_label("topology.cluster.x-k8s.io/owned", "")
+            .with_label(OWNED, "")
     };
     let mut target = Target {
         object,
@@ -175,8 +182,7 @@ pub fn pending_upgrade(cluster: &Value, object: &Value) -> Option<String> {
         &object["spec"]["template"]["spec"]["version"],
     )
     .as_str()?;
-    let is_managed =
-        object.label("topology.cluster.x-k8s.io/owned").is_some() && object.kind() != "MachineSet";
+    let is_managed = is_owned(object) && object.kind() != "MachineSet";
     (is_managed && own != wanted).then(|| {
         format!(
             "an upgrade from {own} to {wanted} is pending, and nothing is written to it until then"

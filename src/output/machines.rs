@@ -160,16 +160,26 @@ pub struct PreviewJson<'a> {
 }
 
 fn consequence(change: &FieldChange) -> String {
-    let machines = format!(
-        "{} ({})",
-        count(change.machines.len(), "Machine"),
-        some_of(&change.machines, MOST_NAMES)
-    );
-    let effect = match change.effect {
-        Effect::Nothing => "no effect on existing Machines".into(),
-        Effect::InPlace => "in place".into(),
-        Effect::MightReplace => format!("might replace {machines}"),
-        Effect::Replaces => format!("replaces {machines}"),
+    let names = some_of(&change.machines, MOST_NAMES);
+    let mut machines = match (change.machines.len(), change.removed) {
+        (0, None) => "Machines".into(),
+        (all, Some(removed)) if removed != all => count(removed, "Machine"),
+        (all, _) => format!("{} ({names})", count(all, "Machine")),
+    };
+    if change.owners.iter().any(|owner| *owner != change.object) {
+        let owners = change
+            .owners
+            .iter()
+            .map(|owner| format!("{}/{}", owner.kind, owner.name));
+        machines += &format!(" of {}", some_of(owners, MOST_NAMES));
+    }
+    let effect = match (change.effect, change.removed) {
+        (Effect::Nothing, _) => "no effect on existing Machines".into(),
+        (Effect::InPlace, _) => "in place".into(),
+        (Effect::MightReplace, None) => format!("might replace {machines}"),
+        (Effect::MightReplace, Some(_)) => format!("might remove {machines}"),
+        (Effect::Replaces, None) => format!("replaces {machines}"),
+        (Effect::Replaces, Some(_)) => format!("removes {machines}"),
     };
     if change.note.is_empty() {
         effect
@@ -207,9 +217,14 @@ pub fn print_preview(changes: &[FieldChange]) {
             ));
         }
     }
+    let only_removes =
+        |change: &FieldChange| change.effect < Effect::Replaces || change.removed.is_some();
     out(
         style(match changes.iter().map(|change| change.effect).max() {
             None => "The edit changes no existing Cluster API object.",
+            Some(Effect::Replaces) if changes.iter().all(only_removes) => {
+                "This edit removes Machines."
+            }
             Some(Effect::Replaces) => "This edit replaces Machines.",
             Some(Effect::MightReplace) => "This edit might replace Machines.",
             Some(_) => "No Machine is replaced.",

@@ -1,15 +1,28 @@
 //! Which Machines an edit would replace, from the object before it and the server's dry run of it.
 
+mod edits;
+mod patches;
+mod reach;
 mod rules;
+mod table;
+mod template;
 
 pub use rules::Effect;
 
-use super::{GROUP, fleet::Fleet, rollout::has_same_machines, shape, topology::WORKERS};
-use crate::manifest::{Json, Object, ObjectId};
-use rules::Edit;
+use super::{GROUP, fleet::Fleet, shape};
+use crate::{
+    manifest::{Object, ObjectId, sensitive::MASK},
+    stack::{
+        compare::UNKNOWN,
+        proposal::{Proposal, Version},
+    },
+};
+use edits::Edit;
+use reach::Reach;
+use rules::Verdict;
 use serde::Serialize;
 use serde_json::Value;
-use std::collections::BTreeSet;
+use table::Rule;
 
 #[derive(Serialize)]
 pub struct FieldChange {
@@ -18,25 +31,22 @@ pub struct FieldChange {
     pub before: Value,
     pub after: Value,
     pub effect: Effect,
-    pub note: &'static str,
-    /// The Machines that are, or might be, replaced.
+    pub note: String,
+    /// The Machines that are, or might be, replaced; or those among which some are removed.
     pub machines: Vec<String>,
+    /// Their control planes, MachineDeployments and MachinePools.
+    pub owners: Vec<ObjectId>,
+    /// How many go with no others in their place.
+    pub removed: Option<usize>,
 }
 
 /// Whether edits to this object can reach Machines.
 pub fn is_relevant(id: &ObjectId) -> bool {
-    let is_providers = id.group.ends_with(&format!(".{GROUP}"))
-        && (id.group.starts_with("controlplane.") || id.kind.ends_with("Template"));
-    is_providers
-        || (id.group == GROUP
-            && [
-                "Cluster",
-                "ClusterClass",
-                "MachineDeployment",
-                "MachineSet",
-                "MachinePool",
-            ]
-            .contains(&id.kind.as_str()))
+    let role = id.group.strip_suffix(GROUP);
+    matches!(
+        role,
+        Some("" | "bootstrap." | "controlplane." | "infrastructure.")
+    ) || id.kind.ends_with("MachineTemplate")
 }
 
 /// Whether clusters in other namespaces may use this object.
@@ -44,322 +54,182 @@ pub fn is_shared(id: &ObjectId) -> bool {
     id.kind == "ClusterClass" || id.kind.ends_with("Template")
 }
 
-pub fn changes(fleet: &Fleet, before: &Value, after: &Value) -> Vec<FieldChange> {
-    let (id, mut edits) = (after.id(), Vec::new());
-    collect(Vec::new(), before, after, &mut edits);
-    let each = edits.iter().map(|edit| {
-        let (mut effect, mut note) = rules::classify(&id.group, &id.kind, edit, &edits);
-        let reached = reached(fleet, after, edit)
-            .into_iter()
-            .filter(|machine| !machine.is_deleting());
-        let mut machines: Vec<String> = reached.map(|machine| machine.name().into()).collect();
-        if id.kind.ends_with("Template") && machines.is_empty() && !fleet.gaps.is_empty() {
-            (effect, note) = (
-                effect.min(Effect::MightReplace),
-                "not all that may use the template could be read",
-            );
-        } else if id.kind.ends_with("Template") && machines.is_empty() {
-            (effect, note) = (Effect::Nothing, "only future Machines get it");
-        } else if effect >= Effect::MightReplace && machines.is_empty() && fleet.gaps.is_empty() {
-            (effect, note) = (Effect::Nothing, "there is no Machine that it would replace");
-        } else if effect == Effect::Replaces
-            && shape::either(
-                &after["spec"]["rollout"]["strategy"],
-                &after["spec"]["strategy"],
-            )["type"]
-                == "OnDelete"
-        {
-            note = "with the OnDelete strategy, each stays until it is deleted";
-        }
-        machines.retain(|_| effect >= Effect::MightReplace);
-        let field = edit.path.join(".").replace(".[", "[");
-        FieldChange {
-            object: id.clone(),
-            field,
-            before: edit.before.clone(),
-            after: edit.after.clone(),
-            effect,
-            note,
-            machines,
-        }
-    });
-    each.collect()
-}
-
-fn collect<'a>(path: Vec<String>, before: &'a Value, after: &'a Value, edits: &mut Vec<Edit<'a>>) {
-    let below = |step: String| [path.as_slice(), &[step]].concat();
-    let is_keyed = path
-        .last()
-        .is_some_and(|last| WORKERS.iter().any(|(_, list, _)| list == last));
-    let is_whole_entry = path.last().is_some_and(|last| last.starts_with('['))
-        && (before.is_null() || after.is_null());
-    if before == after {
-        return;
-    }
-    if is_keyed {
-        let key = |entry: &'a Value| shape::either(&entry["name"], &entry["class"]).text();
-        let find = |list: &'a Value, name: &str| {
-            list.items()
-                .iter()
-                .find(|entry| key(entry) == name)
-                .unwrap_or(&Value::Null)
+pub fn changes(fleet: &Fleet, proposal: &Proposal) -> Vec<FieldChange> {
+    let edits_of = |version: &Version| edits::between(&proposal.before, &version.after);
+    let by_version: Vec<Vec<Edit>> = proposal.versions.iter().map(edits_of).collect();
+    let is_same = |one: &Edit, other: &Edit| one.path == other.path && one.after == other.after;
+    let mut changes = Vec::new();
+    for (position, (version, all)) in proposal.versions.iter().zip(&by_version).enumerate() {
+        let judge = Judge {
+            fleet,
+            live: &proposal.live,
+            version,
+            all,
         };
-        let names: BTreeSet<&str> = before
-            .items()
-            .iter()
-            .chain(after.items())
-            .map(key)
-            .collect();
-        names.into_iter().for_each(|name| {
-            collect(
-                below(format!("[{name}]")),
-                find(before, name),
-                find(after, name),
-                edits,
-            )
-        });
-    } else if (before.is_object() || after.is_object()) && !is_whole_entry {
-        let keys: BTreeSet<&String> = before
-            .entries()
-            .chain(after.entries())
-            .map(|(key, _)| key)
-            .collect();
-        keys.into_iter()
-            .for_each(|key| collect(below(key.clone()), &before[key], &after[key], edits));
-    } else {
-        edits.push(Edit {
-            path,
-            before,
-            after,
-        });
-    }
-}
-
-/// The Machines below an owner, through its MachineSets.
-fn below<'a>(fleet: &'a Fleet, owner: &Value) -> Vec<&'a Value> {
-    fleet
-        .children(owner)
-        .into_iter()
-        .flat_map(|child| {
-            if child.kind() == "MachineSet" {
-                fleet.children(child)
-            } else {
-                vec![child]
+        let (shown_before, shown_after) = proposal.masked(version);
+        let shown = edits::between(&shown_before, &shown_after);
+        for edit in all {
+            let has_it = |edits: &Vec<Edit>| edits.iter().any(|other| is_same(edit, other));
+            if by_version[..position].iter().any(has_it) {
+                continue;
             }
-        })
-        .collect()
+            let mut change = judge.change(edit);
+            if !by_version.iter().all(has_it) {
+                change.depends_on_deployer(&version.deployer);
+            }
+            if let Some(shown) = shown.iter().find(|shown| shown.path == edit.path) {
+                change.before.clone_from(&shown.before);
+                change.after.clone_from(&shown.after);
+            }
+            changes.push(change);
+        }
+    }
+    changes
 }
 
-fn of_control_plane<'a>(fleet: &'a Fleet, cluster: &Value) -> Vec<&'a Value> {
-    fleet
-        .control_plane(cluster)
-        .map(|owner| below(fleet, owner))
-        .unwrap_or_default()
-}
-
-/// The Machines of the workers whose entry in this list of the topology fits.
-fn of_workers<'a>(
-    fleet: &'a Fleet,
-    cluster: &Value,
-    list: &str,
-    fits: impl Fn(&Value) -> bool,
-) -> Vec<&'a Value> {
-    let Some((kind, _, label)) = WORKERS.iter().find(|(_, own, _)| *own == list) else {
-        return Vec::new();
-    };
-    let entries = cluster["spec"]["topology"]["workers"][list].items();
-    let is_chosen = |owner: &&Value| {
-        entries
-            .iter()
-            .any(|entry| fits(entry) && owner.label(label) == entry["name"].as_str())
-    };
-    fleet
-        .members(cluster, kind)
-        .into_iter()
-        .filter(is_chosen)
-        .flat_map(|owner| below(fleet, owner))
-        .collect()
-}
-
-fn mentions(node: &Value, class: &Value, template: &ObjectId) -> bool {
-    shape::referent(node, class).as_ref() == Some(template)
-        || node
-            .entries()
-            .any(|(_, child)| mentions(child, class, template))
-}
-
-fn reached<'a>(fleet: &'a Fleet, after: &Value, edit: &Edit) -> Vec<&'a Value> {
-    let (id, path) = (
-        after.id(),
-        edit.path
-            .iter()
-            .map(|step| step.trim_matches(['[', ']']))
-            .collect::<Vec<_>>(),
-    );
-    let in_cluster = |cluster: &Value, key: &str, path: &[&str]| match path {
-        ["controlPlane", ..] => of_control_plane(fleet, cluster),
-        ["workers", list, name, ..] => {
-            of_workers(fleet, cluster, list, |entry| entry[key] == *name)
-        }
-        _ => fleet.members(cluster, "Machine"),
-    };
-    let classed = fleet
-        .each_cluster()
-        .filter_map(|cluster| Some((cluster, fleet.get(&shape::class_of(cluster)?)?)));
-    match (id.kind.as_str(), fleet.get(&id)) {
-        ("Cluster", Some(cluster)) => {
-            in_cluster(cluster, "name", path.get(2..).unwrap_or_default())
-        }
-        ("ClusterClass", _) => {
-            let users = classed.filter(|(_, class)| class.id() == id);
-            users
-                .flat_map(|(cluster, _)| {
-                    in_cluster(cluster, "class", path.get(1..).unwrap_or_default())
-                })
-                .collect()
-        }
-        // A template reaches existing Machines only through a class, which copies it under a new name.
-        (kind, _) if kind.ends_with("Template") => {
-            let through = |(cluster, class): (&Value, &Value)| {
-                let uses_it = |node: &Value| mentions(node, class, &id);
-                let workers = WORKERS.iter().flat_map(|(_, list, _)| {
-                    let fits = |entry: &Value| {
-                        class["spec"]["workers"][list]
-                            .items()
-                            .iter()
-                            .any(|own| own["class"] == entry["class"] && uses_it(own))
-                    };
-                    of_workers(fleet, cluster, list, fits)
-                });
-                let control_plane = of_control_plane(fleet, cluster)
-                    .into_iter()
-                    .filter(|_| uses_it(&class["spec"]["controlPlane"]));
-                control_plane.chain(workers).collect::<Vec<_>>()
-            };
-            classed.flat_map(through).collect()
-        }
-        // An edit that goes back to an earlier template keeps the Machines that still have it.
-        ("MachineDeployment", Some(live)) if path.get(1) == Some(&"template") => fleet
-            .children(live)
-            .into_iter()
-            .filter(|set| !has_same_machines(after, set))
-            .flat_map(|set| fleet.children(set))
-            .collect(),
-        (_, Some(live)) => below(fleet, live),
-        (_, None) => fleet
-            .machines()
-            .filter(|machine| machine.controller_id().as_ref() == Some(&id))
-            .collect(),
+impl FieldChange {
+    fn depends_on_deployer(&mut self, deployer: &str) {
+        self.effect = self.effect.min(Effect::MightReplace);
+        self.note = format!("if {deployer} deploys it; --field-manager says who does");
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use serde_json::json;
+/// Judges the edits that lead to one version of an object.
+struct Judge<'a> {
+    fleet: &'a Fleet,
+    live: &'a Value,
+    version: &'a Version,
+    all: &'a [Edit],
+}
 
-    #[test]
-    fn each_kind_has_its_own_rules() {
-        let entry =
-            |fields: Value| json!({"topology": {"workers": {"machineDeployments": [fields]}}});
-        let cases = [
-            (
-                "KubeadmControlPlane",
-                json!({"kubeadmConfigSpec": {"clusterConfiguration": {"dns": {"imageTag": "x"}}}}),
-                Effect::Nothing,
-            ),
-            (
-                "KubeadmControlPlane",
-                json!({"kubeadmConfigSpec": {"format": "cloud-config", "files": []}}),
-                Effect::Nothing,
-            ),
-            (
-                "KubeadmControlPlane",
-                json!({"kubeadmConfigSpec": {"preKubeadmCommands": ["x"]}}),
-                Effect::Replaces,
-            ),
-            (
-                "KubeadmControlPlane",
-                json!({"kubeadmConfigSpec": {"initConfiguration": {"skipPhases": ["x"]}}}),
-                Effect::MightReplace,
-            ),
-            (
-                "RKE2ControlPlane",
-                json!({"agentConfig": {"nodeAnnotations": {"a": "b"}}}),
-                Effect::Replaces,
-            ),
-            (
-                "RKE2ControlPlane",
-                json!({"machineTemplate": {"nodeDrainTimeout": "4m"}}),
-                Effect::InPlace,
-            ),
-            (
-                "RKE2ControlPlane",
-                json!({"registrationAddress": "x"}),
-                Effect::Nothing,
-            ),
-            (
-                "TalosControlPlane",
-                json!({"controlPlaneConfig": {"a": 1}}),
-                Effect::MightReplace,
-            ),
-            (
-                "MachineDeployment",
-                json!({"template": {"spec": {"failureDomain": "a"}}}),
-                Effect::Replaces,
-            ),
-            (
-                "MachineSet",
-                json!({"template": {"spec": {"version": "v2"}}}),
-                Effect::Nothing,
-            ),
-            (
-                "MachinePool",
-                json!({"template": {"spec": {"version": "v2"}}}),
-                Effect::MightReplace,
-            ),
-            (
-                "Cluster",
-                entry(json!({"name": "w", "metadata": {"labels": {"a": "b"}}})),
-                Effect::InPlace,
-            ),
-            (
-                "Cluster",
-                entry(json!({"name": "w", "variables": {"overrides": [1]}})),
-                Effect::MightReplace,
-            ),
-            (
-                "ClusterClass",
-                json!({"patches": [1]}),
-                Effect::MightReplace,
-            ),
-            (
-                "DevMachinePoolTemplate",
-                json!({"template": {"spec": {"a": 1}}}),
-                Effect::MightReplace,
-            ),
-        ];
-        for (kind, spec, expected) in cases {
-            let before = if kind == "Cluster" {
-                json!({"spec": entry(json!({"name": "w"}))})
-            } else {
-                json!({})
-            };
-            let (after, mut edits) = (json!({"spec": spec}), Vec::new());
-            collect(Vec::new(), &before, &after, &mut edits);
-            let group = if kind.ends_with("ControlPlane") {
-                "controlplane.cluster.x-k8s.io"
-            } else {
-                GROUP
-            };
-            assert_eq!(
-                edits
-                    .iter()
-                    .map(|edit| rules::classify(group, kind, edit, &edits).0)
-                    .max(),
-                Some(expected),
-                "{kind} {spec}"
-            );
+impl Judge<'_> {
+    /// With its values masked.
+    fn change(&self, edit: &Edit) -> FieldChange {
+        let Self { fleet, live, .. } = *self;
+        let after = &self.version.after;
+        let steps = edit.steps();
+        let rule = rules::find(live, &steps);
+        let mut verdict = rules::settle(rule, live, edit, self.all);
+        let mut reach = Reach::of_edit(fleet, live, after, &steps);
+        let mut removed = None;
+        match rule {
+            _ if self.version.is_made_anew && !is_shared(&live.id()) => {
+                verdict = Verdict::new(Effect::Replaces, "the object is deleted and made anew");
+                reach = Reach::of_edit(fleet, live, after, &[]);
+            }
+            Rule::Replicas => (verdict, removed) = scaling(edit, &reach),
+            Rule::Workers if edit.after.is_null() && !reach.machines.is_empty() => {
+                removed = Some(reach.machines.len());
+            }
+            _ => verdict = by_owners(verdict, rule, &reach, after),
         }
+        if verdict.effect.is_harmless()
+            && let Some(rolled) = patches::rolled(fleet, live, after, edit)
+        {
+            let through_patches = Reach::of_parts(fleet, &rolled.parts);
+            if through_patches.is_open || !through_patches.machines.is_empty() {
+                verdict = Verdict::might(rolled.note);
+                reach = through_patches;
+            }
+        }
+        if verdict.effect == Effect::Replaces && edit.after.to_string().contains(UNKNOWN) {
+            verdict = Verdict::might("the value is known only after apply");
+        }
+        if reach.machines.is_empty() {
+            verdict = self.without_machines(verdict, rule, &reach);
+        }
+        if verdict.effect.is_harmless() {
+            (reach, removed) = (Reach::default(), None);
+        }
+        FieldChange {
+            object: live.id(),
+            field: edit.field.clone(),
+            before: MASK.into(),
+            after: MASK.into(),
+            effect: verdict.effect,
+            note: verdict.note,
+            machines: (reach.machines.iter())
+                .map(|machine| machine.name().into())
+                .collect(),
+            owners: reach.owners.iter().map(|owner| owner.id()).collect(),
+            removed,
+        }
+    }
+
+    fn without_machines(&self, verdict: Verdict, rule: Rule, reach: &Reach) -> Verdict {
+        let is_at_stake = !verdict.effect.is_harmless() || rule == Rule::ForPatches;
+        if is_at_stake && !self.fleet.is_whole() {
+            Verdict::might("not all that it may reach could be read")
+        } else if verdict.effect.is_harmless() || reach.is_open {
+            verdict
+        } else if self.live.kind().ends_with("Template") {
+            Verdict::nothing("only future Machines get it")
+        } else {
+            Verdict::nothing("there is no Machine that it would replace")
+        }
+    }
+}
+
+/// Corrects a verdict for the kinds and strategies of those who own the Machines.
+fn by_owners(verdict: Verdict, rule: Rule, reach: &Reach, after: &Value) -> Verdict {
+    let owners = &reach.owners;
+    let is_on_delete = |owner: &Value| {
+        let spec = &owner["spec"];
+        shape::either(&spec["rollout"]["strategy"], &spec["strategy"])["type"] == "OnDelete"
+    };
+    let is_unknown = |owner: &&Value| {
+        shape::is_control_plane(owner) && !rules::is_known_control_plane(owner.kind())
+    };
+    let are_pools = !owners.is_empty() && owners.iter().all(|owner| owner.kind() == "MachinePool");
+    match verdict.effect {
+        _ if rule == Rule::StrategyType && owners.iter().any(|owner| is_on_delete(owner)) => {
+            Verdict::might(rules::RELEASES)
+        }
+        Effect::InPlace if owners.iter().any(is_unknown) => {
+            Verdict::might("that is the control plane provider's choice")
+        }
+        Effect::Replaces if are_pools && rule != Rule::Workers => {
+            Verdict::might("that is the provider's choice")
+        }
+        Effect::Replaces if is_on_delete(after) => Verdict::new(
+            Effect::Replaces,
+            "with the OnDelete strategy, each stays until it is deleted",
+        ),
+        _ => verdict,
+    }
+}
+
+/// Also gives the number of Machines that go.
+fn scaling(edit: &Edit, reach: &Reach) -> (Verdict, Option<usize>) {
+    let count = |value: &Value| usize::try_from(value.as_u64()?).ok();
+    let Some(wanted) = count(&edit.after) else {
+        return (
+            Verdict::might("the count that it then gets may be lower"),
+            None,
+        );
+    };
+    let existing = reach.machines.len();
+    // A topology may have left the count to an autoscaler until now.
+    let current = (reach.owners.first())
+        .and_then(|owner| count(&owner["spec"]["replicas"]))
+        .or(count(&edit.before))
+        .unwrap_or(existing);
+    if wanted >= current {
+        return (Verdict::nothing("it scales"), None);
+    }
+    let running = if existing == 0 {
+        current
+    } else {
+        current.min(existing)
+    };
+    match running.saturating_sub(wanted) {
+        0 => (
+            Verdict::might("it scales down while Machines are being made"),
+            None,
+        ),
+        removed => (
+            Verdict::new(Effect::Replaces, "it scales down"),
+            Some(removed),
+        ),
     }
 }
