@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// What Machine admission fills in.
-const DEFAULT_DELETION_TIMEOUT: (&str, &str) = ("nodeDeletionTimeout", "10s");
+pub const DEFAULT_DELETION_TIMEOUT: (&str, &str) = ("nodeDeletionTimeout", "10s");
 /// The gates that a KubeadmControlPlane adds by itself.
 const KUBEADM_GATES: [&str; 6] = [
     "NodeKubeadmLabelsAndTaintsSet",

@@ -2,7 +2,7 @@
 
 use super::{
     CLUSTER_NAME,
-    compare::{Finding, Target},
+    compare::{DEFAULT_DELETION_TIMEOUT, Finding, Target},
     fleet::Fleet,
     shape::{Settings, entries, externals, is_control_plane},
 };
@@ -136,6 +136,35 @@ pub fn owner_to_machine(
             .metadata(&["metadata"], wanted);
         }
     }
+}
+
+/// What may free a Machine that is stuck in its deletion still reaches it. Its metadata does not change any more.
+pub fn owner_to_deleting_machine(owner: &Value, machine: &Value, findings: &mut Vec<Finding>) {
+    let other_fields: &[&str] = match owner.kind() {
+        "MachineSet" => &["taint", "readiness gate", "field"],
+        "KubeadmControlPlane" => &["taint"],
+        "RKE2ControlPlane" => &[],
+        _ => return,
+    };
+    let (wanted, managers) = &wanted_by(owner, machine);
+    let mut found = Vec::new();
+    Target {
+        object: machine,
+        managers,
+        findings: &mut found,
+    }
+    .spec(wanted);
+    found.retain(|finding| other_fields.contains(&finding.field.as_str()));
+    // These are patched and not applied, so they go whoever has set them.
+    let actual = Settings::read(&Value::Null, &machine["spec"]).timeouts;
+    let is_left = |_: &Target, key: &str| (key, actual[key].as_str()) != DEFAULT_DELETION_TIMEOUT;
+    Target {
+        object: machine,
+        managers,
+        findings,
+    }
+    .compare("timeout", &wanted.timeouts, &actual, is_left);
+    findings.extend(found);
 }
 
 fn wanted_by<'a>(owner: &Value, machine: &'a Value) -> (Settings, Vec<&'a str>) {

@@ -204,11 +204,11 @@ impl Reader<'_> {
                 .catalog
                 .find(kind, None)
                 .ok_or_else(|| format!("the server does not serve {kind}"))?;
-            // Of providers' machines and configs only the metadata counts, and their specs can be large.
+            // Of most providers' machines and configs only the metadata counts, and their specs can be large.
             let needs_spec = kind.group == GROUP
                 || kind.kind.contains("ControlPlane")
                 || kind.group.starts_with("controlplane.")
-                || kind.kind == "RKE2Config";
+                || ["KubeadmConfig", "RKE2Config"].contains(&kind.kind.as_str());
             let namespace = if namespaces.len() == 1 {
                 namespaces.first().map_or("", String::as_str)
             } else {

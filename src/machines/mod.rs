@@ -5,6 +5,7 @@ mod edges;
 pub mod fleet;
 pub mod forecast;
 mod node;
+mod outdated;
 pub mod preview;
 mod rollout;
 mod shape;
@@ -13,6 +14,7 @@ pub mod tree;
 pub mod wait;
 
 pub use compare::{Finding, Problem};
+pub use outdated::BOOTSTRAP_SETTING;
 
 const GROUP: &str = "cluster.x-k8s.io";
 const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";

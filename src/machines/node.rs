@@ -2,10 +2,11 @@
 
 use super::{
     compare::{Finding, Target},
-    shape::{Entries, entries, taint_key},
+    shape::{Entries, Settings, entries, taint_key},
 };
-use crate::manifest::{Json, Object};
+use crate::manifest::{Json, Object, text::some_of};
 use serde_json::Value;
+use std::collections::HashMap;
 
 /// It comes from the InfraMachine, so it is recorded although the Machine lacks it.
 const INTERRUPTIBLE: &str = "cluster.x-k8s.io/interruptible";
@@ -28,6 +29,27 @@ pub fn is_for_nodes(map: &str, key: &str) -> bool {
         || (map == "labels"
             && (key.split('/').next() == Some("node-role.kubernetes.io")
                 || is_within(key, "node-restriction.kubernetes.io")))
+}
+
+/// A note on the labels that an owner gives its Machines, and that someone may expect on their Nodes in vain.
+pub fn stranded_labels(owner: &Value, nodes: &HashMap<String, Value>) -> Option<String> {
+    let is_synced = |key: &str| {
+        let mut records = nodes
+            .values()
+            .filter_map(|node| node.annotation("cluster.x-k8s.io/labels-from-machine"));
+        records.any(|keys| keys.split(',').any(|own| own == key))
+    };
+    let mut labels = Settings::of_template(owner).labels;
+    labels.retain(|key, _| {
+        let selects = !owner["spec"]["selector"]["matchLabels"][key].is_null();
+        !selects && !is_cluster_apis(key) && !is_for_nodes("labels", key) && !is_synced(key)
+    });
+    (!labels.is_empty()).then(|| {
+        format!(
+            "labels that do not reach Nodes: {}; {WHICH_LABELS}",
+            some_of(labels.keys(), 5)
+        )
+    })
 }
 
 /// `rke2_config` is the bootstrap config of an RKE2 control plane Machine.

@@ -174,6 +174,24 @@ pub fn unmatched_workers(
     }
 }
 
+/// No topology follows an edit of its class until the class's own controller has processed that.
+pub fn unprocessed(class: &Value) -> Option<Finding> {
+    let (seen, latest) = (
+        class["status"]["observedGeneration"].as_i64()?,
+        class.generation()?,
+    );
+    let [actual, wanted] = [seen, latest].map(|generation| generation.to_string());
+    (seen < latest).then(|| {
+        Finding::new(
+            &class.id(),
+            "processed generation",
+            "",
+            Some(&wanted),
+            Some(&actual),
+        )
+    })
+}
+
 /// The topology writes nothing to an object that waits for its turn in an upgrade.
 pub fn pending_upgrade(cluster: &Value, object: &Value) -> Option<String> {
     let wanted = cluster["spec"]["topology"]["version"].as_str()?;

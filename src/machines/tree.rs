@@ -3,7 +3,7 @@
 use super::{
     Finding, edges,
     fleet::Fleet,
-    node, rollout,
+    node, outdated, rollout,
     shape::{self, condition},
     topology,
 };
@@ -41,6 +41,9 @@ pub struct Report {
     /// Signs that Machines are being replaced.
     pub rollouts: Vec<String>,
     pub has_unprocessed_edits: bool,
+    /// A Cluster does not show which generation of its class it has seen, so only time tells.
+    #[serde(skip)]
+    pub class_written: Option<Timestamp>,
 }
 
 impl Branch {
@@ -115,9 +118,10 @@ impl Walk<'_> {
                 .map(|sign| format!("{}/{}: {sign}", object.kind(), object.name())),
         );
         let notes = [
-            object
-                .is_deleting()
-                .then(|| "being deleted, so not compared".into()),
+            object.is_deleting().then(|| match object.kind() {
+                "Machine" => "being deleted, so only what still reaches it is compared".into(),
+                _ => "being deleted, so not compared".into(),
+            }),
             is_paused.then(|| "paused, so its controller propagates nothing".into()),
             is_behind.then(|| "its controller has not processed its latest generation".into()),
             upgrade,
@@ -159,6 +163,12 @@ impl Walk<'_> {
             .not_checked
             .extend(absent.map(|id| format!("what {} hands down: it does not exist", id.short())));
 
+        if let Some(class) = shape::class_of(cluster).and_then(|id| fleet.get(&id)) {
+            branch.findings.extend(topology::unprocessed(class));
+            let writes = class["metadata"]["managedFields"].items().iter();
+            let written = writes.filter_map(|entry| entry["time"].time()).max();
+            self.report.class_written = self.report.class_written.max(written);
+        }
         topology::unmatched_workers(
             fleet,
             cluster,
@@ -203,6 +213,11 @@ impl Walk<'_> {
             return branch;
         }
         topology::compare(fleet, self.cluster, owner, &mut branch.findings);
+        if let Some(Ok(nodes)) = fleet.nodes.get(&self.cluster.id())
+            && owner.kind() != "MachineSet"
+        {
+            branch.notes.extend(node::stranded_labels(owner, nodes));
+        }
         let (sets, machines): (Vec<_>, Vec<_>) = fleet
             .children(owner)
             .into_iter()
@@ -246,9 +261,22 @@ impl Walk<'_> {
     fn machine(&mut self, owner: Option<&Value>, machine: &Value) -> Branch {
         let (fleet, mut branch) = (self.fleet, self.branch(machine));
         if machine.is_deleting() {
+            if let Some(owner) = owner {
+                edges::owner_to_deleting_machine(owner, machine, &mut branch.findings);
+            }
             return branch;
         }
         edges::owner_to_machine(fleet, owner, machine, &mut branch.findings);
+        let lagging = owner.map_or(Vec::new(), |owner| {
+            outdated::findings(fleet, owner, machine)
+        });
+        if !lagging.is_empty() {
+            self.report.rollouts.push(format!(
+                "Machine/{}: its replacement is pending",
+                machine.name()
+            ));
+        }
+        branch.findings.extend(lagging);
         self.report.checked.machines += 1;
         self.report.checked.provider_objects += shape::externals(machine)
             .filter(|id| fleet.has_read(id))

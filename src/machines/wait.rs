@@ -12,6 +12,7 @@ use crate::{
     manifest::{Object, ObjectId},
 };
 use anyhow::Result;
+use jiff::SignedDuration;
 use std::{
     collections::HashMap,
     sync::Arc,
@@ -30,6 +31,9 @@ const POLL: Duration = Duration::from_secs(5);
 
 /// How long a controller gets to look at a fresh edit, which may start a rollout without leaving any drift.
 const CONTROLLER_LAG: Duration = Duration::from_secs(15);
+
+/// How long topologies get to follow a class that has been processed.
+const TOPOLOGY_LAG: SignedDuration = SignedDuration::from_secs(5);
 
 /// Also ends early if `stops_on_rollout` is set and there is one. `on_progress` sees every report but the last.
 pub async fn until_propagated(
@@ -52,8 +56,11 @@ pub async fn until_propagated(
                 format!("Machine/{}: it was replaced or removed meanwhile", id.name)
             }),
         );
-        let may_yet_roll =
-            stops_on_rollout && report.has_unprocessed_edits && started.elapsed() < CONTROLLER_LAG;
+        let has_new_class = report.class_written.is_some_and(|written| {
+            reader.cluster.now().duration_since(written).abs() < TOPOLOGY_LAG
+        });
+        let is_unprocessed = report.has_unprocessed_edits && started.elapsed() < CONTROLLER_LAG;
+        let may_yet_roll = stops_on_rollout && (is_unprocessed || has_new_class);
         if (report.findings().is_empty() && report.not_checked.is_empty() && !may_yet_roll)
             || (stops_on_rollout && !report.rollouts.is_empty())
         {

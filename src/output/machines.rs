@@ -3,7 +3,7 @@
 use super::console::{self as screen, message, out, plain};
 use crate::{
     machines::{
-        Finding, Problem,
+        BOOTSTRAP_SETTING, Finding, Problem,
         preview::{Effect, FieldChange},
         tree::{Branch, Report},
     },
@@ -28,6 +28,12 @@ pub fn describe(finding: &Finding) -> String {
         .to_owned();
     match finding.problem {
         _ if finding.field == "object" => "does not exist".into(),
+        _ if finding.field == BOOTSTRAP_SETTING => {
+            format!(
+                "{} differs from the control plane's, so a replacement is pending",
+                finding.key
+            )
+        }
         Problem::Missing => format!("{subject} is missing, wanted {wanted:?}"),
         Problem::Different => format!("{subject} is {actual:?}, wanted {wanted:?}"),
         Problem::LeftBehind => format!("{subject} is left behind as {actual:?}, wanted none"),

@@ -20,6 +20,10 @@ pub fn install_schemaless_crds(api: &Api) -> Result<()> {
     })
 }
 
+fn agent_config() -> Value {
+    json!({"nodeAnnotations": {"from": "rke2"}})
+}
+
 pub struct Fleet {
     pub api: Api,
     pub namespace: String,
@@ -82,7 +86,7 @@ impl Fleet {
             json!({"spec": machine})
         };
         template["metadata"] = metadata;
-        let spec = json!({"version": "v1.33.1+rke2r1", "rolloutStrategy": {"type": "RollingUpdate"}, "machineTemplate": template});
+        let spec = json!({"version": "v1.33.1+rke2r1", "rolloutStrategy": {"type": "RollingUpdate"}, "machineTemplate": template, "agentConfig": agent_config()});
         self.object("controlplane.", "RKE2ControlPlane", "prod", spec)
     }
 
@@ -162,7 +166,7 @@ impl Fleet {
                 "bootstrap.",
                 "RKE2Config",
                 &format!("{name}-boot"),
-                json!({"agentConfig": {"nodeAnnotations": {"from": "rke2"}}}),
+                json!({"agentConfig": agent_config()}),
             ),
         ];
         externals.into_iter().try_for_each(|object| {

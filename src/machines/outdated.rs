@@ -1,0 +1,146 @@
+//! Bootstrap configs that differ from their control plane, which therefore replaces their Machines.
+
+use super::{Finding, fleet::Fleet, shape};
+use crate::manifest::{Json, Object};
+use serde_json::Value;
+
+/// The field of a [`Finding`] that only a new Machine ends.
+pub const BOOTSTRAP_SETTING: &str = "bootstrap setting";
+
+const RKE2_FIELDS: [&str; 6] = [
+    "agentConfig",
+    "files",
+    "gzipUserData",
+    "postRKE2Commands",
+    "preRKE2Commands",
+    "privateRegistriesConfig",
+];
+/// Those that the controller copies unchanged, in every version. It adjusts kubeadm's own three sections.
+const KUBEADM_FIELDS: [&str; 10] = [
+    "bootCommands",
+    "diskSetup",
+    "files",
+    "ignition",
+    "mounts",
+    "ntp",
+    "postKubeadmCommands",
+    "preKubeadmCommands",
+    "users",
+    "verbosity",
+];
+const SERVER_CONFIG: &str = "controlplane.cluster.x-k8s.io/rke2-server-configuration";
+/// Rancher Turtles adds its agent to a config with this annotation, and the provider overlooks that.
+const TURTLES: &str = "cluster-api.cattle.io/turtles-system-agent";
+const TURTLES_FILES: [&str; 3] = [
+    "/etc/rancher/agent/connect-info-config.json",
+    "/etc/rancher/agent/config.yaml",
+    "/opt/system-agent-install.sh",
+];
+const TURTLES_COMMAND: &str = "sh /opt/system-agent-install.sh";
+
+/// No value is named, since commands and files often hold credentials.
+pub fn findings(fleet: &Fleet, control_plane: &Value, machine: &Value) -> Vec<Finding> {
+    let spec = &control_plane["spec"];
+    let (kind, wanted, fields) = match control_plane.kind() {
+        "RKE2ControlPlane" => ("RKE2Config", spec, &RKE2_FIELDS[..]),
+        "KubeadmControlPlane" => (
+            "KubeadmConfig",
+            &spec["kubeadmConfigSpec"],
+            &KUBEADM_FIELDS[..],
+        ),
+        _ => return Vec::new(),
+    };
+    let finding = |object: &Value, field: &str| {
+        Finding::new(
+            &object.id(),
+            BOOTSTRAP_SETTING,
+            field,
+            Some("the control plane's"),
+            Some("another"),
+        )
+    };
+    let mut findings = Vec::new();
+    if let Some(text) = machine.annotation(SERVER_CONFIG)
+        && !serde_json::from_str(text).is_ok_and(|own| is_same(&own, &spec["serverConfig"]))
+    {
+        findings.push(finding(machine, "serverConfig"));
+    }
+    let config = shape::externals(machine).find(|id| id.kind == kind);
+    if let Some(config) = config.and_then(|id| fleet.get(&id)) {
+        let actual = without_turtles(config);
+        for field in fields
+            .iter()
+            .filter(|field| !is_same(&actual[field], &wanted[field]))
+        {
+            findings.push(finding(config, field));
+        }
+    }
+    findings
+}
+
+fn without_turtles(config: &Value) -> Value {
+    let mut spec = config["spec"].clone();
+    if config.annotation(TURTLES).is_none() {
+        return spec;
+    }
+    if let Some(Value::Array(files)) = spec.get_mut("files") {
+        files.retain(|file| !TURTLES_FILES.contains(&file["path"].text()));
+    }
+    if let Some(Value::Array(commands)) = spec.get_mut("postRKE2Commands") {
+        commands.retain(|command| command != TURTLES_COMMAND);
+    }
+    spec
+}
+
+/// The controller's copy has passed through Go types, which leave out most zero values.
+fn is_same(one: &Value, other: &Value) -> bool {
+    let is_zero = |value: &Value| {
+        value.is_null()
+            || *value == false
+            || *value == 0
+            || *value == ""
+            || value.as_array().is_some_and(Vec::is_empty)
+    };
+    match (one, other) {
+        (Value::Object(_), Value::Object(_) | Value::Null) | (Value::Null, Value::Object(_)) => {
+            let mut keys = one.entries().chain(other.entries()).map(|(key, _)| key);
+            keys.all(|key| is_same(&one[key], &other[key]))
+        }
+        (Value::Array(own), Value::Array(others)) => {
+            own.len() == others.len()
+                && own
+                    .iter()
+                    .zip(others)
+                    .all(|(own, other)| is_same(own, other))
+        }
+        _ => one == other || (is_zero(one) && is_zero(other)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn zero_values_do_not_count_and_order_does() {
+        assert!(is_same(
+            &json!({"a": {"b": false, "c": []}, "d": ""}),
+            &Value::Null
+        ));
+        assert!(!is_same(&json!(["a", "b"]), &json!(["b", "a"])));
+        assert!(!is_same(&json!({"a": {"b": true}}), &json!({})));
+    }
+
+    #[test]
+    fn what_turtles_adds_is_overlooked() {
+        let spec =
+            json!({"files": [{"path": TURTLES_FILES[0]}], "postRKE2Commands": [TURTLES_COMMAND]});
+        let config = json!({"metadata": {"annotations": {TURTLES: ""}}, "spec": spec});
+        assert!(is_same(&without_turtles(&config), &Value::Null));
+        assert!(!is_same(
+            &without_turtles(&json!({"spec": spec})),
+            &Value::Null
+        ));
+    }
+}
