@@ -6,7 +6,7 @@ use crate::{
         forecast,
         preview::{self, Effect, FieldChange},
     },
-    manifest::ObjectId,
+    manifest::{ObjectId, proposal::Proposal},
     output::{self, Format, console, run::print_problems},
     stack::{
         apply::{Apply, Mode, Options},
@@ -14,7 +14,7 @@ use crate::{
         fields::managers::Conflicts,
         load::{Loaded, Purpose},
         node::InputObject,
-        proposal::{Proposal, Rehearsal},
+        proposal::{self, Rehearsal},
         report::Report,
     },
 };
@@ -90,7 +90,7 @@ async fn deployers_proposals(
     let mut objects: Vec<&InputObject> = loaded.plan.objects().collect();
     objects.retain(|object| is_judged(object.id()) && !loaded.plan.has_late_kind(object.id()));
     let by_kstack =
-        |id: &ObjectId| Proposal::of_outcome(report.outcomes.iter().find(|own| own.id == *id)?);
+        |id: &ObjectId| proposal::of_outcome(report.outcomes.iter().find(|own| own.id == *id)?);
     let rehearsal = Rehearsal::new(&loaded.site.cluster, manager, &console::warn);
     let foreign = rehearsal.proposals(&objects, by_kstack).await?;
     report
@@ -110,7 +110,7 @@ fn own_proposals(report: &Report) -> Vec<Proposal> {
         .outcomes
         .iter()
         .filter(|outcome| is_judged(&outcome.id));
-    judged.filter_map(Proposal::of_outcome).collect()
+    judged.filter_map(proposal::of_outcome).collect()
 }
 
 async fn forecast(loaded: &Loaded, proposals: Vec<Proposal>) -> Result<Vec<FieldChange>> {

@@ -47,6 +47,32 @@ pub struct Fleet {
 }
 
 impl Fleet {
+    #[cfg(test)]
+    pub fn of(objects: Vec<Value>) -> Self {
+        let clusters = objects.iter().filter(|object| object.kind() == "Cluster");
+        let mut fleet = Self {
+            clusters: clusters.map(Object::id).collect(),
+            objects: objects
+                .into_iter()
+                .map(|object| (object.id(), object))
+                .collect(),
+            ..Self::default()
+        };
+        fleet.index_children();
+        fleet
+    }
+
+    fn index_children(&mut self) {
+        for (id, object) in &self.objects {
+            if let Some(owner) = object.controller() {
+                self.children
+                    .entry(owner["uid"].text().into())
+                    .or_default()
+                    .push(id.clone());
+            }
+        }
+    }
+
     pub fn get(&self, id: &ObjectId) -> Option<&Value> {
         self.objects.get(id)
     }
@@ -143,15 +169,7 @@ impl Reader<'_> {
             "--workload-kubeconfig is for one cluster; name it"
         );
         fleet.queries.push(query);
-        for (id, object) in &fleet.objects {
-            object.controller().into_iter().for_each(|owner| {
-                fleet
-                    .children
-                    .entry(owner["uid"].text().into())
-                    .or_default()
-                    .push(id.clone())
-            });
-        }
+        fleet.index_children();
 
         let of_cluster = |cluster: &Value| {
             referent(&cluster["spec"]["controlPlaneRef"], cluster)

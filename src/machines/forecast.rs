@@ -7,8 +7,7 @@ use super::{
 };
 use crate::{
     cluster::{Catalog, Cluster, Error},
-    manifest::{GroupKind, Object},
-    stack::proposal::Proposal,
+    manifest::{GroupKind, Object, proposal::Proposal},
 };
 use anyhow::Result;
 

@@ -7,6 +7,7 @@ mod id;
 mod object;
 pub mod ownership;
 pub mod pod;
+pub mod proposal;
 pub mod quantity;
 pub mod read;
 pub mod selector;

@@ -12,7 +12,7 @@ use crate::manifest::{
 use json_patch::jsonptr::PointerBuf;
 use serde_json::Value;
 
-pub const UNKNOWN: &str = "(known after apply)";
+pub use crate::manifest::proposal::UNKNOWN;
 
 /// Metadata that only the server sets. A manifest saved with `kubectl get -o yaml` has it too.
 pub const SERVER_METADATA: [&str; 6] = [

@@ -5,7 +5,7 @@
 pub mod apply;
 mod catalogs;
 mod census;
-pub mod compare;
+mod compare;
 pub mod connector;
 pub mod context;
 mod criteria;

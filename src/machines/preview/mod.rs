@@ -1,6 +1,8 @@
 //! Which Machines an edit would replace, from the object before it and the server's dry run of it.
 
 mod edits;
+#[cfg(test)]
+mod every_field;
 mod patches;
 mod reach;
 mod rules;
@@ -10,12 +12,10 @@ mod template;
 pub use rules::Effect;
 
 use super::{GROUP, fleet::Fleet, shape};
-use crate::{
-    manifest::{Object, ObjectId, sensitive::MASK},
-    stack::{
-        compare::UNKNOWN,
-        proposal::{Proposal, Version},
-    },
+use crate::manifest::{
+    Object, ObjectId,
+    proposal::{Proposal, UNKNOWN, Version},
+    sensitive::MASK,
 };
 use edits::Edit;
 use reach::Reach;
@@ -66,8 +66,7 @@ pub fn changes(fleet: &Fleet, proposal: &Proposal) -> Vec<FieldChange> {
             version,
             all,
         };
-        let (shown_before, shown_after) = proposal.masked(version);
-        let shown = edits::between(&shown_before, &shown_after);
+        let shown = edits::between(&version.shown_before, &version.shown_after);
         for edit in all {
             let has_it = |edits: &Vec<Edit>| edits.iter().any(|other| is_same(edit, other));
             if by_version[..position].iter().any(has_it) {

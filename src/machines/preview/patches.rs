@@ -260,7 +260,8 @@ fn by_edited_patches<'a>(
                 operations
             });
             let is_untouched = matches!(path, [_, "definitions"]) && old == new;
-            !is_untouched && !(old.is_empty() && new.is_empty())
+            let selects_it = !old.is_empty() || !new.is_empty();
+            selects_it && !is_untouched
         });
     }
     (!parts.is_empty()).then(|| Rolled {

@@ -6,12 +6,10 @@ use std::sync::LazyLock;
 /// What may hold anything, closing braces too: a string, a raw string, a character or a comment.
 const OPAQUE: &str = r#""(?:\\.|[^"\\])*"|`[^`]*`|'(?:\\.|[^'\\])*'|/\*.*?\*/"#;
 
-static ACTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!(r"(?s)\{{\{{-?((?:{OPAQUE}|.)*?)\}}\}}")).expect("a valid pattern")
-});
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!(r"(?s){OPAQUE}|[$.\w][.\w]*|\S")).expect("a valid pattern")
-});
+static ACTION: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(&format!(r"(?s)\{{\{{-?((?:{OPAQUE}|.)*?)\}}\}}")).ok());
+static TOKEN: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(&format!(r"(?s){OPAQUE}|[$.\w][.\w]*|\S")).ok());
 
 /// What `.` stands for inside a block.
 #[derive(PartialEq)]
@@ -23,11 +21,14 @@ enum Dot {
 
 /// Each path begins with a variable's name. An empty one is all variables.
 pub fn reads(template: &str) -> Vec<Vec<&str>> {
+    let (Some(actions), Some(tokens)) = (&*ACTION, &*TOKEN) else {
+        return vec![Vec::new()];
+    };
     let mut paths = Vec::new();
     let mut blocks = Vec::new();
-    for action in ACTION.captures_iter(template) {
+    for action in actions.captures_iter(template) {
         let (_, [text]) = action.extract();
-        let tokens: Vec<&str> = TOKEN.find_iter(text).map(|token| token.as_str()).collect();
+        let tokens: Vec<&str> = tokens.find_iter(text).map(|token| token.as_str()).collect();
         if matches!(tokens.first(), Some(&("else" | "end"))) {
             blocks.pop();
         }

@@ -85,7 +85,7 @@ pub fn detect(live: &Value, manifest: &Value) -> Vec<Deployer> {
         .filter(|entry| !is_a_controllers(entry))
         .collect();
     let shares_spec =
-        |entry: &&Value| !set::within(&entry["fieldsV1"], manifest)["f:spec"].is_null();
+        |entry: &&Value| has_any_of(ownership::fields_at(entry, &["spec"]), &manifest["spec"]);
     let known = |entries: &[&Value]| {
         let mut found: Vec<Deployer> = Vec::new();
         for deployer in entries
@@ -168,6 +168,13 @@ fn of_entry(entry: &Value, live: &Value, manifest: &Value) -> Option<Deployer> {
             return None;
         };
     Some(Deployer::new(manager, method))
+}
+
+fn has_any_of(fields: &Value, content: &Value) -> bool {
+    set::members(fields).any(|(name, below)| {
+        set::child(content, name)
+            .is_some_and(|child| set::is_leaf(below) || has_any_of(below, child))
+    })
 }
 
 fn owns_last_applied(entry: &Value) -> bool {

@@ -1,13 +1,16 @@
 //! Asking the server, by dry runs, what other deployers' writes would give.
 
 use super::{
-    Proposal, Version,
     deployer::{self, Deployer, Method},
+    own::version,
     patch::{self, Sends},
 };
 use crate::{
     cluster::{Cluster, Error, Patch, Status, WriteOptions},
-    manifest::{Json, LAST_APPLIED, Object, ObjectId, ownership},
+    manifest::{
+        Json, LAST_APPLIED, Object, ObjectId, ownership,
+        proposal::{Proposal, Version},
+    },
     stack::{
         compare, desired,
         fields::{
@@ -124,18 +127,22 @@ impl<'a> Rehearsal<'a> {
         let before = compare::essence(&live, true);
         let (mut versions, mut refusal) = (Vec::new(), None);
         for deployer in deployers {
-            let after = match deployer.method {
-                Method::Kstack => {
-                    let version = own.as_mut().and_then(|own| own.versions.pop());
-                    Ok(version.map_or_else(|| before.clone(), |version| version.after))
-                }
-                _ => self.rehearse(object, &live, deployer).await,
-            };
-            match after {
+            if deployer.method == Method::Kstack {
+                let changed = own.as_mut().and_then(|own| own.versions.pop());
+                versions.push(
+                    changed.unwrap_or_else(|| version(deployer.name(), &before, &live, Vec::new())),
+                );
+                continue;
+            }
+            match self.rehearse(object, &live, deployer).await {
                 Ok(after) => versions.push(Version {
-                    after: compare::essence(&after, true),
-                    deployer: deployer.name(),
                     is_made_anew: deployer.method == Method::Recreate,
+                    ..version(
+                        deployer.name(),
+                        &before,
+                        &after,
+                        secrecy::suspect_fields(&live),
+                    )
                 }),
                 // A write that the server refuses replaces no Machine.
                 Err(error) if error.status().is_some_and(Status::is_about_content) => {
@@ -148,7 +155,6 @@ impl<'a> Rehearsal<'a> {
             return Err(refusal);
         }
         Ok(Proposal {
-            secret_fields: secrecy::suspect_fields(&live),
             live: Arc::new(live),
             before,
             versions,

@@ -1,0 +1,54 @@
+//! Proposals from kstack's own diff, and the masking that all versions get.
+
+use crate::{
+    manifest::{
+        Json,
+        proposal::{Proposal, Version},
+    },
+    stack::{
+        compare,
+        report::{Action, Outcome, States},
+    },
+};
+use serde_json::Value;
+
+/// `None` if the diff has found no change.
+pub fn of_outcome(outcome: &Outcome) -> Option<Proposal> {
+    let States {
+        before,
+        after,
+        secret_fields,
+    } = outcome.states.as_deref()?;
+    let live = before.as_ref().unwrap_or(after).clone();
+    let mut essence = compare::essence(&live, true);
+    if before.is_none() {
+        essence.take_at(&["spec"]);
+    }
+    let version = Version {
+        is_made_anew: outcome.action == Some(Action::Replaced),
+        ..version("kstack".into(), &essence, after, secret_fields.clone())
+    };
+    Some(Proposal {
+        live,
+        before: essence,
+        versions: vec![version],
+        is_new: before.is_none(),
+    })
+}
+
+pub fn version(
+    deployer: String,
+    before: &Value,
+    after: &Value,
+    secret_fields: Vec<String>,
+) -> Version {
+    let after = compare::essence(after, true);
+    let shown = compare::change(Some(before.clone()), Some(after.clone()), secret_fields);
+    Version {
+        after,
+        shown_before: shown.before.unwrap_or_default(),
+        shown_after: shown.after.unwrap_or_default(),
+        deployer,
+        is_made_anew: false,
+    }
+}
