@@ -1,78 +1,10 @@
 //! `diff machines` finds what has not propagated and nothing else. A stand-in plays Cluster API's controllers.
 
-use crate::harness::*;
+use crate::harness::{management::*, *};
 use base64::{Engine, engine::general_purpose::STANDARD};
-use std::sync::{Arc, LazyLock, RwLock};
-use xtask::{
-    fleet::Fleet,
-    sandbox::{Api, Sandbox},
-    server::Listener,
-};
+use xtask::{fleet::Fleet, sandbox::Api, server::Listener};
 
-const DEFAULTS: [u32; 3] = [120, 300, 10];
 const NODE_LABEL: &str = "node.cluster.x-k8s.io/tier";
-
-/// A management cluster with upstream's CRDs, serving only this version.
-fn management(version: &str) -> Arc<RwLock<Sandbox>> {
-    let case = Case::alone(Sandbox::start_bare());
-    for file in std::fs::read_dir(xtask::conformance::path("crds/machines")).unwrap() {
-        let mut crd = parse(&std::fs::read_to_string(file.unwrap().path()).unwrap());
-        let Some(mut only) = crd["spec"]["versions"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|own| own["name"] == version)
-            .cloned()
-        else {
-            continue;
-        };
-        (only["storage"], only["served"], only["deprecated"]) =
-            (true.into(), true.into(), false.into());
-        only.as_object_mut().unwrap().remove("deprecationWarning");
-        crd["spec"]["versions"] = json!([only]);
-        case.install(&crd.to_string());
-    }
-    case.sandbox.clone()
-}
-
-static OLD: LazyLock<Arc<RwLock<Sandbox>>> = LazyLock::new(|| management("v1beta1"));
-static NEW: LazyLock<Arc<RwLock<Sandbox>>> = LazyLock::new(|| management("v1beta2"));
-
-fn start(version: &'static str) -> (Case, Fleet) {
-    let case = Case::in_sandbox(if version == "v1beta1" {
-        OLD.clone()
-    } else {
-        NEW.clone()
-    });
-    let fleet = Fleet {
-        api: case.api.clone(),
-        namespace: case.ns.clone(),
-        version,
-    };
-    fleet.api.apply("someone", &fleet.cluster()).unwrap();
-    (case, fleet)
-}
-
-fn edit(fleet: &Fleet, object: &Value, patch: Value) {
-    fleet.api.merge(&Api::path_of(object), &patch).unwrap();
-}
-
-fn findings(case: &Case) -> Vec<String> {
-    let document = case.kstack("diff machines -o json").json();
-    let line = |finding: &Value| {
-        format!(
-            "{} {} {} {}",
-            finding["object"]["name"], finding["problem"], finding["field"], finding["key"]
-        )
-        .replace('"', "")
-    };
-    document["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|finding| line(finding).trim().to_owned())
-        .collect()
-}
 
 fn give_kubeconfig(case: &Case, kubeconfig: &Value) {
     case.put(
@@ -81,11 +13,16 @@ fn give_kubeconfig(case: &Case, kubeconfig: &Value) {
     );
 }
 
-/// The workload cluster is the shared sandbox, a second API server.
-#[test]
-#[cfg_attr(not(conformance), ignore = "needs KSTACK_CONFORMANCE_DIR")]
-fn the_whole_story_in_both_shapes() {
-    for version in ["v1beta1", "v1beta2"] {
+/// Three Machines whose Nodes are in the shared sandbox, a second API server.
+struct Prod {
+    case: Case,
+    fleet: Fleet,
+    workload: Case,
+    names: [String; 3],
+}
+
+impl Prod {
+    fn start(version: &'static str) -> Self {
         let ((case, fleet), workload) = (start(version), Case::new());
         let mut kubeconfig = workload.kubeconfig(&workload.user);
         let ca =
@@ -94,50 +31,67 @@ fn the_whole_story_in_both_shapes() {
             json!({"server": workload.sandbox().url(), "certificate-authority-data": ca});
         give_kubeconfig(&case, &kubeconfig);
         let names = ["a", "b", "c"].map(|name| format!("{}-{name}", case.ns));
-        let sync_node = |name: &str, labels: Value, recorded: &str| {
-            let metadata = json!({"name": name, "labels": labels, "annotations": {"from": "rke2", "cluster.x-k8s.io/labels-from-machine": recorded}});
-            workload
-                .api
-                .apply(
-                    "manager",
-                    &json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata}),
-                )
-                .unwrap()
+        let prod = Self {
+            case,
+            fleet,
+            workload,
+            names,
         };
-        let before = fleet
-            .api
-            .apply(
-                "someone",
-                &fleet.control_plane(json!({"labels": {"old": "x"}}), DEFAULTS),
-            )
-            .unwrap();
-        for name in &names {
-            fleet
-                .api
-                .set_status(
-                    &fleet.sync(&before, name).unwrap(),
-                    json!({"nodeRef": {"name": name}}),
-                )
-                .unwrap();
-            sync_node(name, json!({"foreign": "x"}), "");
-        }
-        case.kstack("diff machines prod")
-            .ok()
-            .says(&["No drift. Checked 1 cluster, 3 Machines, 6 provider objects, 3 Nodes."]);
-
-        let edited = fleet.control_plane(
-            json!({"labels": {NODE_LABEL: "gold"}, "annotations": {"note": "hi"}}),
-            [240, 240, 480],
+        let control_plane = put(
+            &prod.fleet,
+            &prod
+                .fleet
+                .control_plane(json!({"labels": {"old": "x"}}), TIMEOUTS),
         );
+        for name in &prod.names {
+            let machine = prod.fleet.sync(&control_plane, name).unwrap();
+            prod.fleet
+                .api
+                .set_status(&machine, json!({"nodeRef": {"name": name}}))
+                .unwrap();
+            prod.sync_node(name, json!({"foreign": "x"}), "");
+        }
+        prod
+    }
+
+    fn sync_node(&self, name: &str, labels: Value, recorded: &str) -> Value {
+        let annotations = json!({"from": "rke2", "cluster.x-k8s.io/labels-from-machine": recorded});
+        let metadata = json!({"name": name, "labels": labels, "annotations": annotations});
+        let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata});
+        self.workload.api.apply("manager", &node).unwrap()
+    }
+
+    fn edited_in_place(&self) -> Value {
+        let metadata = json!({"labels": {NODE_LABEL: "gold"}, "annotations": {"note": "hi"}});
+        self.fleet.control_plane(metadata, [240, 240, 480])
+    }
+}
+
+impl Drop for Prod {
+    fn drop(&mut self) {
+        for name in &self.names {
+            let _ = self.workload.api.delete(&format!("/api/v1/nodes/{name}"));
+        }
+    }
+}
+
+#[test]
+fn an_edit_in_place_is_previewed_and_then_missed_in_both_shapes() {
+    for version in ["v1beta1", "v1beta2"] {
+        let prod = Prod::start(version);
+        let case = &prod.case;
+        case.kstack("diff machines prod").ok().says(&[
+            "No drift. Checked 1 cluster, 3 Machines, 6 provider objects, 3 Nodes.",
+            "labels that do not reach Nodes: old",
+        ]);
         case.assert_no_writes(|| {
-            let preview = case
-                .on(&[&edited.to_string()], "diff machines --expect-no-rollout")
+            let preview = preview(case, &prod.edited_in_place())
                 .ok()
                 .says(&["No Machine is replaced."]);
-            assert_eq!(preview.stdout.matches("in place").count(), 5, "{preview}");
+            assert_eq!(preview.stdout.matches("in place").count(), 6, "{preview}");
             case.kstack("diff machines -f in.yaml").exits(1);
         });
-        let after = fleet.api.apply("someone", &edited).unwrap();
+        put(&prod.fleet, &prod.edited_in_place());
         case.kstack("diff machines").exits(1).says(&[
             "3 Machines: %ns-a, %ns-b, %ns-c",
             "label node.cluster.x-k8s.io/tier is missing, wanted \"gold\"",
@@ -145,66 +99,63 @@ fn the_whole_story_in_both_shapes() {
             "timeout nodeDeletionTimeout is \"10s\", wanted \"480s\"",
             "DevMachine/%ns-a-vm, %ns-b-vm, %ns-c-vm",
         ]);
-
-        let mut run = case.start("diff machines prod --wait --expect-no-rollout");
-        run.await_output("and 8 more: label node.cluster.x-k8s.io/tier is missing");
-        let machines = names
-            .each_ref()
-            .map(|name| fleet.sync_machine(&after, name).unwrap());
-        machines.iter().for_each(|machine| {
-            fleet
-                .sync_externals("rke2controlplane-metadata", &after, machine)
-                .unwrap()
-        });
-        run.await_output("waiting: node/");
-        let nodes = names
-            .each_ref()
-            .map(|name| sync_node(name, json!({NODE_LABEL: "gold"}), NODE_LABEL));
-        run.finish().ok().says(&["No drift"]);
-
-        workload
-            .api
-            .merge(
-                &Api::path_of(&nodes[0]),
-                &json!({"metadata": {"annotations": {"from": null}}}),
-            )
-            .unwrap();
-        sync_node(
-            &names[1],
-            json!({NODE_LABEL: "gold", "gone": "x"}),
-            &format!("gone,{NODE_LABEL}"),
-        );
-        assert_eq!(
-            findings(&case),
-            [
-                case.fill("%ns-a missing RKE2 nodeAnnotation from"),
-                case.fill("%ns-b leftBehind label gone")
-            ]
-        );
-        let mut run = case.start("diff machines --wait --expect-no-rollout");
-        run.await_output("waiting: node/");
-        fleet.api.delete(&Api::path_of(&machines[2])).unwrap();
-        run.finish()
-            .exits(1)
-            .says(&["Machine/%ns-c: it was replaced"]);
-        nodes
-            .iter()
-            .for_each(|node| _ = workload.api.delete(&Api::path_of(node)).unwrap());
     }
 }
 
 #[test]
-#[cfg_attr(not(conformance), ignore = "needs KSTACK_CONFORMANCE_DIR")]
-fn what_others_add_is_not_drift_and_what_is_broken_is() {
-    let (case, fleet) = start("v1beta2");
-    let control_plane = fleet
+fn a_wait_follows_an_edit_down_to_the_nodes_in_both_shapes() {
+    for version in ["v1beta1", "v1beta2"] {
+        let prod = Prod::start(version);
+        let control_plane = put(&prod.fleet, &prod.edited_in_place());
+        let mut run = prod
+            .case
+            .start("diff machines prod --wait --expect-no-rollout");
+        run.await_output("and 8 more: label node.cluster.x-k8s.io/tier is missing");
+        for name in &prod.names {
+            prod.fleet.sync(&control_plane, name).unwrap();
+        }
+        run.await_output("waiting: node/");
+        for name in &prod.names {
+            prod.sync_node(name, json!({NODE_LABEL: "gold"}), NODE_LABEL);
+        }
+        run.finish().ok().says(&["No drift"]);
+    }
+}
+
+#[test]
+fn a_node_can_lag_by_itself_and_a_machine_that_goes_ends_the_wait() {
+    let prod = Prod::start("v1beta2");
+    let [a, b, c] = &prod.names;
+    let unannotated = json!({"metadata": {"annotations": {"from": null}}});
+    prod.workload
         .api
-        .apply(
-            "someone",
-            &fleet.control_plane(json!({"labels": {"k": "v"}}), DEFAULTS),
-        )
+        .merge(&format!("/api/v1/nodes/{a}"), &unannotated)
         .unwrap();
-    let [a, _, c, d] = ["a", "b", "c", "d"].map(|name| fleet.sync(&control_plane, name).unwrap());
+    prod.sync_node(b, json!({"gone": "x"}), "gone");
+    assert_eq!(
+        findings(&prod.case),
+        [
+            format!("{a} missing RKE2 nodeAnnotation from"),
+            format!("{b} leftBehind label gone")
+        ]
+    );
+    let mut run = prod.case.start("diff machines --wait --expect-no-rollout");
+    run.await_output("waiting: node/");
+    prod.case
+        .remove(&prod.fleet.object("", "Machine", c, json!({})).to_string());
+    run.finish()
+        .exits(1)
+        .says(&["Machine/%ns-c: it was replaced"]);
+}
+
+#[test]
+fn what_others_add_is_not_drift() {
+    let (case, fleet) = start("v1beta2");
+    let control_plane = put(
+        &fleet,
+        &fleet.control_plane(json!({"labels": {"k": "v"}}), TIMEOUTS),
+    );
+    let [a, d] = ["a", "d"].map(|name| fleet.sync(&control_plane, name).unwrap());
     edit(
         &fleet,
         &a,
@@ -226,7 +177,16 @@ fn what_others_add_is_not_drift_and_what_is_broken_is() {
                     && request.resource != "customresourcedefinitions"),
         "{requests:#?}"
     );
+}
 
+#[test]
+fn what_is_broken_is_drift() {
+    let (case, fleet) = start("v1beta2");
+    let control_plane = put(
+        &fleet,
+        &fleet.control_plane(json!({"labels": {"k": "v"}}), TIMEOUTS),
+    );
+    let [a, _, c] = ["a", "b", "c"].map(|name| fleet.sync(&control_plane, name).unwrap());
     let condition = json!({"type": "NodeMetadataUpToDate", "status": "Unknown", "reason": "NodePatchFailed", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"});
     fleet
         .api
@@ -268,16 +228,12 @@ fn what_others_add_is_not_drift_and_what_is_broken_is() {
 }
 
 #[test]
-#[cfg_attr(not(conformance), ignore = "needs KSTACK_CONFORMANCE_DIR")]
 fn a_workload_cluster_that_cannot_be_read_is_never_called_clean() {
     let (case, fleet) = start("v1beta2");
-    let control_plane = fleet
-        .api
-        .apply(
-            "someone",
-            &fleet.control_plane(json!({"labels": {"k": "v"}}), DEFAULTS),
-        )
-        .unwrap();
+    let control_plane = put(
+        &fleet,
+        &fleet.control_plane(json!({"labels": {"k": "v"}}), TIMEOUTS),
+    );
     fleet
         .api
         .set_status(
@@ -318,148 +274,90 @@ fn a_workload_cluster_that_cannot_be_read_is_never_called_clean() {
 }
 
 #[test]
-#[cfg_attr(not(conformance), ignore = "needs KSTACK_CONFORMANCE_DIR")]
-fn a_topology_reaches_its_workers_and_old_sets_are_told_apart() {
+fn a_timeout_must_reach_a_machine_that_is_stuck_deleting() {
     let (case, fleet) = start("v1beta2");
-    let template = |prefix: &str, kind: &str| json!({"templateRef": {"apiVersion": format!("{prefix}.cluster.x-k8s.io/v1beta2"), "kind": kind, "name": "t"}});
-    let worker = json!({
-        "class": "w", "metadata": {"labels": {"from": "class", "wins": "class"}}, "deletion": {"nodeDrainTimeoutSeconds": 30},
-        "bootstrap": template("bootstrap", "RKE2ConfigTemplate"), "infrastructure": template("infrastructure", "DevMachineTemplate"),
-    });
-    let class = json!({"controlPlane": template("controlplane", "KubeadmControlPlaneTemplate"), "infrastructure": template("infrastructure", "DevClusterTemplate"), "workers": {"machineDeployments": [worker]}});
-    fleet
-        .api
-        .apply("someone", &fleet.object("", "ClusterClass", "class", class))
-        .unwrap();
-    let cluster = |version: &str, wins: &str, variables: Value| {
-        let entry = json!({"class": "w", "name": "w", "metadata": {"labels": {"wins": wins}}, "minReadySeconds": 5});
-        fleet.object("", "Cluster", "prod", json!({"topology": {"classRef": {"name": "class"}, "version": version, "variables": variables, "workers": {"machineDeployments": [entry]}}}))
-    };
-    let variables = |size: u8| json!([{"name": "size", "value": size}]);
-    fleet
-        .api
-        .apply("someone", &cluster("v1.33.0", "one", variables(1)))
-        .unwrap();
-    let spec = |image: &str, wins: &str, gate: &str| {
-        let labels = json!({"from": "class", "wins": wins, "cluster.x-k8s.io/cluster-name": "prod", "topology.cluster.x-k8s.io/owned": "", "topology.cluster.x-k8s.io/deployment-name": "w"});
-        let machine = json!({
-            "clusterName": "prod", "version": "v1.33.0", "minReadySeconds": 5, "deletion": {"nodeDrainTimeoutSeconds": 30}, "bootstrap": {"dataSecretName": "s"},
-            "infrastructureRef": fleet.reference("infrastructure.", "DevMachineTemplate", image), "readinessGates": [{"conditionType": gate}],
-            "taints": [{"key": gate, "effect": "NoSchedule", "propagation": "Always"}],
-        });
-        (
-            json!({"labels": labels}),
-            json!({"clusterName": "prod", "selector": {}, "template": {"metadata": {"labels": labels}, "spec": machine}}),
+    let labels = |value: &str| json!({"labels": {"k": value}});
+    let machine = fleet
+        .sync(
+            &put(&fleet, &fleet.control_plane(labels("old"), TIMEOUTS)),
+            "a",
         )
-    };
-    let sync_deployment = |wins: &str| {
-        let (metadata, mut spec) = spec("new", wins, "A");
-        let machine = spec["template"]["spec"].as_object_mut().unwrap();
-        let extras = json!({"template": {"spec": {"readinessGates": machine.remove("readinessGates"), "taints": machine.remove("taints")}}});
-        let object = fleet
-            .object("", "MachineDeployment", "md", spec)
-            .to_string()
-            .with(json!({"metadata": metadata}));
-        fleet.api.apply("capi-topology", &parse(&object)).unwrap();
-        fleet
-            .api
-            .apply(
-                "someone",
-                &fleet.object("", "MachineDeployment", "md", extras),
-            )
-            .unwrap()
-    };
-    assert_eq!(findings(&case), ["prod missing MachineDeployment for w"]);
-    let deployment = sync_deployment("one");
+        .unwrap();
     edit(
         &fleet,
-        &deployment,
-        json!({"metadata": {"annotations": {"cluster.x-k8s.io/paused": ""}}}),
+        &machine,
+        json!({"metadata": {"finalizers": ["example.com/hold"]}}),
     );
-    let sync_set = |image: &str, wins: &str, gate: &str| {
-        let (mut metadata, spec) = spec(image, wins, gate);
-        metadata["labels"]["cluster.x-k8s.io/deployment-name"] = "md".into();
-        fleet
-            .apply_under(
-                "capi-machinedeployment",
-                &deployment,
-                &metadata,
-                fleet.object("", "MachineSet", image, spec),
-            )
-            .unwrap()
-    };
-    let sync_machine = |set: &Value, name: &str, manager: &str| {
-        fleet
-            .sync_externals(manager, set, &fleet.sync_machine(set, name).unwrap())
-            .unwrap()
-    };
-    let (current, old) = (sync_set("new", "one", "A"), sync_set("old", "zero", "A"));
-    sync_machine(&current, "m-new", "capi-machineset");
-    sync_machine(&old, "m-old", "capi-machineset");
-    case.kstack("diff machines").ok().says(&["an old set"]);
+    fleet.api.delete(&Api::path_of(&machine)).unwrap();
+    put(&fleet, &fleet.control_plane(labels("new"), [1, 300, 10]));
+    assert_eq!(findings(&case), ["a different timeout nodeDrainTimeout"]);
+    edit(
+        &fleet,
+        &machine,
+        json!({"spec": {"deletion": {"nodeDrainTimeoutSeconds": 1}}}),
+    );
+    case.kstack("diff machines").ok();
+}
+
+#[test]
+fn a_bootstrap_config_that_lags_is_a_pending_replacement() {
+    let (case, fleet) = start("v1beta2");
+    let control_plane = fleet.control_plane(json!({"labels": {"k": "v"}}), TIMEOUTS);
+    let machine = fleet.sync(&put(&fleet, &control_plane), "a").unwrap();
+    let recorded = json!({"controlplane.cluster.x-k8s.io/rke2-server-configuration": r#"{"etcd":{"backupConfig":{}}}"#});
+    edit(
+        &fleet,
+        &machine,
+        json!({"metadata": {"annotations": recorded}}),
+    );
+    case.kstack("diff machines --expect-no-rollout").ok();
+    let settings = json!({"preRKE2Commands": ["login hush"], "serverConfig": {"cni": "cilium"}});
+    edit(&fleet, &control_plane, json!({"spec": settings}));
+    assert_eq!(
+        findings(&case),
+        [
+            "a different bootstrap setting serverConfig",
+            "a-boot different bootstrap setting preRKE2Commands"
+        ]
+    );
     case.kstack("diff machines --expect-no-rollout")
         .exits(1)
-        .says(&["MachineSet/old"]);
-    sync_machine(&old, "m-old", "capi-machineset-metadata");
-    assert_eq!(
-        findings(&case),
-        [
-            "old different label wins",
-            "old different template label wins"
-        ]
-    );
-    sync_machine(&sync_set("old", "one", "A"), "m-old", "capi-machineset");
+        .says(&["so a replacement is pending", "a rollout was not expected"])
+        .never_says(&["hush"]);
+}
 
-    let preview = |edit: &Value| case.on(&[&edit.to_string()], "diff machines --expect-no-rollout");
-    preview(&cluster("v1.33.0", "two", variables(1)))
-        .ok()
-        .says(&["machineDeployments[w].metadata.labels.wins", "in place"]);
-    preview(&cluster("v1.33.0", "one", variables(2)))
-        .exits(1)
-        .says(&["might replace 2 Machines", "variables and patches"]);
-    edit(&fleet, &deployment, json!({"spec": {"paused": true}}));
-    let mut resumed = fleet.object("", "MachineDeployment", "md", spec("new", "one", "A").1);
-    resumed["spec"]["paused"] = false.into();
-    preview(&resumed)
-        .exits(1)
-        .says(&["lets a rollout go ahead"]);
-    let reverted = fleet.object("", "MachineDeployment", "md", spec("old", "one", "A").1);
-    preview(&reverted)
-        .exits(1)
-        .says(&["replaces 1 Machine (m-new)"]);
-    case.kstack("diff -f in.yaml --force-conflicts")
-        .exits(1)
-        .says(&["Warning: ", "infrastructureRef.name replaces 1 Machine"]);
-
-    fleet
-        .api
-        .apply("someone", &cluster("v1.34.0", "two", variables(1)))
-        .unwrap();
-    assert_eq!(
-        findings(&case),
-        [
-            "md different label wins",
-            "md different template label wins"
-        ]
+#[test]
+fn a_kubeadm_config_that_lags_is_one_too() {
+    let (case, fleet) = start("v1beta2");
+    let commands = |command: &str| json!({"preKubeadmCommands": [command]});
+    let template =
+        fleet.control_plane(json!({"labels": {"k": "v"}}), TIMEOUTS)["spec"]["machineTemplate"]
+            .clone();
+    let spec = json!({"version": "v1.33.0", "machineTemplate": template, "kubeadmConfigSpec": commands("new")});
+    let control_plane = put(
+        &fleet,
+        &fleet.object("controlplane.", "KubeadmControlPlane", "prod", spec),
     );
-    case.kstack("diff machines")
-        .exits(1)
-        .says(&["an upgrade from v1.33.0 to v1.34.0 is pending"]);
-    fleet
-        .api
-        .apply("someone", &cluster("v1.33.0", "one", variables(1)))
-        .unwrap();
-    sync_set("new", "one", "B");
-    let expected = [
-        "new missing readiness gate A",
-        "new leftBehind readiness gate B",
-        "new missing taint A:NoSchedule",
-        "new leftBehind taint B:NoSchedule",
-    ];
-    assert_eq!(findings(&case)[..4], expected);
-    assert_eq!(
-        findings(&case).len(),
-        8,
-        "the Machine lags behind its set in the same four ways"
+    edit(
+        &fleet,
+        &fleet.cluster(),
+        json!({"spec": {"controlPlaneRef": {"kind": "KubeadmControlPlane"}}}),
     );
+    let machine = fleet.sync(&control_plane, "a").unwrap();
+    edit(
+        &fleet,
+        &machine,
+        json!({"spec": {"bootstrap": {"configRef": {"kind": "KubeadmConfig"}}}}),
+    );
+    let labels = json!({"labels": machine["metadata"]["labels"]});
+    for (command, lags) in [("old", 1), ("new", 0)] {
+        let config = fleet.object("bootstrap.", "KubeadmConfig", "a-boot", commands(command));
+        fleet
+            .apply_under("capi-kubeadmcontrolplane", &machine, &labels, config)
+            .unwrap();
+        assert_eq!(
+            findings(&case),
+            vec!["a-boot different bootstrap setting preKubeadmCommands"; lags]
+        );
+    }
 }

@@ -24,6 +24,8 @@ mod inventory;
 mod karmada_install;
 mod late_kinds;
 mod machines;
+mod machines_preview;
+mod machines_topology;
 mod manual;
 mod membership;
 mod messages;

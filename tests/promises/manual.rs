@@ -50,7 +50,7 @@ fn the_examples_run() {
         "kubeconfig",
         case.sandbox().kubeconfig(&case.user, "default", &url),
     );
-    xtask::fleet::install_schemaless_crds(&case.api).unwrap();
+    xtask::fleet::install_small_crds(&case.api, "v1beta2").unwrap();
     let fleet = xtask::fleet::Fleet {
         api: case.api.clone(),
         namespace: "default".into(),
@@ -91,5 +91,22 @@ fn the_examples_run() {
         case.write("example.sh", block);
         case.shell("cat example.sh >&2; bash -e -o pipefail example.sh")
             .ok();
+    }
+}
+
+#[test]
+fn the_domains_do_not_import_each_other() {
+    let domains = ["stack", "reload", "machines", "controlplane"];
+    for own in domains {
+        let others: Vec<&str> = domains.into_iter().filter(|other| *other != own).collect();
+        let import =
+            regex::Regex::new(&format!(r"(crate::|\n    )({})::", others.join("|"))).unwrap();
+        let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("src")
+            .join(own);
+        for entry in walkdir::WalkDir::new(folder).into_iter().flatten() {
+            let text = std::fs::read_to_string(entry.path()).unwrap_or_default();
+            assert!(!import.is_match(&text), "{}", entry.path().display());
+        }
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use std::{ffi::OsString, path::PathBuf, process::Command};
 use xtask::{
-    fleet::{Fleet, install_schemaless_crds},
+    fleet::{Fleet, install_small_crds},
     process::{build_plugin, path_with},
     programs::KUBECTL,
     sandbox::Sandbox,
@@ -81,7 +81,7 @@ pub fn run() -> Result<()> {
     tour.chapter(
         "See whether a label reached every Cluster API Machine (stand-ins, of which one lags)",
     );
-    install_schemaless_crds(&sandbox.api)?;
+    install_small_crds(&sandbox.api, "v1beta2")?;
     let fleet = Fleet {
         api: sandbox.api.clone(),
         namespace: "shop".into(),

@@ -4,20 +4,40 @@ use crate::sandbox::Api;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-/// For the demo and the benchmark, which do not have upstream's CRDs: the same kinds, without schemas.
-pub fn install_schemaless_crds(api: &Api) -> Result<()> {
-    let kinds = [
-        ("", "Cluster"),
-        ("", "Machine"),
-        ("", "MachineSet"),
-        ("", "MachineDeployment"),
-        ("controlplane.", "RKE2ControlPlane"),
-        ("infrastructure.", "DevMachine"),
-        ("bootstrap.", "RKE2Config"),
-    ];
-    kinds.into_iter().try_for_each(|(prefix, kind)| {
-        api.define(&format!("{prefix}cluster.x-k8s.io"), "v1beta2", kind)
-    })
+/// The same kinds as upstream's CRDs. Their schemas say only which lists are merged by key.
+pub fn install_small_crds(api: &Api, version: &str) -> Result<()> {
+    let open = |properties: Value| json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": properties});
+    let keyed = |keys: &[&str]| {
+        let mut item = open(
+            keys.iter()
+                .map(|key| (*key, json!({"type": "string"})))
+                .collect(),
+        );
+        item["required"] = json!(keys);
+        json!({"type": "array", "items": item, "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": keys})
+    };
+    let machine = open(
+        json!({"spec": open(json!({"readinessGates": keyed(&["conditionType"]), "taints": keyed(&["key", "effect"])}))}),
+    );
+    let maker = open(json!({"spec": open(json!({"template": machine}))}));
+    let any = open(json!({}));
+    for (prefix, kind, schema) in [
+        ("", "Cluster", &any),
+        ("", "ClusterClass", &any),
+        ("", "Machine", &machine),
+        ("", "MachineSet", &maker),
+        ("", "MachineDeployment", &maker),
+        ("controlplane.", "RKE2ControlPlane", &any),
+        ("controlplane.", "KubeadmControlPlane", &any),
+        ("controlplane.", "KubeadmControlPlaneTemplate", &any),
+        ("infrastructure.", "DevMachine", &any),
+        ("infrastructure.", "DevMachineTemplate", &any),
+        ("bootstrap.", "RKE2Config", &any),
+        ("bootstrap.", "KubeadmConfig", &any),
+    ] {
+        api.define_with(&format!("{prefix}cluster.x-k8s.io"), version, kind, schema)?;
+    }
+    Ok(())
 }
 
 fn agent_config() -> Value {

@@ -1,5 +1,6 @@
 //! What the tests share. In any text that passes through a [`Case`], `%ns` stands for the case's own namespace.
 
+pub mod management;
 mod manifests;
 mod proxy;
 pub mod reloading;

@@ -5,7 +5,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use std::thread;
 use xtask::{
-    fleet::{Fleet, install_schemaless_crds},
+    fleet::{Fleet, install_small_crds},
     karmada,
     sandbox::Api,
 };
@@ -31,7 +31,7 @@ impl Bench {
             namespace: "default".into(),
             version: "v1beta2",
         };
-        install_schemaless_crds(&fleet.api)?;
+        install_small_crds(&fleet.api, "v1beta2")?;
         fleet.api.apply("bench", &fleet.cluster())?;
         let control_plane = fleet.api.apply(
             "bench",

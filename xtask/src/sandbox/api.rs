@@ -167,8 +167,20 @@ impl Api {
 
     /// Installs a namespaced CRD without a schema, and waits until it is served.
     pub fn define(&self, group: &str, version: &str, kind: &str) -> Result<()> {
-        let plural = format!("{}s", kind.to_lowercase());
-        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let any = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+        self.define_with(group, version, kind, &any)
+    }
+
+    pub fn define_with(
+        &self,
+        group: &str,
+        version: &str,
+        kind: &str,
+        schema: &Value,
+    ) -> Result<()> {
+        let ending = if kind.ends_with('s') { "es" } else { "s" };
+        let plural = format!("{}{ending}", kind.to_lowercase());
+        let schema = json!({"openAPIV3Schema": schema});
         let versions = json!([{"name": version, "served": true, "storage": true, "subresources": {"status": {}}, "schema": schema}]);
         let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": versions});
         let metadata = json!({"name": format!("{plural}.{group}")});
