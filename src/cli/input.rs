@@ -39,6 +39,15 @@ impl InputFlags {
         self.filename.iter().any(|source| source == "-")
     }
 
+    /// For a report.
+    pub fn name(&self) -> String {
+        let sources = self.filename.iter().chain(&self.kustomize);
+        sources
+            .map(|source| display_name(source))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
     pub fn require(&self) -> anyhow::Result<()> {
         anyhow::ensure!(self.is_given(), "no input: pass -f FILE or -k DIR");
         Ok(())

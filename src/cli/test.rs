@@ -9,33 +9,41 @@ use super::{
 };
 use crate::{
     cluster::DryRun,
+    manifest::{Faults, duration},
     output::{self, Format, console, run::Reporter},
     stack::{
         directives,
         hook::Occasion,
-        load::{Programme, Purpose},
+        load::{self, Loaded, Namespace, Programme, Purpose},
         report::Event,
-        trial::{Cleanup, Trial, TrialName},
+        trial::{self, Cleanup, Trial, TrialName, Update},
     },
 };
-use anyhow::{Context as _, Result};
-use std::path::PathBuf;
+use anyhow::{Context as _, Result, ensure};
+use std::{path::PathBuf, time::Duration};
 
-/// Create manifests, check that they reconcile or fail as expected, and clean up
+/// Create and update manifests, check that they reconcile or fail as expected, and clean up
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   kubectl kstack test -f case/ --ephemeral-namespace
+  kubectl kstack test -f create.yaml --then update.yaml --expect-stable 30s
   kubectl kstack test -f bad.yaml --expect-error 'must be at least 1'
   kubectl kstack test -f case/ --cleanup=on-success --junit report.xml")]
 pub struct Args {
     #[command(flatten)]
     input: InputFlags,
+    /// Then apply this file or folder over the last, as a step of its own; repeatable
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::AnyPath)]
+    then: Vec<String>,
     /// Run in a fresh namespace, so that runs can go side by side
     #[arg(long)]
     ephemeral_namespace: bool,
-    /// Pass only if the run fails with a matching message
+    /// Pass only if the last step fails with a matching message
     #[arg(long, value_name = "REGEX", value_parser = directives::pattern)]
     expect_error: Option<regex::Regex>,
+    /// After each step, watch for this long, and fail if an object keeps being rewritten
+    #[arg(long, value_name = "DURATION", value_parser = duration::parse_flag)]
+    expect_stable: Option<Duration>,
     /// When to delete what the test created
     #[arg(long, value_enum, default_value_t, value_name = "WHEN")]
     cleanup: Cleanup,
@@ -79,6 +87,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         programme,
     )
     .await?;
+    let updates = updates(&args, session, &loaded, fresh.as_deref()).await?;
     let stack = name.stack_in(fresh.as_deref().unwrap_or(loaded.site.cluster.namespace()));
     let command = cleanup_command(
         &args,
@@ -96,14 +105,16 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let events = |event: Event| reporter.on(event);
     let trial = Trial {
         context: args.pace.context(&loaded, &stop, &events, &judging),
+        name: args.input.name(),
         plan: &loaded.plan,
         stack,
         expect_error: args.expect_error.clone(),
+        expect_stable: args.expect_stable.filter(|period| !period.is_zero()),
         cleanup: args.cleanup,
         timeout: args.pace.timeout.timeout,
         remove_deletion_defender: args.remove_deletion_defender,
     };
-    let results = trial.run().await?;
+    let results = trial.run(updates).await?;
     drop(reporter);
     output::trial::print(&results, &command, args.output);
     if let Some(path) = &args.junit {
@@ -111,6 +122,47 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(Exit::from_success(results.passed()))
+}
+
+/// All are read before the first write, so that a slip in the last does not show only after minutes.
+async fn updates<'a>(
+    args: &Args,
+    session: &'a Session,
+    loaded: &'a Loaded,
+    fresh: Option<&'a str>,
+) -> Result<Vec<Update<'a>>> {
+    let stdins = args.then.iter().filter(|source| *source == "-").count();
+    ensure!(
+        stdins + usize::from(args.input.reads_stdin()) <= 1,
+        "stdin can be read only once"
+    );
+    let namespace = match fresh {
+        Some(fresh) => Namespace::Default(fresh),
+        None => session.namespace_or(loaded.site.cluster.namespace()),
+    };
+    let programme = if args.no_hooks {
+        Programme::NO_HOOKS
+    } else {
+        Programme::APPLY
+    };
+    let mut updates = Vec::new();
+    for source in &args.then {
+        let flags = InputFlags {
+            filename: vec![source.clone()],
+            recursive: args.input.recursive,
+            kustomize: None,
+        };
+        let name = flags.name();
+        let mut input = tokio::task::spawn_blocking(move || flags.read()).await?;
+        if let Some(fresh) = fresh {
+            trial::namespace::rename_to(&mut input, fresh);
+        }
+        Faults::check(std::mem::take(&mut input.faults))?;
+        ensure!(!input.manifests.is_empty(), "{name} holds no objects");
+        let plan = Box::pin(load::update(loaded, input, namespace, programme));
+        updates.push(Update { name, plan });
+    }
+    Ok(updates)
 }
 
 fn cleanup_command(args: &Args, session: &Session, stack: &str) -> String {

@@ -149,6 +149,9 @@ impl<'a> DiffJson<'a> {
 pub struct TestJson<'a> {
     success: bool,
     namespace: &'a str,
+    /// The inputs.
+    steps: Vec<&'a str>,
+    checked: usize,
     objects: Vec<CaseJson>,
     cleanup: Option<ReportJson<OutcomeJson<'a>>>,
     cleanup_command: Option<&'a str>,
@@ -156,11 +159,14 @@ pub struct TestJson<'a> {
 
 #[derive(Serialize)]
 struct CaseJson {
-    /// Empty for the expectation on the whole run.
+    /// Empty for what is about a whole step.
     #[serde(flatten)]
     id: ObjectId,
+    /// From 1.
+    step: usize,
     result: Verdict,
     message: String,
+    checked: bool,
     unchecked: Option<String>,
     diagnosis: Vec<String>,
     seconds: f64,
@@ -168,7 +174,9 @@ struct CaseJson {
 
 impl<'a> TestJson<'a> {
     pub fn new(results: &'a Results, cleanup_command: Option<&'a str>) -> Self {
-        let entry = |case: &Case| CaseJson {
+        let entry = |step: usize, case: &Case| CaseJson {
+            step,
+            checked: case.is_checked,
             id: case.id.clone().unwrap_or_default(),
             result: case.verdict,
             message: case.message.clone(),
@@ -176,10 +184,20 @@ impl<'a> TestJson<'a> {
             diagnosis: case.details.clone(),
             seconds: seconds(case.elapsed),
         };
+        let mut objects = Vec::new();
+        for (position, step) in results.steps.iter().enumerate() {
+            objects.extend(step.cases.iter().map(|case| entry(position + 1, case)));
+        }
         Self {
             success: results.passed(),
             namespace: &results.namespace,
-            objects: results.cases.iter().map(entry).collect(),
+            steps: results
+                .steps
+                .iter()
+                .map(|step| step.name.as_str())
+                .collect(),
+            checked: results.checked(),
+            objects,
             cleanup: results.cleanup.as_ref().map(ReportJson::new),
             cleanup_command,
         }

@@ -3,7 +3,7 @@
 use super::console::{message, plain};
 use crate::stack::{
     report::Report,
-    trial::{Results, Verdict},
+    trial::{Case, Results, Verdict},
 };
 use std::time::Duration;
 
@@ -15,40 +15,59 @@ struct TestCase {
     elapsed: Duration,
 }
 
+/// A suite for each step. The clean-up is a case of the last.
 pub fn report(results: &Results) -> String {
-    let mut cases = Vec::new();
-    for case in &results.cases {
-        cases.push(TestCase {
-            name: case
-                .id
-                .as_ref()
-                .map_or("the run".into(), ToString::to_string),
-            verdict: case.verdict,
-            detail: case.message.clone(),
-            diagnosis: case.details.clone(),
-            elapsed: case.elapsed,
-        });
+    let mut suites: Vec<Vec<TestCase>> = Vec::new();
+    for step in &results.steps {
+        suites.push(step.cases.iter().map(object_case).collect());
     }
-    cases.extend(results.cleanup.as_ref().map(cleanup_case));
-    let totals = format!(
-        r#"tests="{}" failures="{}" errors="0" skipped="{}" time="{:.3}""#,
-        cases.len(),
-        cases
-            .iter()
-            .filter(|case| case.verdict == Verdict::Failed)
-            .count(),
-        results.count(Verdict::Skipped),
-        results.elapsed.as_secs_f64()
-    );
-    let elements: String = cases.iter().map(element).collect();
+    if let Some(last) = suites.last_mut() {
+        last.extend(results.cleanup.as_ref().map(cleanup_case));
+    }
+    let all = totals(suites.iter().flatten(), results.elapsed);
+    let mut xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {all}>\n");
+    for (position, (step, cases)) in results.steps.iter().zip(&suites).enumerate() {
+        // Reports tell cases apart by class and name, and an object may be in each step.
+        let (name, class, elapsed) = match suites.len() {
+            1 => ("kstack".into(), "kstack".into(), results.elapsed),
+            _ => {
+                let number = position + 1;
+                let name = escape(&plain(format!("kstack step {number}: {}", step.name)));
+                (name, format!("kstack.step{number}"), step.elapsed)
+            }
+        };
+        xml += &format!(
+            "  <testsuite name=\"{name}\" {}>\n",
+            totals(cases.iter(), elapsed)
+        );
+        xml.extend(cases.iter().map(|case| element(&class, case)));
+        xml += "  </testsuite>\n";
+    }
+    xml + "</testsuites>\n"
+}
+
+fn totals<'a>(cases: impl Iterator<Item = &'a TestCase> + Clone, elapsed: Duration) -> String {
+    let count = |verdict| cases.clone().filter(|case| case.verdict == verdict).count();
     format!(
-        r#"<?xml version="1.0" encoding="UTF-8"?>
-<testsuites {totals}>
-  <testsuite name="kstack" {totals}>
-{elements}  </testsuite>
-</testsuites>
-"#
+        r#"tests="{}" failures="{}" errors="0" skipped="{}" time="{:.3}""#,
+        cases.clone().count(),
+        count(Verdict::Failed),
+        count(Verdict::Skipped),
+        elapsed.as_secs_f64()
     )
+}
+
+fn object_case(case: &Case) -> TestCase {
+    TestCase {
+        name: case
+            .id
+            .as_ref()
+            .map_or("the run".into(), ToString::to_string),
+        verdict: case.verdict,
+        detail: case.message.clone(),
+        diagnosis: case.details.clone(),
+        elapsed: case.elapsed,
+    }
 }
 
 fn cleanup_case(report: &Report) -> TestCase {
@@ -78,7 +97,7 @@ fn cleanup_case(report: &Report) -> TestCase {
     }
 }
 
-fn element(case: &TestCase) -> String {
+fn element(class: &str, case: &TestCase) -> String {
     let detail = escape(&message(&case.detail));
     let diagnosis: String = case
         .diagnosis
@@ -94,7 +113,7 @@ fn element(case: &TestCase) -> String {
     let name = escape(&plain(&case.name));
     let seconds = case.elapsed.as_secs_f64();
     format!(
-        "    <testcase classname=\"kstack\" name=\"{name}\" time=\"{seconds:.3}\">{inner}</testcase>\n"
+        "    <testcase classname=\"{class}\" name=\"{name}\" time=\"{seconds:.3}\">{inner}</testcase>\n"
     )
 }
 

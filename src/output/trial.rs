@@ -7,7 +7,7 @@ use super::{
     run, table,
 };
 use crate::{
-    manifest::duration,
+    manifest::{duration, text::count},
     stack::trial::{Case, Results, Verdict},
 };
 use console::style;
@@ -17,18 +17,14 @@ pub fn print(results: &Results, cleanup_command: &str, format: Format) {
     match format {
         Format::Json => screen::json(&TestJson::new(results, cleanup_command)),
         Format::Text => {
-            table::print(
-                &["RESULT", "OBJECT", "TIME", "DETAIL"],
-                results.cases.iter().map(row).collect(),
-            );
-            for case in results.cases.iter().filter(|case| !case.details.is_empty()) {
-                screen::problem(
-                    "failed",
-                    None,
-                    case.id.as_ref(),
-                    "what Events and logs say:",
-                );
-                screen::details(&case.details);
+            for (position, step) in results.steps.iter().enumerate() {
+                if results.steps.len() > 1 {
+                    out(style(plain(format!("Step {}: {}", position + 1, step.name))).bold());
+                }
+                print_cases(&step.cases);
+            }
+            if results.passed() {
+                out(evidence(results));
             }
             out(style(summary(results)).bold());
         }
@@ -38,6 +34,32 @@ pub fn print(results: &Results, cleanup_command: &str, format: Format) {
     }
     if let Some(command) = cleanup_command {
         screen::err(format!("To remove what is left: {}", plain(command)));
+    }
+}
+
+fn print_cases(cases: &[Case]) {
+    table::print(
+        &["RESULT", "OBJECT", "TIME", "DETAIL"],
+        cases.iter().map(row).collect(),
+    );
+    for case in cases.iter().filter(|case| !case.details.is_empty()) {
+        screen::problem(
+            "failed",
+            None,
+            case.id.as_ref(),
+            "what Events and logs say:",
+        );
+        screen::details(&case.details);
+    }
+}
+
+fn evidence(results: &Results) -> String {
+    let (checked, all) = (results.checked(), results.evidence().len());
+    let share = format!("Really checked: {checked} of {}", count(all, "object"));
+    if checked == all {
+        format!("{share}.")
+    } else {
+        format!("{share}. The rest showed no status and met no expectation.")
     }
 }
 
@@ -70,8 +92,7 @@ fn summary(results: &Results) -> String {
         Some(_) => "clean-up failed",
     };
     let unchecked = match results
-        .cases
-        .iter()
+        .cases()
         .filter(|case| case.unchecked.is_some())
         .count()
     {

@@ -61,6 +61,14 @@ impl<'a> Freshness<'a> {
         }
     }
 
+    /// Whether the spec has changed, and the status cannot show whether it is from before that.
+    pub fn is_undated(self, now: &Value) -> bool {
+        matches!(self, Self::Since(_))
+            && !is_builtin(now.group())
+            && !now["status"].is_null()
+            && !names_a_generation(&now["status"])
+    }
+
     pub fn qualify(self, verdict: Readiness, now: &Value) -> Readiness {
         let Self::Since(written) = self else {
             return verdict;

@@ -136,6 +136,22 @@ pub async fn load(site: Site, remotes: Remotes, request: Request<'_>) -> Result<
     })
 }
 
+/// A later step of a test, against the kinds that are served by now. What it leaves out stays as it is.
+pub async fn update(
+    loaded: &Loaded,
+    mut input: Input,
+    namespace: Namespace<'_>,
+    programme: Programme,
+) -> Result<Plan> {
+    Inventory::extract(&mut input, namespace.name());
+    loaded.site.refresh().await?;
+    let catalogs = loaded.remotes.catalogs(&loaded.site);
+    let mut plan = checked_plan(input, Kinds::Served(&catalogs), namespace, None, programme)?;
+    plan.graph = anchors::added(plan.graph, &plan.nodes, &loaded.remotes);
+    plan.coverage = Coverage::Part;
+    Ok(plan)
+}
+
 /// Which revision of a stack to load.
 #[derive(Clone, Copy)]
 pub enum Wanted {

@@ -219,6 +219,8 @@ pub struct Outcome {
     pub details: Vec<String>,
     /// How much the end of its wait says, if it was waited for to the end.
     pub assurance: Option<Assurance>,
+    /// Whether that end rests on a status or on the user's own tests, and not only on the object being there.
+    pub has_evidence: bool,
     /// Whether a failure is the word of admission or of the object's status, rather than of the network or of kstack.
     pub is_reported: bool,
     /// Whether it cannot be edited, and may not or cannot be replaced.
@@ -255,6 +257,7 @@ impl Outcome {
             message: String::new(),
             details: Vec::new(),
             assurance: None,
+            has_evidence: false,
             is_reported: false,
             is_stuck: false,
             has_conflict: false,

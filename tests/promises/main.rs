@@ -54,5 +54,6 @@ mod stored_formats;
 mod takeover;
 mod through_karmada;
 mod trial;
+mod trial_updates;
 mod verdicts;
 mod writes;

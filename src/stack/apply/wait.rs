@@ -12,7 +12,7 @@ use crate::{
         directives::{Directives, is_expected},
         hook,
         node::Handle,
-        report::{Event, Halt},
+        report::{Event, Halt, Outcome},
         ttl,
     },
 };
@@ -129,7 +129,7 @@ impl Watcher<'_> {
         let has_status = Cell::new(false);
         let judge = |now: &Value| match self.reverted(accepted, now) {
             Some(_) => Readiness::Ready,
-            None => freshness.qualify(self.judge(now), now),
+            None => self.await_expected(freshness.qualify(self.judge(now), now), freshness, now),
         };
         let goal = Goal {
             resource,
@@ -151,8 +151,40 @@ impl Watcher<'_> {
         }
     }
 
+    /// Says in the outcome how a wait has ended well.
+    pub fn conclude(&self, state: &Value, assurance: Assurance, outcome: &mut Outcome) {
+        let is_judged = says_something(&state["status"])
+            || self.directives.criteria.ready_when.is_some()
+            || self.context.kind_rules.of(&self.object.id).is_some();
+        let has_expectations = self.mode.is_test() && !self.directives.expect.is_empty();
+        outcome.has_evidence = match assurance {
+            Assurance::Ready => is_judged || has_expectations,
+            Assurance::Noted(_) => has_expectations,
+            Assurance::Unchecked(_) => false,
+        };
+        outcome.reach(assurance);
+        outcome.unmet = self.unmet_expectations(state);
+    }
+
+    /// A status that names no generation may be from before an update, so a test waits for the one that it expects.
+    fn await_expected(&self, verdict: Readiness, freshness: Freshness, now: &Value) -> Readiness {
+        if !self.mode.is_test() || !freshness.is_undated(now) {
+            return verdict;
+        }
+        if !matches!(verdict, Readiness::Ready | Readiness::InDoubt(_)) {
+            return verdict;
+        }
+        if self.directives.expect_error.is_some() {
+            return Readiness::Waiting("it has not failed yet".into());
+        }
+        match self.unmet_expectations(now).as_slice() {
+            [] => verdict,
+            unmet => Readiness::Waiting(unmet.join("; ")),
+        }
+    }
+
     /// In a test, the `kstack.dev/expect` tests that do not hold.
-    pub fn unmet_expectations(&self, state: &Value) -> Vec<String> {
+    fn unmet_expectations(&self, state: &Value) -> Vec<String> {
         if !self.mode.is_test() {
             return Vec::new();
         }
@@ -165,5 +197,14 @@ impl Watcher<'_> {
         unmet
             .map(|test| format!("expected {test}, but {}", test.observed(state)))
             .collect()
+    }
+}
+
+/// A Service's status, for one, is only empty maps.
+fn says_something(status: &Value) -> bool {
+    match status {
+        Value::Null => false,
+        Value::Object(map) => map.values().any(says_something),
+        _ => true,
     }
 }

@@ -245,8 +245,7 @@ impl<'a> Walk<'a> {
                 directives: &turn.object.directives,
             };
             let (ready, assurance) = watcher.until_ready(before.as_deref(), after).await?;
-            outcome.reach(assurance);
-            outcome.unmet = watcher.unmet_expectations(&ready);
+            watcher.conclude(&ready, assurance, outcome);
         }
         Ok(())
     }
@@ -320,8 +319,7 @@ impl<'a> Walk<'a> {
             let (ready, assurance) = watcher
                 .until_ready(transition.before.as_deref(), transition.after)
                 .await?;
-            outcome.reach(assurance);
-            outcome.unmet = watcher.unmet_expectations(&ready);
+            watcher.conclude(&ready, assurance, outcome);
             if is_source {
                 handover.source = Some(SourceState::Ready(ready));
             }

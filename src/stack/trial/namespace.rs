@@ -7,10 +7,8 @@ use crate::manifest::{
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
-/// Moves the input into a fresh namespace, which becomes one of its objects.
-///
 /// Manifests may name one namespace of their own. It is replaced in their metadata and in kstack's annotations.
-pub fn move_into(input: &mut Input, namespace: &str) {
+pub fn rename_to(input: &mut Input, namespace: &str) {
     if let Some(remote) = input
         .manifests
         .iter()
@@ -39,6 +37,11 @@ pub fn move_into(input: &mut Input, namespace: &str) {
             .iter_mut()
             .for_each(|manifest| rename_namespace(&mut manifest.body, old, namespace));
     }
+}
+
+/// Moves the input into a fresh namespace, which becomes one of its objects.
+pub fn move_into(input: &mut Input, namespace: &str) {
+    rename_to(input, namespace);
     // The input's own Namespace keeps its labels and annotations, which admission and controllers act on.
     if input
         .manifests

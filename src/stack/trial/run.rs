@@ -1,6 +1,10 @@
 //! One test from start to end.
 
-use super::verdict::{self, Case, Verdict};
+use super::{
+    results::{Results, StepResults},
+    stability,
+    verdict::{self, Case, Verdict},
+};
 use crate::{
     cluster::Stop,
     manifest::{Faults, ObjectId, text::random_suffix},
@@ -8,14 +12,20 @@ use crate::{
         apply::{self, Apply, Mode},
         context::Context,
         membership::{ApplySet, Policy, Stack},
+        node::Handle,
         plan::Plan,
         remove::{self, Delete, Target},
         report::{Event, Outcome, Report},
+        ttl,
     },
 };
 use anyhow::Result;
+use futures::future::LocalBoxFuture;
 use regex::Regex;
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 use tokio_util::sync::CancellationToken;
 
 /// A short `--timeout` is meant for the test, and should not leave its clean-up half done.
@@ -47,61 +57,36 @@ impl TrialName {
     }
 }
 
+/// A later step. It is planned only when its turn comes, since an earlier one may bring its kinds.
+pub struct Update<'a> {
+    pub name: String,
+    pub plan: LocalBoxFuture<'a, Result<Plan>>,
+}
+
 pub struct Trial<'a> {
     pub context: Context<'a>,
+    /// That of the first step.
+    pub name: String,
     pub plan: &'a Plan,
     pub stack: ApplySet,
+    /// For the last step.
     pub expect_error: Option<Regex>,
+    /// For how long each step's objects must then stay as they are.
+    pub expect_stable: Option<Duration>,
     pub cleanup: Cleanup,
-    /// The test's own. The clean-up gets as much again.
+    /// For each step. The clean-up gets as much again.
     pub timeout: Duration,
     pub remove_deletion_defender: bool,
 }
 
-pub struct Results {
-    pub cases: Vec<Case>,
-    /// `None` if the objects were kept.
-    pub cleanup: Option<Report>,
-    pub namespace: String,
-    pub elapsed: Duration,
-}
-
-impl Results {
-    pub fn count(&self, verdict: Verdict) -> usize {
-        self.cases
-            .iter()
-            .filter(|case| case.verdict == verdict)
-            .count()
-    }
-
-    pub fn passed(&self) -> bool {
-        self.count(Verdict::Failed) == 0 && self.cleanup.as_ref().is_none_or(Report::succeeded)
-    }
-
-    pub fn leaves_objects(&self) -> bool {
-        !self.cleanup.as_ref().is_some_and(Report::succeeded)
-    }
-}
-
 impl Trial<'_> {
-    pub async fn run(&self) -> Result<Results> {
+    pub async fn run(&self, updates: Vec<Update<'_>>) -> Result<Results> {
         let started = Instant::now();
         let stack = &Stack::ApplySet(self.stack.clone());
-        let mode = Mode::Test {
-            expect_error: self.expect_error.clone(),
-        };
-        let options = &apply::Options {
-            mode,
-            ..apply::Options::default()
-        };
-        let apply = Apply {
-            context: self.context,
-            plan: self.plan,
-            stack: Some(stack),
-            options,
-        };
-        let mut report = match apply.run().await {
-            Ok(report) => report,
+        let last = updates.len();
+        let expected = |step: usize| self.expect_error.as_ref().filter(|_| step == last);
+        let cases = match self.step(self.context, self.plan, expected(0)).await {
+            Ok(cases) => cases,
             Err(error) => {
                 // The record, or the namespace for it, may have been made already.
                 if !error.is::<Faults>() {
@@ -110,13 +95,32 @@ impl Trial<'_> {
                 return Err(error);
             }
         };
-        report
-            .outcomes
-            .retain(|outcome| !self.is_scaffolding(outcome));
-        let cases = verdict::judge(self.plan, &report.outcomes, self.expect_error.as_ref());
+        let mut steps = vec![StepResults {
+            name: self.name.clone(),
+            cases,
+            elapsed: started.elapsed(),
+        }];
+        for Update { name, plan } in updates {
+            let began = Instant::now();
+            let cases = match steps.iter().position(StepResults::has_failed) {
+                Some(failed) => vec![Case::of_step(
+                    Verdict::Skipped,
+                    format!("step {} has failed", failed + 1),
+                )],
+                None => match self.update(plan, expected(steps.len())).await {
+                    Ok(cases) => cases,
+                    Err(error) => failures(Report::explain(&error)),
+                },
+            };
+            steps.push(StepResults {
+                name,
+                cases,
+                elapsed: began.elapsed(),
+            });
+        }
         let is_cleaning = match self.cleanup {
             Cleanup::Always => true,
-            Cleanup::OnSuccess => cases.iter().all(|case| case.verdict != Verdict::Failed),
+            Cleanup::OnSuccess => !steps.iter().any(StepResults::has_failed),
             Cleanup::Never => false,
         };
         let cleanup = if is_cleaning {
@@ -125,11 +129,102 @@ impl Trial<'_> {
             None
         };
         Ok(Results {
-            cases,
+            steps,
             cleanup,
             namespace: self.stack.namespace.clone(),
             elapsed: started.elapsed(),
         })
+    }
+
+    async fn update(
+        &self,
+        plan: impl Future<Output = Result<Plan>>,
+        expected: Option<&Regex>,
+    ) -> Result<Vec<Case>> {
+        self.context.emit(Event::Phase("Updating"));
+        let stop = &self.context.stop.renewed(self.timeout);
+        let plan = stop.unless(plan).await??;
+        self.step(
+            Context {
+                stop,
+                ..self.context
+            },
+            &plan,
+            expected,
+        )
+        .await
+    }
+
+    async fn step(
+        &self,
+        context: Context<'_>,
+        plan: &Plan,
+        expected: Option<&Regex>,
+    ) -> Result<Vec<Case>> {
+        let options = &apply::Options {
+            mode: Mode::Test {
+                expect_error: expected.cloned(),
+            },
+            ..apply::Options::default()
+        };
+        let stack = Some(&Stack::ApplySet(self.stack.clone()));
+        let mut report = Apply {
+            context,
+            plan,
+            stack,
+            options,
+        }
+        .run()
+        .await?;
+        report
+            .outcomes
+            .retain(|outcome| !self.is_scaffolding(outcome));
+        let mut cases = verdict::judge(plan, &report.outcomes, expected);
+        cases.extend(failures(report.errors));
+        if let Some(period) = self.expect_stable
+            && cases.iter().all(|case| case.verdict != Verdict::Failed)
+        {
+            let complaints = self.watch_for(period, plan, &report.outcomes).await;
+            for case in &mut cases {
+                if let Some(complaint) = case.id.as_ref().and_then(|id| complaints.get(id)) {
+                    case.verdict = Verdict::Failed;
+                    case.message.clone_from(complaint);
+                }
+            }
+        }
+        Ok(cases)
+    }
+
+    async fn watch_for(
+        &self,
+        period: Duration,
+        plan: &Plan,
+        outcomes: &[Outcome],
+    ) -> BTreeMap<ObjectId, String> {
+        self.context.emit(Event::Phase("Watching for rewrites"));
+        let reconciled = outcomes
+            .iter()
+            .filter(|outcome| outcome.state.is_success() && outcome.hook.is_none());
+        let objects = reconciled.filter_map(|outcome| plan.object(&outcome.id));
+        // Its TTL may have removed a Job already.
+        let lasting = objects.filter(|object| !ttl::has_ttl(&object.body));
+        let handles: Vec<&Handle> = lasting.map(|object| &object.handle).collect();
+        let allowance = if self.timeout.is_zero() {
+            self.timeout
+        } else {
+            self.timeout.saturating_add(period)
+        };
+        let stop = &self.context.stop.renewed(allowance);
+        stability::complaints(
+            Context {
+                stop,
+                ..self.context
+            },
+            &self.stack,
+            &handles,
+            period,
+        )
+        .await
     }
 
     /// The fresh namespace is no case of the test, unless something is wrong with it.
@@ -168,4 +263,11 @@ impl Trial<'_> {
             ..Report::default()
         })
     }
+}
+
+fn failures(messages: Vec<String>) -> Vec<Case> {
+    messages
+        .into_iter()
+        .map(|message| Case::of_step(Verdict::Failed, message))
+        .collect()
 }

@@ -23,15 +23,32 @@ pub enum Verdict {
 }
 
 pub struct Case {
-    /// `None` for the expectation on the whole run.
+    /// `None` for what is about a whole step.
     pub id: Option<ObjectId>,
     pub origin: Option<Origin>,
     pub verdict: Verdict,
     pub message: String,
     /// Why a pass says nothing of whether the object reconciled.
     pub unchecked: Option<String>,
+    /// Whether more is known of it than that the server has accepted it.
+    pub is_checked: bool,
     pub details: Vec<String>,
     pub elapsed: Duration,
+}
+
+impl Case {
+    pub fn of_step(verdict: Verdict, message: String) -> Self {
+        Self {
+            id: None,
+            origin: None,
+            verdict,
+            message,
+            unchecked: None,
+            is_checked: false,
+            details: Vec::new(),
+            elapsed: Duration::ZERO,
+        }
+    }
 }
 
 /// `expected` is `--expect-error`: some object must fail with it, and none with anything else.
@@ -84,6 +101,7 @@ pub fn judge(plan: &Plan, outcomes: &[Outcome], expected: Option<&Regex>) -> Vec
             verdict,
             message,
             unchecked: outcome.unchecked.clone(),
+            is_checked: outcome.has_evidence || outcome.is_reported,
             details: if verdict == Verdict::Failed {
                 outcome.details.clone()
             } else {
@@ -96,16 +114,10 @@ pub fn judge(plan: &Plan, outcomes: &[Outcome], expected: Option<&Regex>) -> Vec
     if let Some(pattern) =
         expected.filter(|_| !is_met && cases.iter().all(|case| case.verdict != Verdict::Failed))
     {
-        let message = unmet(pattern, "the run succeeded");
-        cases.push(Case {
-            id: None,
-            origin: None,
-            verdict: Verdict::Failed,
-            message,
-            unchecked: None,
-            details: Vec::new(),
-            elapsed: Duration::ZERO,
-        });
+        cases.push(Case::of_step(
+            Verdict::Failed,
+            unmet(pattern, "the run succeeded"),
+        ));
     }
     cases
 }
