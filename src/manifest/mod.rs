@@ -6,6 +6,7 @@ mod fault;
 mod id;
 mod object;
 pub mod ownership;
+pub mod pattern;
 pub mod pod;
 pub mod proposal;
 pub mod quantity;

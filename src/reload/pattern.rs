@@ -1,6 +1,8 @@
 //! The name patterns of Reloader's `reload` annotations: Go regular expressions between a bare `^` and `$`.
 
+use crate::manifest::pattern;
 use regex::Regex;
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct Pattern {
@@ -13,7 +15,7 @@ enum Matcher {
     Exact,
     /// A name with dots, each of which matches any character. A compiled expression would take far more memory.
     Dotted,
-    Regex(Regex),
+    Regex(Arc<Regex>),
     Invalid,
 }
 
@@ -26,7 +28,7 @@ impl Pattern {
             Matcher::Dotted
         } else {
             from_go(text)
-                .and_then(|body| Regex::new(&format!("^{body}$")).ok())
+                .and_then(|body| pattern::compiled(&format!("^{body}$")).ok())
                 .map_or(Matcher::Invalid, Matcher::Regex)
         };
         Self {

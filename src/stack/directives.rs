@@ -9,6 +9,7 @@ use super::{
 };
 use crate::manifest::{
     CLUSTER, ClusterName, DELETE_BEFORE, DEPENDS_ON, Json, MUTATION, Object, ObjectId, READY_WHEN,
+    pattern,
     sensitive::{MASK, redact},
     text::closest,
     yaml,
@@ -131,17 +132,19 @@ fn is_forced_for_other_tools(object: &Value) -> bool {
 pub fn pattern(text: &str) -> Result<Regex, String> {
     // A YAML block scalar ends in a newline that is not part of the pattern.
     let text = text.trim_end_matches('\n');
-    Regex::new(text).map_err(|error| {
-        let cause = error.to_string();
-        format!(
-            "{text:?} is not a regular expression ({})",
-            cause
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .trim_start_matches("error: ")
-        )
-    })
+    pattern::compiled(text)
+        .map(|shared| Regex::clone(&shared))
+        .map_err(|error| {
+            let cause = error.to_string();
+            format!(
+                "{text:?} is not a regular expression ({})",
+                cause
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ")
+            )
+        })
 }
 
 /// Whether a message is the expected error. A Secret's value that the pattern spells out is masked in the message.

@@ -1,34 +1,20 @@
-//! JSONPath in the dialect of cli-utils manifests. It is translated to RFC 9535, which jsonpath-rust evaluates.
+//! JSONPath in the dialect of cli-utils manifests, which differs from RFC 9535 in its names, numbers and comparisons.
 
-mod translate;
+mod parse;
+mod search;
+mod syntax;
 
 use crate::manifest::{Json, sensitive::redact, text::some_of};
-use json_patch::jsonptr::Token;
-use jsonpath_rust::{
-    parser::{model::JpQuery, parse_json_path},
-    query::js_path_process,
-};
+use json_patch::jsonptr::PointerBuf;
+use search::Search;
 use serde_json::Value;
-use std::{borrow::Cow, fmt};
-use translate::Segment;
-
-fn compile(standard: &str) -> Result<JpQuery, String> {
-    parse_json_path(standard).map_err(|_| "it is not valid JSONPath".into())
-}
-
-fn run<'a>(query: &JpQuery, root: &'a Value) -> Vec<&'a Value> {
-    js_path_process(query, root)
-        .unwrap_or_default()
-        .into_iter()
-        .map(|found| found.val)
-        .collect()
-}
+use std::{borrow::Cow, collections::HashMap, fmt, ptr};
+use syntax::{Condition, Segment};
 
 #[derive(Clone, Debug)]
 pub struct Path {
     text: String,
     segments: Vec<Segment>,
-    query: JpQuery,
 }
 
 impl fmt::Display for Path {
@@ -39,11 +25,9 @@ impl fmt::Display for Path {
 
 impl Path {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let segments = translate::path(text)?;
         Ok(Self {
             text: text.into(),
-            query: compile(&translate::standard("$", &segments))?,
-            segments,
+            segments: parse::path(text)?,
         })
     }
 
@@ -66,80 +50,69 @@ impl Path {
     }
 
     pub fn select<'a>(&self, root: &'a Value) -> Vec<Cow<'a, Value>> {
-        let mut found: Vec<_> = run(&self.query, root)
+        let mut found: Vec<_> = follow(&self.segments, root)
             .into_iter()
             .map(Cow::Borrowed)
             .collect();
         // In this dialect, `.length` of a list is its size.
-        if self
-            .segments
-            .last()
-            .is_some_and(|last| last.is_name("length"))
+        if let Some((last, before)) = self.segments.split_last()
+            && last.is_name("length")
         {
-            let lists = self
-                .select_prefix(root, self.segments.len() - 1)
-                .into_iter()
-                .filter_map(Value::as_array);
+            let lists = follow(before, root).into_iter().filter_map(Value::as_array);
             found.extend(lists.map(|list| Cow::Owned(list.len().into())));
         }
         found
     }
 
-    fn select_prefix<'a>(&self, root: &'a Value, length: usize) -> Vec<&'a Value> {
-        compile(&translate::standard("$", &self.segments[..length]))
-            .map(|query| run(&query, root))
-            .unwrap_or_default()
-    }
-
     /// The JSON pointers of the selected nodes.
     pub fn locate(&self, root: &Value) -> Vec<String> {
-        run(&self.query, root)
-            .into_iter()
-            .filter_map(|node| pointer_to(root, node))
-            .collect()
+        pointers_to(root, &follow(&self.segments, root))
     }
 
     /// As [`Self::locate`], with every filter letting everything through.
     pub fn locate_unfiltered(&self, root: &Value) -> Vec<String> {
-        let open = |segment: &Segment| {
-            if matches!(segment, Segment::Filter(_)) {
-                Segment::Wildcard
-            } else {
-                segment.clone()
-            }
+        let open = |segment: &Segment| match segment {
+            Segment::Filter(_) => Segment::Wildcard,
+            other => other.clone(),
         };
-        let query = compile(&translate::standard(
-            "$",
-            &self.segments.iter().map(open).collect::<Vec<_>>(),
-        ));
-        query
-            .iter()
-            .flat_map(|query| run(query, root))
-            .filter_map(|node| pointer_to(root, node))
-            .collect()
+        let segments: Vec<Segment> = self.segments.iter().map(open).collect();
+        pointers_to(root, &follow(&segments, root))
+    }
+
+    /// Shows `visit` the nodes that each segment leads to, for as long as there are any.
+    fn trace<'a>(&self, root: &'a Value, mut visit: impl FnMut(&[&'a Value])) {
+        let (mut search, mut nodes) = (Search::new(root), vec![root]);
+        visit(&nodes);
+        for segment in &self.segments {
+            nodes = search.step(segment, &nodes);
+            if nodes.is_empty() {
+                return;
+            }
+            // It only looks at those nodes, and leads nowhere by itself.
+            if *segment != Segment::Descend {
+                visit(&nodes);
+            }
+        }
     }
 
     /// Whether the path leads to, or through, the node at `pointer`.
     pub fn reaches(&self, root: &Value, pointer: &str) -> bool {
-        let mut visited =
-            (0..=self.segments.len()).flat_map(|length| self.select_prefix(root, length));
-        root.pointer(pointer)
-            .is_some_and(|wanted| visited.any(|node| std::ptr::eq(node, wanted)))
+        let Some(wanted) = root.pointer(pointer) else {
+            return false;
+        };
+        let mut is_reached = false;
+        self.trace(root, |nodes| {
+            is_reached |= nodes.iter().any(|node| ptr::eq(*node, wanted))
+        });
+        is_reached
     }
 
     /// Where the path stops matching, and what there is at that point. It names keys, never values.
     pub fn explain_miss(&self, root: &Value) -> String {
-        let deepest = (0..self.segments.len())
-            .rev()
-            .find_map(|length| self.select_prefix(root, length).first().copied());
-        let node = deepest.unwrap_or(root);
-        let place = format!(
-            "${}",
-            pointer_to(root, node)
-                .unwrap_or_default()
-                .replace('/', ".")
-                .replace("~1", "/")
-        );
+        let mut node = root;
+        self.trace(root, |nodes| node = nodes.first().unwrap_or(&node));
+        let pointer = pointers_to(root, &[node]).concat();
+        let place = format!("${}", pointer.replace('/', ".").replace("~1", "/"));
         match node {
             Value::Object(map) if map.is_empty() => format!("{place} is empty"),
             Value::Object(map) => format!("{place} has {}", redact(&some_of(map.keys(), 30))),
@@ -149,28 +122,45 @@ impl Path {
     }
 }
 
-/// Finds a node by its address, so that odd characters in keys never have to survive being parsed back.
-fn pointer_to(root: &Value, node: &Value) -> Option<String> {
-    if std::ptr::eq(root, node) {
-        return Some(String::new());
+fn follow<'a>(segments: &[Segment], root: &'a Value) -> Vec<&'a Value> {
+    Search::new(root).follow(segments, root)
+}
+
+/// Finds nodes by their addresses, in one walk.
+fn pointers_to(root: &Value, nodes: &[&Value]) -> Vec<String> {
+    fn walk(node: &Value, here: &mut PointerBuf, found: &mut HashMap<*const Value, String>) {
+        if let Some(pointer) = found.get_mut(&ptr::from_ref(node)) {
+            *pointer = here.to_string();
+        }
+        for (key, child) in node.entries() {
+            here.push_back(key);
+            walk(child, here, found);
+            here.pop_back();
+        }
+        for (position, child) in node.items().iter().enumerate() {
+            here.push_back(position);
+            walk(child, here, found);
+            here.pop_back();
+        }
     }
-    let in_map = root.entries().find_map(|(key, child)| {
-        pointer_to(child, node).map(|rest| format!("/{}{rest}", Token::new(key).encoded()))
-    });
-    let in_list = || {
-        root.items()
-            .iter()
-            .enumerate()
-            .find_map(|(at, child)| Some(format!("/{at}{}", pointer_to(child, node)?)))
-    };
-    in_map.or_else(in_list)
+    let addresses = nodes.iter().map(|node| ptr::from_ref(*node));
+    let mut found: HashMap<_, _> = addresses
+        .clone()
+        .map(|address| (address, String::new()))
+        .collect();
+    if !found.is_empty() {
+        walk(root, &mut PointerBuf::new(), &mut found);
+    }
+    addresses
+        .filter_map(|address| found.remove(&address))
+        .collect()
 }
 
 /// A yes-or-no question about an object, such as `$.status.phase == "Ready"`.
 #[derive(Clone, Debug)]
 pub struct Test {
     text: String,
-    query: JpQuery,
+    condition: Condition,
     mentions: Vec<Path>,
 }
 
@@ -182,21 +172,20 @@ impl fmt::Display for Test {
 
 impl Test {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let (filter, mentions) = translate::test(text.trim())?;
+        let (condition, mentions) = parse::test(text.trim())?;
         let mentions = mentions
             .iter()
             .filter_map(|path| Path::parse(path).ok())
             .collect();
         Ok(Self {
             text: text.trim().into(),
-            query: compile(&format!("$[?{filter}]"))?,
+            condition,
             mentions,
         })
     }
 
     pub fn holds(&self, object: &Value) -> bool {
-        // A filter tests the children of a node, so the object becomes the only child of a list.
-        !run(&self.query, &Value::Array(vec![object.clone()])).is_empty()
+        Search::new(object).holds(&self.condition, object)
     }
 
     /// What the test's paths select, to show why it does not hold.
@@ -246,6 +235,12 @@ mod tests {
             ("$.ports[(@.length - 2)].port", json!([53])),
             ("$.ports.length", json!([3])),
             ("$.ports[0:2].port", json!([80, 53])),
+            ("$.ports[-2:].port", json!([53, 443])),
+            ("$.ports[::2].port", json!([80, 443])),
+            ("$.ports[::-1].port", json!([443, 53, 80])),
+            ("$.ports[1:-9:-1].port", json!([53, 80])),
+            ("$.ports[2,0,-1].port", json!([443, 80])),
+            ("$.ports[?(@.port > $.ports[0].port)].port", json!([443])),
             ("$..on", json!([true])),
             ("$.ports[?(@.http)].port", json!([80])),
             ("$.ports[?(not(@.http))].port", json!([53, 443])),
@@ -309,6 +304,25 @@ mod tests {
         assert!(!holds("$.ports[?(@.name=='dns')].port == 80"));
         assert!(!holds("$.status.phase != 'Failed'"));
         assert!(!holds("$.ports[1].http"));
+    }
+
+    #[test]
+    fn no_path_multiplies_its_matches() {
+        let deep = (0..40).fold(json!(1), |inner, _| json!({"a": inner}));
+        for (text, matches) in [
+            ("['a','a']".repeat(30), 1),
+            ("..*".repeat(20), 21),
+            ("[?(@..[?(@..[?(@..[?($..[?(@..b)])])])])]".into(), 0),
+        ] {
+            assert_eq!(
+                Path::parse(&format!("${text}"))
+                    .unwrap()
+                    .locate(&deep)
+                    .len(),
+                matches,
+                "{text}"
+            );
+        }
     }
 
     proptest! {
