@@ -3,9 +3,11 @@
 use serde_json::Value;
 use std::path::PathBuf;
 
+pub const VARIABLE: &str = "KSTACK_CONFORMANCE_DIR";
+
 pub fn path(relative: &str) -> PathBuf {
     crate::root()
-        .join(std::env::var_os("KSTACK_CONFORMANCE_DIR").expect("KSTACK_CONFORMANCE_DIR is set"))
+        .join(std::env::var_os(VARIABLE).expect("KSTACK_CONFORMANCE_DIR is set"))
         .join(relative)
 }
 

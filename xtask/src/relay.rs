@@ -5,7 +5,7 @@ use std::{
     io::{self, Read, Write},
     net::{Shutdown, TcpStream},
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicBool, AtomicUsize, Ordering},
         mpsc,
     },
@@ -18,6 +18,38 @@ pub struct Conditions {
     pub round_trip: Duration,
     /// Cuts the connection that carries each such multiple of the bytes that clients send.
     pub cut_every: Option<usize>,
+    /// In each direction, for all connections together.
+    pub bytes_per_second: Option<u32>,
+}
+
+impl Conditions {
+    pub fn with_round_trip(milliseconds: u64) -> Self {
+        Self {
+            round_trip: Duration::from_millis(milliseconds),
+            ..Self::default()
+        }
+    }
+}
+
+/// One direction of a slow link.
+struct Pipe {
+    bytes_per_second: u32,
+    free_at: Mutex<Instant>,
+}
+
+impl Pipe {
+    /// Small, so that connections take turns.
+    const PACKET: usize = 4 << 10;
+
+    fn pass(&self, bytes: usize) {
+        let time = Duration::from_secs_f64(bytes as f64 / f64::from(self.bytes_per_second));
+        let mut free_at = self.free_at.lock().expect("no holder panics");
+        // A sleep ends a little late, which must not count as an idle link.
+        let passed = (*free_at).max(Instant::now() - Duration::from_millis(5)) + time;
+        *free_at = passed;
+        drop(free_at);
+        thread::sleep(passed.saturating_duration_since(Instant::now()));
+    }
 }
 
 #[derive(Default)]
@@ -38,6 +70,12 @@ impl Relay {
     pub fn start(upstream: u16, conditions: Conditions) -> Self {
         let counters = Arc::<Counters>::default();
         let shared = counters.clone();
+        let pipes = conditions.bytes_per_second.map(|bytes_per_second| {
+            [(); 2].map(|()| Pipe {
+                bytes_per_second,
+                free_at: Mutex::new(Instant::now()),
+            })
+        });
         let listener = Listener::start(0, move |client| {
             shared.connections.fetch_add(1, Ordering::SeqCst);
             let is_cut = |size: usize| {
@@ -51,6 +89,7 @@ impl Relay {
             let link = Link {
                 delay: conditions.round_trip / 2,
                 is_down: &shared.is_down,
+                pipes: pipes.as_ref(),
             };
             connect(&client, upstream, link, is_cut)
         });
@@ -77,6 +116,8 @@ impl Drop for Relay {
 struct Link<'a> {
     delay: Duration,
     is_down: &'a AtomicBool,
+    /// Up and down.
+    pipes: Option<&'a [Pipe; 2]>,
 }
 
 /// Carries bytes both ways between a client and a loopback port, until either side closes.
@@ -84,6 +125,7 @@ pub fn join(client: &TcpStream, upstream: u16) -> io::Result<()> {
     let link = Link {
         delay: Duration::ZERO,
         is_down: &AtomicBool::new(false),
+        pipes: None,
     };
     connect(client, upstream, link, |_| false)
 }
@@ -97,13 +139,27 @@ fn connect(
     let server = &TcpStream::connect(("127.0.0.1", upstream))?;
     server.set_nodelay(true)?;
     thread::scope(|scope| {
-        scope.spawn(|| carry(server, client, link, |_| false));
-        carry(client, server, link, is_cut);
+        scope.spawn(|| {
+            carry(
+                server,
+                client,
+                link,
+                link.pipes.map(|[_, down]| down),
+                |_| false,
+            )
+        });
+        carry(client, server, link, link.pipes.map(|[up, _]| up), is_cut);
     });
     Ok(())
 }
 
-fn carry(mut from: &TcpStream, mut to: &TcpStream, link: Link, is_cut: impl Fn(usize) -> bool) {
+fn carry(
+    mut from: &TcpStream,
+    mut to: &TcpStream,
+    link: Link,
+    pipe: Option<&Pipe>,
+    is_cut: impl Fn(usize) -> bool,
+) {
     let (sender, in_transit) = mpsc::channel::<(Instant, Vec<u8>)>();
     thread::scope(|scope| {
         // Delivery has its own thread, so that the delay is latency and not a limit on throughput.
@@ -117,8 +173,11 @@ fn carry(mut from: &TcpStream, mut to: &TcpStream, link: Link, is_cut: impl Fn(u
             });
             let _ = (to.shutdown(Shutdown::Both), from.shutdown(Shutdown::Both));
         });
-        let mut buffer = vec![0; 64 << 10];
+        let mut buffer = vec![0; pipe.map_or(64 << 10, |_| Pipe::PACKET)];
         while let Ok(size @ 1..) = from.read(&mut buffer) {
+            if let Some(pipe) = pipe {
+                pipe.pass(size);
+            }
             let cut = is_cut(size);
             if sender
                 .send((

@@ -1,8 +1,10 @@
 //! `cargo xtask bench`: release builds on fresh sandboxes, which have no controller manager.
 
 mod apply;
+mod growth;
 mod others;
 mod reload;
+mod strain;
 
 use anyhow::{Result, ensure};
 use std::{
@@ -23,12 +25,20 @@ const USER: &str = "admin-0";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Scenario {
-    /// 1,010 objects, with kstack alone
+    /// 1,010 objects, beside a bare loop of concurrent writes
     Apply,
     /// The same beside kubectl and Helm
     Compare,
     Scale,
     Chains,
+    /// A priority level with three seats
+    Busy,
+    /// Large objects at 1 Mbit/s
+    Link,
+    /// Large CRDs, from the conformance data
+    Crds,
+    /// Inputs of awkward shapes, in two sizes
+    Growth,
     Reload,
     Machines,
     Karmada,
@@ -56,7 +66,9 @@ pub fn run(chosen: &[Scenario], runs: usize) -> Result<()> {
         "peak MB"
     );
     for scenario in if chosen.is_empty() {
-        &[Compare, Scale, Chains, Reload, Machines, Karmada, Startup]
+        &[
+            Compare, Scale, Chains, Busy, Link, Crds, Growth, Reload, Machines, Karmada, Startup,
+        ]
     } else {
         chosen
     } {
@@ -64,6 +76,10 @@ pub fn run(chosen: &[Scenario], runs: usize) -> Result<()> {
             Apply | Compare => bench.compare(*scenario == Compare),
             Scale => bench.scale(),
             Chains => bench.chains(),
+            Busy => bench.busy(),
+            Link => bench.slow_link(),
+            Crds => bench.crds(),
+            Growth => bench.growth(),
             Reload => bench.reload(),
             Machines => bench.machines(),
             Karmada => bench.karmada(),
@@ -75,7 +91,8 @@ pub fn run(chosen: &[Scenario], runs: usize) -> Result<()> {
 
 /// A sandbox behind a relay that adds a round trip.
 struct Site {
-    _relay: Relay,
+    relay: Relay,
+    user: &'static str,
     kubeconfig: PathBuf,
     sandbox: Sandbox,
 }
@@ -83,6 +100,7 @@ struct Site {
 #[derive(Clone, Copy, Default)]
 struct Sample {
     seconds: f64,
+    processor_seconds: f64,
     requests: usize,
     writes: usize,
     watches: usize,
@@ -91,19 +109,18 @@ struct Sample {
 
 impl Site {
     fn start(round_trip_ms: u64) -> Result<Self> {
+        Self::start_as(USER, Conditions::with_round_trip(round_trip_ms))
+    }
+
+    fn start_as(user: &'static str, conditions: Conditions) -> Result<Self> {
         let sandbox = Sandbox::start_bare()?;
-        let relay = Relay::start(
-            sandbox.port,
-            Conditions {
-                round_trip: Duration::from_millis(round_trip_ms),
-                cut_every: None,
-            },
-        );
+        let relay = Relay::start(sandbox.port, conditions);
         // The server goes on setting itself up for a moment after it is ready.
         thread::sleep(Duration::from_secs(2));
         Ok(Self {
-            kubeconfig: sandbox.write_kubeconfig(USER, "default", &relay.url)?,
-            _relay: relay,
+            kubeconfig: sandbox.write_kubeconfig(user, "default", &relay.url)?,
+            relay,
+            user,
             sandbox,
         })
     }
@@ -120,11 +137,15 @@ impl Site {
     }
 
     fn measure(&self, program: &PathBuf, args: &str) -> Result<Sample> {
+        self.measure_exiting(program, args, 0)
+    }
+
+    fn measure_exiting(&self, program: &PathBuf, args: &str, exit_code: i32) -> Result<Sample> {
         let (before, errors) = (
-            self.sandbox.audit(USER).len(),
+            self.sandbox.audit(self.user).len(),
             self.sandbox.dir().join("stderr"),
         );
-        let started = Instant::now();
+        let (started, used_before) = (Instant::now(), childrens_processor_seconds());
         let mut child = self
             .command(program, args)
             .stderr(fs::File::create(&errors)?)
@@ -144,21 +165,40 @@ impl Site {
             (status, seconds, sampler.join().unwrap_or_default())
         });
         ensure!(
-            status?.success(),
+            status?.code() == Some(exit_code),
             "{args} failed:\n{}",
             fs::read_to_string(errors)?
         );
-        let requests = self.sandbox.audit(USER).split_off(before);
+        let requests = self.sandbox.audit(self.user).split_off(before);
         let count =
             |is_it: fn(&Audited) -> bool| requests.iter().filter(|request| is_it(request)).count();
         Ok(Sample {
             seconds,
+            processor_seconds: childrens_processor_seconds() - used_before,
             peak_mb,
             requests: requests.len(),
             writes: count(Audited::is_write),
             watches: count(|request| request.verb == "watch"),
         })
     }
+}
+
+/// What the children that have ended have used.
+#[cfg(unix)]
+fn childrens_processor_seconds() -> f64 {
+    use nix::sys::{
+        resource::{UsageWho, getrusage},
+        time::TimeValLike,
+    };
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN);
+    usage.map_or(0.0, |usage| {
+        (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
+    })
+}
+
+#[cfg(not(unix))]
+fn childrens_processor_seconds() -> f64 {
+    f64::NAN
 }
 
 /// The most memory that a process has held so far. Zero where there is no `/proc`.
@@ -193,6 +233,7 @@ impl Bench {
                 writes,
                 watches,
                 peak_mb,
+                ..
             } = runs[runs.len() / 2][at];
             println!(
                 "{:<58} {seconds:>9.3} {requests:>9} {writes:>7} {watches:>8} {peak_mb:>8.0}",

@@ -105,6 +105,7 @@ impl<'a> Watcher<'a> {
             "{text:?} took {lists} lists"
         );
         Ok(Sample {
+            processor_seconds: 0.0,
             seconds: self.processor_time()? - seconds,
             requests: requests.len(),
             writes: requests.iter().filter(|request| request.is_write()).count(),

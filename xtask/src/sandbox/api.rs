@@ -59,7 +59,7 @@ impl Api {
         method: &str,
         path: &str,
         content_type: &str,
-        body: Option<&Value>,
+        body: Option<String>,
     ) -> Result<http::Response<ureq::Body>> {
         let request = http::Request::builder()
             .method(method)
@@ -68,7 +68,7 @@ impl Api {
             .header("authorization", format!("Bearer {}", self.token))
             .header("content-type", content_type);
         Ok(match body {
-            Some(body) => self.agent.run(request.body(body.to_string())?)?,
+            Some(body) => self.agent.run(request.body(body)?)?,
             None => self.agent.run(request.body(())?)?,
         })
     }
@@ -80,7 +80,10 @@ impl Api {
         content_type: &str,
         body: Option<&Value>,
     ) -> Result<Value> {
-        let (response, mut text) = (self.send(method, path, content_type, body)?, String::new());
+        let (response, mut text) = (
+            self.send(method, path, content_type, body.map(Value::to_string))?,
+            String::new(),
+        );
         let status = response.status();
         response
             .into_body()
@@ -88,6 +91,27 @@ impl Api {
             .read_to_string(&mut text)?;
         ensure!(status.is_success(), "{method} {path}: {status}: {text}");
         Ok(serde_json::from_str(&text).unwrap_or(Value::Null))
+    }
+
+    /// A server-side apply whose reply is read, and not parsed.
+    pub fn apply_text(&self, path: &str, yaml: &str) -> Result<()> {
+        let path = format!("{path}?fieldManager=bare&fieldValidation=Strict");
+        let response = self.send(
+            "PATCH",
+            &path,
+            "application/apply-patch+yaml",
+            Some(yaml.into()),
+        )?;
+        ensure!(
+            response.status().is_success(),
+            "{path}: {}",
+            response.status()
+        );
+        std::io::copy(
+            &mut response.into_body().into_reader(),
+            &mut std::io::sink(),
+        )?;
+        Ok(())
     }
 
     /// Passes on a request that a proxy received.

@@ -3,9 +3,11 @@
 mod api;
 mod kubelet;
 mod node;
+mod seats;
 
 pub use api::{Api, Controller};
 pub use node::environment_digest;
+pub use seats::Shedding;
 
 use crate::{
     process::{Guarded, Scratch, free_port},
@@ -221,6 +223,11 @@ impl Sandbox {
 
     pub fn token(&self, user: &str) -> String {
         format!("{user}.{}", self.secret)
+    }
+
+    /// A client with a connection of its own.
+    pub fn api_through(&self, server: &str, user: &str) -> Api {
+        Api::new(server.into(), self.token(user))
     }
 
     pub fn kubeconfig(&self, user: &str, namespace: &str, server: &str) -> Value {
