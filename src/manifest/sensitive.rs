@@ -10,6 +10,7 @@ use serde_json::Value;
 use std::{
     collections::BTreeSet,
     io::{self, Write},
+    ops::Bound,
     path::Path,
     sync::{Mutex, PoisonError},
 };
@@ -17,8 +18,64 @@ use std::{
 pub const MASK: &str = "***";
 /// Shorter values are masked only as whole words, or a value such as `1` would garble every message.
 const DISTINCTIVE: usize = 6;
+/// A longer value is known in pieces, which bounds the cost of each lookup and hides a quotation that was cut short.
+const PIECE: usize = 128;
 
-static KNOWN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+static KNOWN: Mutex<Known> = Mutex::new(Known {
+    short: BTreeSet::new(),
+    distinctive: BTreeSet::new(),
+});
+
+struct Known {
+    short: BTreeSet<Box<[u8]>>,
+    distinctive: BTreeSet<Box<[u8]>>,
+}
+
+impl Known {
+    fn insert(&mut self, value: &str) {
+        let bytes = value.as_bytes();
+        if bytes.len() >= DISTINCTIVE {
+            // The last piece reaches back, so that it is as long as the others.
+            let last = bytes.len().saturating_sub(PIECE);
+            let pieces = bytes.chunks_exact(PIECE).chain([&bytes[last..]]);
+            self.distinctive.extend(pieces.map(Box::from));
+        } else if !bytes.is_empty() {
+            self.short.insert(bytes.into());
+        }
+    }
+
+    /// The length of the longest value that stands at this place of the message.
+    fn longest_at(&self, message: &str, start: usize) -> Option<usize> {
+        let rest = &message.as_bytes()[start..];
+        let mut sought = &rest[..rest.len().min(PIECE)];
+        // Any value that it begins with sorts between its own beginning and it.
+        while sought.len() >= DISTINCTIVE {
+            let bounds = (
+                Bound::Included(&sought[..DISTINCTIVE]),
+                Bound::Included(sought),
+            );
+            let Some(nearest) = self.distinctive.range::<[u8], _>(bounds).next_back() else {
+                break;
+            };
+            if sought.starts_with(nearest) {
+                return Some(nearest.len());
+            }
+            let shared = nearest
+                .iter()
+                .zip(sought)
+                .take_while(|(one, other)| one == other);
+            sought = &sought[..shared.count()];
+        }
+        if message.get(..start)?.ends_with(char::is_alphanumeric) {
+            return None;
+        }
+        (1..DISTINCTIVE).rev().find(|length| {
+            let after = message.get(start + length..);
+            after.is_some_and(|after| !after.starts_with(char::is_alphanumeric))
+                && self.short.contains(&rest[..*length])
+        })
+    }
+}
 
 /// Registers the object's values if it is a Secret.
 pub fn register_secret(object: &Value) {
@@ -42,45 +99,42 @@ pub fn register(value: &Value) {
         .ok()
         .and_then(|bytes| String::from_utf8(bytes).ok());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    known.insert(STANDARD.encode(&text));
+    known.insert(&STANDARD.encode(&text));
     for plain in [Some(text), decoded].into_iter().flatten() {
-        known.insert(
-            Value::from(plain.as_str())
-                .to_string()
-                .trim_matches('"')
-                .into(),
-        );
-        known.extend(
-            plain
-                .lines()
-                .map(str::trim)
-                .filter(|line| line.len() >= DISTINCTIVE)
-                .map(String::from),
-        );
-        known.insert(plain.trim().into());
+        known.insert(Value::from(plain.as_str()).to_string().trim_matches('"'));
+        for line in plain
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.len() >= DISTINCTIVE)
+        {
+            known.insert(line);
+        }
+        known.insert(plain.trim());
     }
-    known.remove("");
 }
 
 /// Replaces a file atomically with one that only its owner can read.
 pub fn write_private(path: &Path, text: &str) -> io::Result<()> {
+    Ok(stage_private(path, text)?.persist(path)?)
+}
+
+/// Writes such a file beside `path`. It is removed again unless it is persisted.
+pub fn stage_private(path: &Path, text: &str) -> io::Result<tempfile::TempPath> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     file.write_all(text.as_bytes())?;
-    file.persist(path).map(drop).map_err(|error| error.error)
+    Ok(file.into_temp_path())
 }
 
 pub fn redact(message: &str) -> String {
     let known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if known.short.is_empty() && known.distinctive.is_empty() {
+        return message.into();
+    }
     // Marking bytes, rather than replacing in turn, also hides values that overlap.
     let mut hidden = vec![false; message.len()];
-    for value in known.iter().filter(|value| value.len() <= message.len()) {
-        for (start, _) in message.match_indices(value.as_str()) {
-            let end = start + value.len();
-            let inside_word = message[..start].ends_with(char::is_alphanumeric)
-                || message[end..].starts_with(char::is_alphanumeric);
-            if value.len() >= DISTINCTIVE || !inside_word {
-                hidden[start..end].fill(true);
-            }
+    for start in 0..message.len() {
+        if let Some(length) = known.longest_at(message, start) {
+            hidden[start..start + length].fill(true);
         }
     }
     let mut out = String::with_capacity(message.len());
@@ -113,5 +167,16 @@ mod tests {
             redact("zq is short, azqa is not it"),
             "*** is short, azqa is not it"
         );
+    }
+
+    #[test]
+    fn hides_values_that_begin_alike_and_long_ones() {
+        let long: String = (0..200).map(|number| format!("é{number}ü")).collect();
+        register(&json!(["alike-1", "alike-1a", "alike-1b-longer", long]));
+        assert_eq!(
+            redact("alike-1b-long alike-1az alike-2"),
+            "***b-long ***z alike-2"
+        );
+        assert_eq!(redact(&format!("<{long}>")), "<***>");
     }
 }

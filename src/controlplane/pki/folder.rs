@@ -3,7 +3,7 @@
 use super::pair::Pair;
 use crate::{
     controlplane::command::CONFIG_KEY,
-    manifest::{read::text_of, write_private},
+    manifest::{read::text_of, sensitive::stage_private},
 };
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
@@ -94,7 +94,7 @@ impl Folder {
         })
     }
 
-    /// Writes the files that differ, each atomically.
+    /// Writes the files that differ. None takes its place until all are written, so a full disk changes nothing.
     pub fn write(
         &self,
         files: impl Iterator<Item = (String, String)>,
@@ -104,12 +104,19 @@ impl Folder {
             format_version: FORMAT_VERSION,
             is_custom_ca,
         })? + "\n";
+        let failure = |path: &Path| format!("cannot write {}", path.display());
+        let mut staged = Vec::new();
         for (name, text) in files.chain([(INDEX.into(), index)]) {
             let path = self.path.join(name);
             if read_text(&path).ok().as_ref() != Some(&text) {
-                write_private(&path, &text)
-                    .with_context(|| format!("cannot write {}", path.display()))?;
+                staged.push((
+                    stage_private(&path, &text).with_context(|| failure(&path))?,
+                    path,
+                ));
             }
+        }
+        for (file, path) in staged {
+            file.persist(&path).with_context(|| failure(&path))?;
         }
         Ok(())
     }
