@@ -2,12 +2,14 @@
 
 use super::{
     Fault, HOOK_ANNOTATIONS, Json, Object, Origin, sensitive,
-    yaml::{self, Allowance, SyntaxError},
+    yaml::{self, Allowance, Size, SyntaxError},
 };
 use serde_json::{Value, value::RawValue};
 use std::{borrow::Cow, io::Read, sync::Arc};
 
 pub const MAX_FILE_BYTES: u64 = 128 << 20;
+const MOST_DOCUMENTS: usize = 100_000;
+const MOST_FAULTS: usize = 1000;
 
 /// One object of the input, with at least an `apiVersion`, a `kind` and a name.
 #[derive(Clone, Debug)]
@@ -23,6 +25,9 @@ pub struct Input {
     /// Objects marked `local-config`: they describe the package and are never sent.
     pub local: Vec<Manifest>,
     pub faults: Vec<Fault>,
+    size: Size,
+    /// Whether it has passed a limit, after which nothing more is read.
+    is_closed: bool,
 }
 
 /// Reads a whole file as text. A byte order mark selects UTF-16, as it does for kubectl.
@@ -46,6 +51,9 @@ pub fn text_of(reader: impl Read) -> Result<String, String> {
 
 impl Input {
     pub fn add_text(&mut self, file: &str, text: &str) {
+        if self.is_closed {
+            return;
+        }
         let file: Arc<str> = file.into();
         // YAML takes a lone carriage return for a line break too, and so must whatever looks at lines here.
         let text: &str = &if text.contains('\r') {
@@ -54,10 +62,14 @@ impl Input {
             text.into()
         };
         let allowance = Allowance::for_text(text);
+        allowance.size.set(self.size);
         let (documents, parse): (_, fn(&str, &Allowance) -> _) = match json_documents(text) {
             Some(documents) => (documents, yaml::parse_json),
             None => (yaml_documents(text), yaml::parse),
         };
+        if documents.len() > MOST_DOCUMENTS {
+            return self.close(&file, &format!("{MOST_DOCUMENTS} documents"));
+        }
         for Document { text, first_line } in documents {
             let origin = |line: usize| Origin {
                 file: file.clone(),
@@ -66,7 +78,12 @@ impl Input {
             let Some(blank_lines) = text.lines().position(has_content) else {
                 continue;
             };
-            match parse(text, &allowance) {
+            let parsed = parse(text, &allowance);
+            self.size = allowance.size.get();
+            if let Some(limit) = self.size.excess() {
+                return self.close(&file, &limit);
+            }
+            match parsed {
                 Ok(Value::Null) => {}
                 Ok(body) if is_list(&body) => {
                     let lines = yaml::item_lines(text);
@@ -88,10 +105,27 @@ impl Input {
                     ));
                 }
             }
-            if allowance.is_spent() {
+            if self.manifests.len() > MOST_DOCUMENTS {
+                return self.close(&file, &format!("{MOST_DOCUMENTS} objects"));
+            }
+            if self.faults.len() >= MOST_FAULTS {
+                self.faults.push(Fault::new(format!(
+                    "{file}: the rest is not read, after {MOST_FAULTS} faults"
+                )));
+                self.is_closed = true;
+            }
+            if self.is_closed || allowance.is_spent() {
                 break;
             }
         }
+    }
+
+    fn close(&mut self, file: &str, limit: &str) {
+        let why =
+            format!("{file}: the input is larger than the limit of {limit}; apply it in parts");
+        self.faults.push(Fault::new(why));
+        self.manifests.clear();
+        self.is_closed = true;
     }
 
     fn add_list(&mut self, mut list: Value, origin_of: impl Fn(usize) -> Origin) {
@@ -104,6 +138,9 @@ impl Input {
             .strip_suffix("List")
             .filter(|kind| !["", "Resource"].contains(kind));
         for (index, mut item) in items.into_iter().enumerate() {
+            if self.faults.len() >= MOST_FAULTS {
+                break;
+            }
             if let Some(kind) = item_kind.filter(|_| item.is_object() && item.kind().is_empty()) {
                 item.put(&["kind"], kind);
                 item.put(&["apiVersion"], list["apiVersion"].clone());
@@ -253,6 +290,9 @@ fn yaml_documents(text: &str) -> Vec<Document<'_>> {
                 line.trim_end().len()
             };
             (start, first_line) = (offset + skipped, index + 1);
+            if documents.len() > MOST_DOCUMENTS {
+                break;
+            }
         }
         offset += line.len();
     }
@@ -268,7 +308,9 @@ fn json_documents(text: &str) -> Option<Vec<Document<'_>>> {
     text.trim_start().starts_with('{').then_some(())?;
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
     let (mut documents, mut first_line, mut counted) = (Vec::new(), 1, 0);
-    while let Some(value) = values.next() {
+    while documents.len() <= MOST_DOCUMENTS
+        && let Some(value) = values.next()
+    {
         let value = value.ok()?.get();
         let start = values.byte_offset() - value.len();
         first_line += text[counted..start].matches('\n').count();

@@ -10,6 +10,34 @@ pub const MAX_DEPTH: usize = 100;
 const ALIAS_NODES: usize = 250_000;
 const ALIAS_BYTES: usize = 16 << 20;
 
+/// For all of an input. A map takes 700 bytes however small it is, and an apply holds several copies of each.
+const MOST_MAPS: usize = 500_000;
+const MOST_VALUES: usize = 4_000_000;
+const MOST_TEXT: usize = 128 << 20;
+
+/// What has been read of an input so far.
+#[derive(Clone, Copy, Default)]
+pub struct Size {
+    maps: usize,
+    values: usize,
+    text: usize,
+}
+
+impl Size {
+    /// The limit that it has passed.
+    pub fn excess(self) -> Option<String> {
+        if self.maps > MOST_MAPS {
+            Some(format!("{MOST_MAPS} maps"))
+        } else if self.values > MOST_VALUES {
+            Some(format!("{MOST_VALUES} values"))
+        } else if self.text > MOST_TEXT {
+            Some(format!("{} MiB of text", MOST_TEXT >> 20))
+        } else {
+            None
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct SyntaxError {
     /// Counted from 1 in the parsed text.
@@ -21,6 +49,8 @@ pub struct SyntaxError {
 pub struct Allowance {
     nodes: Cell<usize>,
     bytes: Cell<usize>,
+    /// With the files before this one.
+    pub size: Cell<Size>,
 }
 
 impl Allowance {
@@ -30,6 +60,7 @@ impl Allowance {
         Self {
             nodes: Cell::new(2 * marks + ALIAS_NODES),
             bytes: Cell::new(2 * text.len() + ALIAS_BYTES),
+            size: Cell::default(),
         }
     }
 
@@ -37,9 +68,18 @@ impl Allowance {
         self.nodes.get() == 0 || self.bytes.get() == 0
     }
 
-    fn spend<E: de::Error>(&self, bytes: usize) -> Result<(), E> {
+    fn grow(&self, more: impl FnOnce(&mut Size)) {
+        let mut size = self.size.get();
+        more(&mut size);
+        self.size.set(size);
+    }
+
+    fn spend_a_node<E: de::Error>(&self) -> Result<(), E> {
         self.nodes.set(self.nodes.get().saturating_sub(1));
-        self.bytes.set(self.bytes.get().saturating_sub(bytes));
+        self.grow(|size| size.values += 1);
+        if self.size.get().excess().is_some() {
+            return Err(E::custom("it is too large"));
+        }
         if self.is_spent() {
             let megabytes = ALIAS_BYTES >> 20;
             return Err(E::custom(format!(
@@ -164,7 +204,7 @@ impl<'de> DeserializeSeed<'de> for Node<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Value, D::Error> {
-        self.allowance.spend(0)?;
+        self.allowance.spend_a_node()?;
         input.deserialize_any(self)
     }
 }
@@ -210,6 +250,7 @@ impl<'de> Visitor<'de> for Node<'_> {
         self.allowance
             .bytes
             .set(self.allowance.bytes.get().saturating_sub(value.len()));
+        self.allowance.grow(|size| size.text += value.len());
         Ok(value.into())
     }
 
@@ -223,6 +264,7 @@ impl<'de> Visitor<'de> for Node<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         let (child, mut map) = (self.child()?, Map::new());
+        self.allowance.grow(|size| size.maps += 1);
         while let Some(key) = access.next_key_seed(child)? {
             let key = match key {
                 Value::String(text) => text,
