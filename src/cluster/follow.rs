@@ -19,8 +19,8 @@ pub const WHILE_WAITING: Duration = Duration::from_secs(10);
 pub const LONG_RUNNING: Duration = Duration::from_secs(90);
 
 pub enum Change<T> {
-    /// The whole set, replacing whatever was known.
-    Listed(Vec<T>),
+    /// The whole set, replacing whatever was known, and the resource version as of which it is so.
+    Listed(Vec<T>, String),
     Updated(T),
     Deleted(T),
     /// Following is interrupted, and will be resumed.
@@ -50,8 +50,8 @@ impl Cluster {
                 }
                 None => match self.list_with_version(query, &mut keep).await {
                     Ok((objects, listed_at)) => {
-                        version = Some(listed_at);
-                        report(Change::Listed(objects));
+                        version = Some(listed_at.clone());
+                        report(Change::Listed(objects, listed_at));
                         continue;
                     }
                     Err(error) => Err(error),

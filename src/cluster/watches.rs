@@ -29,7 +29,8 @@ const POLL_SLOWEST: Duration = Duration::from_secs(2);
 enum Latest {
     Unknown,
     Present(Arc<Value>),
-    Absent,
+    /// As of this version.
+    Absent(Option<u128>),
     /// Gone, having last been this.
     Ended(Arc<Value>),
     Interrupted(Error),
@@ -158,16 +159,17 @@ async fn fill(cluster: &Cluster, query: &Query, slots: &Slots) {
     };
     let set = |id: &ObjectId, latest| slots.get(id).map(|slot| slot.send_replace(latest));
     let report = |change: Change<(ObjectId, Arc<Value>)>| match change {
-        Change::Listed(objects) => {
+        Change::Listed(objects, version) => {
+            let absent = || Latest::Absent(version.parse().ok());
             let mut objects: HashMap<_, _> = objects.into_iter().collect();
             for (id, slot) in covered(query, slots) {
-                slot.send_replace(objects.remove(id).map_or(Latest::Absent, Latest::Present));
+                slot.send_replace(objects.remove(id).map_or_else(absent, Latest::Present));
             }
         }
         Change::Updated((id, object)) => _ = set(&id, Latest::Present(object)),
         // A Job with a short TTL is removed as it ends, and only its last state says how it did.
         Change::Deleted((id, last)) if id.is("batch", "Job") => _ = set(&id, Latest::Ended(last)),
-        Change::Deleted((id, _)) => _ = set(&id, Latest::Absent),
+        Change::Deleted((id, last)) => _ = set(&id, Latest::Absent(version_of(&last))),
         Change::Expired | Change::Watching => {}
         Change::Interrupted(error) => {
             covered(query, slots)
@@ -218,8 +220,11 @@ impl Subscription {
                     self.read_at = Some(Instant::now());
                     return self.saw(last);
                 }
-                // The watch may not have reached the object's creation yet.
-                Latest::Absent | Latest::Ended(_) => self.read_at = Some(Instant::now()),
+                // The watch has not reached the write that this subscriber knows of, and will tell when it has.
+                Latest::Absent(as_of @ Some(_)) if as_of < self.version => {}
+                Latest::Absent(Some(_)) if self.version.is_some() => return Sighting::Absent,
+                // Nothing shows whether the watch has reached the object's creation.
+                Latest::Absent(_) | Latest::Ended(_) => self.read_at = Some(Instant::now()),
                 // The interruption may have overwritten a state that this subscriber had not seen yet.
                 Latest::Interrupted(error) => {
                     self.read_at = Some(Instant::now());

@@ -219,7 +219,7 @@ impl<'a> Feeds<'a> {
 
     fn news(&self, change: Change<Seen>) -> News {
         match change {
-            Change::Listed(all) => News::Listed(all),
+            Change::Listed(all, _) => News::Listed(all),
             Change::Updated(seen) => News::Changed(seen),
             Change::Deleted(seen) => News::Changed(Seen { item: None, ..seen }),
             Change::Watching => {

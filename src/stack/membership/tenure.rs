@@ -79,7 +79,7 @@ async fn watch_record(ledger: &Ledger, cluster: &Cluster, alarm: &Notify) -> Inf
     let query = Query::new(&ledger.stack.record_resource(), &id.namespace).named(&id.name);
     let on_change = |change| {
         let record = match change {
-            Change::Listed(mut records) => records.pop(),
+            Change::Listed(mut records, _) => records.pop(),
             Change::Updated(record) => Some(record),
             Change::Deleted(_) => None,
             Change::Interrupted(_) | Change::Expired | Change::Watching => return,

@@ -170,7 +170,7 @@ pub async fn complaints(
 fn take(change: Change<Value>, logs: &HashMap<&str, &RefCell<Log>>) {
     let now = Instant::now();
     match change {
-        Change::Listed(objects) => {
+        Change::Listed(objects, _) => {
             let mut objects: HashMap<String, Value> = objects
                 .into_iter()
                 .map(|object| (object.name().into(), object))
