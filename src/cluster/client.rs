@@ -6,7 +6,7 @@ use super::{
     connect::{Body, USER_AGENT},
     error::causes,
     retry::{self, Attempts},
-    throttle::Throttle,
+    throttle::{Slot, Throttle},
     transport::Transport,
 };
 use bytes::Bytes;
@@ -69,6 +69,7 @@ struct Health {
     has_answered: bool,
     /// When requests began to fail, if none has got a proper answer since.
     failing_since: Option<Instant>,
+    last_success: Option<Instant>,
     losses: u32,
     clock_offset: SignedDuration,
     refreshed_credentials: Option<Instant>,
@@ -80,6 +81,11 @@ pub(super) struct Call {
     pub accept: &'static str,
     pub content_type: &'static str,
     pub body: Bytes,
+}
+
+pub(super) enum Received {
+    Whole(Vec<u8>),
+    Part(Vec<u8>),
 }
 
 impl Call {
@@ -165,32 +171,46 @@ impl Cluster {
     }
 
     pub(super) async fn send(&self, call: Call) -> Result<Vec<u8>, Error> {
-        let throttle = &self.shared.throttle;
-        // The slot is kept through pauses, so that a server that asks for a rest gets one.
-        let _slot = if self.skips_queue {
-            None
-        } else {
-            Some(throttle.enter().await)
-        };
-        let (started, mut failed) = (Instant::now(), 0);
+        let (Received::Whole(bytes) | Received::Part(bytes)) =
+            self.send_within(&call, Duration::MAX).await?;
+        Ok(bytes)
+    }
+
+    /// Gives up on a reply that is still arriving `reading_time` after it began.
+    pub(super) async fn send_within(
+        &self,
+        call: &Call,
+        reading_time: Duration,
+    ) -> Result<Received, Error> {
+        let (mut started, mut failed) = (None, 0);
         loop {
-            let attempt = async { self.read_all(self.open(&call, false).await?).await };
+            let mut slot = if self.skips_queue {
+                None
+            } else {
+                Some(self.shared.throttle.enter(call.body.len()).await)
+            };
+            let started = *started.get_or_insert_with(Instant::now);
+            let attempt = async { self.read(self.open(call, false).await?, reading_time).await };
             let error = match attempt.await {
-                Ok(body) => {
-                    throttle.speed_up();
-                    return Ok(body);
+                Ok(received) => {
+                    slot.inspect(Slot::note_success);
+                    self.health().last_success = Some(Instant::now());
+                    return Ok(received);
                 }
                 Err(error @ Error::NotPermitted(_)) => return Err(error),
                 Err(error) => error,
             };
-            if error.code() == Some(429) {
-                throttle.slow_down();
+            // The others go on in the narrower window. After any other failure the server gets a rest from this slot.
+            if let Some(slot) = slot.take_if(|_| error.code() == Some(429)) {
+                slot.note_pushback();
             }
             failed += 1;
+            let since_success = self.health().last_success.unwrap_or(started).elapsed();
             let attempts = Attempts {
                 failed,
                 elapsed: started.elapsed(),
                 since_answer: self.note_failure(&error),
+                since_success,
             };
             sleep(retry::pause(&error, &attempts).ok_or(error)?).await;
         }
@@ -303,7 +323,12 @@ impl Cluster {
         if head.status.is_success() {
             return Ok(body);
         }
-        let mut status = Status::from_reply(head.status, &self.read_all(body).await?);
+        let (Received::Whole(reply) | Received::Part(reply)) =
+            self.read(body, LATER_ANSWER).await?;
+        let mut status = Status::from_reply(head.status, &reply);
+        status.is_by_priority_level = head
+            .headers
+            .contains_key("x-kubernetes-pf-prioritylevel-uid");
         let seconds = head
             .headers
             .get(header::RETRY_AFTER)
@@ -331,9 +356,12 @@ impl Cluster {
         }
     }
 
-    async fn read_all(&self, mut body: Body) -> Result<Vec<u8>, Error> {
-        let mut bytes = Vec::new();
+    async fn read(&self, mut body: Body, time: Duration) -> Result<Received, Error> {
+        let (mut bytes, began) = (Vec::new(), Instant::now());
         while let Some(frame) = self.within_patience(body.frame()).await? {
+            if began.elapsed() > time && !bytes.is_empty() {
+                return Ok(Received::Part(bytes));
+            }
             if let Ok(data) = frame
                 .map_err(|error| self.connection_error(&*error))?
                 .into_data()
@@ -341,7 +369,7 @@ impl Cluster {
                 bytes.extend_from_slice(&data);
             }
         }
-        Ok(bytes)
+        Ok(Received::Whole(bytes))
     }
 
     async fn within_patience<T>(&self, work: impl Future<Output = T>) -> Result<T, Error> {

@@ -34,6 +34,9 @@ pub struct Status {
     pub details: Details,
     #[serde(skip)]
     pub retry_after: Option<Duration>,
+    /// Whether the request has met the server's priority and fairness filter.
+    #[serde(skip)]
+    pub is_by_priority_level: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -78,14 +78,15 @@ impl Cluster {
             .unwrap_or_default();
         let mut budget = 4 * in_scope().count();
         let (mut found, mut next) = (Found::new(), String::new());
+        let mut limit = PAGE;
         while budget > 0 {
-            let limit = budget.min(PAGE);
+            limit = limit.min(budget);
             let keep = |object: Value| {
                 if let Some(id) = wanted.get(&object.id().in_cluster(&cluster)) {
                     found.insert(id.clone(), Ok(Some(object)));
                 }
             };
-            let Ok(position) = self.page(&query, limit, &next, keep).await else {
+            let Ok(position) = self.page(&query, &mut limit, &next, keep).await else {
                 break;
             };
             if position.next.is_empty() {

@@ -2,14 +2,18 @@
 
 use super::{
     Cluster, Error, Query, Resource,
-    client::{Call, decode},
+    client::{Call, Received, decode},
     resource::escape,
 };
 use crate::manifest::{Json, ObjectId, ownership::MANAGER, text::to_json};
 use http::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json, value::RawValue};
+use std::time::Duration;
 
+const METADATA_LIST: &str =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+const PAGE_TIME: Duration = Duration::from_secs(8);
 const MERGE_PATCH: &str = "application/merge-patch+json";
 
 pub enum Patch<'a> {
@@ -125,11 +129,10 @@ impl Cluster {
         keep: &mut impl FnMut(Value) -> Option<T>,
     ) -> Result<(Vec<T>, String), Error> {
         let (mut kept, mut next, mut restarts) = (Vec::new(), String::new(), 0);
+        let mut limit = query.page_size;
         loop {
             match self
-                .page(query, query.page_size, &next, |object| {
-                    kept.extend(keep(object))
-                })
+                .page(query, &mut limit, &next, |object| kept.extend(keep(object)))
                 .await
             {
                 Ok(position) if position.next.is_empty() => {
@@ -145,10 +148,11 @@ impl Cluster {
         }
     }
 
+    /// Lowers `limit` if the link is too slow for it, since the server cuts a reply off after a minute.
     pub(super) async fn page(
         &self,
         query: &Query,
-        limit: usize,
+        limit: &mut usize,
         from: &str,
         mut each: impl FnMut(Value),
     ) -> Result<Position, Error> {
@@ -163,12 +167,22 @@ impl Cluster {
         } else {
             format!("&continue={}", escape(from))
         };
-        let mut call = Call::get(query.url(&format!("limit={limit}{from}")));
-        if query.metadata_only {
-            call.accept =
-                "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
-        }
-        let bytes = self.send(call).await?;
+        let bytes = loop {
+            let mut call = Call::get(query.url(&format!("limit={limit}{from}")));
+            if query.metadata_only {
+                call.accept = METADATA_LIST;
+            }
+            let time = if *limit > 1 { PAGE_TIME } else { Duration::MAX };
+            match self.send_within(&call, time).await? {
+                Received::Whole(bytes) => break bytes,
+                Received::Part(bytes) => {
+                    let begun = String::from_utf8_lossy(&bytes)
+                        .matches(r#""resourceVersion":"#)
+                        .count();
+                    *limit = (begun.min(*limit) * 2 / 3).max(1);
+                }
+            }
+        };
         let page: Page = decode(&bytes)?;
         for item in page.items.unwrap_or_default() {
             each(query.typed(decode(item.get().as_bytes())?));
