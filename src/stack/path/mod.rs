@@ -312,7 +312,7 @@ mod tests {
         for (text, matches) in [
             ("['a','a']".repeat(30), 1),
             ("..*".repeat(20), 21),
-            ("[?(@..[?(@..[?(@..[?($..[?(@..b)])])])])]".into(), 0),
+            ("[?@..[?@..[?@..[?$..[?@..b]]]]]".into(), 0),
         ] {
             assert_eq!(
                 Path::parse(&format!("${text}"))
