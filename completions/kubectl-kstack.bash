@@ -1747,7 +1747,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__diff__subcmd__machines)
-            opts="-A -l -f -R -k -o -n -s -v -h --all-namespaces --selector --filename --recursive --kustomize --nodes --workload-kubeconfig --wait --timeout --expect-no-rollout --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-A -l -f -R -k -o -n -s -v -h --all-namespaces --selector --filename --recursive --kustomize --nodes --workload-kubeconfig --wait --timeout --expect-no-rollout --field-manager --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1792,6 +1792,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --field-manager)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -4441,7 +4445,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__test)
-            opts="-f -R -k -o -n -s -v -h --filename --recursive --kustomize --ephemeral-namespace --expect-error --cleanup --remove-deletion-defender --junit --no-hooks --strict --fail-fast --rules --bind --forget-cluster --timeout --concurrency --failure-grace --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-f -R -k -o -n -s -v -h --filename --recursive --kustomize --then --ephemeral-namespace --expect-error --expect-stable --cleanup --remove-deletion-defender --junit --no-hooks --strict --fail-fast --rules --bind --forget-cluster --timeout --concurrency --failure-grace --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4469,7 +4473,15 @@ _kubectl__kstack() {
                     fi
                     return 0
                     ;;
+                --then)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --expect-error)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --expect-stable)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

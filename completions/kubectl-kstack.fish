@@ -58,7 +58,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "graph
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "history" -d 'List a stack\'s revisions, or print the manifests of one'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "rollback" -d 'Bring a stack back to an earlier revision: show the diff, ask, apply and prune'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "delete" -d 'Delete a stack, or the objects of some manifests, in reverse dependency order'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "test" -d 'Create manifests, check that they reconcile or fail as expected, and clean up'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "test" -d 'Create and update manifests, check that they reconcile or fail as expected, and clean up'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "reload" -d 'Find and restart workloads that run on stale configuration'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "render" -d 'Write manifests, without a cluster'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "completion" -d 'Set up tab completion'
@@ -202,6 +202,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and 
 false\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l workload-kubeconfig -d 'Reach the workload cluster with this kubeconfig instead of its Secret' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l field-manager -d 'With -f, who deploys the edit, where the objects\' field managers do not tell' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s o -l output -d 'The output format' -r -f -a "text\t''
 json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s n -l namespace -d 'The namespace to work in' -r
@@ -445,7 +446,9 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l expect-error -d 'Pass only if the run fails with a matching message' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l then -d 'Then apply this file or folder over the last, as a step of its own; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l expect-error -d 'Pass only if the last step fails with a matching message' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l expect-stable -d 'After each step, watch for this long, and fail if an object keeps being rewritten' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l cleanup -d 'When to delete what the test created' -r -f -a "always\t''
 on-success\t''
 never\t''"
@@ -1093,7 +1096,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "history" -d 'List a stack\'s revisions, or print the manifests of one'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "rollback" -d 'Bring a stack back to an earlier revision: show the diff, ask, apply and prune'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "delete" -d 'Delete a stack, or the objects of some manifests, in reverse dependency order'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "test" -d 'Create manifests, check that they reconcile or fail as expected, and clean up'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "test" -d 'Create and update manifests, check that they reconcile or fail as expected, and clean up'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "reload" -d 'Find and restart workloads that run on stale configuration'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "render" -d 'Write manifests, without a cluster'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "completion" -d 'Set up tab completion'

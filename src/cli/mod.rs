@@ -114,7 +114,7 @@ pub fn main() -> ExitCode {
         };
     }
     let arguments = switches::settle(&command, std::env::args_os());
-    let parsed = command
+    let parsed = options::left_out_of_help(command)
         .try_get_matches_from(&arguments)
         .and_then(|matches| Cli::from_arg_matches(&matches));
     let (exit, is_diff) = match parsed {

@@ -3,6 +3,9 @@
 use super::Exit;
 use crate::output::table;
 
+const POINTER: &str =
+    "See \"kubectl kstack options\" for -n, --context and the other connection flags.";
+
 pub fn run(root: &clap::Command) -> Exit {
     let rows = root.get_arguments().map(|flag| {
         vec![
@@ -12,6 +15,17 @@ pub fn run(root: &clap::Command) -> Exit {
     });
     table::print(&["FLAG", "MEANING"], rows.collect());
     Exit::Success
+}
+
+/// As in kubectl, a command's help has only its own flags, and says where the others are listed.
+pub fn left_out_of_help(root: clap::Command) -> clap::Command {
+    fn with_pointer(command: clap::Command) -> clap::Command {
+        let examples = command.get_after_help().map(|text| format!("{text}\n\n"));
+        command
+            .after_help(examples.unwrap_or_default() + POINTER)
+            .mut_subcommands(with_pointer)
+    }
+    with_pointer(root.mut_args(|flag| flag.hide(true)))
 }
 
 /// `-n, --namespace`

@@ -6,7 +6,14 @@ use xtask::sandbox::Sandbox;
 fn reference(desk: &Desk, command: &str) -> String {
     let help = desk.kstack(&format!("{command} -h")).ok().stdout;
     assert!(
-        help.contains("Usage: kubectl kstack") && help.contains("Examples:"),
+        [
+            "Usage: kubectl kstack",
+            "Examples:",
+            "\"kubectl kstack options\""
+        ]
+        .iter()
+        .all(|part| help.contains(part))
+            && !help.contains("--client-key"),
         "{help}"
     );
     let listed = help
@@ -22,11 +29,11 @@ fn reference(desk: &Desk, command: &str) -> String {
         .map(|name| reference(desk, &format!("{command} {name}")));
     let own = help
         .split("\n\n")
-        .filter(|section| !section.starts_with("Connection:"))
+        .filter(|section| !section.starts_with("See \"kubectl kstack options"))
         .collect::<Vec<_>>()
         .join("\n\n");
     format!(
-        "\n## kubectl kstack{command}\n\n```text\n{own}```\n{}",
+        "\n## kubectl kstack{command}\n\n```text\n{own}\n```\n{}",
         below.collect::<String>()
     )
 }
