@@ -2,23 +2,27 @@
 
 use super::{Exit, Session, input::InputFlags, session::TimeoutFlag, stack_flags};
 use crate::{
+    cluster::Query,
     machines::{
         forecast,
         preview::{self, Effect, FieldChange},
     },
-    manifest::{ObjectId, proposal::Proposal},
+    manifest::{Manifest, Object, ObjectId, proposal::Proposal, text::some_of},
     output::{self, Format, console, run::print_problems},
     stack::{
         apply::{Apply, Mode, Options},
         context::Context,
         fields::managers::Conflicts,
-        load::{Loaded, Purpose},
+        hook::{self, Occasion},
+        load::{Loaded, Namespace, Purpose},
         node::InputObject,
+        plan::Plan,
         proposal::{self, Rehearsal},
         report::Report,
     },
 };
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use futures::future::join_all;
 
 pub struct Request<'a> {
     pub input: &'a InputFlags,
@@ -37,6 +41,7 @@ pub async fn run(request: Request<'_>, session: &Session) -> Result<Exit> {
         Purpose::Apply,
     )
     .await?;
+    refuse_hooks(&loaded.plan)?;
     let stop = &request.timeout.start();
     let context = Context {
         site: &loaded.site,
@@ -71,6 +76,9 @@ pub async fn run(request: Request<'_>, session: &Session) -> Result<Exit> {
         .await??;
     print_problems(&report);
     ensure!(report.succeeded(), "the server would not take this edit");
+    let is_placed = matches!(session.namespace_or(""), Namespace::Required(_));
+    stop.unless(note_new_objects(&loaded, &proposals, is_placed))
+        .await??;
     let changes = stop.unless(forecast(&loaded, proposals)).await??;
     match request.format {
         Format::Json => console::json(&output::machines::PreviewJson { changes: &changes }),
@@ -99,6 +107,50 @@ async fn deployers_proposals(
     let mut proposals = own_proposals(report);
     proposals.extend(foreign.into_values());
     Ok(proposals)
+}
+
+fn refuse_hooks(plan: &Plan) -> Result<()> {
+    for Manifest { origin, body } in &plan.hooks {
+        ensure!(
+            !is_judged(&body.destined_id()) || !hook::runs_on(body, &[Occasion::Upgrade]),
+            "{origin}: {} is a hook, which an upgrade may delete and make anew along with any Machines under it",
+            body.id().short()
+        );
+    }
+    Ok(())
+}
+
+/// Deployers often add the namespace, and an object that is looked for in another would pass as new whatever it changes.
+async fn note_new_objects(loaded: &Loaded, proposals: &[Proposal], is_placed: bool) -> Result<()> {
+    let cluster = &loaded.site.cluster;
+    let new = proposals.iter().filter(|proposal| proposal.is_new);
+    let new: Vec<&InputObject> = new
+        .filter_map(|proposal| loaded.plan.object(&proposal.live.id()))
+        .collect();
+    let defaulted = new
+        .iter()
+        .filter(|object| !is_placed && object.id().namespace == cluster.namespace());
+    let searches = defaulted.map(async |InputObject { handle, .. }| {
+        let query = Query::new(&handle.resource, "")
+            .named(&handle.id.name)
+            .metadata_only();
+        cluster.list(&query).await.unwrap_or_default()
+    });
+    if let Some(namesake) = join_all(searches).await.concat().first() {
+        bail!(
+            "{} is not in namespace {}, but there is one in {}; say with -n where the edit goes",
+            namesake.id().short(),
+            cluster.namespace(),
+            namesake.namespace()
+        );
+    }
+    if !new.is_empty() {
+        console::note(&format!(
+            "new: {}",
+            some_of(new.iter().map(|object| object.id()), 5)
+        ));
+    }
+    Ok(())
 }
 
 fn is_judged(id: &ObjectId) -> bool {

@@ -14,12 +14,8 @@ use std::cmp::Reverse;
 pub fn has_same_machines(deployment: &Value, set: &Value) -> bool {
     let plain = |object: &Value| {
         let spec = &object["spec"]["template"]["spec"];
-        [
-            &spec["version"],
-            &spec["failureDomain"],
-            &spec["bootstrap"]["dataSecretName"],
-        ]
-        .map(|value| value.text().to_owned())
+        let texts = ["version", "failureDomain"].map(|field| spec[field].text().to_owned());
+        (texts, spec["bootstrap"]["dataSecretName"].clone())
     };
     let references = |object| {
         externals(object)
@@ -62,6 +58,15 @@ pub fn syncs_old_set(fleet: &Fleet, set: &Value) -> bool {
     objects.any(|object| {
         ownership::entries(object).any(|entry| entry["manager"] == SET_METADATA_MANAGER)
     })
+}
+
+/// By its status, or by an old set that still has Machines.
+pub fn is_under_way(fleet: &Fleet, owner: &Value) -> bool {
+    let owner = fleet.get(&owner.id()).unwrap_or(owner);
+    let is_old_set =
+        |child: &&Value| child.kind() == "MachineSet" && !has_same_machines(owner, child);
+    let mut old_sets = fleet.children(owner).into_iter().filter(is_old_set);
+    sign(owner).is_some() || old_sets.any(|set| !fleet.children(set).is_empty())
 }
 
 /// A sign in the object's own status that Machines are being replaced.

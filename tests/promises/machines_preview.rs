@@ -228,3 +228,23 @@ fn a_label_that_never_reaches_nodes_gets_a_note() {
         .ok()
         .never_says(&["reach Nodes"]);
 }
+
+#[test]
+fn an_edit_does_not_pass_by_being_taken_for_new_or_for_a_hook() {
+    let ((case, fleet), (elsewhere, _)) = (start("v1beta2"), empty("v1beta2"));
+    let manifest = with_api_server(&fleet);
+    put(&fleet, &manifest);
+    let unplaced = edited(&manifest, json!({"metadata": {"namespace": null}}));
+    preview(&elsewhere, &unplaced)
+        .exits(2)
+        .says(&["say with -n where the edit goes"]);
+    elsewhere
+        .kstack("diff machines -f in.yaml --expect-no-rollout -n %ns")
+        .ok()
+        .says(&["new: rke2controlplane"]);
+    let hooked = edited(
+        &manifest,
+        json!({"metadata": {"annotations": {"helm.sh/hook": "post-upgrade"}}}),
+    );
+    preview(&case, &hooked).exits(2).says(&["is a hook"]);
+}

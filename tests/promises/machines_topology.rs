@@ -361,3 +361,20 @@ fn a_wait_lasts_until_the_class_has_been_processed() {
         .exits(1)
         .says(&["a rollout is due"]);
 }
+
+#[test]
+fn a_new_pace_might_release_a_rollout_that_is_under_way() {
+    let shop = Shop::open();
+    let strategy =
+        json!({"strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": "100%"}}});
+    let hasty = edited(
+        &shop.worker("MachineDeployment", "cpu", "new"),
+        json!({"spec": {"rollout": strategy}}),
+    );
+    preview(&shop.case, &hasty).ok();
+    let old = shop.sync_set(&shop.sync_deployment("cpu"), "cpu", "old");
+    shop.sync_machine(&old, "m-old", "capi-machineset");
+    preview(&shop.case, &hasty)
+        .exits(1)
+        .says(&["lets a rollout go ahead"]);
+}

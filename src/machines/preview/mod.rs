@@ -11,7 +11,7 @@ mod template;
 
 pub use rules::Effect;
 
-use super::{GROUP, fleet::Fleet, shape};
+use super::{GROUP, fleet::Fleet, rollout, shape};
 use crate::manifest::{
     Object, ObjectId,
     proposal::{Proposal, UNKNOWN, Version},
@@ -119,6 +119,14 @@ impl Judge<'_> {
             Rule::Replicas => (verdict, removed) = scaling(edit, &reach),
             Rule::Workers if edit.after.is_null() && !reach.machines.is_empty() => {
                 removed = Some(reach.machines.len());
+            }
+            Rule::Pace
+                if reach
+                    .owners
+                    .iter()
+                    .any(|owner| rollout::is_under_way(fleet, owner)) =>
+            {
+                verdict = Verdict::might(rules::RELEASES);
             }
             _ => verdict = by_owners(verdict, rule, &reach, after),
         }

@@ -195,7 +195,7 @@ fn rolling_operations<'d>(definition: &'d Value, part: &Part) -> Vec<&'d Value> 
         kind.ends_with("ControlPlaneTemplate")
             && matches!(
                 rules::of_control_plane_template(kind, &path),
-                Rule::NoEffect(_) | Rule::InPlace
+                Rule::NoEffect(_) | Rule::InPlace | Rule::Pace
             )
     };
     let operations = definition["jsonPatches"].items().iter();

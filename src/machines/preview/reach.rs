@@ -42,6 +42,15 @@ impl Part<'_> {
         found
     }
 
+    /// Whether it is the template of the infrastructure that all parts stand on.
+    fn stands_on(&self, template: &ObjectId) -> bool {
+        self.class.is_some_and(|class| {
+            let own = &class["spec"]["infrastructure"];
+            shape::referent(shape::either(&own["templateRef"], &own["ref"]), class).as_ref()
+                == Some(template)
+        })
+    }
+
     /// Whether a path in a topology or a class is about it. `key` is what names an entry there.
     fn is_under(&self, path: &[&str], key: &str) -> bool {
         match (path, self.role) {
@@ -100,7 +109,8 @@ pub fn addressed<'a>(fleet: &'a Fleet, live: &Value, path: &[&str]) -> Vec<Part<
         } else if shape::class_of(cluster).as_ref() == Some(&id) {
             parts.extend(all().filter(|part| part.is_under(in_spec, "class")));
         } else if id.kind.ends_with("Template") {
-            parts.extend(all().filter(|part| part.templates().contains(&id)));
+            parts
+                .extend(all().filter(|part| part.templates().contains(&id) || part.stands_on(&id)));
         }
     }
     parts

@@ -96,8 +96,6 @@ fn of_providers(object: &Value, path: &[&str]) -> Option<Rule> {
         of_control_plane(kind, path)
     } else if is("ControlPlaneTemplate") {
         Some(of_control_plane_template(kind, path))
-    } else if is("Cluster") || is("ClusterTemplate") || is("Identity") {
-        Some(table::NOT_COMPARED)
     } else if is("Template") && topology::is_owned(object) {
         Some(Rule::Might(
             "the topology puts a new copy in its place if it differs from the class's",
@@ -181,6 +179,12 @@ pub fn settle(rule: Rule, object: &Value, edit: &Edit, all: &[Edit]) -> Verdict 
         Rule::Replicas => Verdict::nothing("it scales"),
         Rule::Paused if edit.before == true => Verdict::might(RELEASES),
         Rule::StrategyType if edit.before == "OnDelete" => Verdict::might(RELEASES),
+        Rule::Pace if holds_remediation(edit) => {
+            Verdict::might("it lets remediation go ahead, if any has been held back")
+        }
+        Rule::Pace => {
+            Verdict::nothing("it only steers rollouts and remediation that have another cause")
+        }
         Rule::Paused | Rule::StrategyType => Verdict::nothing(""),
         Rule::RolloutAfter | Rule::RolloutBefore if is_removed => Verdict::nothing(""),
         Rule::RolloutAfter => replaces("once that time has passed, if they are older"),
@@ -208,11 +212,20 @@ fn ignores_blanks(rule: Rule, object: &Value, edit: &Edit) -> bool {
     if matches!(rule, Rule::MachineKey | Rule::OwnKey | Rule::ForPatches) || rule == table::HEALTH {
         return false;
     }
+    // These are pointers, and the second was one before v1beta2.
+    let is_older = object["apiVersion"].text().ends_with("v1beta1");
+    if steps.ends_with(&["dataSecretName"]) || (is_older && steps.ends_with(&["failureDomain"])) {
+        return false;
+    }
     match object.kind() {
         "KubeadmControlPlane" => !steps.ends_with(&["nodeRegistration", "taints"]),
         "RKE2ControlPlane" => rule != Rule::Replaces,
         _ => object.group() == GROUP || steps.first() == Some(&"metadata"),
     }
+}
+
+fn holds_remediation(edit: &Edit) -> bool {
+    edit.steps().ends_with(&["maxInFlight"]) && (edit.before == 0 || edit.before == "0%")
 }
 
 fn only_spells_out(edit: &Edit, default: &str) -> bool {
@@ -313,7 +326,6 @@ mod tests {
                 ("KubeadmControlPlane", "kubeadmConfigSpec files", json!([])),
                 ("RKE2ControlPlane", "registrationAddress", json!("x")),
                 ("MachineSet", "template spec version", json!("v2")),
-                ("DevClusterTemplate", "template spec a", json!(1)),
             ],
         );
     }
@@ -366,6 +378,11 @@ mod tests {
                 ("RKE2ControlPlane", "gzipUserData", json!(false)),
                 (
                     "MachineDeployment",
+                    "template spec bootstrap dataSecretName",
+                    json!(""),
+                ),
+                (
+                    "MachineDeployment",
                     "template spec failureDomain",
                     json!("a"),
                 ),
@@ -415,6 +432,7 @@ mod tests {
                     json!("b"),
                 ),
                 ("MachinePool", "template spec version", json!("v2")),
+                ("DevClusterTemplate", "template spec a", json!(1)),
                 ("DevMachinePoolTemplate", "template spec a", json!(1)),
                 (
                     "Cluster",

@@ -16,6 +16,8 @@ pub enum Rule {
     OwnKey,
     Replicas,
     Paused,
+    /// It steers rollouts and remediation that have another cause, and may hold them back.
+    Pace,
     StrategyType,
     RolloutAfter,
     RolloutBefore,
@@ -32,7 +34,7 @@ pub enum Rule {
 
 use Rule::{
     ApiVersion, Defaulted, ForPatches, InPlace, InitOrJoin, MachineKey, Might, NoEffect, OwnKey,
-    Paused, Replaces, Replicas, RolloutAfter, RolloutBefore, StrategyType, Workers,
+    Pace, Paused, Replaces, Replicas, RolloutAfter, RolloutBefore, StrategyType, Workers,
 };
 
 /// Patterns of paths, as [`super::edits::after_prefix`] reads them.
@@ -43,7 +45,6 @@ pub type Table = &'static [(&'static str, Rows)];
 pub const FUTURE: Rule = NoEffect("only future Machines get it");
 pub const PROVIDERS_CHOICE: Rule = Might("that is the provider's choice");
 pub const NOT_COMPARED: Rule = NoEffect("");
-const PACE: Rule = NoEffect("it only steers rollouts and remediation that have another cause");
 const OTHER_CLASS: Rule = Might("it depends on how the two classes differ");
 const OTHER_TEMPLATE: Rule = Might("it does if the new template's spec differs");
 const OLDER_SHAPE: Rule = Might("it depends on the version of Cluster API");
@@ -91,22 +92,22 @@ const STRATEGY: Rows = &[
     ("rollout.strategy.type", StrategyType),
     (
         "strategy|rolloutStrategy.rollingUpdate.maxSurge|maxUnavailable|deletePolicy",
-        PACE,
+        Pace,
     ),
     (
         "rollout.strategy.rollingUpdate.maxSurge|maxUnavailable",
-        PACE,
+        Pace,
     ),
-    ("deletion.order", PACE),
-    ("deletePolicy", PACE),
-    ("strategy|healthCheck.remediation.maxInFlight", PACE),
+    ("deletion.order", Pace),
+    ("deletePolicy", Pace),
+    ("strategy|healthCheck.remediation.maxInFlight", Pace),
     (
         "remediation.maxInFlight|maxRetry|minHealthyPeriodSeconds|retryPeriodSeconds",
-        PACE,
+        Pace,
     ),
     (
         "remediationStrategy.maxRetry|minHealthyPeriod|retryPeriod",
-        PACE,
+        Pace,
     ),
     ("healthCheck|machineHealthCheck.**", HEALTH),
 ];
@@ -297,7 +298,8 @@ pub const CLASS: Table = &[
         &[
             ("variables|patches.**", ForPatches),
             ("availabilityGates", NOT_COMPARED),
-            ("infrastructure.ref|templateRef|naming.*", NOT_COMPARED),
+            ("infrastructure.ref|templateRef.*", PROVIDERS_CHOICE),
+            ("infrastructure.naming.template", NOT_COMPARED),
             ("infrastructureNamingStrategy.template", NOT_COMPARED),
         ],
     ),

@@ -106,26 +106,35 @@ pub fn detect(live: &Value, manifest: &Value) -> Vec<Deployer> {
     if found.is_empty() && live.annotation(helm::RELEASE_NAME).is_some() {
         found.push(Deployer::new("helm", Method::Helm));
     }
-    let writers: Vec<&Value> = sharing
-        .into_iter()
-        .filter(|entry| !is_a_persons(entry))
-        .collect();
-    if found.is_empty() && writers.is_empty() {
+    // Who has only made the object does not deploy it, if someone else is known to.
+    let is_unknown = |entry: &&Value| {
+        let is_creator = [UNTRACKED, "kubectl-create"].contains(&entry["manager"].text());
+        of_entry(entry, live, manifest).is_none()
+            && !is_a_persons(entry)
+            && (found.is_empty() || !is_creator)
+    };
+    let mut unknown: Vec<&Value> = sharing.into_iter().filter(is_unknown).collect();
+    if found.is_empty() && unknown.is_empty() {
         found = known(&entries);
     }
-    if !found.is_empty() {
-        return found;
+    if found.is_empty() && entries.is_empty() && ownership::entries(live).next().is_some() {
+        // Any operator may go by the name of Cluster API's own.
+        unknown.extend(
+            ownership::entries(live)
+                .filter(|entry| entry["manager"] == "manager")
+                .filter(shares_spec),
+        );
+        found.push(Deployer::kstack());
     }
-    if entries.is_empty() && ownership::entries(live).next().is_some() {
-        return vec![Deployer::kstack()];
+    if found.is_empty() {
+        found.push(Deployer::new(ownership::MANAGER, Method::Merge));
+        if unknown.is_empty() {
+            found.push(Deployer::new(UNTRACKED, Method::MergeAndRemove));
+        }
     }
-    let mut either = vec![Deployer::new(ownership::MANAGER, Method::Merge)];
-    let managers = writers.iter().map(|entry| entry["manager"].text());
-    either.extend(managers.map(|manager| Deployer::new(manager, Method::MergeAndRemove)));
-    if writers.is_empty() {
-        either.push(Deployer::new(UNTRACKED, Method::MergeAndRemove));
-    }
-    either
+    let managers = unknown.iter().map(|entry| entry["manager"].text());
+    found.extend(managers.map(|manager| Deployer::new(manager, Method::MergeAndRemove)));
+    found
 }
 
 /// The deployer that `--field-manager` names. `None` if no manager of that name has written the object.
@@ -247,5 +256,14 @@ mod tests {
             either
         );
         assert_eq!(methods(&[]), either);
+        let beside_a_scaler = [("terraform", "Update", "a"), ("scaler", "Apply", "a")];
+        assert_eq!(
+            methods(&beside_a_scaler),
+            [Method::ServerSide, Method::MergeAndRemove]
+        );
+        assert_eq!(
+            methods(&[("manager", "Update", "a")]),
+            [Method::Kstack, Method::MergeAndRemove]
+        );
     }
 }
