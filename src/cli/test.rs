@@ -143,7 +143,7 @@ async fn updates<'a>(
     let programme = if args.no_hooks {
         Programme::NO_HOOKS
     } else {
-        Programme::APPLY
+        Programme::of(&[Occasion::TestOfUpdate])
     };
     let mut updates = Vec::new();
     for source in &args.then {

@@ -13,6 +13,8 @@ pub enum Occasion {
     Rollback,
     /// An install, and then the test hooks.
     Test,
+    /// An upgrade, whether or not anything changes, and then the test hooks.
+    TestOfUpdate,
     /// After an apply that has failed.
     Failure,
     BeforeDelete,
@@ -54,19 +56,22 @@ const SYNC: &[Occasion] = &[
     Occasion::Upgrade,
     Occasion::Rollback,
     Occasion::Test,
+    Occasion::TestOfUpdate,
 ];
+const UPGRADE: &[Occasion] = &[Occasion::Upgrade, Occasion::TestOfUpdate];
+const TEST: &[Occasion] = &[Occasion::Test, Occasion::TestOfUpdate];
 const HELM: [Trigger; 11] = [
     trigger("pre-install", Phase::Pre, INSTALL),
     trigger("post-install", Phase::Post, INSTALL),
-    trigger("pre-upgrade", Phase::Pre, &[Occasion::Upgrade]),
-    trigger("post-upgrade", Phase::Post, &[Occasion::Upgrade]),
+    trigger("pre-upgrade", Phase::Pre, UPGRADE),
+    trigger("post-upgrade", Phase::Post, UPGRADE),
     trigger("pre-rollback", Phase::Pre, &[Occasion::Rollback]),
     trigger("post-rollback", Phase::Post, &[Occasion::Rollback]),
     trigger("pre-delete", Phase::Pre, &[Occasion::BeforeDelete]),
     trigger("post-delete", Phase::Post, &[Occasion::AfterDelete]),
-    trigger("test", Phase::Test, &[Occasion::Test]),
+    trigger("test", Phase::Test, TEST),
     // The next two are Helm 2's.
-    trigger("test-success", Phase::Test, &[Occasion::Test]),
+    trigger("test-success", Phase::Test, TEST),
     trigger("crd-install", Phase::Pre, SYNC),
 ];
 const ARGO: [Trigger; 6] = [

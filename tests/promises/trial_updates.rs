@@ -89,7 +89,7 @@ fn an_expected_error_is_about_the_last_step() {
     case.write("edit.yaml", frozen("k: other"));
     case.on(
         &[&frozen("k: v")],
-        "test --then edit.yaml --expect-error immutable --ephemeral-namespace",
+        "test --then edit.yaml --expect-error 'field is immutable' --ephemeral-namespace",
     )
     .ok()
     .says(&["failed as expected", "cleaned up"]);
@@ -129,17 +129,18 @@ fn an_update_is_waited_for_at_its_new_generation() {
 }
 
 #[test]
-fn an_update_runs_the_upgrade_hooks() {
+fn a_step_runs_its_upgrade_and_test_hooks_even_if_nothing_else_changes() {
     let case = Case::new();
     let hook =
         workload("Job", "migrate", "", "").annotated("helm.sh/hook", "pre-install,pre-upgrade");
+    let check = workload("Job", "check", "", "").annotated("helm.sh/hook", "test");
     case.write(
         "update.yaml",
-        format!("{hook}\n---\n{}", config_map("c", "k: new")),
+        [hook.clone(), map("c"), check].join("\n---\n"),
     );
     let run = case.on(&[&hook, &map("c")], "test --then update.yaml").ok();
     assert_eq!(run.stdout.matches("job.batch/migrate").count(), 2, "{run}");
-    assert!(!case.exists(&hook));
+    assert!(run.has("job.batch/check") && !case.exists(&hook), "{run}");
 }
 
 #[test]
@@ -185,7 +186,7 @@ fn a_hot_loop_fails_a_test_that_expects_stability() {
 fn stability_that_cannot_be_watched_does_not_pass() {
     let case = Case::new();
     let _proxy = intercept(&case, |_, request, _| {
-        let is_watch = request.target.contains("watch=true") && request.target.contains("part-of");
+        let is_watch = request.target.contains("watch=true") && !request.target.contains("kstack-");
         is_watch
             .then(|| xtask::server::Reply::new(403, r#"{"code": 403, "message": "no watching"}"#))
     });
@@ -209,4 +210,17 @@ fn a_deletion_that_does_not_finish_fails_the_test_and_names_the_finalizer() {
             .says(&["clean-up failed", "example.com/hold"]);
     }
     assert!(case.read("report.xml").contains("example.com/hold"));
+}
+
+#[test]
+fn an_object_that_has_lost_its_label_is_not_called_cleaned_up() {
+    let case = Case::new();
+    let mut run = case.start_on(&[&map("c"), &gate()], "test");
+    run.await_output("waiting: configmap/gate");
+    case.await_live(&map("c"));
+    case.edit(&map("c"), json!({"metadata": {"labels": null}}));
+    case.open_gate();
+    run.finish()
+        .exits(1)
+        .says(&["configmap/c (%ns) is left", "clean-up failed"]);
 }

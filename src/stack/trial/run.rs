@@ -7,15 +7,16 @@ use super::{
 };
 use crate::{
     cluster::Stop,
-    manifest::{Faults, ObjectId, text::random_suffix},
+    manifest::{Faults, Object, ObjectId, text::random_suffix},
     stack::{
         apply::{self, Apply, Mode},
         context::Context,
         membership::{ApplySet, Policy, Stack},
         node::Handle,
         plan::Plan,
+        reading,
         remove::{self, Delete, Target},
-        report::{Event, Outcome, Report},
+        report::{Action, Event, Outcome, Report},
         ttl,
     },
 };
@@ -23,7 +24,7 @@ use anyhow::Result;
 use futures::future::LocalBoxFuture;
 use regex::Regex;
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     time::{Duration, Instant},
 };
 use tokio_util::sync::CancellationToken;
@@ -83,14 +84,15 @@ impl Trial<'_> {
     pub async fn run(&self, updates: Vec<Update<'_>>) -> Result<Results> {
         let started = Instant::now();
         let stack = &Stack::ApplySet(self.stack.clone());
+        let made = &mut Vec::new();
         let last = updates.len();
         let expected = |step: usize| self.expect_error.as_ref().filter(|_| step == last);
-        let cases = match self.step(self.context, self.plan, expected(0)).await {
+        let cases = match self.step(self.context, self.plan, expected(0), made).await {
             Ok(cases) => cases,
             Err(error) => {
                 // The record, or the namespace for it, may have been made already.
                 if !error.is::<Faults>() {
-                    self.clean_up(stack).await;
+                    self.clean_up(stack, made).await;
                 }
                 return Err(error);
             }
@@ -107,7 +109,7 @@ impl Trial<'_> {
                     Verdict::Skipped,
                     format!("step {} has failed", failed + 1),
                 )],
-                None => match self.update(plan, expected(steps.len())).await {
+                None => match self.update(plan, expected(steps.len()), made).await {
                     Ok(cases) => cases,
                     Err(error) => failures(Report::explain(&error)),
                 },
@@ -124,7 +126,7 @@ impl Trial<'_> {
             Cleanup::Never => false,
         };
         let cleanup = if is_cleaning {
-            Some(self.clean_up(stack).await)
+            Some(self.clean_up(stack, made).await)
         } else {
             None
         };
@@ -140,6 +142,7 @@ impl Trial<'_> {
         &self,
         plan: impl Future<Output = Result<Plan>>,
         expected: Option<&Regex>,
+        made: &mut Vec<Handle>,
     ) -> Result<Vec<Case>> {
         self.context.emit(Event::Phase("Updating"));
         let stop = &self.context.stop.renewed(self.timeout);
@@ -151,15 +154,18 @@ impl Trial<'_> {
             },
             &plan,
             expected,
+            made,
         )
         .await
     }
 
+    /// Adds the objects that it creates to `made`.
     async fn step(
         &self,
         context: Context<'_>,
         plan: &Plan,
         expected: Option<&Regex>,
+        made: &mut Vec<Handle>,
     ) -> Result<Vec<Case>> {
         let options = &apply::Options {
             mode: Mode::Test {
@@ -179,6 +185,11 @@ impl Trial<'_> {
         report
             .outcomes
             .retain(|outcome| !self.is_scaffolding(outcome));
+        let created = report
+            .outcomes
+            .iter()
+            .filter(|outcome| outcome.action == Some(Action::Created));
+        made.extend(created.filter_map(|outcome| Some(plan.object(&outcome.id)?.handle.clone())));
         let mut cases = verdict::judge(plan, &report.outcomes, expected);
         cases.extend(failures(report.errors));
         if let Some(period) = self.expect_stable
@@ -220,7 +231,6 @@ impl Trial<'_> {
                 stop,
                 ..self.context
             },
-            &self.stack,
             &handles,
             period,
         )
@@ -234,7 +244,7 @@ impl Trial<'_> {
     }
 
     /// Has a clock of its own, and goes on after a first Ctrl-C.
-    async fn clean_up(&self, stack: &Stack) -> Report {
+    async fn clean_up(&self, stack: &Stack, made: &[Handle]) -> Report {
         self.context.emit(Event::Phase("Cleaning up"));
         let timeout = if self.timeout.is_zero() {
             self.timeout
@@ -257,12 +267,36 @@ impl Trial<'_> {
             policy: Policy::Strict,
             approved: None,
         };
-        delete.run().await.unwrap_or_else(|error| Report {
-            outcomes: Vec::new(),
+        let mut report = delete.run().await.unwrap_or_else(|error| Report {
             errors: vec![format!("{error:#}")],
             ..Report::default()
-        })
+        });
+        if report.succeeded() {
+            let left = stop
+                .finishing(left_behind(self.context, made, &report))
+                .await;
+            report.errors.extend(left.unwrap_or_default());
+        }
+        report
     }
+}
+
+/// An object that has lost the stack's label may be someone else's by now, so it is not deleted. But it is told of.
+async fn left_behind(context: Context<'_>, made: &[Handle], cleanup: &Report) -> Vec<String> {
+    let handled = cleanup
+        .outcomes
+        .iter()
+        .filter(|outcome| outcome.action != Some(Action::Absent));
+    let handled: HashSet<&ObjectId> = handled.map(|outcome| &outcome.id).collect();
+    let missed = made.iter().filter(|handle| !handled.contains(&handle.id));
+    let found = reading::handles(context, missed).await.into_iter();
+    let left = found.filter(|(_, live)| matches!(live, Ok(Some(live)) if !live.is_deleting()));
+    left.map(|(id, _)| {
+        format!(
+            "{id} is left, since something has taken the test's label off it; delete it by hand"
+        )
+    })
+    .collect()
 }
 
 fn failures(messages: Vec<String>) -> Vec<Case> {

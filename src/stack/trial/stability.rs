@@ -6,13 +6,11 @@ use crate::{
         follow::{Change, WHILE_WAITING},
     },
     manifest::{Json, Object, ObjectId, duration, sensitive::redact, text::some_of},
-    stack::{
-        context::Context,
-        membership::{ApplySet, marks::PART_OF},
-        node::Handle,
-    },
+    readiness::{self, Readiness},
+    stack::{context::Context, node::Handle},
 };
 use futures::future::join_all;
+use jiff::Timestamp;
 use serde_json::Value;
 use std::{
     cell::RefCell,
@@ -23,6 +21,8 @@ use tokio::{sync::Notify, time::sleep};
 
 /// One may be a controller's last word.
 const REWRITES_THAT_FAIL: usize = 2;
+/// Up to this many are watched by name, so that their neighbours are never listed.
+const FEW_OBJECTS: usize = 12;
 
 /// What was seen of one object.
 #[derive(Default)]
@@ -33,6 +33,8 @@ struct Log {
     /// Those of the last rewrite.
     fields: BTreeSet<String>,
     was_deleted: bool,
+    /// Why it is not ready any more.
+    relapse: Option<String>,
     /// Why it is not being watched just now.
     blindness: Option<String>,
     is_listed: bool,
@@ -40,12 +42,25 @@ struct Log {
 
 impl Log {
     fn see(&mut self, object: Option<Value>, now: Instant) {
+        self.was_deleted |= object.as_ref().is_some_and(Object::is_deleting);
         match (&self.last, &object) {
             (Some(last), Some(object)) if last.uid() == object.uid() => {
                 let fields = changed_fields(last, object);
                 if !fields.is_empty() {
                     self.rewrites.push(now);
                     self.fields = fields;
+                    self.relapse = match readiness::judge(object, Timestamp::now()) {
+                        Readiness::Failed(why)
+                        | Readiness::Faltering(why)
+                        | Readiness::Troubled(why)
+                        | Readiness::Waiting(why)
+                            if self.relapse.is_some()
+                                || !readiness::judge(last, Timestamp::now()).is_unready() =>
+                        {
+                            Some(why)
+                        }
+                        _ => None,
+                    };
                 }
             }
             (None, Some(_)) => {}
@@ -65,6 +80,11 @@ impl Log {
             return Some("not stable: it was deleted after it had reconciled".into());
         }
         if self.rewrites.len() < REWRITES_THAT_FAIL || !goes_on {
+            if let Some(why) = &self.relapse {
+                return Some(format!(
+                    "not stable: it was ready, and is not any more: {why}"
+                ));
+            }
             let why = self.blindness.as_ref()?;
             return Some(format!("cannot tell whether it is stable: {why}"));
         }
@@ -100,17 +120,19 @@ fn changed_fields(before: &Value, after: &Value) -> BTreeSet<String> {
     fields
 }
 
-/// Watches these members of the stack for `period`, and says what is wrong with those that do not stay as they are.
+/// Watches the objects for `period`, and says what is wrong with those that do not stay as they are.
 pub async fn complaints(
     context: Context<'_>,
-    stack: &ApplySet,
     objects: &[&Handle],
     period: Duration,
 ) -> BTreeMap<ObjectId, String> {
     let mut groups: HashMap<_, Vec<&ObjectId>> = HashMap::new();
     for Handle { id, resource, .. } in objects {
-        let label = format!("{PART_OF}={}", stack.id_in(&id.cluster));
-        let query = Query::new(resource, &id.namespace).labelled(&label);
+        // Not by the stack's label, which a controller may take off.
+        let mut query = Query::new(resource, &id.namespace);
+        if objects.len() <= FEW_OBJECTS {
+            query = query.named(&id.name);
+        }
         groups.entry((&id.cluster, query)).or_default().push(id);
     }
     let logs: BTreeMap<&ObjectId, RefCell<Log>> = objects
@@ -125,10 +147,11 @@ pub async fn complaints(
             take(change, &own);
             news.notify_one();
         };
+        let keep = |object: Value| own.contains_key(object.name()).then_some(object);
         let why = match context.site_in(cluster) {
             Ok(site) => site
                 .cluster
-                .follow(query, WHILE_WAITING, Some, report)
+                .follow(query, WHILE_WAITING, keep, report)
                 .await
                 .to_string(),
             Err(obstacle) => obstacle.to_string(),
@@ -220,6 +243,24 @@ mod tests {
             );
         }
         log.complaint(began, PERIOD)
+    }
+
+    #[test]
+    fn one_write_fails_an_object_that_it_deletes_or_makes_unready() {
+        let state = |ready: &str| json!({"apiVersion": "a.io/v1", "status": {"conditions": [{"type": "Ready", "status": ready}]}});
+        let mut deleting = state("True");
+        deleting["metadata"] = json!({"deletionTimestamp": "2026-01-01T00:00:00Z"});
+        for (later, is_stable) in [
+            (vec![deleting], false),
+            (vec![state("False")], false),
+            (vec![state("False"), state("True")], true),
+        ] {
+            let (mut log, began) = (Log::default(), Instant::now());
+            for object in [state("True")].into_iter().chain(later) {
+                log.see(Some(object), began);
+            }
+            assert_eq!(log.complaint(began, PERIOD).is_none(), is_stable);
+        }
     }
 
     #[test]
