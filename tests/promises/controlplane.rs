@@ -468,3 +468,18 @@ fn the_host_objects_pass_strict_validation_and_start_in_order() {
     case.shell(&format!("{render} | kubectl apply --validate=strict -f -"))
         .ok();
 }
+
+/// A limit on the size of files stands in for the disk: the certificates fit, and the kubeconfigs do not.
+#[test]
+fn a_full_disk_leaves_no_partial_pki() {
+    let desk = Desk::new();
+    let line = format!(
+        "kubectl-kstack render controlplane {} --pki-dir pki > /dev/null",
+        fixture()
+    );
+    desk.shell(&format!("trap '' XFSZ; ulimit -f 3; {line}"))
+        .exits(1)
+        .says(&["cannot write"]);
+    assert_eq!(fs::read_dir(desk.path("pki")).unwrap().count(), 0);
+    desk.shell(&line).ok();
+}

@@ -274,3 +274,83 @@ fn get_create_and_patch_in_one_namespace_are_enough_to_apply_and_wait() {
         .exits(1)
         .says(&["cannot list ConfigMap"]);
 }
+
+#[test]
+fn a_priority_level_with_three_seats_slows_an_apply_and_fails_nothing() {
+    let case = Case::alone(xtask::sandbox::Sandbox::start_bare());
+    case.sandbox()
+        .give_three_seats(&case.guest, xtask::sandbox::Shedding::Reject)
+        .unwrap();
+    case.write("kubeconfig", case.kubeconfig(&case.guest));
+    case.apply(&[&maps(200, "k: v")], "--stack s")
+        .ok()
+        .says(&["200 created"]);
+}
+
+#[test]
+fn a_list_that_arrives_too_slowly_is_read_in_smaller_pages() {
+    let case = Case::new();
+    case.apply(&[&maps(30, "k: v")], "").ok();
+    let _proxy = intercept(&case, |_, request, _| {
+        let begun = r#"{"items": [{"resourceVersion": "1"}, {"resourceVersion": "2"}, {"resourceVersion": "3"}"#;
+        request
+            .target
+            .contains("configmaps?limit=120")
+            .then(|| Reply::Answer {
+                status: 200,
+                headers: Vec::new(),
+                body: Box::new(begun.as_bytes().chain(Trickle)),
+            })
+    });
+    let requests = case.requests_of(|| _ = case.kstack("diff -f in.yaml").ok());
+    assert!(
+        requests
+            .iter()
+            .any(|request| request.uri.contains("limit=2&")),
+        "{requests:#?}"
+    );
+}
+
+/// It never ends.
+struct Trickle;
+
+impl Read for Trickle {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        b" ".as_slice().read(buffer)
+    }
+}
+
+#[test]
+fn a_watch_that_lags_costs_no_reads() {
+    let case = Case::new();
+    let gates: Vec<String> = (0..20)
+        .map(|at| map(&format!("g{at}")).ready_when("$.data.open"))
+        .collect();
+    let before = case
+        .api
+        .get(&case.fill("/api/v1/namespaces/%ns/configmaps"))
+        .unwrap()
+        .to_string();
+    // The list for the shared watch is from before the writes.
+    let _proxy = intercept(&case, move |_, request, _| {
+        request
+            .target
+            .contains("configmaps?limit=500")
+            .then(|| Reply::new(200, before.clone()))
+    });
+    let requests = case.requests_of(|| {
+        let mut run = case.start_on(&[&gates.join("\n---\n")], "apply");
+        for gate in &gates {
+            case.await_live(gate);
+            case.edit(gate, json!({"data": {"open": "yes"}}));
+        }
+        run.finish().ok();
+    });
+    assert!(
+        requests
+            .iter()
+            .all(|request| request.verb != "get" || request.resource != "configmaps"),
+        "{requests:#?}"
+    );
+}

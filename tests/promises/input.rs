@@ -217,3 +217,19 @@ fn input_past_a_limit_is_refused_by_name() {
         .exits(1)
         .says(&["larger than the limit of 128 MiB"]);
 }
+
+#[test]
+fn an_input_that_would_not_fit_in_memory_is_refused() {
+    let desk = Desk::new();
+    let tiny = vec![r#"{"a":1}"#; 300_000].join(",");
+    for name in ["a", "b"] {
+        desk.write(&format!("{name}.json"), format!(r#"{{"apiVersion":"a.io/v1","kind":"A","metadata":{{"name":"{name}"}},"spec":[{tiny}]}}"#));
+    }
+    desk.kstack("graph -f a.json -f b.json")
+        .exits(1)
+        .says(&["b.json: the input is larger than the limit of 500000 maps"]);
+    desk.write("many.yaml", "--- a\n".repeat(200_000));
+    desk.kstack("graph -f many.yaml")
+        .exits(1)
+        .says(&["limit of 100000 documents"]);
+}
