@@ -155,3 +155,41 @@ fn a_small_apply_lists_none_of_its_neighbours_and_a_long_list_is_paged() {
         );
     }
 }
+
+#[test]
+fn an_unchanged_crd_is_not_downloaded_and_any_drift_in_it_is_still_repaired() {
+    let case = Case::new();
+    let crd = widget_crd();
+    case.apply(&[&crd], "--stack s").ok();
+    let downloads = std::sync::Arc::new(std::sync::atomic::AtomicUsize::new(0));
+    let counter = downloads.clone();
+    let _proxy = intercept(&case, move |_, request, _| {
+        let is_whole = !request
+            .header("accept")
+            .unwrap_or_default()
+            .contains("PartialObjectMetadata");
+        if is_whole && request.target.contains("customresourcedefinitions") {
+            counter.fetch_add(1, std::sync::atomic::Ordering::SeqCst);
+        }
+        None
+    });
+    let apply = || case.apply(&[&crd], "--stack s --force-conflicts").ok();
+    case.assert_no_writes(|| _ = apply().says(&["unchanged", "all ready"]));
+    assert_eq!(downloads.load(std::sync::atomic::Ordering::SeqCst), 0);
+
+    // The first comes under kstack's own name and keeps its marks, so only the generation shows it.
+    for manager in ["kstack", "someone"] {
+        let mut edited = case.live(&crd);
+        edited["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = json!({"type": "object"});
+        let (metadata, spec) = (&edited["metadata"], &edited["spec"]);
+        let own = json!({"name": metadata["name"], "labels": metadata["labels"], "annotations": metadata["annotations"]});
+        let mut spec = spec.clone();
+        spec.as_object_mut().unwrap().remove("conversion");
+        case.api.apply(manager, &json!({"apiVersion": edited["apiVersion"], "kind": edited["kind"], "metadata": own, "spec": spec})).unwrap();
+        apply().says(&["configured"]);
+        assert_eq!(
+            case.live(&crd)["spec"]["versions"],
+            case.object(&crd)["spec"]["versions"]
+        );
+    }
+}

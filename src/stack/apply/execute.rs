@@ -224,7 +224,7 @@ impl<'a> Executor<'a> {
         } else {
             Impact::Unchanged
         };
-        if ttl::has_ttl(&after) {
+        if ttl::has_ttl(&after) || self.object.id().is_crd() {
             outcome.written = Some(after.clone());
         }
         Ok(Some(Transition {

@@ -8,6 +8,7 @@ mod enrolment;
 mod execute;
 mod fence;
 mod firing;
+mod glance;
 mod grants;
 mod handover;
 mod hooks;

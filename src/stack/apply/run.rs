@@ -3,7 +3,7 @@
 use super::{
     chronicle,
     companion::{Alone, Companion},
-    fence, late,
+    fence, glance, late,
     options::{Options, Prune, Rights, Wait},
     start::{Begun, Held, Start},
     step::Rules,
@@ -98,6 +98,7 @@ impl Apply<'_> {
             roster.former.remove(&outcome.id);
         }
         ttl::note_finished(&mut memo, self.plan, &report.outcomes);
+        glance::note_seals(&mut memo, self.plan, &report.outcomes);
         ledger.remember(Some(memo));
         // Also of a cluster that answered late and needed no write.
         roster.identities.extend(self.context.remotes.identities());

@@ -3,6 +3,7 @@
 use super::{
     autoscalers::Autoscalers,
     companion::Existing,
+    glance,
     grants::Grants,
     options::Rights,
     step::{self, Circumstances, Leave, Rules, Step},
@@ -19,7 +20,7 @@ use crate::{
         hook::Occasion as HookOccasion,
         membership::{
             ApplySet, Memo, Record, Stack, marks,
-            members::{self, Members},
+            members::{self, Members, Schemas},
         },
         node::{InputObject, Node},
         plan::{Coverage, LiveObject, Plan},
@@ -86,9 +87,13 @@ impl Survey {
         record: Option<&Record>,
     ) -> Result<Self, Error> {
         let site = context.home;
+        let memo = record
+            .map(|record| Memo::on(&record.body))
+            .unwrap_or_default();
+        let schemas = glance::schemas(&memo, rules);
         let read_members = async {
             match rules.stack {
-                Some(stack) => members::read(stack, context, record, plan).await,
+                Some(stack) => members::read(stack, context, record, plan, schemas).await,
                 None => Members::default(),
             }
         };
@@ -107,6 +112,13 @@ impl Survey {
         } else {
             let none = Members::default();
             tokio::join!(read_members, read_others(&none))
+        };
+
+        let current = match schemas {
+            Schemas::LeftOut => {
+                glance::complete(&mut members.objects, context, plan, rules, &memo).await?
+            }
+            Schemas::Read => HashSet::new(),
         };
 
         let mut live = Vec::new();
@@ -184,15 +196,16 @@ impl Survey {
             },
             recruits,
             new_namespaces: missing_namespaces(site, plan, &rules.options.namespaces).await,
-            memo: record
-                .map(|record| Memo::on(&record.body))
-                .unwrap_or_default(),
+            memo,
             live,
             leftovers,
             autoscalers,
             gaps: members.gaps,
             strays: members.strays,
-            current: HashSet::new(),
+            current: current
+                .iter()
+                .filter_map(|id| plan.nodes.position(id))
+                .collect(),
             is_all_current: false,
         })
     }
@@ -264,6 +277,9 @@ impl Survey {
     pub fn is_all_current(&mut self, plan: &Plan, rules: Rules) -> bool {
         let mut is_all_current = true;
         for (position, object) in plan.nodes.inputs() {
+            if self.current.contains(&position) {
+                continue;
+            }
             // Deciding is not worth it for an object that is sure to be created.
             if self.object(position).is_none() && !ttl::has_ttl(&object.body) {
                 is_all_current = false;

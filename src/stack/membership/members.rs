@@ -48,6 +48,13 @@ pub struct Members {
     has_unserved: bool,
 }
 
+/// Whether the CRDs at home are read whole, or only their metadata.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Schemas {
+    Read,
+    LeftOut,
+}
+
 pub fn stray_warning(stack: &Stack, strays: &[ObjectId]) -> Option<String> {
     let names = some_of(strays, 5);
     (!strays.is_empty()).then(|| {
@@ -61,9 +68,10 @@ pub async fn read(
     context: Context<'_>,
     record: Option<&Record>,
     plan: &Plan,
+    schemas: Schemas,
 ) -> Members {
     let Some(record) = record else {
-        return Reader::new(stack, context.home, plan)
+        return Reader::new(stack, context.home, plan, schemas)
             .without_record()
             .await;
     };
@@ -71,7 +79,11 @@ pub async fn read(
         .into_iter()
         .chain(record.roster.remote_clusters());
     let reads = clusters.map(async |cluster| match context.site_in(&cluster) {
-        Ok(site) => Reader::new(stack, &site, plan).surely(record).await,
+        Ok(site) => {
+            Reader::new(stack, &site, plan, schemas)
+                .surely(record)
+                .await
+        }
         Err(obstacle) => out_of_reach(&cluster, &obstacle.to_string(), record, plan),
     });
     let mut all = Members::default();
@@ -190,10 +202,11 @@ struct Reader<'a> {
     stack: &'a Stack,
     site: &'a Site,
     versions: BTreeMap<GroupKind, &'a str>,
+    schemas: Schemas,
 }
 
 impl<'a> Reader<'a> {
-    fn new(stack: &'a Stack, site: &'a Site, plan: &'a Plan) -> Self {
+    fn new(stack: &'a Stack, site: &'a Site, plan: &'a Plan, schemas: Schemas) -> Self {
         let mut versions = BTreeMap::new();
         for object in plan
             .objects()
@@ -208,6 +221,7 @@ impl<'a> Reader<'a> {
             stack,
             site,
             versions,
+            schemas,
         }
     }
 
@@ -319,7 +333,10 @@ impl<'a> Reader<'a> {
         let Some(resource) = self.resource_of(kind)? else {
             return Ok(None);
         };
-        let query = Query::new(&resource, "").labelled(selector);
+        let mut query = Query::new(&resource, "").labelled(selector);
+        let is_crd = resource.group_kind() == Resource::definitions().group_kind();
+        query.metadata_only =
+            is_crd && self.schemas == Schemas::LeftOut && self.site.name.is_home();
         match self.site.cluster.list_in(&query, namespaces).await {
             Ok(bodies) => {
                 let objects = bodies.into_iter().map(|body| LiveObject {
