@@ -13,6 +13,7 @@ mod diff;
 mod differential;
 mod economy;
 mod evolving;
+mod examples;
 mod faults;
 mod harness;
 mod helm;

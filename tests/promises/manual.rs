@@ -1,7 +1,6 @@
 //! The manual says what the binary does.
 
 use crate::{harness::*, shipping::assert_generated};
-use xtask::sandbox::Sandbox;
 
 fn reference(desk: &Desk, command: &str) -> String {
     let help = desk.kstack(&format!("{command} -h")).ok().stdout;
@@ -46,59 +45,6 @@ fn the_command_reference_is_current() {
         "# Commands\n\nGenerated from the commands' own help.\n\n## Flags of every command\n\n```text\n{flags}```\n"
     );
     assert_generated("docs/commands.md", &(head + &reference(&desk, "")));
-}
-
-/// Each `sh` block runs in turn. A block that needs what the sandbox lacks is marked `shell` instead.
-#[test]
-fn the_examples_run() {
-    let case = Case::alone(Sandbox::start());
-    let url = case.sandbox().url();
-    case.write(
-        "kubeconfig",
-        case.sandbox().kubeconfig(&case.user, "default", &url),
-    );
-    xtask::fleet::install_small_crds(&case.api, "v1beta2").unwrap();
-    let fleet = xtask::fleet::Fleet {
-        api: case.api.clone(),
-        namespace: "default".into(),
-        version: "v1beta2",
-    };
-    case.api.apply("someone", &fleet.cluster()).unwrap();
-    let control_plane =
-        |tier: &str| fleet.control_plane(json!({"labels": {"tier": tier}}), [120, 300, 10]);
-    fleet
-        .sync(
-            &case.api.apply("someone", &control_plane("silver")).unwrap(),
-            "prod-a",
-        )
-        .unwrap();
-    case.write("edit.yaml", control_plane("gold"));
-    case.shell(&format!(
-        "cp -r {} .",
-        xtask::root().join("fixtures").display()
-    ))
-    .ok();
-
-    let mut pages: Vec<_> = std::fs::read_dir(xtask::root().join("docs"))
-        .unwrap()
-        .map(|page| page.unwrap().path())
-        .collect();
-    pages.sort();
-    let texts: Vec<String> = pages
-        .iter()
-        .map(|page| std::fs::read_to_string(page).unwrap())
-        .collect();
-    let blocks: Vec<&str> = texts
-        .iter()
-        .flat_map(|text| text.split("```sh\n").skip(1))
-        .filter_map(|rest| rest.split("```").next())
-        .collect();
-    assert!(blocks.len() > 10);
-    for block in blocks {
-        case.write("example.sh", block);
-        case.shell("cat example.sh >&2; bash -e -o pipefail example.sh")
-            .ok();
-    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ pub mod programs;
 pub mod relay;
 pub mod sandbox;
 pub mod server;
+pub mod terminal;
 
 use std::path::{Path, PathBuf};
 

@@ -2,6 +2,7 @@
 
 mod bench;
 mod demo;
+mod record;
 
 use anyhow::Result;
 use clap::Parser;
@@ -24,6 +25,8 @@ enum Task {
         #[arg(long, default_value_t = 3)]
         runs: usize,
     },
+    /// Make the README's terminal recording anew
+    Record,
     /// Build this platform's release archive and the krew manifest
     Dist(xtask::dist::Dist),
     /// Install what the tests need and run them all
@@ -37,6 +40,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
+        Task::Record => record::run(),
         Task::Bench { scenarios, runs } => bench::run(&scenarios, runs),
         Task::Dist(dist) => dist.run(),
         Task::Sandbox => sandbox(),

@@ -83,26 +83,25 @@ impl Desk {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    pub fn start_shell(&self, line: &str) -> Running {
+    /// Gives a command this folder, and an environment with only the programs under test.
+    pub fn prepare(&self, command: &mut Command) {
         let kubectl = KUBECTL.path().unwrap();
-        let mut command = Command::new("sh");
+        let folders = [
+            Path::new(BINARY).parent().unwrap(),
+            kubectl.parent().unwrap(),
+        ];
         command
-            .args(["-c", &self.fill(line)])
             .current_dir(self.path(""))
-            .env_clear();
-        command.env(
-            "PATH",
-            path_with(&[
-                Path::new(BINARY).parent().unwrap(),
-                kubectl.parent().unwrap(),
-            ]),
-        );
-        Running::start(
-            command
-                .env("HOME", self.path(""))
-                .env("KUBECONFIG", self.path("kubeconfig")),
-            &self.ns,
-        )
+            .env_clear()
+            .env("PATH", path_with(&folders))
+            .env("HOME", self.path(""))
+            .env("KUBECONFIG", self.path("kubeconfig"));
+    }
+
+    pub fn start_shell(&self, line: &str) -> Running {
+        let mut command = Command::new("sh");
+        self.prepare(command.args(["-c", &self.fill(line)]));
+        Running::start(&mut command, &self.ns)
     }
 
     pub fn shell(&self, line: &str) -> Run {
