@@ -2,6 +2,7 @@
 
 use super::{
     Error, Status,
+    ahead::Ahead,
     config::Endpoint,
     connect::{Body, USER_AGENT},
     error::causes,
@@ -60,6 +61,7 @@ struct Shared {
     endpoint: Endpoint,
     transport: tokio::sync::Mutex<Arc<Transport>>,
     throttle: Throttle,
+    ahead: Ahead,
     health: Mutex<Health>,
     notify: Notify,
 }
@@ -88,6 +90,13 @@ pub(super) enum Received {
     Part(Vec<u8>),
 }
 
+impl Received {
+    pub fn into_bytes(self) -> Vec<u8> {
+        let (Self::Whole(bytes) | Self::Part(bytes)) = self;
+        bytes
+    }
+}
+
 impl Call {
     pub fn get(url: String) -> Self {
         let json = "application/json";
@@ -109,6 +118,7 @@ impl Cluster {
             endpoint,
             transport,
             throttle: Throttle::new(),
+            ahead: Ahead::default(),
             health: Mutex::default(),
             notify,
         };
@@ -171,13 +181,26 @@ impl Cluster {
     }
 
     pub(super) async fn send(&self, call: Call) -> Result<Vec<u8>, Error> {
-        let (Received::Whole(bytes) | Received::Part(bytes)) =
-            self.send_within(&call, Duration::MAX).await?;
-        Ok(bytes)
+        Ok(self.send_within(&call, Duration::MAX).await?.into_bytes())
     }
 
     /// Gives up on a reply that is still arriving `reading_time` after it began.
     pub(super) async fn send_within(
+        &self,
+        call: &Call,
+        reading_time: Duration,
+    ) -> Result<Received, Error> {
+        match self.shared.ahead.take(call) {
+            Some(reply) => reply.await.map(Received::Whole),
+            None => self.send_anew(call, reading_time).await,
+        }
+    }
+
+    pub(super) fn ahead(&self) -> &Ahead {
+        &self.shared.ahead
+    }
+
+    pub(super) async fn send_anew(
         &self,
         call: &Call,
         reading_time: Duration,
@@ -323,8 +346,7 @@ impl Cluster {
         if head.status.is_success() {
             return Ok(body);
         }
-        let (Received::Whole(reply) | Received::Part(reply)) =
-            self.read(body, LATER_ANSWER).await?;
+        let reply = self.read(body, LATER_ANSWER).await?.into_bytes();
         let mut status = Status::from_reply(head.status, &reply);
         status.is_by_priority_level = head
             .headers

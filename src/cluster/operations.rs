@@ -162,16 +162,8 @@ impl Cluster {
             #[serde(borrow)]
             items: Option<Vec<&'a RawValue>>,
         }
-        let from = if from.is_empty() {
-            String::new()
-        } else {
-            format!("&continue={}", escape(from))
-        };
         let bytes = loop {
-            let mut call = Call::get(query.url(&format!("limit={limit}{from}")));
-            if query.metadata_only {
-                call.accept = METADATA_LIST;
-            }
+            let call = page_call(query, *limit, from);
             let time = if *limit > 1 { PAGE_TIME } else { Duration::MAX };
             match self.send_within(&call, time).await? {
                 Received::Whole(bytes) => break bytes,
@@ -335,6 +327,18 @@ impl Cluster {
                 .into(),
         )
     }
+}
+
+pub(super) fn page_call(query: &Query, limit: usize, from: &str) -> Call {
+    let mut parameters = format!("limit={limit}");
+    if !from.is_empty() {
+        parameters += &format!("&continue={}", escape(from));
+    }
+    let mut call = Call::get(query.url(&parameters));
+    if query.metadata_only {
+        call.accept = METADATA_LIST;
+    }
+    call
 }
 
 fn absent_as_none<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {

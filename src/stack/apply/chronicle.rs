@@ -2,19 +2,37 @@
 
 use super::options::{Chronicle, Options};
 use crate::{
+    cluster::Cluster,
     manifest::text::shorten,
     stack::{
         context::Context,
-        history::{Contents, Ending, History, Revision},
+        history::{Contents, Ending, History, Packed, Revision},
         membership::ApplySet,
         plan::{Coverage, Plan},
         report::{Action, Event, Report},
     },
 };
 use anyhow::Result;
+use serde_json::Value;
 
 /// The description is an annotation, and every listing carries it.
 const LONGEST_MESSAGE: usize = 1000;
+
+/// What a new revision needs to know. Nobody else changes it under the hold, so it can be read during the work.
+pub struct Background<'a> {
+    history: History<'a>,
+    caller: Value,
+}
+
+impl<'a> Background<'a> {
+    pub async fn read(cluster: &'a Cluster, stack: &'a ApplySet) -> Result<Self> {
+        let (history, caller) = tokio::join!(History::list(cluster, stack), cluster.user_info());
+        Ok(Self {
+            history: history?,
+            caller,
+        })
+    }
+}
 
 /// The apply has taken effect either way, so a failure here is only a warning.
 pub async fn record(
@@ -23,6 +41,7 @@ pub async fn record(
     stack: &ApplySet,
     options: &Options,
     adopted: Vec<String>,
+    background: Option<Background<'_>>,
     report: &mut Report,
 ) {
     let Some(chronicle) = &options.chronicle else {
@@ -42,15 +61,25 @@ pub async fn record(
         adopted,
         ..Contents::of(plan, &stack.namespace)
     };
-    let adding = add(
-        context,
-        &contents,
-        plan.coverage,
-        stack,
-        chronicle,
-        &options.manager.0,
-        report,
-    );
+    let adding = async {
+        let reading = async {
+            match background {
+                Some(background) => Ok(background),
+                None => Background::read(&context.home.cluster, stack).await,
+            }
+        };
+        let (background, packed) = tokio::join!(reading, contents.pack());
+        add(
+            context,
+            background?,
+            packed?,
+            plan.coverage,
+            chronicle,
+            &options.manager.0,
+            report,
+        )
+        .await
+    };
     let why = match context.stop.finishing(adding).await {
         Ok(Ok(number)) => return report.revision = number,
         Ok(Err(error)) => format!("{error:#}"),
@@ -61,20 +90,14 @@ pub async fn record(
 
 async fn add(
     context: Context<'_>,
-    contents: &Contents<'_>,
+    Background { history, caller }: Background<'_>,
+    packed: Packed,
     coverage: Coverage,
-    stack: &ApplySet,
     chronicle: &Chronicle,
     manager: &str,
     report: &Report,
 ) -> Result<Option<u32>> {
     let cluster = &context.home.cluster;
-    let (history, packed, caller) = tokio::join!(
-        History::list(cluster, stack),
-        contents.pack(),
-        cluster.user_info()
-    );
-    let (history, packed) = (history?, packed?);
     if report.succeeded() && !report.has_changes() && history.ends_with(&packed)? {
         return Ok(None);
     }

@@ -1,7 +1,7 @@
 //! One apply from start to end: survey, hold the stack, walk the graph, prune, and update the record.
 
 use super::{
-    chronicle,
+    chronicle::{self, Background},
     companion::{Alone, Companion},
     fence, glance, late,
     options::{Options, Prune, Rights, Wait},
@@ -69,7 +69,8 @@ impl Apply<'_> {
         let work = async |context: Context<'_>| {
             let apply = Apply { context, ..*self };
             let mut adopted = BTreeSet::from_iter(survey.joining(self.plan, &ledger.stack));
-            let mut report = apply.act(survey, doomed, Some(&ledger), companion).await;
+            let acting = apply.act(survey, doomed, Some(&ledger), companion);
+            let (mut report, background) = tokio::join!(acting, apply.read_background(&ledger));
             apply.after_failure(on_failure.as_ref(), &mut report).await;
             // The survey has not seen those in a cluster that answered late.
             adopted.extend(
@@ -79,7 +80,7 @@ impl Apply<'_> {
                     .filter_map(|outcome| outcome.adopted.clone()),
             );
             apply
-                .conclude(&ledger, Vec::from_iter(adopted), &mut report)
+                .conclude(&ledger, Vec::from_iter(adopted), background, &mut report)
                 .await;
             report
         };
@@ -109,8 +110,26 @@ impl Apply<'_> {
         Ok(report)
     }
 
+    /// A run whose hold has lapsed may still have a revision on its way.
+    async fn read_background<'s>(&'s self, ledger: &'s Ledger) -> Option<Background<'s>> {
+        let Stack::ApplySet(stack) = &ledger.stack else {
+            return None;
+        };
+        if !ledger.is_held() || ledger.is_inherited() || self.options.chronicle.is_none() {
+            return None;
+        }
+        let reading = Background::read(&self.context.home.cluster, stack);
+        self.context.stop.unless(reading).await.ok()?.ok()
+    }
+
     /// What is left to do under the hold once the outcome is known.
-    async fn conclude(&self, ledger: &Ledger, adopted: Vec<String>, report: &mut Report) {
+    async fn conclude(
+        &self,
+        ledger: &Ledger,
+        adopted: Vec<String>,
+        background: Option<Background<'_>>,
+        report: &mut Report,
+    ) {
         let context = self.context;
         if !report.succeeded() {
             // So that the record tells of the failure, even if nothing was written.
@@ -139,7 +158,16 @@ impl Apply<'_> {
             }
         }
         if ledger.is_held() {
-            chronicle::record(context, self.plan, stack, self.options, adopted, report).await;
+            chronicle::record(
+                context,
+                self.plan,
+                stack,
+                self.options,
+                adopted,
+                background,
+                report,
+            )
+            .await;
         }
     }
 

@@ -6,4 +6,4 @@ mod store;
 
 pub use contents::Contents;
 pub use revision::{Ending, Revision, rollback_target};
-pub use store::{HISTORY_OF, History, is_history_of};
+pub use store::{HISTORY_OF, History, Packed, is_history_of};

@@ -2,11 +2,13 @@
 
 use super::{
     applyset::{self, ApplySet},
+    hold::Hold,
     marks::{self, PART_OF},
+    memo::Memo,
     stack::{Record, Stack},
 };
 use crate::{
-    cluster::{Query, Resource},
+    cluster::{Cluster, Query, Resource},
     manifest::{ClusterName, Fault, GroupKind, Object, ObjectId, is_builtin, text::some_of},
     stack::{
         context::Context,
@@ -60,6 +62,23 @@ pub fn stray_warning(stack: &Stack, strays: &[ObjectId]) -> Option<String> {
     (!strays.is_empty()).then(|| {
         format!("labelled for {stack}, but not on its record or not made by it, and so left alone: {names}")
     })
+}
+
+/// Starts the reads with which work on a stack begins. They need neither discovery nor the input, which take longer.
+pub fn read_ahead(cluster: &Cluster, set: ApplySet) {
+    let cluster = cluster.clone();
+    tokio::spawn(async move {
+        let record = cluster
+            .get_ahead(&Resource::builtin("", "ConfigMap"), &set.parent_id())
+            .await?;
+        // While another run holds the stack, its members are yet to change.
+        if Hold::on(&record).is_none() && !Memo::on(&record).sealed_crds.is_empty() {
+            let members = Query::new(&Resource::definitions(), "")
+                .labelled(&set.selector(&ClusterName::Home));
+            cluster.list_ahead(&members.metadata_only());
+        }
+        Some(())
+    });
 }
 
 /// Reads each member at the version that `plan` has for its kind, if it has one.
