@@ -10,10 +10,14 @@
         clippy::print_stderr
     )
 )]
+// The fuzzer brings a `main` of its own, and uses little of the program.
+#![cfg_attr(all(feature = "fuzz", not(test)), no_main, allow(dead_code))]
 
 mod cli;
 mod cluster;
 mod controlplane;
+#[cfg(any(test, feature = "fuzz"))]
+mod fuzz;
 mod machines;
 mod manifest;
 mod output;

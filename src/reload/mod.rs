@@ -14,7 +14,7 @@ pub mod marker;
 mod mount;
 mod pattern;
 mod pause;
-mod pod;
+pub mod pod;
 mod question;
 pub mod restart;
 pub mod rules;

@@ -23,7 +23,7 @@ pub mod load;
 pub mod membership;
 mod mutation;
 pub mod node;
-mod path;
+pub mod path;
 pub mod plan;
 mod planner;
 pub mod proposal;

@@ -2,6 +2,7 @@
 
 mod bench;
 mod demo;
+mod fuzz;
 mod record;
 
 use anyhow::Result;
@@ -25,6 +26,11 @@ enum Task {
         #[arg(long, default_value_t = 3)]
         runs: usize,
     },
+    /// Fuzz the readers of paths, manifests and stored formats
+    Fuzz {
+        #[arg(default_value_t = 600)]
+        seconds: u32,
+    },
     /// Make the README's terminal recording anew
     Record,
     /// Build this platform's release archive and the krew manifest
@@ -40,6 +46,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
+        Task::Fuzz { seconds } => fuzz::run(seconds),
         Task::Record => record::run(),
         Task::Bench { scenarios, runs } => bench::run(&scenarios, runs),
         Task::Dist(dist) => dist.run(),

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use folder::{Contents, Folder, read_text};
 use names::{AUTHORITIES, Address, CA, Leaf};
-use pair::Pair;
+pub use pair::Pair;
 use serde_json::json;
 use std::{collections::BTreeMap, path::Path};
 

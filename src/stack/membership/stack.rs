@@ -105,7 +105,7 @@ impl Stack {
         }
     }
 
-    pub(super) fn open_record(&self, body: Value) -> Result<Record, String> {
+    pub fn open_record(&self, body: Value) -> Result<Record, String> {
         let roster = match self {
             Self::ApplySet(set) => set.roster(&body)?,
             Self::Inventory(inventory) => inventory.roster(&body)?,
@@ -114,7 +114,7 @@ impl Stack {
     }
 
     /// The merge patch that gives the record this roster. A record that does not exist yet is null.
-    pub(super) fn record_patch(&self, record: &Value, roster: &Roster) -> Result<Value, String> {
+    pub fn record_patch(&self, record: &Value, roster: &Roster) -> Result<Value, String> {
         match self {
             Self::ApplySet(set) => set.patch(record, roster),
             Self::Inventory(inventory) => Ok(inventory.patch(record, roster)),
