@@ -220,3 +220,21 @@ fn output_that_nobody_reads_holds_up_neither_the_run_nor_its_release() {
     bounded.finish();
     assert_eq!(case.read("code"), "1\n");
 }
+
+#[test]
+fn a_late_write_that_lands_just_before_the_fence_is_undone() {
+    let case = Case::new();
+    case.apply(&[&map("a")], "--stack s").ok();
+    let lapsed =
+        json!({"holder": "a run that has died", "run": "0", "renewed": "2020-01-01T00:00:00Z"});
+    case.edit(
+        &record(),
+        json!({"metadata": {"annotations": {"kstack.dev/held-by": lapsed.to_string()}}}),
+    );
+    let path = case.path_of(&map("a"));
+    let _proxy = just_before(&case, "PATCH", "/configmaps/a", move |api| {
+        api.merge(&path, &json!({"data": {"k": "late"}})).unwrap();
+    });
+    case.apply(&[&map("a")], "--stack s --force-conflicts").ok();
+    assert_eq!(case.live(&map("a"))["data"]["k"], "v");
+}

@@ -17,7 +17,6 @@ use crate::{
 };
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
-use std::sync::Arc;
 
 /// A manager of its own, so that kstack's fields and their time of change stay as they are.
 const WRITE: WriteOptions = WriteOptions {
@@ -61,7 +60,7 @@ pub async fn raise(
     for (position, now) in touched {
         // A removal finds out by itself that its object has a new version.
         if let Some(position) = position {
-            survey.live[position] = Ok(now.map(Arc::new));
+            survey.renew(position, now);
         }
     }
     Ok(())

@@ -182,7 +182,10 @@ impl<'a> Start<'a> {
         let groups = [(there, "left as they are"), (gone, "not brought back")]
             .into_iter()
             .filter(|(ids, _)| !ids.is_empty());
-        groups.map(|(ids, fate)| format!("a revision has no values for Secrets of other namespaces or clusters, so these are {fate}: {}", some_of(ids, 10))).collect()
+        let cause = "a revision has no values for Secrets of other namespaces or clusters";
+        groups
+            .map(|(ids, fate)| format!("{cause}, so these are {fate}: {}", some_of(ids, 10)))
+            .collect()
     }
 
     /// Refuses edits that cannot be made, and settles whether the hooks run. Returns whether anything needs writing.
@@ -195,7 +198,7 @@ impl<'a> Start<'a> {
         let mut removals = doomed.into_iter().flat_map(Doomed::forecast);
         let prunes = removals.any(|(_, step)| !matches!(step, remove::Step::Keep { .. }));
         // Without a stack there is no digest, and so nothing is known to be current.
-        let has_writes = self.rules.stack.is_none() || !survey.is_all_current(plan, self.rules);
+        let has_writes = self.rules.stack.is_none() || !survey.find_current(plan, self.rules);
         let occasion = firing::occasion(plan, survey);
         let has_hooks = plan.nodes.hooks().next().is_some() || planner::has_failure_hooks(plan);
         let mut fires = has_hooks && (prunes || firing::is_due(plan, survey, occasion));

@@ -273,8 +273,15 @@ impl Survey {
             .collect()
     }
 
-    /// Whether no object needs a write, if every source stays as it is now.
-    pub fn is_all_current(&mut self, plan: &Plan, rules: Rules) -> bool {
+    /// Takes in a later state of an object, for which nothing has been decided.
+    pub fn renew(&mut self, position: usize, now: Option<Value>) {
+        self.live[position] = Ok(now.map(Arc::new));
+        self.current.remove(&position);
+        self.is_all_current = false;
+    }
+
+    /// Notes which objects need no write, if every source stays as it is now. Says whether that is all of them.
+    pub fn find_current(&mut self, plan: &Plan, rules: Rules) -> bool {
         let mut is_all_current = true;
         for (position, object) in plan.nodes.inputs() {
             if self.current.contains(&position) {
@@ -305,7 +312,7 @@ impl Survey {
         self.is_all_current && self.firing.is_none()
     }
 
-    /// The step, if [`Self::is_all_current`] has decided it on this very state. Deciding is most of an idle run's work.
+    /// The step, if [`Self::find_current`] has decided it on this very state. Deciding is most of an idle run's work.
     pub fn decided_step(&self, position: usize, live: &Arc<Value>) -> Option<Step> {
         let is_same = self
             .object(position)
