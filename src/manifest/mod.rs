@@ -8,6 +8,7 @@ mod object;
 pub mod ownership;
 pub mod pattern;
 pub mod pod;
+pub mod private_file;
 pub mod proposal;
 pub mod quantity;
 pub mod read;
@@ -24,4 +25,3 @@ pub use object::{
     Object, READY_WHEN,
 };
 pub use read::Manifest;
-pub use sensitive::write_private;

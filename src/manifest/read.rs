@@ -327,6 +327,21 @@ fn json_documents(text: &str) -> Option<Vec<Document<'_>>> {
 mod tests {
     use super::*;
 
+    #[test]
+    fn passing_the_alias_limit_with_a_documents_last_value_is_a_fault() {
+        let document = format!(
+            "---\nkind: K\napiVersion: v1\nmetadata: {{name: n}}\na: [&x {}, *x, *x]\n",
+            "x".repeat(1 << 20)
+        );
+        // The limit is 56 MiB, which the last value of the last document but one passes.
+        let faults = read(&document.repeat(20)).faults;
+        assert!(
+            faults
+                .iter()
+                .any(|fault| fault.message.contains("aliases expand"))
+        );
+    }
+
     fn read(text: &str) -> Input {
         let mut input = Input::default();
         input.add_text("f", text);

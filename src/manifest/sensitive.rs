@@ -4,14 +4,13 @@
 //! and text from a manifest or the server passes through [`redact`] where it enters a message. Our own words, names and
 //! counts never do: `0/*** pods ready` would be garbled, and would give the value away.
 
-use super::Json;
+use super::{Json, text::escaped_as_by_go};
 use base64::{Engine, engine::general_purpose::STANDARD};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use std::{
     collections::BTreeSet,
-    io::{self, Write},
     ops::Bound,
-    path::Path,
     sync::{Mutex, PoisonError},
 };
 
@@ -20,6 +19,12 @@ pub const MASK: &str = "***";
 const DISTINCTIVE: usize = 6;
 /// A longer value is known in pieces, which bounds the cost of each lookup and hides a quotation that was cut short.
 const PIECE: usize = 128;
+
+const IN_A_URL: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 static KNOWN: Mutex<Known> = Mutex::new(Known {
     short: BTreeSet::new(),
@@ -101,7 +106,11 @@ pub fn register(value: &Value) {
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     known.insert(&STANDARD.encode(&text));
     for plain in [Some(text), decoded].into_iter().flatten() {
-        known.insert(Value::from(plain.as_str()).to_string().trim_matches('"'));
+        let json = Value::from(plain.as_str()).to_string();
+        known.insert(json.trim_matches('"'));
+        known.insert(escaped_as_by_go(&json).trim_matches('"'));
+        // As it stands in a connection string.
+        known.insert(&utf8_percent_encode(plain.trim(), IN_A_URL).to_string());
         for line in plain
             .lines()
             .map(str::trim)
@@ -111,18 +120,6 @@ pub fn register(value: &Value) {
         }
         known.insert(plain.trim());
     }
-}
-
-/// Replaces a file atomically with one that only its owner can read.
-pub fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    Ok(stage_private(path, text)?.persist(path)?)
-}
-
-/// Writes such a file beside `path`. It is removed again unless it is persisted.
-pub fn stage_private(path: &Path, text: &str) -> io::Result<tempfile::TempPath> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(text.as_bytes())?;
-    Ok(file.into_temp_path())
 }
 
 pub fn redact(message: &str) -> String {
@@ -166,6 +163,15 @@ mod tests {
         assert_eq!(
             redact("zq is short, azqa is not it"),
             "*** is short, azqa is not it"
+        );
+    }
+
+    #[test]
+    fn hides_a_value_as_go_and_urls_escape_it() {
+        register(&json!("p&ss<w0rd>"));
+        assert_eq!(
+            redact(r"p\u0026ss\u003cw0rd\u003e //u:p%26ss%3Cw0rd%3E@db"),
+            "*** //u:***@db"
         );
     }
 

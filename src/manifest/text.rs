@@ -98,6 +98,15 @@ pub fn is_dns_name(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_dns_label)
 }
 
+/// Go's JSON also escapes what HTML would take for markup.
+pub fn escaped_as_by_go(json: &str) -> String {
+    let mut escaped = json.to_owned();
+    for special in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
+        escaped = escaped.replace(special, &format!("\\u{:04x}", u32::from(special)));
+    }
+    escaped
+}
+
 /// A short random suffix that is valid in any Kubernetes name.
 pub fn random_suffix() -> String {
     format!("{:08x}", fastrand::u32(..))

@@ -77,6 +77,16 @@ impl Allowance {
     fn spend_a_node<E: de::Error>(&self) -> Result<(), E> {
         self.nodes.set(self.nodes.get().saturating_sub(1));
         self.grow(|size| size.values += 1);
+        self.check()
+    }
+
+    fn spend_text<E: de::Error>(&self, bytes: usize) -> Result<(), E> {
+        self.bytes.set(self.bytes.get().saturating_sub(bytes));
+        self.grow(|size| size.text += bytes);
+        self.check()
+    }
+
+    fn check<E: de::Error>(&self) -> Result<(), E> {
         if self.size.get().excess().is_some() {
             return Err(E::custom("it is too large"));
         }
@@ -247,10 +257,7 @@ impl<'de> Visitor<'de> for Node<'_> {
     }
 
     fn visit_str<E: de::Error>(self, value: &str) -> Result<Value, E> {
-        self.allowance
-            .bytes
-            .set(self.allowance.bytes.get().saturating_sub(value.len()));
-        self.allowance.grow(|size| size.text += value.len());
+        self.allowance.spend_text(value.len())?;
         Ok(value.into())
     }
 

@@ -1,7 +1,7 @@
 //! Rendered manifests: a YAML stream, a JSON List, or a folder with a kustomization.
 
 use super::console;
-use crate::manifest::{Object, write_private, yaml};
+use crate::manifest::{Object, private_file, yaml};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use std::{fs, path::Path};
@@ -32,7 +32,7 @@ pub fn write_folder(objects: &[Value], folder: &Path) -> Result<()> {
     let write = |name: &str, object: &Value| {
         let (path, text) = (folder.join(name), yaml::write(object)?);
         let written = if object.id().is_secret() {
-            write_private(&path, &text)
+            private_file::write(&path, &text)
         } else {
             fs::write(&path, text)
         };

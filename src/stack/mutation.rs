@@ -1,7 +1,11 @@
 //! Apply-time mutation: reading the annotation, and putting a source's value into a target.
 
 use super::path::Path;
-use crate::manifest::{ClusterName, Json, ObjectId, split_api_version, text::closest, yaml};
+use crate::manifest::{
+    ClusterName, Json, ObjectId, split_api_version,
+    text::{closest, escaped_as_by_go},
+    yaml,
+};
 use serde_json::Value;
 use std::borrow::Cow;
 
@@ -211,11 +215,7 @@ pub fn as_text(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Number(number) if number.is_f64() => float_text(number.as_f64().unwrap_or_default()),
-        _ => ['<', '>', '&', '\u{2028}', '\u{2029}']
-            .into_iter()
-            .fold(compact(value), |json, c| {
-                json.replace(c, &format!("\\u{:04x}", c as u32))
-            }),
+        _ => escaped_as_by_go(&compact(value)),
     }
 }
 

@@ -3,7 +3,7 @@
 use super::pair::Pair;
 use crate::{
     controlplane::command::CONFIG_KEY,
-    manifest::{read::text_of, sensitive::stage_private},
+    manifest::{private_file, read::text_of},
 };
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
@@ -110,7 +110,7 @@ impl Folder {
             let path = self.path.join(name);
             if read_text(&path).ok().as_ref() != Some(&text) {
                 staged.push((
-                    stage_private(&path, &text).with_context(|| failure(&path))?,
+                    private_file::stage(&path, &text).with_context(|| failure(&path))?,
                     path,
                 ));
             }
