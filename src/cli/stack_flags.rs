@@ -102,6 +102,8 @@ pub async fn load_part(
     let connecting = async {
         let cluster = session.connect().await?;
         let namespace = session.namespace_or(cluster.namespace());
+        // The command that writes stdin may still be changing the cluster.
+        let stack = stack.filter(|_| !flags.reads_stdin());
         if let Some(set) = stack.and_then(|name| ApplySet::parse(name, namespace.name()).ok()) {
             members::read_ahead(&cluster, set);
         }

@@ -313,7 +313,7 @@ impl Cluster {
     pub async fn user_info(&self) -> Value {
         let resource = Resource::builtin("authentication.k8s.io", "SelfSubjectReview");
         let question = json!({"apiVersion": resource.api_version(), "kind": resource.kind});
-        // Nothing is stored either way, and so no hold is needed.
+        // Nothing is stored either way, and as a dry run it shows so in an audit log.
         let answer = self
             .create(&resource, &question, WriteOptions::REAL.dry())
             .await;

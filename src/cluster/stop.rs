@@ -81,6 +81,14 @@ impl Stop {
         }
     }
 
+    /// As [`Self::unless`], for work that can fail.
+    pub async fn or_fail<T, E: Into<anyhow::Error>>(
+        &self,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> anyhow::Result<T> {
+        self.unless(work).await?.map_err(Into::into)
+    }
+
     /// Lets a write that has begun finish, within reason, so that the report can say what became of it.
     pub async fn finishing<T>(&self, write: impl Future<Output = T>) -> Result<T, Stopped> {
         let late = async {

@@ -86,7 +86,8 @@ impl Slot<'_> {
             return;
         }
         let in_flight = window.width.saturating_sub(requests.available_permits());
-        let width = (in_flight * 2 / 3).max(1);
+        // A refusal at a quiet moment says little of what the server can take.
+        let width = (in_flight * 2 / 3).max(window.width / 4).max(1);
         let cut = window.width - width;
         window.owed += cut - requests.forget_permits(cut);
         window.width = width;
@@ -134,6 +135,9 @@ mod tests {
     #[tokio::test]
     async fn a_burst_of_refusals_narrows_it_once_and_successes_widen_it() {
         let throttle = Throttle::new();
+        throttle.enter(0).await.note_pushback();
+        assert_eq!(throttle.requests.available_permits(), WIDEST / 4);
+        throttle.enter(0).await.note_pushback();
         let slots = join_all((0..12).map(|_| throttle.enter(0))).await;
         slots.iter().for_each(Slot::note_pushback);
         drop(slots);

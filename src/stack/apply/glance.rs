@@ -14,7 +14,7 @@ use crate::{
         context::Context,
         feed::Filled,
         fields::shared::Scaling,
-        membership::{Memo, marks, members::Schemas},
+        membership::{Memo, Stack, marks, members::Schemas},
         node::InputObject,
         plan::{Coverage, LiveObject, Plan},
         report::{Outcome, State},
@@ -59,7 +59,8 @@ pub fn note_seals(memo: &mut Memo, plan: &Plan, outcomes: &[Outcome]) {
 pub fn schemas(memo: &Memo, rules: Rules) -> Schemas {
     let is_plain_apply =
         matches!(rules.options.mode, Mode::Apply) && rules.options.expected_plan.is_none();
-    if is_plain_apply && !memo.sealed_crds.is_empty() {
+    let is_by_label = matches!(rules.stack, Some(Stack::ApplySet(_)));
+    if is_plain_apply && is_by_label && !memo.sealed_crds.is_empty() {
         Schemas::LeftOut
     } else {
         Schemas::Read

@@ -70,10 +70,27 @@ impl Replacer<'_> {
             if !filled.unknown_fields.is_empty() {
                 return Ok(());
             }
-            match replace::check_successor(write.cluster, write.object, &successor(write), write.live, write.options()).await {
-                Err(error) if self.rules.options.mode.is_preview() && predict::excuse(&error, write.changed_dependencies, &[]).is_some() => Ok(()),
+            match replace::check_successor(
+                write.cluster,
+                write.object,
+                &successor(write),
+                write.live,
+                write.options(),
+            )
+            .await
+            {
+                Err(error)
+                    if self.rules.options.mode.is_preview()
+                        && predict::excuse(&error, write.changed_dependencies, &[]).is_some() =>
+                {
+                    Ok(())
+                }
                 checked => checked.map_err(|error| {
-                    format!("it cannot be edited, and is not replaced because the new one would be refused: {}", refusal::explain(&error, write))
+                    let why = refusal::explain(&error, write);
+                    format!(
+                        "it cannot be edited, and is not replaced because \
+                         the new one would be refused: {why}"
+                    )
                 }),
             }
         };

@@ -148,13 +148,28 @@ impl Apply<'_> {
                 "{release} is not retired yet, so give the next try --from-helm too"
             )));
         } else if let Some(release) = &self.options.succeeds {
-            let retired = context
-                .stop
-                .finishing(release.retire(&context.home.cluster, stack))
-                .await;
-            match retired.map_err(anyhow::Error::from).and_then(|retired| Ok(retired?)) {
-                Ok(()) => context.emit(Event::Note(&format!("{release} is retired; its objects are in stack {} now", stack.name))),
-                Err(error) => report.errors.push(format!("{release} is not retired, so `helm uninstall` would still delete its objects: {error}")),
+            let retiring = async {
+                Ok::<_, anyhow::Error>(
+                    context
+                        .stop
+                        .finishing(release.retire(&context.home.cluster, stack))
+                        .await??,
+                )
+            };
+            match retiring.await {
+                Ok(()) => {
+                    let note = format!(
+                        "{release} is retired; its objects are in stack {} now",
+                        stack.name
+                    );
+                    context.emit(Event::Note(&note));
+                }
+                Err(error) => {
+                    let risk = "`helm uninstall` would still delete its objects";
+                    report
+                        .errors
+                        .push(format!("{release} is not retired, so {risk}: {error}"));
+                }
             }
         }
         if ledger.is_held() {
@@ -186,12 +201,9 @@ impl Apply<'_> {
         };
         let surveyed = context
             .stop
-            .unless(Survey::take(context, plan, self.rules(), None))
+            .or_fail(Survey::take(context, plan, self.rules(), None))
             .await;
-        match surveyed
-            .map_err(anyhow::Error::from)
-            .and_then(|survey| Ok(survey?))
-        {
+        match surveyed {
             Ok(mut survey) => {
                 survey.firing = Some(Occasion::Failure);
                 report
@@ -222,20 +234,16 @@ impl Apply<'_> {
             let fenced = self
                 .context
                 .stop
-                .unless(fence::raise(
+                .or_fail(fence::raise(
                     self.context,
                     self.plan,
                     &ledger.stack,
                     &mut survey,
                 ))
                 .await;
-            if let Err(error) = fenced
-                .map_err(anyhow::Error::from)
-                .and_then(|fenced| Ok(fenced?))
-            {
+            if let Err(error) = fenced {
                 let error = format!("cannot take over from the run whose hold lapsed: {error}");
                 return Report {
-                    outcomes: Vec::new(),
                     errors: vec![error],
                     ..Report::default()
                 };
@@ -251,11 +259,8 @@ impl Apply<'_> {
                 &survey.recruits,
                 &self.options.manager.0,
             );
-            let enlisted = self.context.stop.unless(enlisting).await;
-            if let Err(error) = enlisted
-                .map_err(anyhow::Error::from)
-                .and_then(|enlisted| enlisted)
-            {
+            let enlisted = self.context.stop.or_fail(enlisting).await;
+            if let Err(error) = enlisted {
                 return Report {
                     errors: vec![format!("{error:#}")],
                     ..Report::default()
@@ -272,7 +277,6 @@ impl Apply<'_> {
             .await;
         let mut report = Report {
             outcomes,
-            errors: Vec::new(),
             ..Report::default()
         };
         report.errors = companion.after_writes(self.context, &report).await;

@@ -100,10 +100,16 @@ impl ApplySet {
             );
         }
         match parent.annotation(FORMAT) {
-            Some("1") => Ok(Roster { has_unlisted: true, ..Roster::default() }),
-Some(FORMAT_VERSION | SPANNING_VERSION) => stored_roster(parent).ok_or_else(|| {
-    format!("its list of members is damaged; set its annotation {FORMAT} to 1, and the next apply rebuilds the list from the members' labels")
-}),
+            Some("1") => Ok(Roster {
+                has_unlisted: true,
+                ..Roster::default()
+            }),
+            Some(FORMAT_VERSION | SPANNING_VERSION) => stored_roster(parent).ok_or_else(|| {
+                format!(
+                    "its list of members is damaged; set its annotation {FORMAT} to 1, \
+                     and the next apply rebuilds the list from the members' labels"
+                )
+            }),
             other => Err(format!(
                 "it has format version {}, which this kstack cannot read; upgrade kstack",
                 other.unwrap_or("none")

@@ -44,7 +44,7 @@ pub struct Ledger {
     run: String,
     /// The record as last read or written. Its lock is kept through each write, so that no two cross.
     record: tokio::sync::Mutex<Option<Value>>,
-    standing: Mutex<Standing>,
+    grip: Mutex<Grip>,
     /// Written with the next roster. `None` leaves the record's as it is.
     memo: Mutex<Option<Memo>>,
     /// The clusters that the record is known to name, including those that were first reached under this hold.
@@ -56,7 +56,7 @@ pub struct Ledger {
 }
 
 #[derive(Clone)]
-enum Standing {
+enum Grip {
     NotHeld,
     Held(Renewal),
     /// The record has been seen to change, so the hold must be renewed before the next write.
@@ -73,7 +73,7 @@ impl Ledger {
             cluster: cluster.urgent(),
             run: random_suffix(),
             record: tokio::sync::Mutex::default(),
-            standing: Mutex::new(Standing::NotHeld),
+            grip: Mutex::new(Grip::NotHeld),
             memo: Mutex::default(),
             enrolled: Mutex::default(),
             is_inherited: AtomicBool::new(false),
@@ -82,8 +82,8 @@ impl Ledger {
         })
     }
 
-    fn standing(&self) -> MutexGuard<'_, Standing> {
-        self.standing.lock().unwrap_or_else(PoisonError::into_inner)
+    fn grip(&self) -> MutexGuard<'_, Grip> {
+        self.grip.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn enrolled(&self) -> MutexGuard<'_, Identities> {
@@ -226,39 +226,39 @@ impl Ledger {
     }
 
     fn is_trusted(&self) -> Result<bool> {
-        match &*self.standing() {
-            Standing::Held(renewal) => Ok(renewal.is_trusted()),
-            Standing::NotHeld | Standing::InDoubt => Ok(false),
-            Standing::Dissolved => Ok(true),
-            Standing::Lost(why) => bail!("{why}"),
+        match &*self.grip() {
+            Grip::Held(renewal) => Ok(renewal.is_trusted()),
+            Grip::NotHeld | Grip::InDoubt => Ok(false),
+            Grip::Dissolved => Ok(true),
+            Grip::Lost(why) => bail!("{why}"),
         }
     }
 
     pub fn is_held(&self) -> bool {
-        matches!(*self.standing(), Standing::Held(_) | Standing::InDoubt)
+        matches!(*self.grip(), Grip::Held(_) | Grip::InDoubt)
     }
 
     /// Asks the server where the run stands: by a renewal, or without the hold by a look at the record.
     pub async fn verify(&self) -> Result<()> {
         let mut record = self.record.lock().await;
-        let standing = self.standing().clone();
-        match standing {
-            Standing::Held(_) | Standing::InDoubt => self.renew(&mut record).await,
-            Standing::NotHeld if self.fetch().await?.is_none() => self.lose(None),
-            Standing::NotHeld | Standing::Dissolved => Ok(()),
-            Standing::Lost(why) => bail!(why),
+        let grip = self.grip().clone();
+        match grip {
+            Grip::Held(_) | Grip::InDoubt => self.renew(&mut record).await,
+            Grip::NotHeld if self.fetch().await?.is_none() => self.lose(None),
+            Grip::NotHeld | Grip::Dissolved => Ok(()),
+            Grip::Lost(why) => bail!(why),
         }
     }
 
     /// Takes in a state of the record that a watch has shown. Returns whether it calls for [`Self::verify`].
     pub fn notice(&self, record: Option<&Value>) -> bool {
-        let mut standing = self.standing();
-        match *standing {
-            Standing::Held(_) if !record.is_some_and(|record| self.is_ours(record)) => {
-                *standing = Standing::InDoubt;
+        let mut grip = self.grip();
+        match *grip {
+            Grip::Held(_) if !record.is_some_and(|record| self.is_ours(record)) => {
+                *grip = Grip::InDoubt;
                 true
             }
-            Standing::NotHeld => record.is_none(),
+            Grip::NotHeld => record.is_none(),
             _ => false,
         }
     }
@@ -339,7 +339,7 @@ impl Ledger {
         patch.set_annotation(HOLD, &to_json(&Hold::new(&self.run, self.cluster.now())));
         match self.write(record, patch).await? {
             Attempt::Done(()) => {
-                *self.standing() = Standing::Held(renewal);
+                *self.grip() = Grip::Held(renewal);
                 Ok(true)
             }
             Attempt::Outdated { now, .. } => {
@@ -391,7 +391,7 @@ impl Ledger {
     /// Stops the run, given what has become of the record. The error is the explanation.
     fn lose(&self, record: Option<&Value>) -> Result<()> {
         if record.is_none() && self.is_dissolving.load(Ordering::SeqCst) {
-            *self.standing() = Standing::Dissolved;
+            *self.grip() = Grip::Dissolved;
             return Ok(());
         }
         let stack = &self.stack;
@@ -401,7 +401,7 @@ impl Ledger {
             Some(None) => format!("another run has changed {stack} meanwhile"),
         };
         let why = format!("{what}, so nothing more was written; run this again");
-        *self.standing() = Standing::Lost(why.clone());
+        *self.grip() = Grip::Lost(why.clone());
         self.lost.cancel();
         bail!(why)
     }

@@ -64,6 +64,14 @@ pub fn stray_warning(stack: &Stack, strays: &[ObjectId]) -> Option<String> {
     })
 }
 
+fn query(resource: &Arc<Resource>, selector: &str, schemas: Schemas) -> Query {
+    let is_crd = resource.group_kind() == Resource::definitions().group_kind();
+    Query {
+        metadata_only: is_crd && schemas == Schemas::LeftOut,
+        ..Query::new(resource, "").labelled(selector)
+    }
+}
+
 /// Starts the reads with which work on a stack begins. They need neither discovery nor the input, which take longer.
 pub fn read_ahead(cluster: &Cluster, set: ApplySet) {
     let cluster = cluster.clone();
@@ -73,9 +81,11 @@ pub fn read_ahead(cluster: &Cluster, set: ApplySet) {
             .await?;
         // While another run holds the stack, its members are yet to change.
         if Hold::on(&record).is_none() && !Memo::on(&record).sealed_crds.is_empty() {
-            let members = Query::new(&Resource::definitions(), "")
-                .labelled(&set.selector(&ClusterName::Home));
-            cluster.list_ahead(&members.metadata_only());
+            cluster.list_ahead(&query(
+                &Resource::definitions(),
+                &set.selector(&ClusterName::Home),
+                Schemas::LeftOut,
+            ));
         }
         Some(())
     });
@@ -156,16 +166,16 @@ impl Members {
 
 /// What an object that has a stack's label is to that stack.
 #[derive(Debug, PartialEq)]
-enum Standing {
+enum Belonging {
     Member,
     /// Either the record or the object's history speaks against it, but not both.
     Stray,
     Foreign,
 }
 
-fn standing(stack: &Stack, record: &Record, live: &Value, cluster: &ClusterName) -> Standing {
+fn belonging(stack: &Stack, record: &Record, live: &Value, cluster: &ClusterName) -> Belonging {
     if !stack.has_marked(live, cluster) {
-        return Standing::Foreign;
+        return Belonging::Foreign;
     }
     // A record that is a copy itself was restored from a backup, along with its members.
     let is_copy = marks::is_labelled_by_another(live, PART_OF)
@@ -174,9 +184,9 @@ fn standing(stack: &Stack, record: &Record, live: &Value, cluster: &ClusterName)
         record.roster.covers(&live.id().in_cluster(cluster)),
         is_copy,
     ) {
-        (true, false) => Standing::Member,
-        (false, true) => Standing::Foreign,
-        (true, true) | (false, false) => Standing::Stray,
+        (true, false) => Belonging::Member,
+        (false, true) => Belonging::Foreign,
+        (true, true) | (false, false) => Belonging::Stray,
     }
 }
 
@@ -326,12 +336,12 @@ impl<'a> Reader<'a> {
                 Ok(Some(objects)) => {
                     for object in objects {
                         let id = object.id();
-                        match standing(self.stack, record, &object.body, cluster) {
-                            Standing::Member => {
+                        match belonging(self.stack, record, &object.body, cluster) {
+                            Belonging::Member => {
                                 members.objects.insert(id, object);
                             }
-                            Standing::Stray => members.strays.push(id),
-                            Standing::Foreign => {}
+                            Belonging::Stray => members.strays.push(id),
+                            Belonging::Foreign => {}
                         }
                     }
                 }
@@ -352,10 +362,12 @@ impl<'a> Reader<'a> {
         let Some(resource) = self.resource_of(kind)? else {
             return Ok(None);
         };
-        let mut query = Query::new(&resource, "").labelled(selector);
-        let is_crd = resource.group_kind() == Resource::definitions().group_kind();
-        query.metadata_only =
-            is_crd && self.schemas == Schemas::LeftOut && self.site.name.is_home();
+        let schemas = if self.site.name.is_home() {
+            self.schemas
+        } else {
+            Schemas::Read
+        };
+        let query = query(&resource, selector, schemas);
         match self.site.cluster.list_in(&query, namespaces).await {
             Ok(bodies) => {
                 let objects = bodies.into_iter().map(|body| LiveObject {
@@ -424,8 +436,8 @@ mod tests {
         object
     }
 
-    fn standing(stack: &Stack, record: &Record, live: &Value) -> Standing {
-        super::standing(stack, record, live, &ClusterName::Home)
+    fn belonging(stack: &Stack, record: &Record, live: &Value) -> Belonging {
+        super::belonging(stack, record, live, &ClusterName::Home)
     }
 
     #[test]
@@ -447,13 +459,13 @@ mod tests {
             ..Roster::default()
         };
         let cases = [
-            (&listed, "kstack", "kstack", Standing::Member),
-            (&listed, "kstack", "karmada", Standing::Stray),
-            (&listed, "velero", "velero", Standing::Member),
-            (&format_1, "kstack", "kstack", Standing::Member),
-            (&format_1, "kstack", "karmada", Standing::Stray),
-            (&Roster::default(), "kstack", "kstack", Standing::Stray),
-            (&Roster::default(), "kstack", "karmada", Standing::Foreign),
+            (&listed, "kstack", "kstack", Belonging::Member),
+            (&listed, "kstack", "karmada", Belonging::Stray),
+            (&listed, "velero", "velero", Belonging::Member),
+            (&format_1, "kstack", "kstack", Belonging::Member),
+            (&format_1, "kstack", "karmada", Belonging::Stray),
+            (&Roster::default(), "kstack", "kstack", Belonging::Stray),
+            (&Roster::default(), "kstack", "karmada", Belonging::Foreign),
         ];
         for (roster, record_writer, writer, expected) in cases {
             let record = Record {
@@ -462,7 +474,7 @@ mod tests {
             };
             let live = labelled_by(writer, PART_OF, marked.clone());
             assert_eq!(
-                standing(&stack, &record, &live),
+                belonging(&stack, &record, &live),
                 expected,
                 "{roster:?} {record_writer} {writer}"
             );

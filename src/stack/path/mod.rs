@@ -304,6 +304,7 @@ mod tests {
         assert!(!holds("$.ports[?(@.name=='dns')].port == 80"));
         assert!(!holds("$.status.phase != 'Failed'"));
         assert!(!holds("$.ports[1].http"));
+        assert!(!holds("$.absent.length != 0"));
     }
 
     #[test]
