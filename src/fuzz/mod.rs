@@ -68,7 +68,9 @@ libfuzzer_sys::fuzz_target!(
             let _ = std::fs::write(format!("corpus/seed-{number}"), seed);
         }
     },
-    |input: &[u8]| _ = read(input)
+    |input: &[u8]| {
+        read(input);
+    }
 );
 
 #[test]
