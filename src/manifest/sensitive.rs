@@ -9,9 +9,10 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashSet},
+    hash::BuildHasher,
     ops::Bound,
-    sync::{Mutex, PoisonError},
+    sync::{LazyLock, Mutex, PoisonError},
 };
 
 pub const MASK: &str = "***";
@@ -26,24 +27,31 @@ const IN_A_URL: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_')
     .remove(b'~');
 
-static KNOWN: Mutex<Known> = Mutex::new(Known {
-    short: BTreeSet::new(),
-    distinctive: BTreeSet::new(),
-});
+static KNOWN: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);
 
+#[derive(Default)]
 struct Known {
     short: BTreeSet<Box<[u8]>>,
+    /// Shorter than a piece.
     distinctive: BTreeSet<Box<[u8]>>,
+    /// Pieces are kept as hashes, since there may be millions. One that collides only hides more.
+    pieces: HashSet<u64>,
+    /// How each piece and each distinctive value begins, which rules most places of a message out at once.
+    beginnings: HashSet<[u8; DISTINCTIVE]>,
 }
 
 impl Known {
     fn insert(&mut self, value: &str) {
         let bytes = value.as_bytes();
-        if bytes.len() >= DISTINCTIVE {
+        if let Some(last) = bytes.last_chunk::<PIECE>() {
             // The last piece reaches back, so that it is as long as the others.
-            let last = bytes.len().saturating_sub(PIECE);
-            let pieces = bytes.chunks_exact(PIECE).chain([&bytes[last..]]);
-            self.distinctive.extend(pieces.map(Box::from));
+            for piece in bytes.chunks_exact(PIECE).chain([last.as_slice()]) {
+                self.pieces.insert(self.pieces.hasher().hash_one(piece));
+                self.beginnings.extend(piece.first_chunk());
+            }
+        } else if let Some(beginning) = bytes.first_chunk() {
+            self.distinctive.insert(bytes.into());
+            self.beginnings.insert(*beginning);
         } else if !bytes.is_empty() {
             self.short.insert(bytes.into());
         }
@@ -52,7 +60,18 @@ impl Known {
     /// The length of the longest value that stands at this place of the message.
     fn longest_at(&self, message: &str, start: usize) -> Option<usize> {
         let rest = &message.as_bytes()[start..];
+        let may_be_long = rest
+            .first_chunk()
+            .is_some_and(|beginning| self.beginnings.contains(beginning));
+        let long = may_be_long.then(|| self.long_at(rest)).flatten();
+        long.or_else(|| self.word_at(message, start))
+    }
+
+    fn long_at(&self, rest: &[u8]) -> Option<usize> {
         let mut sought = &rest[..rest.len().min(PIECE)];
+        if self.pieces.contains(&self.pieces.hasher().hash_one(sought)) {
+            return Some(sought.len());
+        }
         // Any value that it begins with sorts between its own beginning and it.
         while sought.len() >= DISTINCTIVE {
             let bounds = (
@@ -71,6 +90,11 @@ impl Known {
                 .take_while(|(one, other)| one == other);
             sought = &sought[..shared.count()];
         }
+        None
+    }
+
+    fn word_at(&self, message: &str, start: usize) -> Option<usize> {
+        let rest = &message.as_bytes()[start..];
         if message.get(..start)?.ends_with(char::is_alphanumeric) {
             return None;
         }
@@ -124,7 +148,7 @@ pub fn register(value: &Value) {
 
 pub fn redact(message: &str) -> String {
     let known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    if known.short.is_empty() && known.distinctive.is_empty() {
+    if known.short.is_empty() && known.beginnings.is_empty() {
         return message.into();
     }
     // Marking bytes, rather than replacing in turn, also hides values that overlap.

@@ -104,6 +104,12 @@ pub fn change(before: Option<Value>, after: Option<Value>, mut pointers: Vec<Str
         return change;
     }
     let original = change.clone();
+    // What is about to be masked whole need not be searched.
+    for object in change.before.iter_mut().chain(&mut change.after) {
+        for pointer in &pointers {
+            object.pointer_mut(pointer).map(Value::take);
+        }
+    }
     // Other tools copy values into annotations, and a list may have shifted under a pointer.
     change
         .before
