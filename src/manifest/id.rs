@@ -128,6 +128,16 @@ impl ObjectId {
         self.after_cluster(format!("{kind}/{}", self.name))
     }
 
+    /// Without the group, for a narrow terminal.
+    pub fn shortest(&self) -> String {
+        let kind = if self.is_crd() {
+            "crd".into()
+        } else {
+            self.kind.to_lowercase()
+        };
+        self.after_cluster(format!("{kind}/{}", self.name))
+    }
+
     pub fn after_cluster(&self, name: String) -> String {
         match &self.cluster {
             ClusterName::Home => name,

@@ -147,12 +147,19 @@ impl Reporter {
             _ if outcome.message.is_empty() => String::new(),
             _ => format!(": {}", message(&outcome.message)),
         };
-        out(format!(
-            "{mark} {} {}{}{remark}",
-            plain(outcome.id.short()),
-            action.word(),
-            dry_run_suffix(self.dry_run)
-        ));
+        let headline = |name: String| {
+            format!(
+                "{mark} {} {}{}",
+                plain(name),
+                action.word(),
+                dry_run_suffix(self.dry_run)
+            )
+        };
+        let mut line = headline(outcome.id.short());
+        if console::measure_text_width(&line) > console::Term::stdout().size().1.into() {
+            line = headline(outcome.id.shortest());
+        }
+        out(line + &remark);
         for done in &outcome.substitutions {
             let value = message(&done.value);
             let line = format!(

@@ -216,15 +216,7 @@ impl<'a> Layout<'a> {
         let Some(width) = self.name_width else {
             return plain(id.short());
         };
-        let kind = if id.is_crd() {
-            "crd".into()
-        } else {
-            id.kind.to_lowercase()
-        };
-        shorten(
-            &plain(id.after_cluster(format!("{kind}/{}", id.name))),
-            width,
-        )
+        shorten(&plain(id.shortest()), width)
     }
 }
 

@@ -112,3 +112,11 @@ fn a_kustomization_and_an_encrypted_file_get_the_right_advice() {
         .exits(1);
     assert_generated("tests/snapshots/input-advice.txt", &run.stderr);
 }
+
+#[test]
+fn a_line_that_would_wrap_on_a_narrow_terminal_leaves_the_group_out() {
+    let case = Case::new();
+    case.write("in.yaml", widget_crd());
+    case.on_terminal("", "stty cols 60 rows 20; kubectl-kstack apply -f in.yaml")
+        .says(&["crd/widgets.%ns.test created"]);
+}
