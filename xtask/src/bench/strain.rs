@@ -63,8 +63,13 @@ impl Bench {
     }
 
     pub(super) fn slow_link(&self) -> Result<()> {
+        // It takes minutes, and the link decides how many.
+        let once = Self {
+            kstack: self.kstack.clone(),
+            runs: 1,
+        };
         let title = "64 ConfigMaps of 200 kB, 1 Mbit/s, 200 ms";
-        let [first, _] = self.report(
+        let [first, _] = once.report(
             [&format!("{title}: first"), &format!("{title}: diff")],
             || {
                 let conditions = Conditions {
