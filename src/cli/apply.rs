@@ -172,7 +172,7 @@ async fn roll_back(
         let remotes = write.binds.open(&site.cluster, session).await?;
         Rollback::load(site, remotes, stack.clone(), Wanted::Before(number), write).await
     };
-    let rollback = stop.unless(loading).await??;
+    let rollback = stop.or_fail(loading).await?;
     console::note(&format!(
         "rolling back to revision {}",
         rollback.revision.number

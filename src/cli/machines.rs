@@ -104,7 +104,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         .await?
     } else {
         (
-            Report::of(&stop.unless(reader.read()).await??, cluster.now()),
+            Report::of(&stop.or_fail(reader.read()).await?, cluster.now()),
             None,
         )
     };

@@ -68,18 +68,18 @@ pub async fn run(request: Request<'_>, session: &Session) -> Result<Exit> {
     .run()
     .await?;
     let proposals = stop
-        .unless(deployers_proposals(
+        .or_fail(deployers_proposals(
             request.field_manager,
             &loaded,
             &mut report,
         ))
-        .await??;
+        .await?;
     print_problems(&report);
     ensure!(report.succeeded(), "the server would not take this edit");
     let is_placed = matches!(session.namespace_or(""), Namespace::Required(_));
-    stop.unless(note_new_objects(&loaded, &proposals, is_placed))
-        .await??;
-    let changes = stop.unless(forecast(&loaded, proposals)).await??;
+    stop.or_fail(note_new_objects(&loaded, &proposals, is_placed))
+        .await?;
+    let changes = stop.or_fail(forecast(&loaded, proposals)).await?;
     match request.format {
         Format::Json => console::json(&output::machines::PreviewJson { changes: &changes }),
         Format::Text => output::machines::print_preview(&changes),

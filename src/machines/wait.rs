@@ -43,7 +43,7 @@ pub async fn until_propagated(
     on_progress: impl Fn(&Report),
 ) -> Result<(Report, Option<Stopped>)> {
     let (changed, mut watches) = (Arc::new(Notify::new()), HashMap::new());
-    let mut fleet = stop.unless(reader.read()).await??;
+    let mut fleet = stop.or_fail(reader.read()).await?;
     let (original, started) = (living(&fleet), Instant::now());
     loop {
         let mut report = Report::of(&fleet, reader.cluster.now());

@@ -104,7 +104,7 @@ pub async fn run(context: Context<'_>, target: Target<'_>, wait: bool) -> Result
         missing,
         unknown,
         gaps,
-    } = context.stop.unless(reading).await??;
+    } = context.stop.or_fail(reading).await?;
     // One object's message may quote another's value, so all are known before any is judged.
     for live in subjects.iter().filter_map(|subject| subject.live.as_ref()) {
         register_secrets(live);

@@ -185,7 +185,7 @@ impl<H: Hooks> Delete<'_, H> {
 
     async fn input(&self, plan: &Plan) -> Result<Report> {
         let context = self.context;
-        let found = context.stop.unless(reading::input(context, plan)).await??;
+        let found = context.stop.or_fail(reading::input(context, plan)).await?;
         let mut objects = Vec::new();
         let mut absent = Vec::new();
         let mut faults = Vec::new();

@@ -146,7 +146,7 @@ impl Trial<'_> {
     ) -> Result<Vec<Case>> {
         self.context.emit(Event::Phase("Updating"));
         let stop = &self.context.stop.renewed(self.timeout);
-        let plan = stop.unless(plan).await??;
+        let plan = stop.or_fail(plan).await?;
         self.step(
             Context {
                 stop,
