@@ -41,6 +41,7 @@ mod reload_apply;
 mod reload_baseline;
 mod reload_controller;
 mod reload_install;
+mod reload_monitoring;
 mod reload_random;
 mod reload_status;
 mod reload_trigger;
