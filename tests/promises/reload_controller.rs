@@ -310,6 +310,8 @@ fn pods_that_start_while_a_watch_has_expired_are_not_taken_for_stale() {
     });
     let mut run = watch(&case, "--debounce 100ms --log-level trace");
     run.until("it lists again", || is_listing.load(SeqCst));
+    // Write times are in whole seconds, so an edit in the second of the creation would leave no date.
+    outlast_the_tolerance();
     set(&case, "c", "new");
     outlast_the_tolerance();
     case.edit(
