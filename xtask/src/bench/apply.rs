@@ -6,7 +6,7 @@ use std::{
     fs,
     sync::atomic::{AtomicUsize, Ordering},
     thread,
-    time::{Duration, Instant},
+    time::Instant,
 };
 use xtask::{
     programs::{HELM, KUBECTL},
@@ -102,49 +102,6 @@ fn write_stack(site: &Site, namespaces: usize) -> Result<()> {
     Ok(fs::write(chart.join("templates/all.yaml"), text)?)
 }
 
-/// A stand-in operator: each Step becomes ready after its `spec.millis`.
-fn run_steps(site: &Site) -> Result<xtask::sandbox::Controller> {
-    site.sandbox.api.define("bench.test", "v1", "Step")?;
-    let mut seen = std::collections::HashSet::new();
-    let controller = site
-        .sandbox
-        .api
-        .control("/apis/bench.test/v1/steps", move |api, step| {
-            let (api, step) = (api.clone(), step.clone());
-            if seen.insert(step["metadata"]["uid"].to_string()) {
-                thread::spawn(move || {
-                    thread::sleep(Duration::from_millis(
-                        step["spec"]["millis"].as_u64().unwrap_or_default(),
-                    ));
-                    api.set_status(
-                        &step,
-                        serde_json::json!({"output": step["metadata"]["uid"]}),
-                    )
-                });
-            }
-            Ok(())
-        });
-    // The server holds back writes to a kind for two seconds after its CRD is established.
-    thread::sleep(Duration::from_secs(6));
-    Ok(controller)
-}
-
-fn step(name: &str, namespace: &str, millis: u32, source: Option<String>) -> String {
-    let mutation = source.map(|source| {
-        let entry = format!("{{sourceRef: {{group: bench.test, kind: Step, name: {source}}}, sourcePath: $.status.output, targetPath: $.spec.input}}");
-        format!(", config.kubernetes.io/apply-time-mutation: '[{entry}]'")
-    });
-    let annotations = format!(
-        "kstack.dev/ready-when: $.status.output{}",
-        mutation.unwrap_or_default()
-    );
-    let metadata =
-        format!("{{name: {name}, namespace: {namespace}, annotations: {{{annotations}}}}}");
-    format!(
-        "---\n{{apiVersion: bench.test/v1, kind: Step, metadata: {metadata}, spec: {{millis: {millis}, input: ''}}}}\n"
-    )
-}
-
 impl Bench {
     fn twice(
         &self,
@@ -214,51 +171,6 @@ impl Bench {
             large[0] / small[0],
             large[1] / small[1]
         );
-        let waited = self.report(
-            ["waiting on 1,000 objects in 200 namespaces, 20 ms"],
-            || {
-                let site = Site::start(20)?;
-                let _operator = run_steps(&site)?;
-                let spaces = (0..200).map(|space| {
-                    format!(
-                        "---\n{{apiVersion: v1, kind: Namespace, metadata: {{name: n{space}}}}}\n"
-                    )
-                });
-                let steps = (0..1000)
-                    .map(|at| step(&format!("s{at}"), &format!("n{}", at % 200), 500, None));
-                fs::write(
-                    site.sandbox.dir().join("steps.yaml"),
-                    spaces.chain(steps).collect::<String>(),
-                )?;
-                Ok([site.measure(&self.kstack, "apply -f steps.yaml --stack bench")?])
-            },
-        );
-        waited.map(drop)
-    }
-
-    pub(super) fn chains(&self) -> Result<()> {
-        let name = |chain: u32, depth: u32| format!("c{chain}-{depth}");
-        let link = |(chain, depth): (u32, u32)| {
-            step(
-                &name(chain, depth),
-                "default",
-                if chain == depth { 2000 } else { 250 },
-                depth.checked_sub(1).map(|before| name(chain, before)),
-            )
-        };
-        for round_trip in [0, 20] {
-            let [seconds] =
-                self.report([&format!("four chains of four, {round_trip} ms")], || {
-                    let site = Site::start(round_trip)?;
-                    let _operator = run_steps(&site)?;
-                    fs::write(
-                        site.sandbox.dir().join("chains.yaml"),
-                        (0..16).map(|at| link((at / 4, at % 4))).collect::<String>(),
-                    )?;
-                    Ok([site.measure(&self.kstack, "apply -f chains.yaml --stack bench")?])
-                })?;
-            println!("  {:.2} times the critical path of 2.75 s", seconds / 2.75);
-        }
-        Ok(())
+        self.waiting()
     }
 }

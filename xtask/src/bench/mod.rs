@@ -4,6 +4,7 @@ mod apply;
 mod growth;
 mod others;
 mod reload;
+mod steps;
 mod strain;
 
 use anyhow::{Result, ensure};
