@@ -69,7 +69,8 @@ fn rename_namespace(body: &mut Value, old: &str, new: &str) {
         match node {
             Value::Array(items) => items.iter_mut().for_each(|item| walk(item, old, new)),
             Value::Object(map) => {
-                let is_reference = map.contains_key("name");
+                // A hook's metadata may have only the start of a name.
+                let is_reference = map.contains_key("name") || map.contains_key("generateName");
                 let names_it = map.get("kind").is_some_and(|kind| kind == "Namespace");
                 for (key, child) in map {
                     if is_reference
