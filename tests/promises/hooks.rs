@@ -234,6 +234,46 @@ fn delete_hooks_come_from_the_last_revision_and_run_around_the_deletion() {
 }
 
 #[test]
+fn a_protected_object_spares_the_namespace_that_a_later_hook_uses() {
+    let case = Case::new();
+    let kept = map("kept")
+        .annotated("helm.sh/resource-policy", "keep")
+        .within("%ns-own");
+    let after = hook("after", "post-delete").within("%ns-own");
+    case.apply(&[&namespace("%ns-own"), &kept, &after], "--stack s")
+        .ok();
+    case.kstack("delete --stack s --yes --force")
+        .ok()
+        .says(&["job.batch/after run"]);
+    assert!(case.exists(&kept));
+    assert_eq!(
+        case.live(&namespace("%ns-own"))["status"]["phase"],
+        "Active"
+    );
+}
+
+#[test]
+fn a_hook_with_a_generated_name_moves_into_an_ephemeral_namespace() {
+    let case = Case::new();
+    let mut generated = parse(&hook("unused", "pre-install"));
+    generated["metadata"]["name"].take();
+    let generated = generated
+        .to_string()
+        .with(json!({"metadata": {"generateName": "migrate-", "namespace": "%ns"}}));
+    case.on(&[&generated, &map("a")], "test --ephemeral-namespace")
+        .ok();
+    let mut writes = case.audit();
+    writes.retain(|request| request.is_write() && request.resource == "jobs");
+    assert!(!writes.is_empty());
+    assert!(
+        writes
+            .iter()
+            .all(|request| request.uri.contains("/namespaces/kstack-test-")),
+        "{writes:#?}"
+    );
+}
+
+#[test]
 fn test_hooks_run_in_a_test() {
     let case = Case::new();
     let probe = |image: &str| {

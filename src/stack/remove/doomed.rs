@@ -160,6 +160,16 @@ impl<'a> Doomed<'a> {
         }
     }
 
+    /// Spares what is needed in a removal of which this is a part.
+    pub fn spare_as_in(&self, whole: &Self) {
+        for (position, (reason, reach)) in whole.needed.borrow().iter() {
+            let id = whole.plan.nodes[*position].id();
+            if let Some(own) = id.and_then(|id| self.plan.nodes.position(id)) {
+                self.spare(own, reason.clone(), *reach);
+            }
+        }
+    }
+
     /// For an object that turns out to stay, after a preview or a question has counted on its going.
     pub fn spare_dependencies_of(&self, position: usize) {
         self.spare_dependencies(position, Reach::WithoutContainers);

@@ -69,6 +69,8 @@ impl<H: Hooks> HookedRemoval<'_, H> {
         if !lasting.is_empty() {
             lasting.extend(self.rules.stack.map(Stack::record_namespace));
         }
+        // An object that stays must also spare those of the other part.
+        let whole = (!lasting.is_empty()).then(|| Doomed::new(objects.clone(), self.rules));
         let (last, first): (Vec<_>, Vec<_>) = objects
             .into_iter()
             .partition(|object| lasting.contains(&object.id()));
@@ -88,7 +90,11 @@ impl<H: Hooks> HookedRemoval<'_, H> {
                 report.errors.push("a delete hook did not succeed, so what comes after it was not deleted; --no-hooks goes on without it".into());
                 break;
             }
-            self.remove(objects, &uids, &mut report).await;
+            let doomed = Doomed::new(objects, self.rules);
+            if let Some(whole) = &whole {
+                doomed.spare_as_in(whole);
+            }
+            self.remove(&doomed, &uids, &mut report).await;
             if !report.succeeded() {
                 break;
             }
@@ -98,11 +104,11 @@ impl<H: Hooks> HookedRemoval<'_, H> {
 
     async fn remove(
         &self,
-        objects: Vec<LiveObject>,
+        doomed: &Doomed<'_>,
         uids: &HashMap<ObjectId, String>,
         report: &mut Report,
     ) {
-        if objects.is_empty() {
+        if doomed.plan.nodes.is_empty() {
             return;
         }
         let mut also_going = Vec::new();
@@ -117,7 +123,7 @@ impl<H: Hooks> HookedRemoval<'_, H> {
         }
         let removal = Removal {
             context: self.context,
-            doomed: &Doomed::new(objects, self.rules),
+            doomed,
             ledger: self.ledger,
             options: self.options,
             gaps: self.gaps,
