@@ -3,7 +3,7 @@
 use super::{
     catalogs::Catalogs,
     directives::Directives,
-    graph::{Graph, Need, infer, operators, stages},
+    graph::{Graph, Need, infer, operators, stages, webhooks},
     hook::{self, Occasion},
     node::{Handle, InputObject, Node, Nodes},
 };
@@ -72,10 +72,16 @@ impl Plan {
             let id = object.id();
             let LiveObject { resource, body, .. } = object;
             let (mut directives, _problems) = Directives::read(&body);
-            for substitution in &mut directives.substitutions {
-                let source = &mut substitution.source;
-                if source.namespace.is_empty() && !present.contains(source) {
-                    source.namespace.clone_from(&id.namespace);
+            let sources = directives
+                .substitutions
+                .iter_mut()
+                .map(|own| &mut own.source);
+            for reference in sources
+                .chain(&mut directives.depends_on)
+                .chain(&mut directives.delete_before)
+            {
+                if reference.namespace.is_empty() && !present.contains(reference) {
+                    reference.namespace.clone_from(&id.namespace);
                 }
             }
             let handle = Handle {
@@ -97,6 +103,7 @@ impl Plan {
         };
         let waves = stages::edges(&mut nodes, &edges, in_turn);
         edges.extend(waves);
+        edges.extend(webhooks::for_conversions(&nodes));
         edges.extend(infer::yielding(&nodes));
         let operators_last = operators::outlive_their_resources(&mut nodes, &edges);
         edges.extend(operators_last);

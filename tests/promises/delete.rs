@@ -115,3 +115,37 @@ fn a_kind_in_the_wrong_group_is_an_error_and_a_removed_one_is_gone() {
         .ok()
         .says(&["already gone"]);
 }
+
+#[test]
+fn a_reference_without_a_namespace_counts_in_a_removal_too() {
+    let case = Case::new();
+    let kept = map("kept")
+        .annotated("helm.sh/resource-policy", "keep")
+        .depends_on("/Secret/key");
+    case.apply(&[&kept, &secret("key", "k: v"), &map("other")], "--stack s")
+        .ok();
+    case.kstack("delete --stack s --yes").ok();
+    assert!(case.exists(&secret("key", "")) && !case.exists(&map("other")));
+}
+
+#[test]
+fn a_crd_that_must_stay_keeps_its_conversion_webhook() {
+    let case = Case::new();
+    let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": {"service": {"namespace": "%ns", "name": "converter"}}});
+    let crd = widget_crd()
+        .with(json!({"spec": {"conversion": {"strategy": "Webhook", "webhook": webhook}}}));
+    let servers = [service("converter"), deployment("converter", "")];
+    case.apply(
+        &[&crd, &servers[0], &servers[1], &deployment("other", "")],
+        "--stack s",
+    )
+    .ok();
+    case.put(&widget("foreign", ""));
+    case.kstack("delete --stack s --yes")
+        .exits(1)
+        .says(&["from outside the stack"]);
+    assert!(servers.iter().all(|server| case.exists(server)));
+    assert!(!case.exists(&deployment("other", "")));
+    case.kstack("delete --stack s --yes --force").ok();
+    assert!(!servers.iter().any(|server| case.exists(server)));
+}

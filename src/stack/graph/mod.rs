@@ -9,6 +9,6 @@ mod policies;
 pub mod providers;
 pub mod stages;
 pub mod usage;
-mod webhooks;
+pub mod webhooks;
 
 pub use order::{Edge, Graph, Need};

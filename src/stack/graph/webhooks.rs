@@ -58,6 +58,22 @@ pub fn edges(nodes: &Nodes) -> Vec<Edge> {
     [serving, custom, builtin].concat()
 }
 
+/// For a removal: while a CRD is there, its objects cannot be read without its conversion webhook.
+pub fn for_conversions(nodes: &Nodes) -> Vec<Edge> {
+    let mut edges = Vec::new();
+    for (position, crd) in nodes.inputs().filter(|(_, object)| object.id().is_crd()) {
+        for server in servers(crd, &crd.body["spec"]["conversion"]["webhook"], nodes) {
+            edges.push(Edge::new(
+                position,
+                server,
+                Need::Written,
+                "converts its objects",
+            ));
+        }
+    }
+    edges
+}
+
 fn matches(rule: &Value, resource: &Resource) -> bool {
     let allows = |field: &str, value: &str| {
         rule[field]
@@ -71,9 +87,9 @@ fn matches(rule: &Value, resource: &Resource) -> bool {
 }
 
 /// The workloads behind the Service that a webhook calls, and that Service.
-fn servers(configuration: &InputObject, webhook: &Value, nodes: &Nodes) -> Vec<usize> {
+fn servers(caller: &InputObject, webhook: &Value, nodes: &Nodes) -> Vec<usize> {
     let id = usage::called_service(&webhook["clientConfig"]);
-    let Some(position) = nodes.beside(configuration, &id) else {
+    let Some(position) = nodes.beside(caller, &id) else {
         return Vec::new();
     };
     let mut servers = Vec::new();
