@@ -2,6 +2,7 @@
 
 use super::{
     apply::{Apply, Options},
+    catalogs::unbound,
     context::Context,
     history::History,
     hook::{self, Occasion},
@@ -16,7 +17,7 @@ use crate::{
     cluster::DryRun,
     manifest::{Object, ObjectId},
 };
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use std::borrow::Cow;
 
 #[derive(Default)]
@@ -33,10 +34,13 @@ impl DeleteHooks {
             return Self::of(&loaded.plan);
         };
         let record = Ledger::new(stack, &loaded.site.cluster).read().await?;
-        if !record.is_some_and(|record| Memo::on(&record.body).has_delete_hooks) {
+        let memo = record
+            .map(|record| Memo::on(&record.body))
+            .unwrap_or_default();
+        if !memo.has_delete_hooks {
             return Ok(Self::default());
         }
-        let stored = stored_hooks(loaded, set).await;
+        let stored = stored_hooks(loaded, set, &memo).await;
         Self::of(&stored.with_context(|| {
             format!(
                 "{stack} has delete hooks that cannot be read; --no-hooks deletes it without them"
@@ -57,14 +61,29 @@ impl DeleteHooks {
     }
 }
 
-async fn stored_hooks(loaded: &Loaded, stack: &ApplySet) -> Result<Plan> {
+async fn stored_hooks(loaded: &Loaded, stack: &ApplySet, memo: &Memo) -> Result<Plan> {
+    ensure!(
+        !memo.lacks_revision,
+        "its last apply could not be stored as a revision"
+    );
     let history = History::list(&loaded.site.cluster, stack).await?;
     let (last, mut contents) = history.last_whole().await?;
     contents
         .manifests
         .retain(|manifest| hook::is_hook(manifest));
+    for manifest in contents
+        .manifests
+        .iter()
+        .filter(|manifest| hook::runs_on_delete(manifest))
+    {
+        let cluster = manifest.destination();
+        ensure!(
+            loaded.plan.catalogs.of(&cluster).is_some(),
+            unbound(&cluster)
+        );
+    }
     let manifests = contents.take_input(last.number).manifests;
-
+    // Any other fault of a delete hook is found again when it is planned for its turn.
     let (mut plan, _) = planner::plan(
         manifests,
         Kinds::ServedOrGone(&loaded.plan.catalogs),

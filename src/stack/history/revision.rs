@@ -56,6 +56,12 @@ pub(super) fn retained(revisions: &[Revision], limit: usize) -> Vec<u32> {
         numbers.truncate(limit.saturating_sub(1).max(1));
         numbers.push(good.number);
     }
+    // A deletion takes its hooks from this one.
+    if let Some(whole) = revisions.iter().rfind(|revision| !revision.is_partial)
+        && !numbers.contains(&whole.number)
+    {
+        numbers.push(whole.number);
+    }
     numbers
 }
 
@@ -88,6 +94,15 @@ mod tests {
         assert_eq!(retained(&history("++----"), 3), [6, 5, 2]);
         assert_eq!(retained(&history("+--"), 1), [3, 1]);
         assert_eq!(retained(&history("+-"), 0), [2, 1]);
+    }
+
+    #[test]
+    fn the_last_whole_revision_outlasts_those_of_parts() {
+        let mut revisions = history("+++++");
+        for revision in &mut revisions[2..] {
+            revision.is_partial = true;
+        }
+        assert_eq!(retained(&revisions, 2), [5, 4, 2]);
     }
 
     #[test]
