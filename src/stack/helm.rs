@@ -165,7 +165,9 @@ impl Release {
 
     /// Hides its records from Helm. They have the release's values, so they stay for as long as the stack does.
     pub async fn retire(&self, cluster: &Cluster, stack: &ApplySet) -> Result<(), Error> {
-        let patch = json!({"metadata": {"labels": {"owner": RETIRED, HISTORY_OF: stack.name}}});
+        // In another namespace, the label would give them to a namesake of the stack.
+        let history_of = (self.namespace == stack.namespace).then_some(&stack.name);
+        let patch = json!({"metadata": {"labels": {"owner": RETIRED, HISTORY_OF: history_of}}});
         for record in &self.records {
             cluster
                 .patch(
