@@ -1,8 +1,10 @@
 //! The dependency graph, over the positions of a plan's nodes.
 
 use petgraph::{
-    algo::{astar, has_path_connecting, kosaraju_scc},
+    algo::{astar, kosaraju_scc},
+    graph::{DiGraph, NodeIndex},
     graphmap::DiGraphMap,
+    visit::{Dfs, IntoNeighbors, Reversed, Visitable},
 };
 use serde::Serialize;
 
@@ -56,18 +58,13 @@ impl Graph {
             }
         }
         let is_inner = |edge: &Edge| component[edge.from] == component[edge.to];
-        let mut inner = links(firm.iter().filter(|edge| is_inner(edge)));
+        let mut tangles = Tangles::new(size, firm.iter().filter(|edge| is_inner(edge)));
         let mut accepted = firm;
-        for edge in yielding {
-            if is_inner(&edge) {
-                inner.add_node(edge.from);
-                inner.add_node(edge.to);
-                if has_path_connecting(&inner, edge.to, edge.from, None) {
-                    continue;
-                }
-                inner.add_edge(edge.from, edge.to, ());
+        let mut yielding = yielding.into_iter().peekable();
+        while let Some(edge) = yielding.next() {
+            if !is_inner(&edge) || tangles.admit(&edge, yielding.peek()) {
+                accepted.push(edge);
             }
-            accepted.push(edge);
         }
         (Self::of_edges(size, accepted), cycles)
     }
@@ -117,6 +114,62 @@ impl Graph {
     }
 }
 
+/// The edges among which a cycle could close.
+struct Tangles {
+    links: DiGraph<(), (), usize>,
+    /// The last search. It holds for as long as the new edges share that end, so N × M edges cost N searches.
+    known: Option<Reach>,
+}
+
+enum Reach {
+    /// All that leads to a node.
+    Above(usize, NodeSet),
+    /// All that a node leads to.
+    Below(usize, NodeSet),
+}
+
+impl Tangles {
+    fn new<'a>(size: usize, edges: impl Iterator<Item = &'a Edge>) -> Self {
+        let mut links = DiGraph::default();
+        for _ in 0..size {
+            links.add_node(());
+        }
+        links.extend_with_edges(edges.map(|edge| (edge.from, edge.to)));
+        Self { links, known: None }
+    }
+
+    /// Adds the edge, unless it would close a cycle. `next` tells which search will be of use again.
+    fn admit(&mut self, edge: &Edge, next: Option<&Edge>) -> bool {
+        let reach = match self.known.take() {
+            Some(Reach::Above(node, all)) if node == edge.from => Reach::Above(node, all),
+            Some(Reach::Below(node, all)) if node == edge.to => Reach::Below(node, all),
+            _ if next.is_some_and(|next| next.from == edge.from) => {
+                Reach::Above(edge.from, reached(Reversed(&self.links), edge.from))
+            }
+            _ => Reach::Below(edge.to, reached(&self.links, edge.to)),
+        };
+        let closes_cycle = match self.known.insert(reach) {
+            Reach::Above(_, all) => all.contains(edge.to),
+            Reach::Below(_, all) => all.contains(edge.from),
+        };
+        if !closes_cycle {
+            self.links.add_edge(edge.from.into(), edge.to.into(), ());
+        }
+        !closes_cycle
+    }
+}
+
+type NodeSet = <DiGraph<(), (), usize> as Visitable>::Map;
+
+fn reached(
+    links: impl IntoNeighbors<NodeId = NodeIndex<usize>> + Visitable<Map = NodeSet>,
+    start: usize,
+) -> NodeSet {
+    let mut search = Dfs::new(links, start.into());
+    while search.next(links).is_some() {}
+    search.discovered
+}
+
 fn links<'a>(edges: impl IntoIterator<Item = &'a Edge>) -> DiGraphMap<usize, ()> {
     DiGraphMap::from_edges(edges.into_iter().map(|edge| (edge.from, edge.to)))
 }
@@ -140,6 +193,7 @@ fn cycles(links: &DiGraphMap<usize, ()>) -> Vec<Vec<usize>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use petgraph::algo::has_path_connecting;
     use proptest::prelude::*;
 
     fn edges(pairs: &[(usize, usize)]) -> Vec<Edge> {
