@@ -211,7 +211,7 @@ impl<H: Hooks> Delete<'_, H> {
             .collect();
         for cluster in &clusters {
             let site = context.site_in(cluster)?;
-            objects.extend(context.stop.unless(left_by_hooks(&site, plan)).await?);
+            objects.extend(context.stop.or_fail(left_by_hooks(&site, plan)).await?);
         }
         self.check_approved(&objects)?;
         for outcome in &absent {
@@ -239,7 +239,7 @@ impl<H: Hooks> Delete<'_, H> {
 }
 
 /// What the input's hooks have left, but for its delete hooks, which are about to run.
-async fn left_by_hooks(site: &Site, plan: &Plan) -> Vec<LiveObject> {
+async fn left_by_hooks(site: &Site, plan: &Plan) -> Result<Vec<LiveObject>> {
     let mut wanted = BTreeMap::new();
     for body in plan.hooks.iter().map(|manifest| &manifest.body) {
         let id = body.destined_id();
@@ -259,15 +259,20 @@ async fn left_by_hooks(site: &Site, plan: &Plan) -> Vec<LiveObject> {
         .iter()
         .map(|(id, resource)| (resource.clone(), id.clone()));
     let mut found = site.cluster.get_many(asked.collect()).await;
-    let each = wanted.into_iter().filter_map(|(id, resource)| {
-        let body = found.remove(&id)?.ok()??;
-        hook::is_hook(&body).then_some(LiveObject {
-            cluster: id.cluster,
-            resource,
-            body,
-        })
-    });
-    each.collect()
+    let mut left = Vec::new();
+    for (id, resource) in wanted {
+        let live = found.remove(&id).unwrap_or(Ok(None));
+        let live =
+            live.with_context(|| format!("cannot tell whether the hook {id} is still there"))?;
+        if let Some(body) = live.filter(hook::is_hook) {
+            left.push(LiveObject {
+                cluster: id.cluster,
+                resource,
+                body,
+            });
+        }
+    }
+    Ok(left)
 }
 
 async fn erase_history(context: Context<'_>, stack: &Stack, report: &mut Report) {

@@ -91,6 +91,7 @@ impl Trial<'_> {
             Ok(cases) => cases,
             Err(error) => {
                 // The record, or the namespace for it, may have been made already.
+                // No object has been, so there is nothing that `--cleanup` could keep for a look.
                 if !error.is::<Faults>() {
                     self.clean_up(stack, made).await;
                 }
@@ -226,15 +227,12 @@ impl Trial<'_> {
             self.timeout.saturating_add(period)
         };
         let stop = &self.context.stop.renewed(allowance);
-        stability::complaints(
-            Context {
-                stop,
-                ..self.context
-            },
-            &handles,
-            period,
-        )
-        .await
+        let context = Context {
+            stop,
+            events: &|_| {},
+            ..self.context
+        };
+        stability::complaints(context, plan, &handles, period).await
     }
 
     /// The fresh namespace is no case of the test, unless something is wrong with it.
@@ -275,7 +273,9 @@ impl Trial<'_> {
             let left = stop
                 .finishing(left_behind(self.context, made, &report))
                 .await;
-            report.errors.extend(left.unwrap_or_default());
+            report.errors = left.unwrap_or_else(|stopped| {
+                vec![format!("{stopped} before it was seen that nothing is left")]
+            });
         }
         report
     }
@@ -289,14 +289,20 @@ async fn left_behind(context: Context<'_>, made: &[Handle], cleanup: &Report) ->
         .filter(|outcome| outcome.action != Some(Action::Absent));
     let handled: HashSet<&ObjectId> = handled.map(|outcome| &outcome.id).collect();
     let missed = made.iter().filter(|handle| !handled.contains(&handle.id));
-    let found = reading::handles(context, missed).await.into_iter();
-    let left = found.filter(|(_, live)| matches!(live, Ok(Some(live)) if !live.is_deleting()));
-    left.map(|(id, _)| {
-        format!(
-            "{id} is left, since something has taken the test's label off it; delete it by hand"
-        )
-    })
-    .collect()
+    let mut left = Vec::new();
+    for (id, live) in reading::handles(context, missed).await {
+        match live {
+            Ok(Some(live)) if !live.is_deleting() => left.push(format!(
+                "{id} is left, since something has taken the test's label off it; delete it by hand"
+            )),
+            // The clean-up may have removed its cluster.
+            Err(error) if id.cluster.is_home() => {
+                left.push(format!("cannot tell whether {id} is left: {error}"))
+            }
+            Ok(_) | Err(_) => {}
+        }
+    }
+    left
 }
 
 fn failures(messages: Vec<String>) -> Vec<Case> {

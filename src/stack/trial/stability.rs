@@ -6,11 +6,15 @@ use crate::{
         follow::{Change, WHILE_WAITING},
     },
     manifest::{Json, Object, ObjectId, duration, sensitive::redact, text::some_of},
-    readiness::{self, Readiness},
-    stack::{context::Context, node::Handle},
+    stack::{
+        context::Context,
+        node::Handle,
+        plan::Plan,
+        remove::Target,
+        status::{self, Health},
+    },
 };
 use futures::future::join_all;
-use jiff::Timestamp;
 use serde_json::Value;
 use std::{
     cell::RefCell,
@@ -22,7 +26,7 @@ use tokio::{sync::Notify, time::sleep};
 /// One may be a controller's last word.
 const REWRITES_THAT_FAIL: usize = 2;
 /// Up to this many are watched by name, so that their neighbours are never listed.
-const FEW_OBJECTS: usize = 12;
+const MOST_WATCHED_BY_NAME: usize = 12;
 
 /// What was seen of one object.
 #[derive(Default)]
@@ -33,8 +37,6 @@ struct Log {
     /// Those of the last rewrite.
     fields: BTreeSet<String>,
     was_deleted: bool,
-    /// Why it is not ready any more.
-    relapse: Option<String>,
     /// Why it is not being watched just now.
     blindness: Option<String>,
     is_listed: bool,
@@ -49,18 +51,6 @@ impl Log {
                 if !fields.is_empty() {
                     self.rewrites.push(now);
                     self.fields = fields;
-                    self.relapse = match readiness::judge(object, Timestamp::now()) {
-                        Readiness::Failed(why)
-                        | Readiness::Faltering(why)
-                        | Readiness::Troubled(why)
-                        | Readiness::Waiting(why)
-                            if self.relapse.is_some()
-                                || !readiness::judge(last, Timestamp::now()).is_unready() =>
-                        {
-                            Some(why)
-                        }
-                        _ => None,
-                    };
                 }
             }
             (None, Some(_)) => {}
@@ -80,11 +70,6 @@ impl Log {
             return Some("not stable: it was deleted after it had reconciled".into());
         }
         if self.rewrites.len() < REWRITES_THAT_FAIL || !goes_on {
-            if let Some(why) = &self.relapse {
-                return Some(format!(
-                    "not stable: it was ready, and is not any more: {why}"
-                ));
-            }
             let why = self.blindness.as_ref()?;
             return Some(format!("cannot tell whether it is stable: {why}"));
         }
@@ -123,6 +108,31 @@ fn changed_fields(before: &Value, after: &Value) -> BTreeSet<String> {
 /// Watches the objects for `period`, and says what is wrong with those that do not stay as they are.
 pub async fn complaints(
     context: Context<'_>,
+    plan: &Plan,
+    objects: &[&Handle],
+    period: Duration,
+) -> BTreeMap<ObjectId, String> {
+    let mut complaints = rewrites(context, objects, period).await;
+    let ending = status::run(context, Target::Input(plan), false).await;
+    let mut unready = HashMap::new();
+    for row in ending.iter().flat_map(|status| &status.rows) {
+        if row.status != Health::Ready {
+            unready.insert(&row.id, &row.message);
+        }
+    }
+    for Handle { id, .. } in objects {
+        let complaint = match (&ending, unready.get(id)) {
+            (Err(error), _) => format!("cannot tell whether it is still ready: {error:#}"),
+            (_, Some(why)) => format!("not stable: it was ready, and is not any more: {why}"),
+            (_, None) => continue,
+        };
+        complaints.entry(id.clone()).or_insert(complaint);
+    }
+    complaints
+}
+
+async fn rewrites(
+    context: Context<'_>,
     objects: &[&Handle],
     period: Duration,
 ) -> BTreeMap<ObjectId, String> {
@@ -130,7 +140,7 @@ pub async fn complaints(
     for Handle { id, resource, .. } in objects {
         // Not by the stack's label, which a controller may take off.
         let mut query = Query::new(resource, &id.namespace);
-        if objects.len() <= FEW_OBJECTS {
+        if objects.len() <= MOST_WATCHED_BY_NAME {
             query = query.named(&id.name);
         }
         groups.entry((&id.cluster, query)).or_default().push(id);
@@ -246,21 +256,15 @@ mod tests {
     }
 
     #[test]
-    fn one_write_fails_an_object_that_it_deletes_or_makes_unready() {
-        let state = |ready: &str| json!({"apiVersion": "a.io/v1", "status": {"conditions": [{"type": "Ready", "status": ready}]}});
-        let mut deleting = state("True");
-        deleting["metadata"] = json!({"deletionTimestamp": "2026-01-01T00:00:00Z"});
-        for (later, is_stable) in [
-            (vec![deleting], false),
-            (vec![state("False")], false),
-            (vec![state("False"), state("True")], true),
-        ] {
-            let (mut log, began) = (Log::default(), Instant::now());
-            for object in [state("True")].into_iter().chain(later) {
-                log.see(Some(object), began);
-            }
-            assert_eq!(log.complaint(began, PERIOD).is_none(), is_stable);
-        }
+    fn one_write_fails_an_object_that_it_deletes() {
+        let (mut log, began) = (Log::default(), Instant::now());
+        log.see(Some(json!({})), began);
+        assert_eq!(log.complaint(began, PERIOD), None);
+        log.see(
+            Some(json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}})),
+            began,
+        );
+        assert!(log.complaint(began, PERIOD).is_some());
     }
 
     #[test]
