@@ -420,3 +420,18 @@ fn a_rollback_keeps_the_only_copy_of_a_moved_secret() {
         .says(&["not brought back: edge:secret/t"]);
     assert!(home.exists(&token));
 }
+
+#[test]
+fn a_delete_hook_in_an_unbound_cluster_stops_the_deletion() {
+    let (home, _edge) = pair();
+    let backup = at_edge(&map("backup")).annotated("helm.sh/hook", "pre-delete");
+    home.apply(&[&map("a"), &backup], &format!("--stack s {BIND}"))
+        .ok();
+    home.kstack("delete --stack s --yes")
+        .exits(1)
+        .says(&["cluster edge is not bound"]);
+    assert!(home.exists(&map("a")));
+    home.kstack(&format!("delete --stack s --yes {BIND}"))
+        .ok()
+        .says(&["edge:configmap/backup run"]);
+}

@@ -183,6 +183,20 @@ fn a_hot_loop_fails_a_test_that_expects_stability() {
 }
 
 #[test]
+fn an_object_that_broke_before_the_watch_began_is_not_stable() {
+    let case = Case::new();
+    let early = map("early").ready_when("$.data.k == 'v'");
+    let last = gate().depends_on("/ConfigMap/early");
+    let mut run = case.start_on(&[&early, &last], "test --expect-stable 1s");
+    case.await_live(&gate());
+    case.edit(&early, json!({"data": {"k": "other"}}));
+    case.open_gate();
+    run.finish()
+        .exits(1)
+        .says(&["it was ready, and is not any more", "1 passed"]);
+}
+
+#[test]
 fn stability_that_cannot_be_watched_does_not_pass() {
     let case = Case::new();
     let _proxy = intercept(&case, |_, request, _| {
