@@ -1,6 +1,6 @@
 //! The Warning Events about an object.
 
-use super::verdict::describe;
+use super::{logs::learn_secrets, verdict::describe};
 use crate::{
     cluster::{Cluster, Query, Resource},
     manifest::{Json, Object, duration},
@@ -12,6 +12,13 @@ use std::collections::HashSet;
 const MOST_PER_OBJECT: usize = 3;
 /// An older Event may be about an earlier attempt, so its age is given.
 const RECENT_SECONDS: i64 = 120;
+/// The reasons whose message has what a command in the container printed.
+const QUOTING: [&str; 4] = [
+    "FailedPostStartHook",
+    "FailedPreStopHook",
+    "ProbeWarning",
+    "Unhealthy",
+];
 
 /// The newest first, one for each reason, as `Reason: message`. Without the right to list them, there are none.
 pub async fn warnings(cluster: &Cluster, object: &Value) -> Vec<String> {
@@ -24,11 +31,16 @@ pub async fn warnings(cluster: &Cluster, object: &Value) -> Vec<String> {
         .with_field("type", "Warning")
         .with_field("involvedObject.kind", object.kind())
         .with_field("involvedObject.name", object.name());
-    newest(
-        cluster.list(&query).await.unwrap_or_default(),
-        object.uid(),
-        cluster.now(),
-    )
+    let mut events = cluster.list(&query).await.unwrap_or_default();
+    let is_quoting = |event: &Value| QUOTING.contains(&event["reason"].text());
+    if events.iter().any(is_quoting)
+        && let Err(secret) = learn_secrets(cluster, object).await
+    {
+        for event in events.iter_mut().filter(|event| is_quoting(event)) {
+            event["message"] = format!("its output is not shown: it may quote secret/{secret}, which cannot be read to mask it").into();
+        }
+    }
+    newest(events, object.uid(), cluster.now())
 }
 
 fn newest(mut events: Vec<Value>, uid: &str, now: Timestamp) -> Vec<String> {

@@ -52,7 +52,7 @@ pub async fn last_words(cluster: &Cluster, pod: &Value) -> Vec<String> {
 }
 
 /// A program may print what it was given, and that need not be in the input. The error names a Secret that is unknown.
-async fn learn_secrets(cluster: &Cluster, pod: &Value) -> Result<(), String> {
+pub async fn learn_secrets(cluster: &Cluster, pod: &Value) -> Result<(), String> {
     let secrets = pod::references(&pod["spec"]).filter(|source| source.kind == SourceKind::Secret);
     let names: BTreeSet<&str> = secrets.map(|source| source.name).collect();
     let reads = names.into_iter().map(async |name| {
