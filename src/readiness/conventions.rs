@@ -103,9 +103,10 @@ pub fn objection(object: &Value) -> Option<Readiness> {
 
 /// An achievement that is false counts only where there is no true condition to set against it.
 fn of_unmet_only(conditions: &[&Value]) -> Option<Readiness> {
-    let unmet = conditions
-        .iter()
-        .find(|condition| is_achievement(condition["type"].text()))?;
+    let unmet = conditions.iter().find(|condition| {
+        let kind = condition["type"].text();
+        is_achievement(kind) || kind == "Complete"
+    })?;
     (!conditions.iter().any(|condition| is_true(condition)))
         .then(|| Readiness::Waiting(describe(unmet)))
 }

@@ -42,9 +42,16 @@ pub fn is_settled(phase: &str) -> bool {
 }
 
 pub fn has_ended_well(reason: &str) -> bool {
-    words(reason)
-        .last()
-        .is_some_and(|last| SETTLED_PHASES.contains(&last.as_str()) || last == "success")
+    let words = words(reason);
+    let is_success = |last: &String| SETTLED_PHASES.contains(&last.as_str()) || last == "success";
+    words.last().is_some_and(is_success) && !is_withheld(&words)
+}
+
+/// Whether a phrase denies or puts off a good word in it, as `PodsNotReady` and `WaitingForReady` do.
+fn is_withheld(words: &[String]) -> bool {
+    let is_withholding = |word: &&String| ["awaiting", "not", "waiting"].contains(&word.as_str());
+    let mut rest = words.iter().skip_while(|word| !is_withholding(word));
+    rest.any(|word| SETTLED_PHASES.contains(&word.as_str()))
 }
 
 /// Each field of the node that holds a phase, with its value.
@@ -85,6 +92,7 @@ pub fn of_phases(node: &Value) -> impl Iterator<Item = Readiness> {
             Tone::Bad => Some(Readiness::Troubled(message)),
             _ if is_warning => Some(Readiness::Troubled(message)),
             Tone::Busy => Some(Readiness::Waiting(message)),
+            _ if is_withheld(&words) => Some(Readiness::Waiting(message)),
             _ if words == ["new"] || words == ["unknown"] => Some(Readiness::Waiting(message)),
             Tone::Neutral if words.last().is_some_and(|last| is_activity(last)) => {
                 Some(Readiness::Waiting(message))
@@ -124,4 +132,30 @@ pub fn of_explanation(status: &Value) -> Option<Readiness> {
         return None;
     };
     Some(Readiness::Waiting(redact(&why)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn a_good_word_that_is_denied_is_no_success() {
+        for text in [
+            "NotRunning",
+            "PodsNotReady",
+            "WaitingForReady",
+            "Cluster is not ready yet",
+        ] {
+            assert!(!has_ended_well(text), "{text}");
+            assert_eq!(of_phases(&json!({"phase": text})).count(), 1, "{text}");
+        }
+        for text in [
+            "NewReplicaSetAvailable",
+            "Running",
+            "Ready, backups not set up",
+        ] {
+            assert_eq!(of_phases(&json!({"phase": text})).count(), 0, "{text}");
+        }
+    }
 }
