@@ -67,6 +67,30 @@ pub enum Unready {
     Stopped(Stopped, Cause),
 }
 
+/// A time of failures that are retried. An object may seem to be on its way between two tries.
+struct Spell {
+    began: Instant,
+    last_seen: Instant,
+}
+
+impl Spell {
+    fn begin() -> Self {
+        Self {
+            began: Instant::now(),
+            last_seen: Instant::now(),
+        }
+    }
+
+    /// Gives how long it has lasted. After a whole grace period without a failure, it begins anew.
+    fn extend(&mut self, grace: Duration) -> Duration {
+        if self.last_seen.elapsed() > grace.max(10 * TICK) {
+            *self = Self::begin();
+        }
+        self.last_seen = Instant::now();
+        self.began.elapsed()
+    }
+}
+
 impl Waiter {
     pub fn new(
         cluster: &Cluster,
@@ -96,7 +120,7 @@ impl Waiter {
         mut object: Option<Arc<Value>>,
     ) -> Result<Reached, Unready> {
         let mut updates = None;
-        let mut faltering_since = None;
+        let mut faltering: Option<Spell> = None;
         let mut shown = String::new();
         let mut outage: Option<String> = None;
         let mut trail = self.trail(goal.resource, goal.writing);
@@ -126,7 +150,9 @@ impl Waiter {
                 Readiness::Unchecked(why) | Readiness::Waiting(why) => (why, false),
                 Readiness::Troubled(why) => (why, (goal.is_final)(why)),
                 Readiness::Faltering(why) => {
-                    let lasted = faltering_since.get_or_insert_with(Instant::now).elapsed();
+                    let lasted = faltering
+                        .get_or_insert_with(Spell::begin)
+                        .extend(self.patience.grace);
                     (why, lasted >= self.patience.grace || (goal.is_final)(why))
                 }
                 Readiness::Failed(why) => (why, true),
@@ -161,7 +187,7 @@ impl Waiter {
             // Only an object that may be judged differently later, or has pods to look at, needs the clock.
             let has_pods = object.as_deref().is_some_and(pods::has_pods)
                 && !trail.as_ref().is_some_and(Trail::is_bound);
-            let ticks = has_pods || faltering_since.is_some();
+            let ticks = has_pods || faltering.is_some();
             tokio::select! {
                 Some(sighting) = updates.next() => (object, outage) = match sighting {
                     Sighting::Present(latest) => (Some(latest), None),
@@ -338,5 +364,19 @@ fn joined(reason: &str, detail: Option<&str>) -> String {
         // A Pod's own verdict has the same source as its diagnosis.
         Some(detail) if !reason.contains(detail) => format!("{reason}; {detail}"),
         _ => reason.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_failure_after_a_long_calm_gets_its_own_grace() {
+        let (mut spell, grace) = (Spell::begin(), Duration::from_secs(60));
+        sleep(grace / 2).await;
+        assert_eq!(spell.extend(grace), grace / 2);
+        sleep(grace * 2).await;
+        assert_eq!(spell.extend(grace), Duration::ZERO);
     }
 }
