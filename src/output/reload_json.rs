@@ -104,9 +104,9 @@ pub struct TriggerJson<'a> {
 }
 
 impl<'a> TriggerJson<'a> {
-    pub fn new(restarts: &'a [Restart]) -> Self {
+    pub fn new(restarts: &'a [Restart], success: bool) -> Self {
         Self {
-            success: restarts.iter().all(Restart::is_success),
+            success,
             workloads: restarts.iter().map(RestartJson::new).collect(),
         }
     }

@@ -50,6 +50,17 @@ impl Selection {
         }
     }
 
+    /// Whether workloads that are meant could not be listed. A kind that only runs to an end is not missed.
+    pub fn may_miss_workloads(&self, snapshot: &Snapshot) -> bool {
+        let is_named = |target: &Target| matches!(target, Target::Workload(_));
+        let are_all_named = !self.targets.is_empty() && self.targets.iter().all(is_named);
+        let lasting = ["DaemonSet", "Deployment", "Rollout", "StatefulSet"];
+        !are_all_named
+            && lasting
+                .iter()
+                .any(|kind| snapshot.unreadable.contains(*kind))
+    }
+
     /// Each workload, bare pod and other owner of pods, with the assessor of its namespace.
     pub fn subjects<'a>(
         &self,

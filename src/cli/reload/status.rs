@@ -64,7 +64,8 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         }
     }
     Ok(Exit::from_success(
-        !args.exit_code || shown.iter().all(is_cleared),
+        !args.exit_code
+            || (shown.iter().all(is_cleared) && !selection.may_miss_workloads(&snapshot)),
     ))
 }
 

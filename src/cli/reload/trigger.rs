@@ -57,7 +57,8 @@ pub struct Args {
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let selection = &args.selection;
-    let is_chosen = args.stale || !selection.targets.is_empty() || !selection.selector.is_empty();
+    let is_chosen =
+        args.stale || !selection.targets.is_empty() || !selection.selector.trim().is_empty();
     ensure!(
         is_chosen,
         "nothing to restart: name a workload or a source, or pass --stale or -l"
@@ -115,9 +116,10 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             .await;
     }
     drop(progress);
-    let succeeded = restarts.iter().all(Restart::is_success);
+    let succeeded =
+        restarts.iter().all(Restart::is_success) && !selection.may_miss_workloads(&snapshot);
     match args.output {
-        Format::Json => console::json(&TriggerJson::new(&restarts)),
+        Format::Json => console::json(&TriggerJson::new(&restarts, succeeded)),
         Format::Text if restarts.is_empty() => console::note("Nothing to restart."),
         Format::Text => {}
     }

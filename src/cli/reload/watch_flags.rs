@@ -145,7 +145,9 @@ impl WatchFlags {
     }
 
     pub fn chooses_namespaces(&self) -> bool {
-        !self.namespace_selector.is_empty() || !self.namespaces_to_ignore.is_empty()
+        // A script's unset variable must not widen the scope.
+        let selector = read_selector("--namespace-selector", &self.namespace_selector);
+        selector.is_ok_and(|text| !text.is_empty()) || !names(&self.namespaces_to_ignore).is_empty()
     }
 
     fn listed_namespaces(&self) -> Vec<String> {
