@@ -130,7 +130,7 @@ async fn apply(
         && !is_interrupted()
     {
         rollback = Some(
-            roll_back(args, session, loaded, &report)
+            roll_back(args, session, loaded, judging, options, &report)
                 .await
                 .unwrap_or_else(|error| {
                     let errors = Report::explain(&error);
@@ -154,6 +154,8 @@ async fn roll_back(
     args: &Args,
     session: &Session,
     loaded: &Loaded,
+    judging: &Judging,
+    applied_with: &Options,
     failed: &Report,
 ) -> Result<Report> {
     let write = &args.change.write;
@@ -177,6 +179,13 @@ async fn roll_back(
         "rolling back to revision {}",
         rollback.revision.number
     ));
-    let options = rollback.options(Mode::Apply, false, &args.history);
-    rollback.carry_out(&options, &stop, args.output).await
+    // What --reload has restarted on the new configuration is restarted on the old.
+    let options = Options {
+        restarts_consumers: applied_with.restarts_consumers,
+        wait: applied_with.wait,
+        ..rollback.options(Mode::Apply, false, &args.history)
+    };
+    rollback
+        .carry_out(&options, judging, &stop, args.output)
+        .await
 }

@@ -25,7 +25,6 @@ use crate::{
     },
 };
 use anyhow::{Result, ensure};
-use std::io::IsTerminal;
 
 /// Delete a stack, or the objects of some manifests, in reverse dependency order
 #[derive(clap::Args)]
@@ -85,7 +84,6 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         dry_run: args.dry_run.dry_run,
         wait: args.wait,
         containers: Containers::forced_if(args.force),
-
         remove_deletion_defender: args.remove_deletion_defender,
     };
     let hooks = &if args.no_hooks {
@@ -141,7 +139,7 @@ async fn ask(
     let preview = delete.preview().await?;
     print_intent(&preview);
     ensure!(
-        std::io::stdin().is_terminal(),
+        console::can_ask(args.input.reads_stdin()),
         "nothing was deleted: without a terminal to ask on, --yes is required"
     );
     let objects = count(preview.count(Action::Deleted), "object");

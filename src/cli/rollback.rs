@@ -3,6 +3,8 @@
 use super::{
     Exit, Session,
     change_flags::{HistoryFlags, WriteFlags},
+    readiness_flags::Judging,
+    reload::with_apply::Reloads,
     session::confirm,
     stack_flags::{self, DryRunFlag},
 };
@@ -12,10 +14,12 @@ use crate::{
     output::{
         console, diff,
         json::ApplyJson,
+        reload::RestartReporter,
         run::{Reporter, RunFormat},
     },
+    reload::event::Event as ReloadEvent,
     stack::{
-        apply::{Apply, Chronicle, Consent, Mode, Options},
+        apply::{Alone, Apply, Chronicle, Companion, Consent, Mode, Options},
         fields::managers::Manager,
         history::Revision,
         hook::Occasion,
@@ -27,7 +31,6 @@ use crate::{
     },
 };
 use anyhow::{Result, ensure};
-use std::io::IsTerminal;
 
 /// Bring a stack back to an earlier revision: show the diff, ask, apply and prune
 #[derive(clap::Args)]
@@ -63,6 +66,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let wanted = args.to.map_or(Wanted::Previous, Wanted::Number);
     let remotes = args.write.binds.open(&site.cluster, session).await?;
     let rollback = Rollback::load(site, remotes, stack, wanted, &args.write).await?;
+    let judging = &args.write.readiness.read(&rollback.loaded)?;
     let dry_run = args.dry_run.dry_run;
     let mut options = rollback.options(dry_run.into(), args.force, &args.history);
     let is_asking = !args.yes && dry_run == DryRun::None;
@@ -76,7 +80,13 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     };
     let stop = args.write.pace.timeout.start();
     let mut preview = rollback
-        .run(&previewing, &stop, &Reporter::progress_only("Comparing"))
+        .run(
+            &previewing,
+            judging,
+            &stop,
+            &Reporter::progress_only("Comparing"),
+            &Alone,
+        )
         .await?;
     // What was agreed to is what is done.
     options.expected_plan = preview.plan_id.take().filter(|_| is_asking);
@@ -98,7 +108,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     );
     if is_asking {
         ensure!(
-            std::io::stdin().is_terminal(),
+            console::can_ask(false),
             "nothing was written: without a terminal to ask on, --yes is required"
         );
         let place = console::plain(rollback.loaded.place());
@@ -110,7 +120,9 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         ensure!(confirm(question).await, "nothing was written");
     }
     let stop = session.start_change(&args.write.pace.timeout, dry_run);
-    let report = rollback.carry_out(&options, &stop, args.output).await?;
+    let report = rollback
+        .carry_out(&options, judging, &stop, args.output)
+        .await?;
     if args.output == RunFormat::Json {
         console::json(&ApplyJson::new(&report, &[], None));
     }
@@ -166,30 +178,44 @@ impl<'a> Rollback<'a> {
     pub async fn carry_out(
         &self,
         options: &Options,
+        judging: &Judging,
         stop: &Stop,
         format: RunFormat,
     ) -> Result<Report> {
-        let reporter = Reporter::new("Rolling back", format, options.mode.dry_run());
-        let report = self.run(options, stop, &reporter).await?;
+        let dry_run = options.mode.dry_run();
+        let reporter = Reporter::new("Rolling back", format, dry_run);
+        let restarting =
+            RestartReporter::new(reporter.progress(), format == RunFormat::Text, dry_run);
+        let restart_events = |event: ReloadEvent| restarting.on(event);
+        let reloads = Reloads::new(&self.loaded.plan, options, &restart_events);
+        let report = self
+            .run(options, judging, stop, &reporter, &reloads)
+            .await?;
         reporter.finish(&report);
         Ok(report)
     }
 
-    async fn run(&self, options: &Options, stop: &Stop, reporter: &Reporter) -> Result<Report> {
-        let judging = self.flags.readiness.read(&self.loaded)?;
+    async fn run(
+        &self,
+        options: &Options,
+        judging: &Judging,
+        stop: &Stop,
+        reporter: &Reporter,
+        companion: &impl Companion,
+    ) -> Result<Report> {
         let events = |event: Event| reporter.on(event);
         let Loaded { plan, stack, .. } = &self.loaded;
         let context = self
             .flags
             .pace
-            .context(&self.loaded, stop, &events, &judging);
+            .context(&self.loaded, stop, &events, judging);
         Apply {
             context,
             plan,
             stack: stack.as_ref(),
             options,
         }
-        .run()
+        .run_with(companion)
         .await
     }
 }

@@ -34,6 +34,6 @@ mod walk;
 mod write;
 
 pub use brake::{Brake, Consent, Drastic};
-pub use companion::{Companion, Existing};
+pub use companion::{Alone, Companion, Existing};
 pub use options::{Chronicle, Claim, Mode, Options, Prune, Replacing, Rights, Wait};
 pub use run::Apply;
