@@ -115,7 +115,7 @@ pub struct ChangeFlags {
     pub stack: Option<String>,
     /// Take only the objects with these labels
     #[arg(short = 'l', long, value_parser = selector::parse)]
-    selector: Option<Selector>,
+    pub selector: Option<Selector>,
     /// Delete members that are no longer in the input
     #[arg(long)]
     prune: bool,

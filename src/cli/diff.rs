@@ -62,6 +62,10 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         .filter(|_| !args.change.input.is_given())
     {
         Some(name) => {
+            anyhow::ensure!(
+                args.change.selector.is_none(),
+                "-l chooses among manifests, so it needs -f FILE or -k DIR"
+            );
             let (site, stack) = stack_flags::open(session, name).await?;
             let remotes = args.change.write.binds.open(&site.cluster, session).await?;
             let (loaded, revision) =
@@ -115,7 +119,15 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         .take_if(|_| revision.is_some() || !is_complete);
     drop(reporter);
     let forecast = with_apply::forecast(&loaded, &report, args.change.reload).await?;
-    let machine_changes = machines_preview::field_changes(&loaded, &report).await?;
+    let machine_changes = stop
+        .or_fail(machines_preview::field_changes(&loaded, &report))
+        .await;
+    let machine_changes = machine_changes.unwrap_or_else(|error| {
+        console::warn(&format!(
+            "cannot tell whether Machines would be replaced: {error:#}"
+        ));
+        Vec::new()
+    });
     let detail = if args.summary {
         Detail::Summary
     } else {
@@ -124,14 +136,18 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     match args.output {
         DiffFormat::Json => console::json(&DiffJson::new(&report, &forecast, &machine_changes)),
         DiffFormat::Markdown => {
-            console::raw(&markdown::comment(&report, detail));
+            let consequences = [
+                output::machines::rollouts(&machine_changes),
+                reload::affected(&forecast),
+            ]
+            .concat();
+            console::raw(&markdown::comment(&report, &consequences, detail));
             output::machines::warn_of_rollouts(&machine_changes);
             print_problems(&report);
         }
         DiffFormat::Text => {
             diff::print_changes(&report, detail);
-            reload::print_affected(&forecast.restarted, "would be restarted for");
-            reload::print_affected(&forecast.left_stale, "would be left stale on");
+            reload::print_affected(&forecast);
             output::machines::warn_of_rollouts(&machine_changes);
             diff::print_plan(&report);
         }

@@ -240,16 +240,24 @@ pub fn print_preview(changes: &[FieldChange]) {
 }
 
 /// For `diff -f`.
-pub fn warn_of_rollouts(changes: &[FieldChange]) {
+pub fn rollouts(changes: &[FieldChange]) -> Vec<String> {
     let replacing = changes
         .iter()
         .filter(|change| change.effect >= Effect::MightReplace);
-    replacing.for_each(|change| {
-        screen::warn(&format!(
-            "{}: {} {}",
-            change.object,
-            change.field,
-            consequence(change)
-        ))
-    });
+    replacing
+        .map(|change| {
+            format!(
+                "{}: {} {}",
+                change.object,
+                change.field,
+                consequence(change)
+            )
+        })
+        .collect()
+}
+
+pub fn warn_of_rollouts(changes: &[FieldChange]) {
+    for rollout in rollouts(changes) {
+        screen::warn(&rollout);
+    }
 }

@@ -17,12 +17,19 @@ const TABLE_BYTES: usize = 25_000;
 const MOST_LINES_OF_ONE: usize = 150;
 const LONGEST_LINE: usize = 200;
 
-pub fn comment(report: &Report, detail: Detail) -> String {
+/// `consequences` are for what is not in the input: restarts, and Machines that are replaced.
+pub fn comment(report: &Report, consequences: &[String], detail: Detail) -> String {
     let mut text = format!("**Plan: {}.**\n", Tally::of(report));
     if let Some(id) = &report.plan_id {
         text += &format!("\nPlan ID: `{id}`\n");
     }
-    text += &fitting("\n", problems(report), PROBLEM_BYTES);
+    let mut remarks = problems(report);
+    remarks.extend(
+        consequences
+            .iter()
+            .map(|line| format!("- {}\n", code(line))),
+    );
+    text += &fitting("\n", remarks, PROBLEM_BYTES);
     let listed = report.outcomes.iter().filter(|outcome| {
         outcome
             .action

@@ -12,7 +12,7 @@ use crate::{
     cluster::DryRun,
     manifest::text::{some_of, to_json},
     reload::{
-        escort::Affected,
+        escort::{Affected, Forecast},
         event::Event,
         restart::{Ending, Restart},
     },
@@ -20,13 +20,22 @@ use crate::{
 use console::style;
 
 /// For `diff`: what a change of configuration would do to workloads.
-pub fn print_affected(affected: &[Affected], fate: &str) {
-    for Affected { workload, sources } in affected {
-        out(style(plain(format!(
-            "# {workload} {fate} {}",
-            some_of(sources, 5)
-        )))
-        .yellow());
+pub fn affected(forecast: &Forecast) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (affected, fate) in [
+        (&forecast.restarted, "would be restarted for"),
+        (&forecast.left_stale, "would be left stale on"),
+    ] {
+        for Affected { workload, sources } in affected {
+            lines.push(format!("{workload} {fate} {}", some_of(sources, 5)));
+        }
+    }
+    lines
+}
+
+pub fn print_affected(forecast: &Forecast) {
+    for line in affected(forecast) {
+        out(style(plain(format!("# {line}"))).yellow());
     }
 }
 
