@@ -60,7 +60,10 @@ impl InputFlags {
             Err(why) => input.faults.push(Fault::new(format!("{name}: {why}"))),
         };
         if let Some(folder) = &self.kustomize {
-            add(&format!("kustomize {folder}"), kustomize(folder));
+            add(
+                &format!("kustomize {}", display_name(folder)),
+                kustomize(folder),
+            );
         }
         for (position, source) in self.filename.iter().enumerate() {
             if source == "-" && self.filename[..position].contains(source) {
@@ -89,16 +92,18 @@ pub fn display_name(source: &str) -> String {
     match source.split_once("://").filter(|_| is_url(source)) {
         Some((scheme, rest)) => {
             let rest = rest.split('?').next().unwrap_or(rest);
-            let login = rest
-                .split('/')
-                .next()
-                .and_then(|authority| authority.rfind('@'))
-                .map_or(0, |at| at + 1);
-            format!("{scheme}://{}", &rest[login..])
+            format!("{scheme}://{}", &rest[login_of(source).len()..])
         }
         None if source == "-" => "stdin".into(),
         None => source.into(),
     }
+}
+
+/// A URL's `user:password@`, or nothing.
+fn login_of(source: &str) -> &str {
+    let rest = source.split_once("://").map_or("", |(_, rest)| rest);
+    let authority = rest.split(['/', '?']).next().unwrap_or(rest);
+    authority.rfind('@').map_or("", |at| &authority[..=at])
 }
 
 /// The text of one file, URL or stdin.
@@ -170,7 +175,7 @@ fn kustomize(folder: &str) -> Result<String, String> {
         .args(["kustomize", "--", folder])
         .output()
         .map_err(|error| format!("cannot run kubectl: {error}"))?;
-    let remarks = String::from_utf8_lossy(&output.stderr);
+    let remarks = String::from_utf8_lossy(&output.stderr).replace(login_of(folder), "");
     if !output.status.success() {
         return Err(remarks.trim().trim_start_matches("error: ").into());
     }

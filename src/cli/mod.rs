@@ -160,15 +160,15 @@ fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
 /// Runs a command and sees its output out. The runtime must still be up for that, to pass on a Ctrl-C.
 async fn run(Cli { command, session }: Cli) -> Exit {
     let exit = dispatch(command, &session).await;
-    let checked = streams::drain(&|| session.is_time_to_stop())
-        .map_err(|why| anyhow!("cannot write the output: {why}"))
-        .and_then(|()| {
-            ensure!(
-                !(session.warnings_as_errors && console::server_has_warned()),
-                "the server sent warnings"
-            );
-            exit
-        });
+    let checked = exit.and_then(|exit| {
+        streams::drain(&|| session.is_time_to_stop())
+            .map_err(|why| anyhow!("cannot write the output: {why}"))?;
+        ensure!(
+            !(session.warnings_as_errors && console::server_has_warned()),
+            "the server sent warnings"
+        );
+        Ok(exit)
+    });
     checked.unwrap_or_else(|error| report(&error, &session))
 }
 

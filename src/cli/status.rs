@@ -92,7 +92,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         .iter()
         .filter(|row| row.status == Health::NotFound)
         .count();
-    output::status::print_rows(status.rows, args.output);
+    output::status::print_rows(status.rows, &status.gaps, args.output);
     status.gaps.iter().for_each(|gap| console::error(gap));
     if let Some(stopped) = status.stopped.filter(|_| !is_ready) {
         console::error(&format!("{stopped} before everything was ready"));

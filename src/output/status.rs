@@ -25,8 +25,9 @@ const NARROWEST_NAME: usize = 24;
 const MOST_MEMBERS: usize = 10;
 
 #[derive(Serialize)]
-struct StatusJson {
+struct StatusJson<'a> {
     ready: bool,
+    errors: &'a [String],
     objects: Vec<Row>,
 }
 
@@ -35,11 +36,13 @@ struct StacksJson<'a> {
     stacks: &'a [Summary],
 }
 
-pub fn print_rows(mut rows: Vec<Row>, format: Format) {
+/// `gaps` say why there may be more objects.
+pub fn print_rows(mut rows: Vec<Row>, gaps: &[String], format: Format) {
     if format == Format::Json {
-        let ready = rows.iter().all(|row| row.status == Health::Ready);
+        let ready = gaps.is_empty() && rows.iter().all(|row| row.status == Health::Ready);
         return screen::json(&StatusJson {
             ready,
+            errors: gaps,
             objects: rows,
         });
     }
