@@ -52,7 +52,7 @@ fn describe(restart: &Restart, dry_run: DryRun) -> String {
         format!(": {}", message(&restart.message))
     };
     match restart.result {
-        Ending::UpToDate => format!("is already up to date{causes}"),
+        Ending::UpToDate | Ending::AlreadyRun => format!("is already up to date{causes}"),
         Ending::Skipped | Ending::Cancelled => format!("skipped{remark}"),
         Ending::HeldBack => format!("held back from a restart{causes}{remark}"),
         Ending::Failed => format!("not restarted{causes}{remark}"),
@@ -77,7 +77,9 @@ pub fn log_restart(restart: &Restart, format: Format, dry_run: DryRun) {
         (_, Format::Json) => out(to_json(&RestartJson::new(restart))),
         (Ending::Failed, _) => tracing::error!(namespace, kind, name, "{id} {text}"),
         (Ending::HeldBack, _) => tracing::warn!(namespace, kind, name, "{id} {text}"),
-        (Ending::UpToDate, _) => tracing::info!(namespace, kind, name, "{id} {text}"),
+        (Ending::UpToDate | Ending::AlreadyRun, _) => {
+            tracing::info!(namespace, kind, name, "{id} {text}")
+        }
         _ => tracing::info!(target: log::RESULT, namespace, kind, name, "{id} {text}"),
     }
     print_warnings(restart);
@@ -120,7 +122,7 @@ impl<'a> RestartReporter<'a> {
         );
         match restart.result {
             _ if !self.prints_lines => {}
-            Ending::UpToDate => screen::err(line),
+            Ending::UpToDate | Ending::AlreadyRun => screen::err(line),
             _ => out(line),
         }
         print_warnings(restart);

@@ -21,25 +21,37 @@ pub fn period(workload: &Value, keys: &Keys) -> Option<Result<Duration, String>>
         .map(duration::parse)
 }
 
-/// When a pause that a reload began is over. One without a start time is someone else's, and never ends by our hand.
-///
-/// If someone has resumed it early, the start is due to be cleared at once, or their next pause would be taken for ours.
-pub fn end(workload: &Value, keys: &Keys) -> Option<Timestamp> {
-    let start = workload
-        .annotation(&keys.paused_at)
-        .filter(|text| !text.is_empty() && workload.kind() == "Deployment")?;
-    let end = || {
-        start
-            .parse::<Timestamp>()
-            .ok()?
-            .checked_add(period(workload, keys)?.ok()?)
-            .ok()
-    };
-    Some(
-        end()
-            .filter(|_| workload["spec"]["paused"] == true)
-            .unwrap_or(Timestamp::UNIX_EPOCH),
-    )
+/// A pause that a reload began.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pause {
+    Until(Timestamp),
+    /// Someone has resumed it early. Its start must be cleared at once, or their next pause would be taken for ours.
+    Lifted,
+}
+
+impl Pause {
+    /// One without a start time is someone else's, and never ends by our hand.
+    pub fn of(workload: &Value, keys: &Keys) -> Option<Self> {
+        let start = workload
+            .annotation(&keys.paused_at)
+            .filter(|text| !text.is_empty() && workload.kind() == "Deployment")?;
+        if workload["spec"]["paused"] != true {
+            return Some(Self::Lifted);
+        }
+        let end = || {
+            let start: Timestamp = start.parse().ok()?;
+            start.checked_add(period(workload, keys)?.ok()?).ok()
+        };
+        // One whose end cannot be told must not last for ever.
+        Some(Self::Until(end().unwrap_or(Timestamp::MIN)))
+    }
+
+    fn is_over(self, now: Timestamp) -> bool {
+        match self {
+            Self::Until(end) => end <= now,
+            Self::Lifted => true,
+        }
+    }
 }
 
 /// Adds the start of a pause to a restart's patch, if the workload has a period and is not paused yet.
@@ -62,7 +74,9 @@ pub struct Resumption {
 pub async fn resume(cluster: &Cluster, id: &ObjectId, keys: &Keys) -> Result<Resumption, Error> {
     let resource = Resource::builtin("apps", "Deployment");
     let live = match cluster.get(&resource, id).await? {
-        Some(live) if end(&live, keys).is_some_and(|end| end <= cluster.now()) => live,
+        Some(live) if Pause::of(&live, keys).is_some_and(|pause| pause.is_over(cluster.now())) => {
+            live
+        }
         deployment => {
             return Ok(Resumption {
                 was_paused: false,

@@ -4,7 +4,7 @@ use super::{
     keys::{Keys, ROLLOUT_STRATEGY},
     lint,
     marker::{Markers, Stamp},
-    pause,
+    pause::{self, Pause},
     pod::{Pod, ReplicaSet, deployment_revision},
     rules::{Rule, Rules},
     source::{Flags, SourceName, seal, version_of},
@@ -96,7 +96,9 @@ pub struct Workload {
     /// A Job that will start no more pods.
     pub is_finished: bool,
     has_bad_pause_period: bool,
-    pub pause_end: Option<Timestamp>,
+    pub pause: Option<Pause>,
+    /// Whether a restart marks the template, and so the pods that come of it.
+    marks_its_pods: bool,
     pub lints: Vec<String>,
 }
 
@@ -128,7 +130,9 @@ impl Workload {
             is_finished: object.kind() == "Job"
                 && (object.has_condition("Complete") || object.has_condition("Failed")),
             has_bad_pause_period: pause::period(object, keys).is_some_and(|period| period.is_err()),
-            pause_end: pause::end(object, keys),
+            pause: Pause::of(object, keys),
+            marks_its_pods: object.group() == "apps"
+                || (object.kind() == "Rollout" && !restarts_in_place(object)),
             lints: lint::of_workload(object, template, keys),
         }
     }
@@ -205,8 +209,7 @@ impl Workload {
             Revision::Unmade => true,
         };
         // The markers tell at once, where the status first needs its controller.
-        let has_markers_in_template = self.id.group == "apps";
-        is_earlier || (has_markers_in_template && !self.markers.is_same_restart(&pod.markers))
+        is_earlier || (self.marks_its_pods && !self.markers.is_same_restart(&pod.markers))
     }
 }
 

@@ -275,3 +275,56 @@ fn a_deleted_source_still_matches_a_workload_that_searches() {
     case.remove(&matching);
     run.until("it restarts", || case.rollouts("d") == 2);
 }
+
+#[test]
+fn a_pause_does_not_end_in_pods_that_cannot_start() {
+    let case = Case::new();
+    let period = "deployment.reloader.stakater.com/pause-period";
+    let pausing = deployment(
+        "d",
+        "env: [{name: K, valueFrom: {configMapKeyRef: {name: c, key: k}}}]",
+    )
+    .annotated(AUTO, "true")
+    .annotated(period, "1h");
+    deploy_with_canary(&case, &[&map("c"), &pausing]);
+    let mut run = watch(&case, "--debounce 100ms");
+    set(&case, "c", "one");
+    run.until("it is paused", || {
+        case.live(&pausing)["spec"]["paused"] == true
+    });
+    case.edit(&map("c"), json!({"data": {"k": null}}));
+    drain(&case, &mut run);
+    case.edit(
+        &pausing,
+        json!({"metadata": {"annotations": {period: "1s"}}}),
+    );
+    run.await_output("held back");
+    drain(&case, &mut run);
+    drain(&case, &mut run);
+    assert!(case.live(&pausing)["spec"]["paused"] == true && case.rollouts("d") == 1);
+    set(&case, "c", "two");
+    run.await_output("resumed after its pause period");
+}
+
+#[test]
+fn a_cron_job_whose_run_exists_is_not_started_again() {
+    let case = Case::new();
+    let nightly = workload(
+        "CronJob",
+        "nightly",
+        "envFrom: [{configMapRef: {name: c}}]",
+        "",
+    )
+    .annotated(AUTO, "true");
+    deploy_with_canary(&case, &[&map("c"), &nightly]);
+    // As if another watcher had been first.
+    let _proxy = intercept(&case, |api, request, _| {
+        if request.method == "POST" && request.target.contains("/jobs") {
+            api.forward(request);
+        }
+        None
+    });
+    let mut run = watch(&case, "--include-jobs --debounce 100ms");
+    set(&case, "c", "new");
+    run.await_output("nightly (%ns) is already up to date");
+}

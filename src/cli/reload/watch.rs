@@ -11,7 +11,15 @@ use crate::{
     },
 };
 use anyhow::{Context, Result};
-use std::{convert::Infallible, sync::Arc, time::Instant};
+use std::{
+    convert::Infallible,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+use tokio::{sync::RwLock, time::timeout};
+
+/// Well within a pod's usual grace period.
+const LAST_WRITES: Duration = Duration::from_secs(10);
 
 /// Keep restarting opted-in workloads when their sources change, as Reloader does
 #[derive(clap::Args)]
@@ -31,14 +39,19 @@ pub struct Args {
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     log::start(args.flags.log_level, args.flags.log_format);
-    interrupt()
-        .run_until_cancelled(watch(&args, session))
-        .await
-        .transpose()?;
-    Ok(Exit::Success)
+    let rerunning = RwLock::new(());
+    let stopping = async {
+        interrupt().cancelled().await;
+        // A Job that has been deleted must be made again first.
+        timeout(LAST_WRITES, rerunning.write()).await
+    };
+    tokio::select! {
+        Err(error) = watch(&args, session, &rerunning) => Err(error),
+        _ = stopping => Ok(Exit::Success),
+    }
 }
 
-async fn watch(args: &Args, session: &Session) -> Result<Infallible> {
+async fn watch(args: &Args, session: &Session, rerunning: &RwLock<()>) -> Result<Infallible> {
     let flags = &args.flags;
     for note in flags.idle.notes() {
         tracing::info!("{note}");
@@ -68,6 +81,7 @@ async fn watch(args: &Args, session: &Session) -> Result<Infallible> {
         monitor: &monitor,
         alerts: alerts.as_ref(),
         report: &|restart| log_restart(restart, args.output, settings.dry_run),
+        rerunning,
     };
     Err(watcher.run().await)
 }

@@ -59,7 +59,7 @@ impl Jobs<'_> {
         restart.message = format!("started job/{}", job.name());
         let is_first = self.create(&job, restart).await?;
         if !is_first && !occasion.is_empty() {
-            restart.result = Ending::UpToDate;
+            restart.result = Ending::AlreadyRun;
         }
         Ok(())
     }

@@ -17,6 +17,9 @@ pub enum Ending {
     Ready,
     /// A rollout that brings the changes has already been started.
     UpToDate,
+    /// A CronJob's run for this very change exists, as another watcher has made it.
+    #[serde(rename = "upToDate")]
+    AlreadyRun,
     /// Left alone on purpose.
     Skipped,
     /// Not made, because it would do harm.

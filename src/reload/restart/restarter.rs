@@ -70,7 +70,7 @@ impl Restarter<'_> {
         }
         let workload = Workload::read(&live, self.keys);
         let mut restart = Restart::new(order, Ending::Restarted, "");
-        if !self.honours_pauses || workload.pause_end.is_none() {
+        if !self.honours_pauses || workload.pause.is_none() {
             restart.warnings.extend(inertia(&live));
         }
         // Our own stamp is already there if the reply to the last try was lost.

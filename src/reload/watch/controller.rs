@@ -14,6 +14,7 @@ use crate::{
     manifest::{ObjectId, duration},
     reload::{
         finding::State,
+        pause::Pause,
         restart::{Ending, Restart},
         scene::Scene,
         source::SourceName,
@@ -171,7 +172,9 @@ impl<'a> Controller<'a> {
             status,
             unstored,
         } = self.look(id, time)?;
+        let is_lifted = self.mirror.workload(id)?.pause == Some(Pause::Lifted);
         let task = match decision {
+            _ if is_lifted && !self.settings.is_dry_run() => Some(Task::Resume(Vec::new())),
             Decision::Wait(until) => {
                 self.queue.add(id, until);
                 return None;
@@ -186,16 +189,15 @@ impl<'a> Controller<'a> {
                 ))))
             }
             // Why a pause goes on has been said once.
-            Decision::Nothing if self.mirror.workload(id)?.pause_end.is_some() => {
+            Decision::Nothing if self.mirror.workload(id)?.pause.is_some() => {
                 self.dossier(id)?.changes.clear();
-                None
+                self.resume(&status, time, now)
             }
             Decision::Nothing => {
                 self.dossier(id)?.note_calm();
                 None
             }
         };
-        let task = task.or_else(|| self.resume(&status, time, now));
         if task.is_some() {
             // For whatever else it needs.
             self.queue.add(id, now + GATHERING);
@@ -273,7 +275,7 @@ impl<'a> Controller<'a> {
         let mut order = status.order(causes);
         order.occasion = occasion(workload, &order, scene);
         let was_ready = workload.progress == Progress::Done;
-        let is_pausing = workload.pause_end.is_some();
+        let is_pausing = workload.pause.is_some();
 
         if order.obstacle.is_none() && self.takes_a_slot(workload) {
             match self.pacer.admit(id, &sources, now) {
@@ -317,11 +319,12 @@ impl<'a> Controller<'a> {
 
     fn resume(&mut self, status: &WorkloadStatus, time: Timestamp, now: Instant) -> Option<Task> {
         let id = &status.id;
-        let end = self
-            .mirror
-            .workload(id)?
-            .pause_end
-            .filter(|_| !self.settings.is_dry_run())?;
+        let Some(Pause::Until(end)) = self.mirror.workload(id)?.pause else {
+            return None;
+        };
+        if self.settings.is_dry_run() {
+            return None;
+        }
         if end > time {
             self.queue.add(
                 id,
@@ -331,19 +334,21 @@ impl<'a> Controller<'a> {
         }
         let Gathered { causes, was_ready } = self.dossier(id)?.gathered.clone();
         let sources: Vec<ObjectId> = causes.iter().map(|name| name.id(&id.namespace)).collect();
-        match self.pacer.admit(id, &sources, now) {
-            Admission::Go if was_ready => Some(Task::Resume(sources)),
-            Admission::Go => Some(Task::Resume(Vec::new())),
-            Admission::InLine => None,
-            Admission::AskAgain => {
-                self.queue.add(id, now + GATHERING);
-                None
-            }
-            Admission::Stopped(source) => {
-                let why = format!("{}, so it stays paused", why_stopped(&source));
-                self.hold_back(&status.order(causes.into_iter().collect()), &why)
-            }
-        }
+        let why = match &status.obstacle {
+            Some(obstacle) => obstacle.clone(),
+            None => match self.pacer.admit(id, &sources, now) {
+                Admission::Go if was_ready => return Some(Task::Resume(sources)),
+                Admission::Go => return Some(Task::Resume(Vec::new())),
+                Admission::InLine => return None,
+                Admission::AskAgain => {
+                    self.queue.add(id, now + GATHERING);
+                    return None;
+                }
+                Admission::Stopped(source) => why_stopped(&source),
+            },
+        };
+        let order = status.order(causes.into_iter().collect());
+        self.hold_back(&order, &format!("{why}, so it stays paused"))
     }
 
     /// A write has been answered with this state of the workload, whose rollout it has begun.

@@ -174,6 +174,10 @@ impl Dossier {
                 causes.push(name.clone());
             } else if has_changed {
                 changed.push(name.clone());
+                // Another watcher's restart counts as ours would.
+                if is_marked_for(workload, source) {
+                    self.answered.insert(name.clone());
+                }
             }
         }
 
@@ -249,8 +253,7 @@ impl Dossier {
         source: &SourceStatus,
         settings: &Settings,
     ) -> bool {
-        let marked = workload.markers.record_of(&source.source);
-        if marked.is_some_and(|(record, _)| Some(&record.hash) == source.hash.as_ref()) {
+        if is_marked_for(workload, source) {
             return true;
         }
         let times = self.template_changed.zip(self.changes.get(&source.source));
@@ -330,6 +333,12 @@ impl Dossier {
     pub fn is_new_complaint(&mut self, text: &str) -> bool {
         std::mem::replace(&mut self.last_complaint, text.into()) != text
     }
+}
+
+/// Whether it has been restarted for the source as that is now.
+fn is_marked_for(workload: &Workload, source: &SourceStatus) -> bool {
+    let marked = workload.markers.record_of(&source.source);
+    marked.is_some_and(|(record, _)| Some(&record.hash) == source.hash.as_ref())
 }
 
 fn retry_pause(failures: u32) -> Duration {

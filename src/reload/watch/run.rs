@@ -14,7 +14,10 @@ use std::{
     cell::{Cell, RefCell},
     time::{Duration, Instant},
 };
-use tokio::time::{sleep, timeout};
+use tokio::{
+    sync::RwLock,
+    time::{sleep, timeout},
+};
 
 const TICK: Duration = Duration::from_millis(50);
 const BEAT: Duration = Duration::from_millis(500);
@@ -30,6 +33,7 @@ pub struct Watcher<'a> {
     pub monitor: &'a Monitor,
     pub alerts: Option<&'a Alerts>,
     pub report: &'a dyn Fn(&Restart),
+    pub rerunning: &'a RwLock<()>,
 }
 
 impl Watcher<'_> {
@@ -61,6 +65,7 @@ impl Watcher<'_> {
             monitor: self.monitor,
             alerts: self.alerts,
             report: self.report,
+            rerunning: self.rerunning,
         };
         let mut jobs = FuturesUnordered::new();
         loop {

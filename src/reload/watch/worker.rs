@@ -17,10 +17,12 @@ use crate::{
         workload::Workload,
     },
 };
+use futures::future::OptionFuture;
 use std::{
     cell::RefCell,
     time::{Duration, Instant},
 };
+use tokio::sync::RwLock;
 
 const RETRY: Duration = Duration::from_secs(30);
 
@@ -31,6 +33,8 @@ pub struct Worker<'a, 's> {
     pub monitor: &'a Monitor,
     pub alerts: Option<&'a Alerts>,
     pub report: &'a dyn Fn(&Restart),
+    /// Read for as long as a Job is being deleted and made again, which a stop must wait for.
+    pub rerunning: &'a RwLock<()>,
 }
 
 impl Worker<'_, '_> {
@@ -56,6 +60,8 @@ impl Worker<'_, '_> {
     ) {
         let id = &order.id;
         let resource = settings::resource(&id.group, &id.kind);
+        let _rerunning =
+            OptionFuture::from((id.kind == "Job").then(|| self.rerunning.read())).await;
         let restart = match self.restarter.restart(&resource, &order).await {
             Ok(restart) => restart,
             Err(error) => {
@@ -99,7 +105,10 @@ impl Worker<'_, '_> {
     async fn tell(&self, restart: &Restart, uid: &str) {
         (self.report)(restart);
         if self.settings.is_dry_run()
-            || matches!(restart.result, Ending::UpToDate | Ending::Skipped)
+            || matches!(
+                restart.result,
+                Ending::UpToDate | Ending::AlreadyRun | Ending::Skipped
+            )
         {
             return;
         }
