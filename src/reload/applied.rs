@@ -7,7 +7,7 @@ use super::{
     source::{Flags, SourceName},
     status::WorkloadStatus,
     usage::{Use, Via},
-    workload::{Workload, is_batch, is_workload},
+    workload::{Progress, Workload, is_batch, is_workload},
 };
 use crate::manifest::{ObjectId, pod};
 use serde_json::Value;
@@ -161,6 +161,17 @@ impl Part {
             .filter(|name| self.may_restart(workload, name) && is_due(name))
             .cloned()
             .collect()
+    }
+
+    /// What an earlier run has restarted a workload outside the input for, if its old pods are still there.
+    pub fn unfinished(&self, workload: &Workload, status: &WorkloadStatus) -> Vec<SourceName> {
+        if self.workloads.contains_key(&workload.id) || workload.progress == Progress::Done {
+            return Vec::new();
+        }
+        let lagging = status.sources.iter().filter(|own| {
+            own.stale_pods > 0 && own.due.is_none() && self.may_restart(workload, &own.source)
+        });
+        lagging.map(|own| own.source.clone()).collect()
     }
 
     /// Whether this can be the work of a run that was cut short before its restarts.

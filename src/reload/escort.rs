@@ -109,6 +109,7 @@ impl<'a> Escort<'a> {
             applied.parts.iter(),
             |part, workload, status| {
                 let causes = part.causes(workload, &status, is_preview);
+                let unfinished = part.unfinished(workload, &status);
                 if !causes.is_empty() {
                     let mut order = status.order(causes);
                     // The preview has not added what is missing.
@@ -117,6 +118,11 @@ impl<'a> Escort<'a> {
                         order.aim = Aim::Follow;
                     }
                     orders.push(order);
+                } else if !unfinished.is_empty() {
+                    orders.push(Order {
+                        aim: Aim::Follow,
+                        ..status.order(unfinished)
+                    });
                 } else if !is_preview && !part.is_idle() {
                     updates.extend(Update::of(workload, &status));
                 }

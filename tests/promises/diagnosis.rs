@@ -150,3 +150,19 @@ fn fail_fast_ends_the_wait_on_pods_that_cannot_start() {
         .exits(1)
         .says(&["1 timed out"]);
 }
+
+#[test]
+fn what_a_probe_printed_is_masked_with_the_pods_secrets() {
+    let case = Case::new();
+    // The stand-in's Event has these words.
+    case.put(&secret("outside", "k: statuscode"));
+    let probed = deployment(
+        "d",
+        "readinessProbe: {httpGet: {path: /broken, port: 80}}, envFrom: [{secretRef: {name: outside}}]",
+    );
+    case.start_on(&[&probed], "apply")
+        .await_output("Readiness probe failed")
+        .so_far()
+        .says(&["failed with ***"])
+        .never_says(&["statuscode"]);
+}

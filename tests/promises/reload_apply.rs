@@ -80,8 +80,56 @@ fn nothing_is_pruned_if_a_restart_fails() {
         &[&config_map("c", "crash: 'yes'"), &consumer("d", "c")],
         "--stack s --prune --reload --timeout 5s",
     )
-    .exits(1);
+    .exits(1)
+    .says(&["1 restart did not succeed"]);
+    assert!(case.exists(&map("old")) && case.rollouts("d") == 2);
+}
+
+#[test]
+fn a_second_try_waits_for_the_rollout_that_the_first_began() {
+    let case = Case::new();
+    case.apply(&[&map("c"), &map("old")], "--stack s").ok();
+    reloading::deploy_without_kstack(&case, &[&reloading::opted("outside", "c")]);
+    for _ in 0..2 {
+        case.apply(
+            &[&config_map("c", "crash: 'yes'")],
+            "--stack s --prune --reload --timeout 5s",
+        )
+        .exits(1)
+        .says(&["deployment.apps/outside"]);
+    }
     assert!(case.exists(&map("old")));
+}
+
+#[test]
+fn going_back_after_a_failure_restarts_what_the_apply_restarted() {
+    let case = Case::new();
+    let apply = |documents: &[&str]| {
+        case.write("in.yaml", documents.join("\n---\n"));
+        case.write(
+            "rules.yaml",
+            "- {kind: ConfigMap, failed-when: $.data.broken}",
+        );
+        case.shell("kubectl kstack apply -f in.yaml --stack s --reload --rollback-on-failure --rules - < rules.yaml")
+    };
+    apply(&[&map("c"), &consumer("d", "c")]).ok();
+    let changed = config_map("c", "k: new");
+    case.on(
+        &[&changed, &consumer("d", "c")],
+        "diff --stack s --reload -o markdown",
+    )
+    .exits(1)
+    .says(&["- <code>deployment.apps/d (%ns) would be restarted for configmap/c"]);
+    apply(&[
+        &changed,
+        &consumer("d", "c"),
+        &config_map("bad", "broken: 'yes'"),
+    ])
+    .exits(1)
+    .says(&["rolling back to revision 1"])
+    .never_says(&["not rolled back"]);
+    case.settle("d", 1);
+    assert!(case.rollouts("d") == 3 && !reloading::has_stale_pod(&case, "d"));
 }
 
 #[test]

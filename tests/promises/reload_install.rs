@@ -148,3 +148,13 @@ fn the_rights_follow_the_flags() {
         .exits(1)
         .says(&["--namespace-selector"]);
 }
+
+#[test]
+fn an_empty_flag_does_not_widen_the_watcher() {
+    let desk = Desk::new();
+    for flag in ["--namespace-selector ''", "--namespaces-to-ignore="] {
+        desk.kstack(&format!("render watcher -n shop --image x {flag}"))
+            .ok()
+            .never_says(&["ClusterRole", "--all-namespaces"]);
+    }
+}
