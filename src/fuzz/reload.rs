@@ -59,10 +59,11 @@ fn assess(annotations: Value, baseline: &str) -> Option<()> {
     let (mut scene, workload) = (Scene::default(), Workload::read(&workload, &keys));
     scene.put_workload(workload.clone());
     scene.put_pod(Pod::read(&pod)?);
+    let mut source = Source::read(&source, &keys);
+    // As for a source that an apply has replaced, whose digests are sealed anew.
+    source.former_salt = Some("former".into());
     let name = SourceName::new(SourceKind::ConfigMap, "c");
-    scene
-        .sources
-        .insert(name, Box::new(Source::read(&source, &keys)));
+    scene.sources.insert(name.clone(), Box::new(source.clone()));
     let assessor = Assessor {
         scene: &scene,
         sight: Sight {
@@ -73,7 +74,8 @@ fn assess(annotations: Value, baseline: &str) -> Option<()> {
         now,
         auto_reload_all: true,
     };
-    let status = assessor.assess(&workload);
+    let mut status = assessor.assess(&workload);
+    assessor.witness(&workload, &name, Some(&source), None, &mut status.baseline);
     status
         .baseline
         .text()

@@ -71,7 +71,15 @@ impl<'a> Assessor<'a> {
                 .0
                 .get(name)
                 .filter(|_| was_known && self.sight.pods == PodSight::Read);
-            sources.push(pairing.status(history, &mut stale));
+            let status = pairing.status(history, &mut stale);
+            // Otherwise a pattern would gather every generation of a ConfigMap with a hash in its name.
+            let is_forgotten =
+                source.is_none() && history.is_some() && !pods.is_empty() && status.stale_pods == 0;
+            if is_forgotten && workload.has_wildcards() && !workload.known_sources().contains(name)
+            {
+                baseline.0.remove(name);
+            }
+            sources.push(status);
             obstacle = obstacle.or_else(|| pairing.obstacle());
         }
         let has_present_pods = pods.iter().any(|pod| !self.is_superseded(workload, pod));
