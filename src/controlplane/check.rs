@@ -11,7 +11,7 @@ use crate::manifest::{
     yaml::{self, Allowance},
 };
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use std::{collections::HashSet, net::IpAddr};
+use std::collections::HashSet;
 
 /// Leaves room for `-aggregated-apiserver` in a Service's 63 characters.
 const LONGEST_PREFIX: usize = 42;
@@ -184,6 +184,13 @@ fn check_settings(check: &mut Check, plane: &Plane, component: &Component, setti
         "serviceType",
         &["ClusterIP", "NodePort", "LoadBalancer"],
     );
+    for (key, value) in &settings.labels {
+        check.that(
+            value.is_empty() || is_label_name(value),
+            &format!("labels.{key}"),
+            "it must be at most 63 letters and digits, with - _ or . between them",
+        );
+    }
     for (key, value) in plane.selector(component) {
         let why = format!("the selector needs it to be {value}; remove the label");
         check.that(
@@ -228,8 +235,7 @@ fn check_settings(check: &mut Check, plane: &Plane, component: &Component, setti
     }
     if let Some(class) = settings.class_in_effect() {
         let (domain, name) = class.split_once('/').unwrap_or(("local", class));
-        let is_valid =
-            is_dns_name(domain) && is_dns_label(&name.to_lowercase().replace(['_', '.'], "-"));
+        let is_valid = is_dns_name(domain) && is_label_name(name);
         check.that(
             is_valid,
             "loadBalancerClass",
@@ -242,10 +248,7 @@ fn check_settings(check: &mut Check, plane: &Plane, component: &Component, setti
         "volumeData",
         "emptyDir and hostPath are two volumes of one name; keep one",
     );
-    let is_subnet = |text: &str| {
-        text.split_once('/')
-            .is_some_and(|(ip, bits)| ip.parse::<IpAddr>().is_ok() && bits.parse::<u8>().is_ok())
-    };
+    let is_subnet = |text: &str| text.parse::<ipnet::IpNet>().is_ok();
     check.that(
         settings.service_subnet.is_empty() || settings.service_subnet.split(',').all(is_subnet),
         "serviceSubnet",
@@ -280,7 +283,19 @@ fn check_settings(check: &mut Check, plane: &Plane, component: &Component, setti
             &format!("sidecarContainers[{at}].name"),
             "each container needs a name of its own",
         );
+        check.that(
+            sidecar
+                .image
+                .as_ref()
+                .is_some_and(|image| !image.is_empty()),
+            &format!("sidecarContainers[{at}].image"),
+            "each container needs an image",
+        );
     }
+}
+
+fn is_label_name(text: &str) -> bool {
+    is_dns_label(&text.to_ascii_lowercase().replace(['_', '.'], "-"))
 }
 
 pub fn warnings(plane: &Plane) -> Vec<String> {

@@ -79,6 +79,12 @@ pub fn warnings(plane: &Plane) -> Vec<String> {
                 component.container
             ));
         }
+        if !has_no_flag && settings.extra_args.contains_key(FLAG) {
+            warnings.push(format!(
+                "extraArgs.{FLAG} of {} goes unchecked, and replaces any featureGates there",
+                component.container
+            ));
+        }
         // The global gates are meant for the programs that have any.
         if has_no_flag && !plane.is_compatible {
             continue;

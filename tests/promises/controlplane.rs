@@ -483,3 +483,28 @@ fn a_full_disk_leaves_no_partial_pki() {
     assert_eq!(fs::read_dir(desk.path("pki")).unwrap().count(), 0);
     desk.shell(&line).ok();
 }
+
+#[test]
+fn a_render_that_fails_leaves_the_pki_alone_and_one_that_drops_an_address_says_so() {
+    let desk = Desk::new();
+    render(&desk, "--pki-dir pki --apiserver-address out.test");
+    let before = desk.read("pki/apiserver.crt");
+    desk.write("empty/notes.txt", "");
+    desk.kstack("render controlplane --pki-dir pki --target all --crds empty")
+        .exits(1);
+    assert_eq!(desk.read("pki/apiserver.crt"), before);
+    desk.kstack("render controlplane --pki-dir pki")
+        .ok()
+        .says(&["no longer name out.test"]);
+}
+
+#[test]
+fn settings_that_no_cluster_would_take_are_refused_together() {
+    let desk = Desk::new();
+    let server =
+        "{serviceSubnet: 10.96.0.0/200, labels: {a: 'b c!'}, sidecarContainers: [{name: side}]}";
+    desk.write("k.yaml", format!("{{apiVersion: operator.karmada.io/v1alpha1, kind: Karmada, metadata: {{name: k}}, spec: {{components: {{karmadaAPIServer: {server}}}}}}}"));
+    desk.kstack("render controlplane -f k.yaml")
+        .exits(1)
+        .says(&["serviceSubnet", "labels.a", "sidecarContainers[0].image"]);
+}

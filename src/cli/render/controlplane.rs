@@ -134,9 +134,9 @@ pub fn run(args: ControlPlane, session: &Session) -> Result<Exit> {
     let pki = (request.folder.is_some() || request.ca.is_some())
         .then(|| Pki::prepare(&plane, &request))
         .transpose()?;
-    report_on(pki.as_ref(), &args);
+    let pki = pki.as_ref();
     let objects = match args.target {
-        Target::Host => host::render(&plane, pki.as_ref(), &args.component),
+        Target::Host => host::render(&plane, pki, &args.component),
         Target::Karmada => {
             let pki = pki.context(
                 "--target karmada needs the CA: pass the --pki-dir that the host objects were rendered with",
@@ -158,13 +158,15 @@ pub fn run(args: ControlPlane, session: &Session) -> Result<Exit> {
             let inner = inner::render(&plane, pki.ca(), crds).map_err(Faults)?;
             whole::join(
                 &plane,
-                host::render(&plane, Some(&pki), &[]),
+                host::render(&plane, Some(pki), &[]),
                 inner,
                 &args.members,
                 reach,
             )
         }
     };
+    pki.map(Pki::save).transpose()?;
+    report_on(pki, &args);
     match &args.output_dir {
         None => manifests::print(&objects, args.output)?,
         Some(folder) => {

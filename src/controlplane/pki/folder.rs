@@ -71,27 +71,42 @@ impl Folder {
         {
             return Ok(Contents::default());
         }
-        let index: Index =
-            serde_json::from_str(&read_text(&self.path.join(INDEX))?).context(INDEX)?;
+        let index = read_text(&self.path.join(INDEX))
+            .and_then(|text| serde_json::from_str(&text).context(INDEX));
+        let index: Index = index.with_context(|| {
+            format!(
+                "{}; if these are only your own CA's files, give --pki-dir another folder",
+                self.damage()
+            )
+        })?;
         ensure!(
             index.format_version == FORMAT_VERSION,
-            "it has format version {}, which needs a newer kstack",
+            "the PKI in {} has format version {}, which needs a newer kstack",
+            self.path.display(),
             index.format_version
         );
-        let pairs = names.iter().map(|name| {
-            let pair = Pair::parse(
+        let pair = |name| {
+            let (certificate, key) = (
                 read_text(&file(name, "crt"))?,
                 read_text(&file(name, "key"))?,
             );
-            Ok((
-                *name,
-                pair.with_context(|| format!("{name}.crt and {name}.key"))?,
-            ))
-        });
+            Pair::parse(certificate, key).with_context(|| format!("{name}.crt and {name}.key"))
+        };
+        let mut pairs = BTreeMap::new();
+        for name in names {
+            pairs.insert(*name, pair(name).with_context(|| self.damage())?);
+        }
         Ok(Contents {
-            pairs: pairs.collect::<Result<_>>()?,
+            pairs,
             is_custom_ca: index.is_custom_ca,
         })
+    }
+
+    pub fn damage(&self) -> String {
+        format!(
+            "the PKI in {} is damaged or incomplete, and a new one would lock out the running control plane; restore it",
+            self.path.display()
+        )
     }
 
     /// Writes the files that differ. None takes its place until all are written, so a full disk changes nothing.

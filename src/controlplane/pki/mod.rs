@@ -5,14 +5,17 @@ pub mod names;
 mod pair;
 
 use super::{command::CONFIG_KEY, plane::Plane};
-use crate::manifest::yaml;
-use anyhow::{Context, Result, ensure};
+use crate::manifest::{text::some_of, yaml};
+use anyhow::{Context, Result, anyhow, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use folder::{Contents, Folder, read_text};
 use names::{AUTHORITIES, Address, CA, Leaf};
 pub use pair::Pair;
 use serde_json::json;
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 const DEFAULT_LEAF_DAYS: i32 = 365;
 const WARNING_DAYS: i64 = 30;
@@ -35,6 +38,9 @@ pub struct Pki {
     pub is_new: bool,
     pub reissued: Vec<&'static str>,
     pub warnings: Vec<String>,
+    is_custom_ca: bool,
+    /// Where [`Self::save`] writes. It stays locked until then.
+    folder: Option<Folder>,
 }
 
 impl Pki {
@@ -46,10 +52,10 @@ impl Pki {
             .transpose()
             .context("--ca-cert and --ca-key")?;
         let folder = request.folder.map(Folder::open).transpose()?;
-        let contents = folder.as_ref().map(|folder| read(folder, &leaves)).transpose().with_context(|| {
-            let path = request.folder.unwrap_or(Path::new("")).display();
-            format!("the PKI in {path} is damaged or incomplete, and a new one would lock out the running control plane; restore it")
-        });
+        let contents = folder
+            .as_ref()
+            .map(|folder| read(folder, &leaves))
+            .transpose();
         let Contents {
             mut pairs,
             mut is_custom_ca,
@@ -80,36 +86,53 @@ impl Pki {
             .unwrap_or(DEFAULT_LEAF_DAYS);
         let (mut reissued, is_frozen) =
             (Vec::new(), request.is_for_ca && !request.renew && !is_new);
+        let mut dropped = BTreeSet::new();
         for leaf in leaves.iter().filter(|_| !is_frozen) {
             if request.renew
                 || pairs.get(leaf.name).map(Pair::names).transpose()?.as_ref() != Some(&leaf.names)
             {
                 let old = pairs.remove(leaf.name);
-                reissued.extend(old.is_some().then_some(leaf.name));
+                if let Some(old) = &old {
+                    reissued.push(leaf.name);
+                    dropped.extend(old.names()?.beyond(&leaf.names));
+                }
                 pairs.insert(leaf.name, pairs[leaf.issuer].issue(leaf, days.into(), old)?);
             }
         }
         let inside = Address::inside(plane);
         let admin_kubeconfig = kubeconfig(&pairs, request.outside.unwrap_or(&inside))?;
-        let pki = Self {
+        let mut warnings = expiry_warnings(&pairs)?;
+        if !dropped.is_empty() {
+            warnings.push(format!(
+                "the certificates no longer name {}; an outside address needs --apiserver-address on every render",
+                some_of(dropped, 5)
+            ));
+        }
+        Ok(Self {
             component_kubeconfig: kubeconfig(&pairs, &inside)?,
             admin_kubeconfig,
-            warnings: expiry_warnings(&pairs)?,
+            warnings,
             pairs,
             is_new,
             reissued,
+            is_custom_ca,
+            folder: folder.filter(|_| !is_frozen),
+        })
+    }
+
+    /// For when nothing else can fail the render any more.
+    pub fn save(&self) -> Result<()> {
+        let Some(folder) = &self.folder else {
+            return Ok(());
         };
-        if let Some(folder) = folder.filter(|_| !is_frozen) {
-            let kubeconfigs = [
-                (
-                    folder::ADMIN_KUBECONFIG.into(),
-                    pki.admin_kubeconfig.clone(),
-                ),
-                (CONFIG_KEY.into(), pki.component_kubeconfig.clone()),
-            ];
-            folder.write(pki.files().chain(kubeconfigs), is_custom_ca)?;
-        }
-        Ok(pki)
+        let kubeconfigs = [
+            (
+                folder::ADMIN_KUBECONFIG.into(),
+                self.admin_kubeconfig.clone(),
+            ),
+            (CONFIG_KEY.into(), self.component_kubeconfig.clone()),
+        ];
+        folder.write(self.files().chain(kubeconfigs), self.is_custom_ca)
     }
 
     pub fn ca(&self) -> &str {
@@ -149,12 +172,10 @@ fn read(folder: &Folder, leaves: &[Leaf]) -> Result<Contents> {
         .collect();
     let contents = folder.read(&names)?;
     for leaf in leaves.iter().filter(|_| !contents.pairs.is_empty()) {
-        ensure!(
-            contents.pairs[leaf.name].is_signed_by(&contents.pairs[leaf.issuer])?,
-            "{}.crt is not signed by {}.crt",
-            leaf.name,
-            leaf.issuer
-        );
+        if !contents.pairs[leaf.name].is_signed_by(&contents.pairs[leaf.issuer])? {
+            let why = anyhow!("{}.crt is not signed by {}.crt", leaf.name, leaf.issuer);
+            return Err(why.context(folder.damage()));
+        }
     }
     Ok(contents)
 }

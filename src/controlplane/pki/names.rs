@@ -39,6 +39,18 @@ pub struct Names {
     pub ips: Vec<IpAddr>,
 }
 
+impl Names {
+    /// Those that `other` lacks.
+    pub fn beyond(&self, other: &Self) -> Vec<String> {
+        let ips = self.ips.iter().filter(|ip| !other.ips.contains(ip));
+        self.dns
+            .difference(&other.dns)
+            .cloned()
+            .chain(ips.map(IpAddr::to_string))
+            .collect()
+    }
+}
+
 pub fn is_valid_name(name: &str) -> bool {
     name.parse::<IpAddr>().is_ok() || is_dns_name(name.strip_prefix("*.").unwrap_or(name))
 }
