@@ -128,7 +128,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     Ok(match is_rolling || !report.findings().is_empty() {
         _ if stopped == Some(Stopped::Interrupted) => Exit::Error,
         true => Exit::Failure,
-        false if report.not_checked.is_empty() => Exit::Success,
+        false if report.not_checked.is_empty() && stopped.is_none() => Exit::Success,
         false => Exit::Error,
     })
 }

@@ -14,15 +14,16 @@ use crate::{
         context::Context,
         fields::managers::Conflicts,
         hook::{self, Occasion},
-        load::{Loaded, Namespace, Purpose},
+        load::{Loaded, Purpose},
         node::InputObject,
         plan::Plan,
-        proposal::{self, Rehearsal},
+        proposal::{self, Own, Rehearsal},
         report::Report,
     },
 };
-use anyhow::{Result, bail, ensure};
-use futures::future::join_all;
+use anyhow::{Context as _, Result, bail, ensure};
+use futures::future::try_join_all;
+use std::collections::HashMap;
 
 pub struct Request<'a> {
     pub input: &'a InputFlags,
@@ -76,7 +77,7 @@ pub async fn run(request: Request<'_>, session: &Session) -> Result<Exit> {
         .await?;
     print_problems(&report);
     ensure!(report.succeeded(), "the server would not take this edit");
-    let is_placed = matches!(session.namespace_or(""), Namespace::Required(_));
+    let is_placed = session.connection.explicit_namespace().is_some();
     stop.or_fail(note_new_objects(&loaded, &proposals, is_placed))
         .await?;
     let changes = stop.or_fail(forecast(&loaded, proposals)).await?;
@@ -97,8 +98,12 @@ async fn deployers_proposals(
 ) -> Result<Vec<Proposal>> {
     let mut objects: Vec<&InputObject> = loaded.plan.objects().collect();
     objects.retain(|object| is_judged(object.id()) && !loaded.plan.has_late_kind(object.id()));
-    let by_kstack =
-        |id: &ObjectId| proposal::of_outcome(report.outcomes.iter().find(|own| own.id == *id)?);
+    let outcomes: HashMap<_, _> = report.outcomes.iter().map(|own| (&own.id, own)).collect();
+    let by_kstack = |id: &ObjectId| {
+        outcomes
+            .get(id)
+            .map_or(Own::Fails, |outcome| Own::of(outcome))
+    };
     let rehearsal = Rehearsal::new(&loaded.site.cluster, manager, &console::warn);
     let foreign = rehearsal.proposals(&objects, by_kstack).await?;
     report
@@ -134,9 +139,11 @@ async fn note_new_objects(loaded: &Loaded, proposals: &[Proposal], is_placed: bo
         let query = Query::new(&handle.resource, "")
             .named(&handle.id.name)
             .metadata_only();
-        cluster.list(&query).await.unwrap_or_default()
+        cluster.list(&query).await.with_context(|| {
+            format!("{} is not in namespace {}, and others cannot be searched; say with -n where the edit goes", handle.id.short(), cluster.namespace())
+        })
     });
-    if let Some(namesake) = join_all(searches).await.concat().first() {
+    if let Some(namesake) = try_join_all(searches).await?.concat().first() {
         bail!(
             "{} is not in namespace {}, but there is one in {}; say with -n where the edit goes",
             namesake.id().short(),

@@ -1,11 +1,11 @@
 //! Comparing what should have propagated with what is there.
 
 use super::shape::{Entries, Settings, entries, spec_path, taint_key};
+use super::{Field, Finding};
 use crate::manifest::{
-    Json, Object, ObjectId,
+    Json, Object,
     ownership::{self, Element},
 };
-use serde::Serialize;
 use serde_json::Value;
 
 /// What Machine admission fills in.
@@ -39,51 +39,6 @@ const CONTROLLER_KEYS: [&str; 16] = [
     "topology.cluster.x-k8s.io/",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Problem {
-    Missing,
-    Different,
-    /// No longer wanted, and still held by the manager that propagated it.
-    LeftBehind,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Finding {
-    pub object: ObjectId,
-    pub problem: Problem,
-    /// Such as `label` or `timeout`.
-    pub field: String,
-    pub key: String,
-    pub wanted: Option<String>,
-    pub actual: Option<String>,
-}
-
-impl Finding {
-    pub fn new(
-        object: &ObjectId,
-        field: &str,
-        key: &str,
-        wanted: Option<&str>,
-        actual: Option<&str>,
-    ) -> Self {
-        let problem = match (wanted, actual) {
-            (_, None) => Problem::Missing,
-            (None, _) => Problem::LeftBehind,
-            _ => Problem::Different,
-        };
-        let (wanted, actual) = (wanted.map(String::from), actual.map(String::from));
-        Self {
-            object: object.clone(),
-            problem,
-            field: field.into(),
-            key: key.into(),
-            wanted,
-            actual,
-        }
-    }
-}
-
 /// The receiving end of one edge.
 pub struct Target<'a> {
     pub object: &'a Value,
@@ -96,7 +51,7 @@ impl Target<'_> {
     /// `is_left` says whether an entry that is not wanted was put there by this edge.
     pub fn compare(
         &mut self,
-        field: &str,
+        field: Field,
         wanted: &Entries,
         actual: &Entries,
         is_left: impl Fn(&Self, &str) -> bool,
@@ -136,13 +91,14 @@ impl Target<'_> {
 
     /// The labels or annotations of the metadata at `path`.
     pub fn map(&mut self, path: &[&str], map: &str, wanted: &Entries) {
-        let field = format!(
-            "{}{}",
-            if path.len() > 1 { "template " } else { "" },
-            map.trim_end_matches('s')
-        );
+        let field = match (map, path.len() > 1) {
+            ("labels", false) => Field::Label,
+            ("labels", true) => Field::TemplateLabel,
+            (_, false) => Field::Annotation,
+            (_, true) => Field::TemplateAnnotation,
+        };
         self.compare(
-            &field,
+            field,
             wanted,
             &entries(&self.object.at(path)[map]),
             |target, key| {
@@ -180,7 +136,7 @@ impl Target<'_> {
                 .any(|path| owns(ownership::fields_at(entry, path)))
         };
         self.compare(
-            "timeout",
+            Field::Timeout,
             &wanted.timeouts,
             &actual.timeouts,
             |target, key| {
@@ -197,14 +153,14 @@ impl Target<'_> {
         let gate_key: fn(&Value) -> String = |key| key["conditionType"].text().into();
         let lists = [
             (
-                "readiness gate",
+                Field::ReadinessGate,
                 "f:readinessGates",
                 &wanted.gates,
                 &actual.gates,
                 gate_key,
             ),
             (
-                "taint",
+                Field::Taint,
                 "f:taints",
                 &wanted.taints,
                 &actual.taints,
@@ -232,7 +188,7 @@ impl Target<'_> {
                     .map(|seconds| ("minReadySeconds".into(), seconds.to_string()))
             };
             self.compare(
-                "field",
+                Field::Plain,
                 &entry(wanted.min_ready).into_iter().collect(),
                 &entry(actual.min_ready).into_iter().collect(),
                 |target, _| {

@@ -1,8 +1,8 @@
 //! The edges below a control plane, MachineDeployment or MachinePool: what each hands down, and who writes it.
 
 use super::{
-    CLUSTER_NAME,
-    compare::{DEFAULT_DELETION_TIMEOUT, Finding, Target},
+    CLUSTER_NAME, Field, Finding,
+    compare::{DEFAULT_DELETION_TIMEOUT, Target},
     fleet::Fleet,
     shape::{Settings, entries, externals, is_control_plane},
 };
@@ -109,7 +109,7 @@ pub fn owner_to_machine(
     }
     for id in externals(machine).filter(|id| fleet.has_read(id)) {
         let Some(object) = fleet.get(&id) else {
-            findings.push(Finding::new(&id, "object", "", Some("to exist"), None));
+            findings.push(Finding::new(&id, Field::Object, "", Some("to exist"), None));
             continue;
         };
         if object
@@ -121,7 +121,7 @@ pub fn owner_to_machine(
                 .map(|owner| format!("{}/{}", owner.kind(), owner["name"].text()));
             findings.push(Finding::new(
                 &id,
-                "owner",
+                Field::Owner,
                 "",
                 Some("its Machine"),
                 actual.as_deref(),
@@ -140,9 +140,9 @@ pub fn owner_to_machine(
 
 /// What may free a Machine that is stuck in its deletion still reaches it. Its metadata does not change any more.
 pub fn owner_to_deleting_machine(owner: &Value, machine: &Value, findings: &mut Vec<Finding>) {
-    let other_fields: &[&str] = match owner.kind() {
-        "MachineSet" => &["taint", "readiness gate", "field"],
-        "KubeadmControlPlane" => &["taint"],
+    let other_fields: &[Field] = match owner.kind() {
+        "MachineSet" => &[Field::Taint, Field::ReadinessGate, Field::Plain],
+        "KubeadmControlPlane" => &[Field::Taint],
         "RKE2ControlPlane" => &[],
         _ => return,
     };
@@ -154,7 +154,7 @@ pub fn owner_to_deleting_machine(owner: &Value, machine: &Value, findings: &mut 
         findings: &mut found,
     }
     .spec(wanted);
-    found.retain(|finding| other_fields.contains(&finding.field.as_str()));
+    found.retain(|finding| other_fields.contains(&finding.field));
     // These are patched and not applied, so they go whoever has set them.
     let actual = Settings::read(&Value::Null, &machine["spec"]).timeouts;
     let is_left = |_: &Target, key: &str| (key, actual[key].as_str()) != DEFAULT_DELETION_TIMEOUT;
@@ -163,7 +163,7 @@ pub fn owner_to_deleting_machine(owner: &Value, machine: &Value, findings: &mut 
         managers,
         findings,
     }
-    .compare("timeout", &wanted.timeouts, &actual, is_left);
+    .compare(Field::Timeout, &wanted.timeouts, &actual, is_left);
     findings.extend(found);
 }
 

@@ -35,6 +35,8 @@ pub struct Fleet {
     objects: BTreeMap<ObjectId, Value>,
     /// By the controller's UID.
     children: HashMap<String, Vec<ObjectId>>,
+    /// Cluster API's own objects, by their Cluster.
+    members: HashMap<ObjectId, Vec<ObjectId>>,
     pub clusters: Vec<ObjectId>,
     /// The kinds that could not be read, and why.
     pub gaps: BTreeMap<GroupKind, String>,
@@ -58,12 +60,19 @@ impl Fleet {
                 .collect(),
             ..Self::default()
         };
-        fleet.index_children();
+        fleet.index();
         fleet
     }
 
-    fn index_children(&mut self) {
+    fn index(&mut self) {
         for (id, object) in &self.objects {
+            if let Some(name) = object["spec"]["clusterName"]
+                .as_str()
+                .filter(|_| id.group == GROUP)
+            {
+                let cluster = ObjectId::new(GROUP, "Cluster", &id.namespace, name);
+                self.members.entry(cluster).or_default().push(id.clone());
+            }
             if let Some(owner) = object.controller() {
                 self.children
                     .entry(owner["uid"].text().into())
@@ -98,14 +107,9 @@ impl Fleet {
 
     /// A cluster's objects of one of Cluster API's own kinds.
     pub fn members(&self, cluster: &Value, kind: &str) -> Vec<&Value> {
-        let beside = self
-            .objects
-            .range(ObjectId::new(GROUP, kind, cluster.namespace(), "")..);
-        let beside =
-            beside.take_while(|(id, _)| id.is(GROUP, kind) && id.namespace == cluster.namespace());
-        beside
-            .map(|(_, object)| object)
-            .filter(|object| object["spec"]["clusterName"] == cluster.name())
+        let all = self.members.get(&cluster.id()).into_iter().flatten();
+        all.filter(|id| id.kind == kind)
+            .filter_map(|id| self.get(id))
             .collect()
     }
 
@@ -169,7 +173,7 @@ impl Reader<'_> {
             "--workload-kubeconfig is for one cluster; name it"
         );
         fleet.queries.push(query);
-        fleet.index_children();
+        fleet.index();
 
         let of_cluster = |cluster: &Value| {
             referent(&cluster["spec"]["controlPlaneRef"], cluster)

@@ -2,6 +2,7 @@
 
 mod compare;
 mod edges;
+mod finding;
 pub mod fleet;
 pub mod forecast;
 mod node;
@@ -13,8 +14,7 @@ mod topology;
 pub mod tree;
 pub mod wait;
 
-pub use compare::{Finding, Problem};
-pub use outdated::BOOTSTRAP_SETTING;
+pub use finding::{Field, Finding, Problem};
 
 const GROUP: &str = "cluster.x-k8s.io";
 const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";

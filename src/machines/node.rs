@@ -1,7 +1,8 @@
 //! The edge from a Machine to its Node, where annotations on the Node stand in for managedFields.
 
 use super::{
-    compare::{Finding, Target},
+    Field, Finding,
+    compare::Target,
     shape::{Entries, Settings, entries, taint_key},
 };
 use crate::manifest::{Json, Object, text::some_of};
@@ -31,13 +32,17 @@ pub fn is_for_nodes(map: &str, key: &str) -> bool {
                 || is_within(key, "node-restriction.kubernetes.io")))
 }
 
+/// The keys of the labels, annotations or taints that the Node has from its Machine, if it has that record.
+fn propagated<'a>(node: &'a Value, map: &str) -> Option<Vec<&'a str>> {
+    let keys = node.annotation(&format!("cluster.x-k8s.io/{map}-from-machine"))?;
+    Some(keys.split(',').collect())
+}
+
 /// A note on the labels that an owner gives its Machines, and that someone may expect on their Nodes in vain.
 pub fn stranded_labels(owner: &Value, nodes: &HashMap<String, Value>) -> Option<String> {
     let is_synced = |key: &str| {
-        let mut records = nodes
-            .values()
-            .filter_map(|node| node.annotation("cluster.x-k8s.io/labels-from-machine"));
-        records.any(|keys| keys.split(',').any(|own| own == key))
+        let mut records = nodes.values().filter_map(|node| propagated(node, "labels"));
+        records.any(|keys| keys.contains(&key))
     };
     let mut labels = Settings::of_template(owner).labels;
     labels.retain(|key, _| {
@@ -59,10 +64,7 @@ pub fn compare(
     node: &Value,
     findings: &mut Vec<Finding>,
 ) {
-    let record = |map: &str| {
-        node.annotation(&format!("cluster.x-k8s.io/{map}-from-machine"))
-            .map(|keys| keys.split(',').collect::<Vec<_>>())
-    };
+    let record = |map| propagated(node, map);
     let mut target = Target {
         object: node,
         managers: &[],
@@ -71,9 +73,9 @@ pub fn compare(
     // Before Cluster API 1.10, which has no record of them, annotations do not propagate.
     let has_annotations =
         record("annotations").is_some() || !machine["apiVersion"].text().ends_with("v1beta1");
-    for map in ["labels", "annotations"]
+    for (map, field) in [("labels", Field::Label), ("annotations", Field::Annotation)]
         .into_iter()
-        .filter(|map| *map == "labels" || has_annotations)
+        .filter(|(_, field)| *field == Field::Label || has_annotations)
     {
         let (recorded, mut wanted) = (
             record(map).unwrap_or_default(),
@@ -81,7 +83,7 @@ pub fn compare(
         );
         wanted.retain(|key, _| is_for_nodes(map, key) || recorded.contains(&key.as_str()));
         let actual = entries(&node["metadata"][map]);
-        target.compare(map.trim_end_matches('s'), &wanted, &actual, |_, key| {
+        target.compare(field, &wanted, &actual, |_, key| {
             key != INTERRUPTIBLE && recorded.contains(&key)
         });
     }
@@ -101,7 +103,7 @@ pub fn compare(
                 .any(|taint| taint_key(taint) == key)
         };
         target.compare(
-            "taint",
+            Field::Taint,
             &wanted,
             &node["spec"]["taints"].items().iter().map(entry).collect(),
             |_, key| recorded.contains(&key) && !is_on_machine(key),
@@ -110,7 +112,7 @@ pub fn compare(
     if let Some(config) = rke2_config {
         let wanted = entries(&config["spec"]["agentConfig"]["nodeAnnotations"]);
         target.compare(
-            "RKE2 nodeAnnotation",
+            Field::NodeAnnotationOfRke2,
             &wanted,
             &entries(&node["metadata"]["annotations"]),
             |_, _| false,

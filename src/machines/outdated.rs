@@ -1,11 +1,8 @@
 //! Bootstrap configs that differ from their control plane, which therefore replaces their Machines.
 
-use super::{Finding, fleet::Fleet, shape};
+use super::{Field, Finding, fleet::Fleet, shape};
 use crate::manifest::{Json, Object};
 use serde_json::Value;
-
-/// The field of a [`Finding`] that only a new Machine ends.
-pub const BOOTSTRAP_SETTING: &str = "bootstrap setting";
 
 const RKE2_FIELDS: [&str; 6] = [
     "agentConfig",
@@ -53,7 +50,7 @@ pub fn findings(fleet: &Fleet, control_plane: &Value, machine: &Value) -> Vec<Fi
     let finding = |object: &Value, field: &str| {
         Finding::new(
             &object.id(),
-            BOOTSTRAP_SETTING,
+            Field::BootstrapSetting,
             field,
             Some("the control plane's"),
             Some("another"),
@@ -76,6 +73,17 @@ pub fn findings(fleet: &Fleet, control_plane: &Value, machine: &Value) -> Vec<Fi
         }
     }
     findings
+}
+
+/// Whether a control plane wants another version of Kubernetes than its Machine has.
+pub fn has_other_version(owner: &Value, machine: &Value) -> bool {
+    let versions = owner["spec"]["version"]
+        .as_str()
+        .zip(machine["spec"]["version"].as_str());
+    // Some providers leave their own suffix, such as `+rke2r1`, off a Machine's.
+    let is_other =
+        |(wanted, own): (&str, &str)| wanted != own && wanted.split('+').next() != Some(own);
+    shape::is_control_plane(owner) && versions.is_some_and(is_other)
 }
 
 fn without_turtles(config: &Value) -> Value {

@@ -1,8 +1,8 @@
 //! The edges from a Cluster's topology and its class to the control plane, deployments and pools.
 
 use super::{
-    CLUSTER_NAME, GROUP,
-    compare::{Finding, Target},
+    CLUSTER_NAME, Field, Finding, GROUP,
+    compare::Target,
     fleet::Fleet,
     shape::{self, Settings, either, is_control_plane, metadata_path},
 };
@@ -164,7 +164,7 @@ pub fn unmatched_workers(
             {
                 findings.push(Finding::new(
                     &cluster.id(),
-                    &format!("{kind} for"),
+                    Field::Worker(kind),
                     name,
                     Some("to exist"),
                     None,
@@ -184,7 +184,7 @@ pub fn unprocessed(class: &Value) -> Option<Finding> {
     (seen < latest).then(|| {
         Finding::new(
             &class.id(),
-            "processed generation",
+            Field::ProcessedGeneration,
             "",
             Some(&wanted),
             Some(&actual),

@@ -1,7 +1,7 @@
 //! Walking each cluster's ownership tree, and hanging the findings on it. Pure.
 
 use super::{
-    Finding, edges,
+    Field, Finding, edges,
     fleet::Fleet,
     node, outdated, rollout,
     shape::{self, condition},
@@ -103,7 +103,9 @@ impl Walk<'_> {
             || (object.kind() == "Cluster" && object["spec"]["paused"] == true);
         let upgrade =
             topology::pending_upgrade(self.cluster, object).filter(|_| object.kind() != "Machine");
-        if upgrade.is_some() && !topology::holds_upgrades(self.cluster) {
+        // Only workers can be held.
+        let is_held = !shape::is_control_plane(object) && topology::holds_upgrades(self.cluster);
+        if upgrade.is_some() && !is_held {
             self.report.rollouts.push(format!(
                 "{}/{}: an upgrade is pending",
                 object.kind(),
@@ -270,7 +272,9 @@ impl Walk<'_> {
         let lagging = owner.map_or(Vec::new(), |owner| {
             outdated::findings(fleet, owner, machine)
         });
-        if !lagging.is_empty() {
+        if !lagging.is_empty()
+            || owner.is_some_and(|owner| outdated::has_other_version(owner, machine))
+        {
             self.report.rollouts.push(format!(
                 "Machine/{}: its replacement is pending",
                 machine.name()
@@ -293,7 +297,7 @@ impl Walk<'_> {
             let actual = format!("{} {}", lagging["status"].text(), lagging["reason"].text());
             branch.findings.push(Finding::new(
                 &branch.id,
-                "condition",
+                Field::Condition,
                 "NodeMetadataUpToDate",
                 Some("True"),
                 Some(actual.trim()),
@@ -310,7 +314,7 @@ impl Walk<'_> {
                     Some(found) => node::compare(machine, config, found, &mut branch.findings),
                     None => branch.findings.push(Finding::new(
                         &ObjectId::new("", "Node", "", name),
-                        "object",
+                        Field::Object,
                         "",
                         Some("to exist"),
                         None,

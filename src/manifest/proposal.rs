@@ -17,7 +17,7 @@ pub struct Proposal {
     pub is_new: bool,
 }
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Version {
     pub after: Value,
     /// The object on both sides, with secret values masked.

@@ -3,7 +3,7 @@
 use super::console::{self as screen, message, out, plain};
 use crate::{
     machines::{
-        BOOTSTRAP_SETTING, Finding, Problem,
+        Field, Finding, Problem,
         preview::{Effect, FieldChange},
         tree::{Branch, Report},
     },
@@ -27,8 +27,8 @@ pub fn describe(finding: &Finding) -> String {
         .trim()
         .to_owned();
     match finding.problem {
-        _ if finding.field == "object" => "does not exist".into(),
-        _ if finding.field == BOOTSTRAP_SETTING => {
+        _ if finding.field == Field::Object => "does not exist".into(),
+        _ if finding.field == Field::BootstrapSetting => {
             format!(
                 "{} differs from the control plane's, so a replacement is pending",
                 finding.key

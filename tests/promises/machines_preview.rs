@@ -248,3 +248,37 @@ fn an_edit_does_not_pass_by_being_taken_for_new_or_for_a_hook() {
     );
     preview(&case, &hooked).exits(2).says(&["is a hook"]);
 }
+
+#[test]
+fn an_edit_that_is_refused_under_every_deployer_is_an_error() {
+    let (case, fleet) = start("v1beta2");
+    let control_plane = with_api_server(&fleet);
+    deploy(&case, "kstack", &control_plane);
+    deploy(
+        &case,
+        "kubectl",
+        &edited(&control_plane, json!({"spec": {"replicas": 5}})),
+    );
+    preview(
+        &case,
+        &edited(&control_plane, json!({"spec": {"replicas": "many"}})),
+    )
+    .exits(2);
+}
+
+#[test]
+fn a_control_plane_at_a_new_version_has_a_rollout_pending() {
+    let (case, fleet) = start("v1beta2");
+    let control_plane = put(&fleet, &with_api_server(&fleet));
+    add_machines(&case, &fleet, &control_plane);
+    case.kstack("diff machines --nodes=false --expect-no-rollout")
+        .ok();
+    edit(
+        &fleet,
+        &control_plane,
+        json!({"spec": {"version": "v1.40.0+rke2r1"}}),
+    );
+    case.kstack("diff machines --nodes=false --expect-no-rollout")
+        .exits(1)
+        .says(&["its replacement is pending"]);
+}

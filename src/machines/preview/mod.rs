@@ -40,13 +40,18 @@ pub struct FieldChange {
     pub removed: Option<usize>,
 }
 
+/// How a provider's kinds end, in whichever group it has them.
+const PROVIDERS_KINDS: [&str; 3] = ["ControlPlane", "ControlPlaneTemplate", "MachineTemplate"];
+
 /// Whether edits to this object can reach Machines.
 pub fn is_relevant(id: &ObjectId) -> bool {
     let role = id.group.strip_suffix(GROUP);
     matches!(
         role,
         Some("" | "bootstrap." | "controlplane." | "infrastructure.")
-    ) || id.kind.ends_with("MachineTemplate")
+    ) || PROVIDERS_KINDS
+        .iter()
+        .any(|ending| id.kind.ends_with(ending))
 }
 
 /// Whether clusters in other namespaces may use this object.
@@ -170,7 +175,7 @@ impl Judge<'_> {
         } else if verdict.effect.is_harmless() || reach.is_open {
             verdict
         } else if self.live.kind().ends_with("Template") {
-            Verdict::nothing("only future Machines get it")
+            Verdict::nothing(table::ONLY_FUTURE)
         } else {
             Verdict::nothing("there is no Machine that it would replace")
         }
@@ -196,7 +201,7 @@ fn by_owners(verdict: Verdict, rule: Rule, reach: &Reach, after: &Value) -> Verd
             Verdict::might("that is the control plane provider's choice")
         }
         Effect::Replaces if are_pools && rule != Rule::Workers => {
-            Verdict::might("that is the provider's choice")
+            Verdict::might(table::UP_TO_THE_PROVIDER)
         }
         Effect::Replaces if is_on_delete(after) => Verdict::new(
             Effect::Replaces,

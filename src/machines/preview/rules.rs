@@ -83,7 +83,7 @@ fn of_spec(object: &Value, path: &[&str]) -> Option<Rule> {
         },
         "MachinePool" => look_up(table::POOL, path),
         "Machine" => look_up(table::MACHINE, path),
-        "MachineHealthCheck" => Some(table::HEALTH),
+        "MachineHealthCheck" => Some(Rule::Health),
         "MachineDrainRule" => Some(table::NOT_COMPARED),
         _ => None,
     }
@@ -174,6 +174,9 @@ pub fn settle(rule: Rule, object: &Value, edit: &Edit, all: &[Edit]) -> Verdict 
         Rule::NoEffect(note) => Verdict::nothing(note),
         Rule::InPlace => Verdict::new(Effect::InPlace, ""),
         Rule::Might(note) => Verdict::might(note),
+        Rule::Health => {
+            Verdict::might("a health check has the Machines replaced that it finds unhealthy")
+        }
         Rule::Replaces => replaces(""),
         Rule::MachineKey | Rule::OwnKey => of_key(rule, edit),
         Rule::Replicas => Verdict::nothing("it scales"),
@@ -209,7 +212,10 @@ pub fn settle(rule: Rule, object: &Value, edit: &Edit, all: &[Edit]) -> Verdict 
 /// RKE2, the topology's copies of templates, and kubeadm's taints all tell empty from absent.
 fn ignores_blanks(rule: Rule, object: &Value, edit: &Edit) -> bool {
     let steps = edit.steps();
-    if matches!(rule, Rule::MachineKey | Rule::OwnKey | Rule::ForPatches) || rule == table::HEALTH {
+    if matches!(
+        rule,
+        Rule::MachineKey | Rule::OwnKey | Rule::ForPatches | Rule::Health
+    ) {
         return false;
     }
     // These are pointers, and the second was one before v1beta2.

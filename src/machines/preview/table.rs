@@ -16,6 +16,8 @@ pub enum Rule {
     OwnKey,
     Replicas,
     Paused,
+    /// Of a health check.
+    Health,
     /// It steers rollouts and remediation that have another cause, and may hold them back.
     Pace,
     StrategyType,
@@ -33,8 +35,8 @@ pub enum Rule {
 }
 
 use Rule::{
-    ApiVersion, Defaulted, ForPatches, InPlace, InitOrJoin, MachineKey, Might, NoEffect, OwnKey,
-    Pace, Paused, Replaces, Replicas, RolloutAfter, RolloutBefore, StrategyType, Workers,
+    ApiVersion, Defaulted, ForPatches, Health, InPlace, InitOrJoin, MachineKey, Might, NoEffect,
+    OwnKey, Pace, Paused, Replaces, Replicas, RolloutAfter, RolloutBefore, StrategyType, Workers,
 };
 
 /// Patterns of paths, as [`super::edits::after_prefix`] reads them.
@@ -42,13 +44,14 @@ pub type Rows = &'static [(&'static str, Rule)];
 /// Rows, each set with the path that it stands below.
 pub type Table = &'static [(&'static str, Rows)];
 
-pub const FUTURE: Rule = NoEffect("only future Machines get it");
-pub const PROVIDERS_CHOICE: Rule = Might("that is the provider's choice");
+pub const ONLY_FUTURE: &str = "only future Machines get it";
+pub const UP_TO_THE_PROVIDER: &str = "that is the provider's choice";
+pub const FUTURE: Rule = NoEffect(ONLY_FUTURE);
+pub const PROVIDERS_CHOICE: Rule = Might(UP_TO_THE_PROVIDER);
 pub const NOT_COMPARED: Rule = NoEffect("");
 const OTHER_CLASS: Rule = Might("it depends on how the two classes differ");
 const OTHER_TEMPLATE: Rule = Might("it does if the new template's spec differs");
 const OLDER_SHAPE: Rule = Might("it depends on the version of Cluster API");
-pub const HEALTH: Rule = Might("a health check has the Machines replaced that it finds unhealthy");
 
 pub const OWN_METADATA: Rows = &[
     ("metadata.labels|annotations.*", OwnKey),
@@ -109,7 +112,7 @@ const STRATEGY: Rows = &[
         "remediationStrategy.maxRetry|minHealthyPeriod|retryPeriod",
         Pace,
     ),
-    ("healthCheck|machineHealthCheck.**", HEALTH),
+    ("healthCheck|machineHealthCheck.**", Health),
 ];
 
 pub const DEPLOYMENT: Table = &[

@@ -5,5 +5,5 @@ mod own;
 mod patch;
 mod rehearsal;
 
-pub use own::of_outcome;
+pub use own::{Own, of_outcome};
 pub use rehearsal::Rehearsal;

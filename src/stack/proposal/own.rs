@@ -12,6 +12,23 @@ use crate::{
 };
 use serde_json::Value;
 
+/// What kstack's own diff has found for an object.
+pub enum Own {
+    Changes(Box<Version>),
+    Leaves,
+    Fails,
+}
+
+impl Own {
+    pub fn of(outcome: &Outcome) -> Self {
+        match of_outcome(outcome).and_then(|mut proposal| proposal.versions.pop()) {
+            Some(version) => Self::Changes(Box::new(version)),
+            None if outcome.state.is_success() => Self::Leaves,
+            None => Self::Fails,
+        }
+    }
+}
+
 /// `None` if the diff has found no change.
 pub fn of_outcome(outcome: &Outcome) -> Option<Proposal> {
     let States {

@@ -2,7 +2,7 @@
 
 use super::{
     deployer::{self, Deployer, Method},
-    own::version,
+    own::{Own, version},
     patch::{self, Sends},
 };
 use crate::{
@@ -71,7 +71,7 @@ impl<'a> Rehearsal<'a> {
     pub async fn proposals(
         &self,
         objects: &[&InputObject],
-        own: impl Fn(&ObjectId) -> Option<Proposal>,
+        own: impl Fn(&ObjectId) -> Own,
     ) -> Result<BTreeMap<ObjectId, Proposal>> {
         let wanted = objects.iter().map(|object| object.handle.wanted());
         let mut found = self.cluster.get_many(wanted.collect()).await;
@@ -122,16 +122,19 @@ impl<'a> Rehearsal<'a> {
         object: &InputObject,
         live: Value,
         deployers: &[Deployer],
-        mut own: Option<Proposal>,
+        own: Own,
     ) -> Result<Proposal, Error> {
         let before = compare::essence(&live, true);
         let (mut versions, mut refusal) = (Vec::new(), None);
         for deployer in deployers {
             if deployer.method == Method::Kstack {
-                let changed = own.as_mut().and_then(|own| own.versions.pop());
-                versions.push(
-                    changed.unwrap_or_else(|| version(deployer.name(), &before, &live, Vec::new())),
-                );
+                match &own {
+                    Own::Changes(changed) => versions.push(Version::clone(changed)),
+                    Own::Leaves => {
+                        versions.push(version(deployer.name(), &before, &live, Vec::new()))
+                    }
+                    Own::Fails => {}
+                }
                 continue;
             }
             match self.rehearse(object, &live, deployer).await {
