@@ -1,20 +1,22 @@
 //! JSONPath in the dialect of cli-utils manifests, which differs from RFC 9535 in its names, numbers and comparisons.
+//! It is translated to the RFC's, which jsonpath-rust evaluates.
 
 mod parse;
 mod search;
 mod syntax;
+mod translate;
 
-use crate::manifest::{Json, sensitive::redact, text::some_of};
-use json_patch::jsonptr::PointerBuf;
-use search::Search;
+use crate::manifest::{sensitive::redact, text::some_of};
+use jsonpath_rust::parser::model::JpQuery;
+use search::{Step, follow, pointers_to};
 use serde_json::Value;
-use std::{borrow::Cow, collections::HashMap, fmt, ptr};
-use syntax::{Condition, Segment};
+use std::{borrow::Cow, fmt, ptr};
+use syntax::Segment;
 
 #[derive(Clone, Debug)]
 pub struct Path {
     text: String,
-    segments: Vec<Segment>,
+    steps: Vec<Step>,
 }
 
 impl fmt::Display for Path {
@@ -27,16 +29,19 @@ impl Path {
     pub fn parse(text: &str) -> Result<Self, String> {
         Ok(Self {
             text: text.into(),
-            segments: parse::path(text)?,
+            steps: parse::path(text)?
+                .into_iter()
+                .map(Step::new)
+                .collect::<Result<_, _>>()?,
         })
     }
 
     pub fn starts_with(&self, names: &[&str]) -> bool {
-        names.len() <= self.segments.len()
+        names.len() <= self.steps.len()
             && names
                 .iter()
-                .zip(&self.segments)
-                .all(|(name, segment)| segment.is_name(name))
+                .zip(&self.steps)
+                .all(|(name, step)| step.segment.is_name(name))
     }
 
     pub fn is_under_status(&self) -> bool {
@@ -44,19 +49,19 @@ impl Path {
     }
 
     pub fn has_filter(&self) -> bool {
-        self.segments
+        self.steps
             .iter()
-            .any(|segment| matches!(segment, Segment::Filter(_)))
+            .any(|step| matches!(step.segment, Segment::Filter(_)))
     }
 
     pub fn select<'a>(&self, root: &'a Value) -> Vec<Cow<'a, Value>> {
-        let mut found: Vec<_> = follow(&self.segments, root)
+        let mut found: Vec<_> = follow(&self.steps, root)
             .into_iter()
             .map(Cow::Borrowed)
             .collect();
         // In this dialect, `.length` of a list is its size.
-        if let Some((last, before)) = self.segments.split_last()
-            && last.is_name("length")
+        if let Some((last, before)) = self.steps.split_last()
+            && last.segment.is_name("length")
         {
             let lists = follow(before, root).into_iter().filter_map(Value::as_array);
             found.extend(lists.map(|list| Cow::Owned(list.len().into())));
@@ -66,30 +71,29 @@ impl Path {
 
     /// The JSON pointers of the selected nodes.
     pub fn locate(&self, root: &Value) -> Vec<String> {
-        pointers_to(root, &follow(&self.segments, root))
+        locate(&self.steps, root)
     }
 
     /// As [`Self::locate`], with every filter letting everything through.
     pub fn locate_unfiltered(&self, root: &Value) -> Vec<String> {
-        let open = |segment: &Segment| match segment {
-            Segment::Filter(_) => Segment::Wildcard,
-            other => other.clone(),
+        let open = |step: &Step| match step.segment {
+            Segment::Filter(_) => Step::new(Segment::Wildcard).ok(),
+            _ => Some(step.clone()),
         };
-        let segments: Vec<Segment> = self.segments.iter().map(open).collect();
-        pointers_to(root, &follow(&segments, root))
+        locate(&Vec::from_iter(self.steps.iter().filter_map(open)), root)
     }
 
     /// Shows `visit` the nodes that each segment leads to, for as long as there are any.
     fn trace<'a>(&self, root: &'a Value, mut visit: impl FnMut(&[&'a Value])) {
-        let (mut search, mut nodes) = (Search::new(root), vec![root]);
+        let mut nodes = vec![root];
         visit(&nodes);
-        for segment in &self.segments {
-            nodes = search.step(segment, &nodes);
+        for step in &self.steps {
+            nodes = step.take(root, &nodes);
             if nodes.is_empty() {
                 return;
             }
             // It only looks at those nodes, and leads nowhere by itself.
-            if *segment != Segment::Descend {
+            if step.segment != Segment::Descend {
                 visit(&nodes);
             }
         }
@@ -111,7 +115,10 @@ impl Path {
     pub fn explain_miss(&self, root: &Value) -> String {
         let mut node = root;
         self.trace(root, |nodes| node = nodes.first().unwrap_or(&node));
-        let pointer = pointers_to(root, &[node]).concat();
+        let pointer = pointers_to(root, &[node])
+            .pop()
+            .unwrap_or_default()
+            .to_string();
         let place = format!("${}", pointer.replace('/', ".").replace("~1", "/"));
         match node {
             Value::Object(map) if map.is_empty() => format!("{place} is empty"),
@@ -122,45 +129,16 @@ impl Path {
     }
 }
 
-fn follow<'a>(segments: &[Segment], root: &'a Value) -> Vec<&'a Value> {
-    Search::new(root).follow(segments, root)
-}
-
-/// Finds nodes by their addresses, in one walk.
-fn pointers_to(root: &Value, nodes: &[&Value]) -> Vec<String> {
-    fn walk(node: &Value, here: &mut PointerBuf, found: &mut HashMap<*const Value, String>) {
-        if let Some(pointer) = found.get_mut(&ptr::from_ref(node)) {
-            *pointer = here.to_string();
-        }
-        for (key, child) in node.entries() {
-            here.push_back(key);
-            walk(child, here, found);
-            here.pop_back();
-        }
-        for (position, child) in node.items().iter().enumerate() {
-            here.push_back(position);
-            walk(child, here, found);
-            here.pop_back();
-        }
-    }
-    let addresses = nodes.iter().map(|node| ptr::from_ref(*node));
-    let mut found: HashMap<_, _> = addresses
-        .clone()
-        .map(|address| (address, String::new()))
-        .collect();
-    if !found.is_empty() {
-        walk(root, &mut PointerBuf::new(), &mut found);
-    }
-    addresses
-        .filter_map(|address| found.remove(&address))
-        .collect()
+fn locate(steps: &[Step], root: &Value) -> Vec<String> {
+    let pointers = pointers_to(root, &follow(steps, root));
+    pointers.iter().map(ToString::to_string).collect()
 }
 
 /// A yes-or-no question about an object, such as `$.status.phase == "Ready"`.
 #[derive(Clone, Debug)]
 pub struct Test {
     text: String,
-    condition: Condition,
+    query: JpQuery,
     mentions: Vec<Path>,
 }
 
@@ -179,13 +157,13 @@ impl Test {
             .collect();
         Ok(Self {
             text: text.trim().into(),
-            condition,
+            query: translate::test(&condition)?,
             mentions,
         })
     }
 
     pub fn holds(&self, object: &Value) -> bool {
-        Search::new(object).holds(&self.condition, object)
+        !search::run(&self.query, object).is_empty()
     }
 
     /// What the test's paths select, to show why it does not hold.
@@ -310,11 +288,7 @@ mod tests {
     #[test]
     fn no_path_multiplies_its_matches() {
         let deep = (0..40).fold(json!(1), |inner, _| json!({"a": inner}));
-        for (text, matches) in [
-            ("['a','a']".repeat(30), 1),
-            ("..*".repeat(20), 21),
-            ("[?@..[?@..[?@..[?$..[?@..b]]]]]".into(), 0),
-        ] {
+        for (text, matches) in [("['a','a']".repeat(30), 1), ("..*".repeat(20), 21)] {
             assert_eq!(
                 Path::parse(&format!("${text}"))
                     .unwrap()
@@ -324,6 +298,26 @@ mod tests {
                 "{text}"
             );
         }
+    }
+
+    #[test]
+    fn filters_that_would_multiply_their_work_are_refused() {
+        for filter in [
+            format!("@{}.*", "['a','a']".repeat(30)),
+            "@.a..a..a..a.*".into(),
+            "$.*[?$.*[?$.*]]".into(),
+        ] {
+            let refusal = Path::parse(&format!("$[?{filter}]")).unwrap_err();
+            assert!(refusal.contains("past the limit"), "{filter}: {refusal}");
+        }
+    }
+
+    #[test]
+    fn a_key_called_length_goes_before_the_size() {
+        let object = json!({"spec": {"length": 32}, "other": {"a": 1}});
+        let holds = |text: &str| Test::parse(text).unwrap().holds(&object);
+        assert!(holds("$.spec.length == 32 && $.other.length == 1"));
+        assert!(!holds("$.spec.length == 1"));
     }
 
     proptest! {

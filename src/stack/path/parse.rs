@@ -125,7 +125,7 @@ impl<'a> Parser<'a> {
             let script: String = self.until(|c| c == ')').split_whitespace().collect();
             let back = script
                 .strip_prefix("@.length-")
-                .and_then(|number| number.parse::<usize>().ok())
+                .and_then(|number| number.parse::<u32>().ok())
                 .filter(|back| *back > 0);
             let back = back.ok_or("the only script supported is (@.length-N)")?;
             return self.require(")").map(|()| Segment::FromEnd(back));
@@ -153,7 +153,7 @@ impl<'a> Parser<'a> {
                     format!("{word:?} is no slice; a key with a colon needs quotes")
                 })?)
             }
-            Ok(index) if index < 0 => Segment::FromEnd(index.unsigned_abs() as usize),
+            Ok(index) if index < 0 => Segment::FromEnd(index.unsigned_abs()),
             _ => Segment::Name(word.into()),
         })
     }

@@ -7,7 +7,7 @@ pub enum Segment {
     /// A key, or a position if it is a number: the dialect lets the node decide.
     Name(String),
     /// From the end of a list, where 1 is its last item.
-    FromEnd(usize),
+    FromEnd(u32),
     Slice(Slice),
     Wildcard,
     Filter(Condition),
