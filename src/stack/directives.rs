@@ -115,16 +115,20 @@ fn replacement(text: &str) -> Result<Replacement, String> {
     }
 }
 
+pub const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+
+pub fn has_argo_option(object: &Value, wanted: &str) -> bool {
+    let options = object.annotation(ARGO_OPTIONS).unwrap_or_default();
+    options.split(',').any(|option| option.trim() == wanted)
+}
+
 fn is_forced_for_other_tools(object: &Value) -> bool {
     const FLUX: &str = "kustomize.toolkit.fluxcd.io/force";
     let mut flux = object
         .annotation(FLUX)
         .into_iter()
         .chain(object.label(FLUX));
-    let argo = object
-        .annotation("argocd.argoproj.io/sync-options")
-        .unwrap_or_default();
-    let has_option = |wanted| argo.split(',').any(|option| option.trim() == wanted);
+    let has_option = |wanted| has_argo_option(object, wanted);
     flux.any(|value| value.eq_ignore_ascii_case("enabled"))
         || (has_option("Replace=true") && has_option("Force=true"))
 }

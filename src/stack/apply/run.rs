@@ -16,7 +16,7 @@ use crate::{
         context::Context,
         helm,
         hook::Occasion,
-        membership::{Ledger, Stack, under_hold},
+        membership::{ApplySet, Ledger, Stack, under_hold},
         plan::Plan,
         remove::{self, Doomed, Removal},
         report::{Action, Event, Outcome, Report, State},
@@ -138,39 +138,8 @@ impl Apply<'_> {
         let Stack::ApplySet(stack) = &ledger.stack else {
             return;
         };
-        if let Some(release) = self
-            .options
-            .succeeds
-            .as_ref()
-            .filter(|_| !report.succeeded())
-        {
-            context.emit(Event::Note(&format!(
-                "{release} is not retired yet, so give the next try --from-helm too"
-            )));
-        } else if let Some(release) = &self.options.succeeds {
-            let retiring = async {
-                Ok::<_, anyhow::Error>(
-                    context
-                        .stop
-                        .finishing(release.retire(&context.home.cluster, stack))
-                        .await??,
-                )
-            };
-            match retiring.await {
-                Ok(()) => {
-                    let note = format!(
-                        "{release} is retired; its objects are in stack {} now",
-                        stack.name
-                    );
-                    context.emit(Event::Note(&note));
-                }
-                Err(error) => {
-                    let risk = "`helm uninstall` would still delete its objects";
-                    report
-                        .errors
-                        .push(format!("{release} is not retired, so {risk}: {error}"));
-                }
-            }
+        if let Some(release) = &self.options.succeeds {
+            self.retire(release, stack, report).await;
         }
         if ledger.is_held() {
             chronicle::record(
@@ -184,6 +153,31 @@ impl Apply<'_> {
             )
             .await;
         }
+    }
+
+    async fn retire(&self, release: &helm::Release, stack: &ApplySet, report: &mut Report) {
+        let context = self.context;
+        if !report.succeeded() {
+            let note =
+                format!("{release} is not retired yet, so give the next try --from-helm too");
+            return context.emit(Event::Note(&note));
+        }
+        let retiring = release.retire(&context.home.cluster, stack);
+        let why = match context.stop.finishing(retiring).await {
+            Ok(Ok(())) => {
+                let note = format!(
+                    "{release} is retired; its objects are in stack {} now",
+                    stack.name
+                );
+                return context.emit(Event::Note(&note));
+            }
+            Ok(Err(error)) => error.to_string(),
+            Err(stopped) => stopped.to_string(),
+        };
+        let risk = "`helm uninstall` would still delete its objects";
+        report
+            .errors
+            .push(format!("{release} is not retired, so {risk}: {why}"));
     }
 
     /// Runs Argo CD's SyncFail hooks, on a clock of their own.
@@ -345,7 +339,6 @@ impl Apply<'_> {
             },
             wait: self.options.wait != Wait::Dependencies,
             containers: prune.containers,
-
             ..remove::Options::default()
         };
         let removal = Removal {

@@ -3,6 +3,7 @@
 use crate::{
     manifest::{Json, LAST_APPLIED, Object, ownership},
     stack::{
+        directives,
         fields::{
             managers::{UNTRACKED, is_helm},
             set,
@@ -14,7 +15,6 @@ use crate::{
 use serde_json::Value;
 
 const CLIENT_SIDE: &str = "kubectl-client-side-apply";
-const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Deployer {
@@ -153,10 +153,8 @@ pub fn named(manager: &str, live: &Value, manifest: &Value) -> Option<Deployer> 
 /// `None` if the entry does not show how its manager deploys.
 fn of_entry(entry: &Value, live: &Value, manifest: &Value) -> Option<Deployer> {
     let manager = entry["manager"].text();
-    let has_argo_option = |wanted: &str| {
-        let options = manifest.annotation(ARGO_OPTIONS).unwrap_or_default();
-        is_argo(manager) && options.split(',').any(|option| option.trim() == wanted)
-    };
+    let has_argo_option =
+        |wanted| is_argo(manager) && directives::has_argo_option(manifest, wanted);
     let is_apply = entry["operation"] == "Apply";
     let method =
         if is_apply && (manager == ownership::MANAGER || marks::applier(live) == Some(manager)) {

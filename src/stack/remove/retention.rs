@@ -2,9 +2,8 @@
 
 use super::options::Occasion;
 use crate::manifest::Object;
+use crate::stack::directives::ARGO_OPTIONS;
 use serde_json::Value;
-
-const ARGO: &str = "argocd.argoproj.io/sync-options";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
@@ -46,11 +45,11 @@ const MARKS: [Mark; 10] = [
         "disabled",
         Effect::Outlives,
     ),
-    mark(ARGO, "Prune=false", Effect::NotPruned),
-    mark(ARGO, "Delete=false", Effect::NotDeleted),
+    mark(ARGO_OPTIONS, "Prune=false", Effect::NotPruned),
+    mark(ARGO_OPTIONS, "Delete=false", Effect::NotDeleted),
     // Argo CD would wait for an approval, which nobody has given here.
-    mark(ARGO, "Prune=confirm", Effect::NotPruned),
-    mark(ARGO, "Delete=confirm", Effect::NotDeleted),
+    mark(ARGO_OPTIONS, "Prune=confirm", Effect::NotPruned),
+    mark(ARGO_OPTIONS, "Delete=confirm", Effect::NotDeleted),
 ];
 
 /// The mark that protects the object on this occasion.
@@ -110,12 +109,17 @@ mod tests {
             ),
             (
                 "annotations",
-                ARGO,
+                ARGO_OPTIONS,
                 "Validate=false, Prune=false",
                 [true, false],
             ),
-            ("annotations", ARGO, "Delete=false", [false, true]),
-            ("annotations", ARGO, "PruneLast=true", [false, false]),
+            ("annotations", ARGO_OPTIONS, "Delete=false", [false, true]),
+            (
+                "annotations",
+                ARGO_OPTIONS,
+                "PruneLast=true",
+                [false, false],
+            ),
         ];
         for (map, key, value, expected) in cases {
             let object = json!({"metadata": {map: {key: value}}});
