@@ -3,7 +3,8 @@
 use super::{Bench, Sample, Site};
 use anyhow::Result;
 use serde_json::{Value, json};
-use std::fs;
+use std::path::PathBuf;
+use xtask::programs::KUBECTL;
 
 fn object(kind: &str, name: &str, annotations: Value, data: Value) -> Value {
     let field = if kind == "Secret" {
@@ -85,7 +86,7 @@ impl Bench {
                 "dry run of a chain that a Secret feeds",
                 chain,
                 500,
-                "apply --dry-run",
+                "apply --dry-run=client",
                 0,
             ),
             (
@@ -97,31 +98,42 @@ impl Bench {
             ),
         ];
         for (title, shape, size, command, exit_code) in shapes {
+            let measure = |site: &Site, program: &PathBuf, size, flags: &str| {
+                site.write_input(&shape(size))?;
+                site.measure_exiting(
+                    program,
+                    &format!("{command}{flags} -f input.json"),
+                    exit_code,
+                )
+            };
+            let in_processor_time = |sample: Sample| Sample {
+                seconds: sample.processor_seconds,
+                ..sample
+            };
             let titles = [size, 10 * size].map(|size| format!("{title}: {size}"));
-            let [small, large] = self.report([&titles[0], &titles[1]], || {
-                let site = Site::start(0)?;
-                let measure = |size| {
-                    let text: String = shape(size)
-                        .iter()
-                        .map(|object| format!("{object}\n"))
-                        .collect();
-                    fs::write(site.sandbox.dir().join("input.json"), text)?;
-                    let sample = site.measure_exiting(
-                        &self.kstack,
-                        &format!("{command} -f input.json"),
-                        exit_code,
-                    )?;
-                    anyhow::Ok(Sample {
-                        seconds: sample.processor_seconds,
-                        ..sample
-                    })
-                };
-                Ok([measure(size)?, measure(10 * size)?])
-            })?;
+            let [small, large, _] =
+                self.report([&titles[0], &titles[1], "  by the clock"], || {
+                    let site = Site::start(0)?;
+                    let small = measure(&site, &self.kstack, size, "")?;
+                    let large = measure(&site, &self.kstack, 10 * size, "")?;
+                    Ok([in_processor_time(small), in_processor_time(large), large])
+                })?;
             println!(
                 "  ten times the work costs {:.1} times as much",
                 large / small
             );
+            // It knows nothing of mutations and tests, and so has less to do.
+            let flags = if command.contains("dry-run") {
+                ""
+            } else {
+                " --server-side"
+            };
+            let kubectl = KUBECTL.path()?;
+            self.once()
+                .report(["  kubectl on the larger", "  by the clock"], || {
+                    let large = measure(&Site::start(0)?, &kubectl, 10 * size, flags)?;
+                    Ok([in_processor_time(large), large])
+                })?;
         }
         Ok(())
     }

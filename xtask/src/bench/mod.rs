@@ -2,6 +2,7 @@
 
 mod apply;
 mod growth;
+mod limits;
 mod others;
 mod reload;
 mod steps;
@@ -40,6 +41,8 @@ pub enum Scenario {
     Crds,
     /// Inputs of awkward shapes, in two sizes
     Growth,
+    /// The memory that inputs at the limits take
+    Limits,
     Reload,
     Machines,
     Karmada,
@@ -68,7 +71,8 @@ pub fn run(chosen: &[Scenario], runs: usize) -> Result<()> {
     );
     for scenario in if chosen.is_empty() {
         &[
-            Compare, Scale, Chains, Busy, Link, Crds, Growth, Reload, Machines, Karmada, Startup,
+            Compare, Scale, Chains, Busy, Link, Crds, Growth, Limits, Reload, Machines, Karmada,
+            Startup,
         ]
     } else {
         chosen
@@ -81,6 +85,7 @@ pub fn run(chosen: &[Scenario], runs: usize) -> Result<()> {
             Link => bench.slow_link(),
             Crds => bench.crds(),
             Growth => bench.growth(),
+            Limits => bench.limits(),
             Reload => bench.reload(),
             Machines => bench.machines(),
             Karmada => bench.karmada(),
@@ -124,6 +129,12 @@ impl Site {
             user,
             sandbox,
         })
+    }
+
+    /// As `input.json`.
+    fn write_input(&self, objects: &[serde_json::Value]) -> Result<()> {
+        let text: String = objects.iter().map(|object| format!("{object}\n")).collect();
+        Ok(fs::write(self.sandbox.dir().join("input.json"), text)?)
     }
 
     fn command(&self, program: &PathBuf, args: &str) -> Command {
@@ -219,6 +230,14 @@ fn peak_mb(pid: u32) -> f64 {
 }
 
 impl Bench {
+    /// For what takes minutes.
+    fn once(&self) -> Self {
+        Self {
+            kstack: self.kstack.clone(),
+            runs: 1,
+        }
+    }
+
     /// Prints the median run of each of the things that `take` measures, and returns their times.
     fn report<const N: usize>(
         &self,

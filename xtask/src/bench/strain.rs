@@ -64,26 +64,27 @@ impl Bench {
 
     pub(super) fn slow_link(&self) -> Result<()> {
         // It takes minutes, and the link decides how many.
-        let once = Self {
-            kstack: self.kstack.clone(),
-            runs: 1,
+        let apply_and_diff = |tool: &str, program, flags: &str| {
+            let title = format!("{tool}, 64 ConfigMaps of 200 kB, 1 Mbit/s, 200 ms");
+            self.once().report(
+                [&format!("{title}: first"), &format!("{title}: diff")],
+                || {
+                    let conditions = Conditions {
+                        bytes_per_second: Some(LINK_BYTES_PER_SECOND),
+                        ..Conditions::with_round_trip(200)
+                    };
+                    let site = Site::start_as(super::USER, conditions)?;
+                    write_config_maps(&site, LARGE_OBJECTS, LARGE_BYTES)?;
+                    Ok([
+                        site.measure(program, &format!("apply -f maps.json{flags}"))?,
+                        site.measure(program, &format!("diff -f maps.json{flags}"))?,
+                    ])
+                },
+            )
         };
-        let title = "64 ConfigMaps of 200 kB, 1 Mbit/s, 200 ms";
-        let [first, _] = once.report(
-            [&format!("{title}: first"), &format!("{title}: diff")],
-            || {
-                let conditions = Conditions {
-                    bytes_per_second: Some(LINK_BYTES_PER_SECOND),
-                    ..Conditions::with_round_trip(200)
-                };
-                let site = Site::start_as(super::USER, conditions)?;
-                write_config_maps(&site, LARGE_OBJECTS, LARGE_BYTES)?;
-                Ok([
-                    site.measure(&self.kstack, "apply -f maps.json")?,
-                    site.measure(&self.kstack, "diff -f maps.json")?,
-                ])
-            },
-        )?;
+        let kubectl = KUBECTL.path()?;
+        let [first, _] = apply_and_diff("kstack", &self.kstack, "")?;
+        apply_and_diff("kubectl", &kubectl, " --server-side")?;
         let transfer = (LARGE_OBJECTS * LARGE_BYTES) as f64 / f64::from(LINK_BYTES_PER_SECOND);
         println!(
             "  {:.2} times the transfer time of {transfer:.0} s",
