@@ -8,7 +8,16 @@ permissions:
   contents: read
 
 jobs:
+  check:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - run: grep -qx "version = .${GITHUB_REF_NAME#v}." Cargo.toml
+      - run: rustup update stable --no-self-update
+      - run: .ci/run
+
   build:
+    needs: check
     strategy:
       matrix:
         # Each archive is built on its own platform. The Linux runners are the oldest, for the widest range of glibc.
@@ -36,12 +45,12 @@ jobs:
           merge-multiple: true
       - run: rustup update stable --no-self-update
       - run: cargo xtask dist --manifest-only --base-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
-      - run: grep -qx "  version. $GITHUB_REF_NAME" dist/kstack.yaml
       - run: gh release create "$GITHUB_REF_NAME" dist/* --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}
 
   image:
+    needs: build
     strategy:
       matrix:
         include:
