@@ -1,6 +1,6 @@
 //! The manual's examples run, and print what it shows. Each page starts on a cluster of its own.
 
-use crate::{harness::*, shipping::assert_generated};
+use crate::harness::*;
 use regex::Regex;
 use std::{fs, sync::LazyLock};
 use xtask::{
@@ -23,12 +23,19 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&patterns.join("|")).unwrap()
 });
 
-/// Objects that go at once are reported in any order, and a table wraps by the width of its times.
-fn gist(lines: &[String]) -> Vec<String> {
-    let text = VARYING.replace_all(&lines.join("\n"), "").into_owned();
-    let mut words: Vec<String> = text.split_whitespace().map(String::from).collect();
-    words.sort();
-    words
+/// Objects that go at once are reported in any order, and a table's row wraps by the width of its times.
+fn gist(lines: &[String]) -> Vec<Vec<String>> {
+    let text = VARYING
+        .replace_all(&lines.join("\n"), "")
+        .replace("\n ", " ");
+    let mut rows = Vec::new();
+    for row in text.lines() {
+        let mut words: Vec<String> = row.split_whitespace().map(String::from).collect();
+        words.sort();
+        rows.push(words);
+    }
+    rows.sort();
+    rows
 }
 
 /// Runs the commands of a `console` block. Gives the block again, with their real output where it shows another.
@@ -85,7 +92,8 @@ fn follow(page: &str) {
     if page == "machines" {
         add_a_fleet(&case);
     }
-    let file = format!("docs/{page}.md");
+    let _edge = (page == "clusters").then(|| add_an_edge(&case));
+    let file = format!("docs/{}.md", page.replace('_', "-"));
     let text = fs::read_to_string(xtask::root().join(&file)).unwrap();
     let mut parts: Vec<String> = text.split("```").map(String::from).collect();
     for block in parts.iter_mut().skip(1).step_by(2) {
@@ -98,6 +106,16 @@ fn follow(page: &str) {
         }
     }
     assert_generated(&file, &parts.join("```"));
+}
+
+/// A second cluster, with the kubeconfig `edge.kubeconfig`.
+fn add_an_edge(case: &Case) -> Sandbox {
+    let edge = Sandbox::start_bare().unwrap();
+    case.write(
+        "edge.kubeconfig",
+        edge.kubeconfig("you", "default", &edge.url()),
+    );
+    edge
 }
 
 /// Three Machines, of which one has missed a label.
@@ -142,8 +160,26 @@ macro_rules! pages {
 }
 
 pages!(
-    apply, errors, fields, history, hooks, karmada, machines, output, rbac, readiness, reload,
-    review, stacks, test, tutorial, watcher
+    apply,
+    clusters,
+    config_connector,
+    connecting,
+    errors,
+    fields,
+    history,
+    hooks,
+    karmada,
+    machines,
+    moving,
+    output,
+    rbac,
+    readiness,
+    reload,
+    review,
+    stacks,
+    test,
+    tutorial,
+    watcher
 );
 
 #[test]
@@ -154,7 +190,7 @@ fn every_page_with_an_example_is_followed() {
         let name = path.file_stem().unwrap().to_str().unwrap();
         assert_eq!(
             text.contains("```sh\n") || text.contains("```console\n"),
-            PAGES.contains(&name),
+            PAGES.contains(&&*name.replace('-', "_")),
             "{name}"
         );
     }
