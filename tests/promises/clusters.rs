@@ -16,7 +16,7 @@ fn pair() -> (Case, Case) {
     let home = Case::new();
     let edge = home.twin_in(EDGE.clone());
     home.write("edge.json", edge.kubeconfig(&edge.user));
-    home.write("down.json", inline_kubeconfig(&edge, &local(free_port())));
+    home.write("down.json", edge.inline_kubeconfig(&local(free_port())));
     (home, edge)
 }
 
@@ -24,21 +24,12 @@ fn local(port: u16) -> String {
     format!("https://127.0.0.1:{port}")
 }
 
-/// One that names no file, as a kubeconfig in a Secret must be.
-fn inline_kubeconfig(case: &Case, server: &str) -> Value {
-    let mut kubeconfig = case.kubeconfig(&case.user);
-    let authority = STANDARD.encode(case.sandbox().identity.certificate.pem());
-    kubeconfig["clusters"][0]["cluster"] =
-        json!({"server": server, "certificate-authority-data": authority});
-    kubeconfig
-}
-
 fn kubeconfig_secret(kubeconfig: &Value) -> String {
     secret("edge-kubeconfig", "").with(json!({"stringData": {"value": kubeconfig.to_string()}}))
 }
 
 fn access_to(edge: &Case) -> String {
-    kubeconfig_secret(&inline_kubeconfig(edge, &edge.sandbox().url()))
+    kubeconfig_secret(&edge.inline_kubeconfig(&edge.sandbox().url()))
 }
 
 fn at_edge(manifest: &str) -> String {
@@ -221,7 +212,7 @@ fn a_cluster_may_come_into_being_during_the_run() {
 
     let mut run = home.start_on(&input, &format!("apply {flags}"));
     run.await_output("secret/edge-kubeconfig (%ns) does not exist");
-    home.put(&kubeconfig_secret(&inline_kubeconfig(&edge, &local(port))));
+    home.put(&kubeconfig_secret(&edge.inline_kubeconfig(&local(port))));
     run.await_output("cannot reach 127.0.0.1");
     let upstream = edge.sandbox().port;
     let _server = Listener::start(port, move |client| relay::join(&client, upstream));
@@ -255,7 +246,7 @@ fn a_cluster_is_emptied_before_the_secret_that_leads_to_it_goes() {
 #[test]
 fn a_kubeconfig_from_a_secret_runs_no_plugin_and_reads_no_file() {
     let (home, edge) = pair();
-    let mut with_plugin = inline_kubeconfig(&edge, &edge.sandbox().url());
+    let mut with_plugin = edge.inline_kubeconfig(&edge.sandbox().url());
     let exec = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "touch", "args": ["ran"], "interactiveMode": "Never"});
     with_plugin["users"][0]["user"] = json!({"exec": exec});
     for (kubeconfig, why) in [
@@ -278,10 +269,8 @@ fn a_kubeconfig_from_a_secret_runs_no_plugin_and_reads_no_file() {
 #[test]
 fn a_server_behind_a_service_is_reached_once_its_load_balancer_has_an_address() {
     let (home, edge) = pair();
-    let mut kubeconfig = inline_kubeconfig(
-        &edge,
-        &format!("https://api.%ns.svc:{}", edge.sandbox().port),
-    );
+    let mut kubeconfig =
+        edge.inline_kubeconfig(&format!("https://api.%ns.svc:{}", edge.sandbox().port));
     kubeconfig["clusters"][0]["cluster"]["tls-server-name"] = "localhost".into();
     home.write("inside.json", kubeconfig);
     let balancer = service("api").with(json!({"spec": {"type": "LoadBalancer"}}));

@@ -1,6 +1,6 @@
 //! Config Connector's objects, with its real CRDs and a stand-in for its controller.
 
-use crate::{harness::*, trial::cleanup_command};
+use crate::harness::*;
 use std::{sync::Once, thread, time::Duration};
 use xtask::sandbox::{Api, Controller};
 
@@ -236,7 +236,7 @@ fn a_projects_number_reaches_a_policy_and_only_the_defender_is_lifted() {
     );
     case.shell(&format!(
         "{} --remove-deletion-defender",
-        cleanup_command(&stuck)
+        stuck.cleanup_command()
     ))
     .ok();
     case.on(

@@ -1,6 +1,6 @@
 //! A stuck or failed object shows its cause.
 
-use crate::{harness::*, messages::assert_screen};
+use crate::harness::*;
 
 fn crashing(kind: &str, name: &str, container: &str) -> String {
     let log: String = (1..=30).map(|line| format!("line {line}\n")).collect();

@@ -282,9 +282,9 @@ fn a_priority_level_with_three_seats_slows_an_apply_and_fails_nothing() {
         .give_three_seats(&case.guest, xtask::sandbox::Shedding::Reject)
         .unwrap();
     case.write("kubeconfig", case.kubeconfig(&case.guest));
-    case.apply(&[&maps(200, "k: v")], "--stack s")
+    case.apply(&[&maps(200, "k: v")], "--stack s -v 6")
         .ok()
-        .says(&["200 created"]);
+        .says(&["200 created", "429 Too Many Requests"]);
 }
 
 #[test]

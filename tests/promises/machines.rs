@@ -1,7 +1,6 @@
 //! `diff machines` finds what has not propagated and nothing else. A stand-in plays Cluster API's controllers.
 
 use crate::harness::{management::*, *};
-use base64::{Engine, engine::general_purpose::STANDARD};
 use xtask::{fleet::Fleet, sandbox::Api, server::Listener};
 
 const NODE_LABEL: &str = "node.cluster.x-k8s.io/tier";
@@ -24,11 +23,7 @@ struct Prod {
 impl Prod {
     fn start(version: &'static str) -> Self {
         let ((case, fleet), workload) = (start(version), Case::new());
-        let mut kubeconfig = workload.kubeconfig(&workload.user);
-        let ca =
-            STANDARD.encode(std::fs::read(workload.sandbox().dir().join("server.crt")).unwrap());
-        kubeconfig["clusters"][0]["cluster"] =
-            json!({"server": workload.sandbox().url(), "certificate-authority-data": ca});
+        let kubeconfig = workload.inline_kubeconfig(&workload.sandbox().url());
         give_kubeconfig(&case, &kubeconfig);
         let names = ["a", "b", "c"].map(|name| format!("{}-{name}", case.ns));
         let prod = Self {

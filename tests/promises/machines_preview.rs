@@ -270,7 +270,8 @@ fn an_edit_that_is_refused_under_every_deployer_is_an_error() {
 fn a_control_plane_at_a_new_version_has_a_rollout_pending() {
     let (case, fleet) = start("v1beta2");
     let control_plane = put(&fleet, &with_api_server(&fleet));
-    add_machines(&case, &fleet, &control_plane);
+    let machine = fleet.sync(&control_plane, "a").unwrap();
+    edit(&fleet, &machine, json!({"spec": {"version": "v1.33.1"}}));
     case.kstack("diff machines --nodes=false --expect-no-rollout")
         .ok();
     edit(

@@ -24,6 +24,7 @@ mod input;
 mod inventory;
 mod karmada_install;
 mod late_kinds;
+mod layers;
 mod machines;
 mod machines_preview;
 mod machines_topology;

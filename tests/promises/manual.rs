@@ -1,6 +1,6 @@
 //! The manual says what the binary does.
 
-use crate::{harness::*, shipping::assert_generated};
+use crate::harness::*;
 
 fn reference(desk: &Desk, command: &str) -> String {
     let help = desk.kstack(&format!("{command} -h")).ok().stdout;
@@ -45,21 +45,4 @@ fn the_command_reference_is_current() {
         "# Commands\n\nGenerated from the commands' own help.\n\n## Flags of every command\n\n```text\n{flags}```\n"
     );
     assert_generated("docs/commands.md", &(head + &reference(&desk, "")));
-}
-
-#[test]
-fn the_domains_do_not_import_each_other() {
-    let domains = ["stack", "reload", "machines", "controlplane"];
-    for own in domains {
-        let others: Vec<&str> = domains.into_iter().filter(|other| *other != own).collect();
-        let import =
-            regex::Regex::new(&format!(r"(crate::|\n    )({})::", others.join("|"))).unwrap();
-        let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("src")
-            .join(own);
-        for entry in walkdir::WalkDir::new(folder).into_iter().flatten() {
-            let text = std::fs::read_to_string(entry.path()).unwrap_or_default();
-            assert!(!import.is_match(&text), "{}", entry.path().display());
-        }
-    }
 }

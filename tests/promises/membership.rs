@@ -175,12 +175,15 @@ fn any_history_ends_with_the_wanted_objects_and_all_foreign_ones() {
                 case.audit().len() > before + requests || run.so_far().code.is_some()
             });
             run.signal(signal).finish();
-            // Stands in for the seconds in which a killed run's last requests land and its hold lapses.
-            std::thread::sleep(std::time::Duration::from_millis(300));
-            if case.exists(&map("kstack-s")) {
+            // Stands in for the seconds in which a killed run's hold lapses.
+            if case.live(&map("kstack-s"))["metadata"]["annotations"]["kstack.dev/held-by"]
+                .is_string()
+            {
+                let lapsed =
+                    json!({"holder": "killed", "run": "0", "renewed": "2020-01-01T00:00:00Z"});
                 case.edit(
                     &map("kstack-s"),
-                    json!({"metadata": {"annotations": {"kstack.dev/held-by": null}}}),
+                    json!({"metadata": {"annotations": {"kstack.dev/held-by": lapsed.to_string()}}}),
                 );
             }
         }

@@ -1,26 +1,6 @@
 //! What a person sees, held by snapshots at 80 columns.
 
-use crate::{harness::*, shipping::assert_generated};
-use regex::Regex;
-
-/// Compares with `tests/snapshots`, apart from what differs from run to run.
-pub fn assert_screen(case: &Case, name: &str, text: &str) {
-    // Which waits are logged depends on the machine's speed.
-    let lasting = text.lines().filter(|line| !line.starts_with("waiting:"));
-    let mut text: String = lasting
-        .map(|line| line.replace(&case.ns, "NS") + "\n")
-        .collect();
-    for (varying, steady) in [
-        (r"-[0-9a-z]{7,10}-[0-9a-z]{5}\b", "-HASH-ID"),
-        (r" in [0-9.]+s\b", " in 0s"),
-    ] {
-        text = Regex::new(varying)
-            .unwrap()
-            .replace_all(&text, steady)
-            .into();
-    }
-    assert_generated(&format!("tests/snapshots/{name}.txt"), &text);
-}
+use crate::harness::*;
 
 /// What stays on a terminal of 80 columns, without colours and without the live view.
 fn screen(case: &Case, keys: &str, args: &str) -> String {

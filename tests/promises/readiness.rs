@@ -98,6 +98,11 @@ fn many_waiters_share_one_watch() {
         .iter()
         .for_each(|widget| case.set_status(widget, json!({"up": true})));
     run.finish().ok();
+    let watches = case
+        .audit()
+        .into_iter()
+        .filter(|request| request.verb == "watch");
+    assert!(watches.count() < widgets.len());
     // A watch that is reopened has the same address.
     let watched: std::collections::BTreeSet<_> = case
         .audit()

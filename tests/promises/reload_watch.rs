@@ -33,8 +33,11 @@ fn opted_in_workloads_restart_once_for_changes_close_together() {
     drain(&case, &mut run);
     assert_eq!(case.rollouts("both"), 1);
 
+    // So that it learns of both within one debounce, however slow the machine is.
+    run.signal("STOP");
     set(&case, "c", "new");
     case.edit(&secret("s", ""), json!({"stringData": {"p": "hush-two"}}));
+    run.signal("CONT");
     run.await_output("both (%ns) restarted for configmap/c, secret/s");
     case.remove(&map("c"));
     drain(&case, &mut run);

@@ -18,7 +18,8 @@ fn names_and_counts_stay_whole_whatever_a_secret_holds() {
         widget("w", ""),
     ]
     .join("\n---\n");
-    case.apply(&[&all], "--wait=false --timeout 1s");
+    case.apply(&[&deployment("postgres", "image: slow")], "--wait=false")
+        .ok();
     eventually("the pod runs", || {
         case.kstack("status -f in.yaml").has("0/1 pods ready")
     });

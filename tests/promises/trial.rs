@@ -5,15 +5,6 @@ use crate::harness::*;
 const EXPECT: &str = "kstack.dev/expect";
 const EXPECT_ERROR: &str = "kstack.dev/expect-error";
 
-pub fn cleanup_command(run: &Run) -> String {
-    run.stderr
-        .lines()
-        .find_map(|line| line.split_once("clean up with: "))
-        .unwrap()
-        .1
-        .into()
-}
-
 #[test]
 fn it_creates_checks_and_cleans_up_in_reverse() {
     let case = Case::new();
@@ -160,11 +151,11 @@ fn it_cleans_up_after_a_timeout_or_an_interrupt_and_prints_how_after_a_kill() {
         .kstack("test -f in.yaml --timeout 2s --cleanup=on-success")
         .exits(1)
         .says(&["objects kept", "To remove what is left"]);
-    case.shell(&cleanup_command(&failed))
+    case.shell(&failed.cleanup_command())
         .ok()
         .says(&["configmap/stuck deleted"]);
     let passed = case.on(&[&map("fine")], "test --cleanup=never").ok();
-    case.shell(&cleanup_command(&passed))
+    case.shell(&passed.cleanup_command())
         .ok()
         .says(&["configmap/fine deleted"]);
     let killed = case
@@ -172,7 +163,7 @@ fn it_cleans_up_after_a_timeout_or_an_interrupt_and_prints_how_after_a_kill() {
         .await_output("waiting: configmap/stuck")
         .signal("KILL")
         .finish();
-    case.shell(&cleanup_command(&killed))
+    case.shell(&killed.cleanup_command())
         .ok()
         .says(&["configmap/stuck deleted"]);
 }

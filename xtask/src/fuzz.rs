@@ -23,7 +23,7 @@ pub fn run(seconds: u32) -> Result<()> {
         "--",
     ];
     run_command(cargo().args(build).args(COVERAGE))?;
-    let folder = xtask::root().join("target/fuzz");
+    let folder = xtask::target_dir().join("fuzz");
     fs::create_dir_all(folder.join("corpus"))?;
     run_command(
         Command::new(folder.join("kubectl-kstack"))

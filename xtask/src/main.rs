@@ -89,6 +89,14 @@ fn test(args: &[String]) -> Result<()> {
     ] {
         program.path()?;
     }
+    let mounting = std::process::Command::new("unshare")
+        .args(["-rm", "true"])
+        .output();
+    if !mounting.is_ok_and(|output| output.status.success()) {
+        eprintln!(
+            "warning: `unshare -rm` fails here, so the tests of running in a pod and of NO_PROXY check nothing"
+        );
+    }
     let mut command = cargo();
     // Most tests spend their time waiting for the cluster, so there are more threads than cores.
     if std::env::var_os("RUST_TEST_THREADS").is_none() {

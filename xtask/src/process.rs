@@ -51,6 +51,24 @@ fn minder(script: &str, first: &OsStr) -> Command {
     command
 }
 
+/// Kills a process if we end without having dropped this.
+pub struct Reaper(Child);
+
+impl Reaper {
+    pub fn of(child: &Child) -> Result<Self> {
+        let pid = child.id().to_string();
+        Ok(Self(
+            minder(r#"read _; kill -9 "$1""#, pid.as_ref()).spawn()?,
+        ))
+    }
+}
+
+impl Drop for Reaper {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
+
 pub struct Scratch {
     pub path: PathBuf,
     _janitor: Guarded,

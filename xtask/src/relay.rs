@@ -55,7 +55,6 @@ impl Pipe {
 #[derive(Default)]
 pub struct Counters {
     is_down: AtomicBool,
-    pub connections: AtomicUsize,
     pub cuts: AtomicUsize,
     sent: AtomicUsize,
 }
@@ -77,7 +76,6 @@ impl Relay {
             })
         });
         let listener = Listener::start(0, move |client| {
-            shared.connections.fetch_add(1, Ordering::SeqCst);
             let is_cut = |size: usize| {
                 let before = shared.sent.fetch_add(size, Ordering::SeqCst);
                 let is_due = conditions

@@ -1,16 +1,19 @@
 //! What the tests share. In any text that passes through a [`Case`], `%ns` stands for the case's own namespace.
 
+mod generated;
 pub mod management;
 mod manifests;
 mod proxy;
 pub mod reloading;
 mod run;
 
+pub use generated::{assert_generated, assert_screen};
 pub use manifests::*;
 pub use proxy::{intercept, just_before, relayed};
 pub use run::{Run, Running};
 pub use serde_json::{Value, json};
 
+use base64::{Engine, engine::general_purpose::STANDARD};
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -23,8 +26,8 @@ use std::{
 };
 use xtask::{
     process::{Scratch, path_with},
-    programs::KUBECTL,
-    sandbox::{Api, Audited, Sandbox},
+    programs::{HELM, KUBECTL},
+    sandbox::{Api, Audited, Sandbox, USERS},
 };
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_kubectl-kstack");
@@ -85,10 +88,11 @@ impl Desk {
 
     /// Gives a command this folder, and an environment with only the programs under test.
     pub fn prepare(&self, command: &mut Command) {
-        let kubectl = KUBECTL.path().unwrap();
+        let [kubectl, helm] = [KUBECTL, HELM].map(|program| program.path().unwrap());
         let folders = [
             Path::new(BINARY).parent().unwrap(),
             kubectl.parent().unwrap(),
+            helm.parent().unwrap(),
         ];
         command
             .current_dir(self.path(""))
@@ -154,6 +158,7 @@ impl Case {
     }
 
     fn numbered(sandbox: Arc<RwLock<Sandbox>>, number: usize) -> Self {
+        assert!(number < USERS, "the sandbox has too few users");
         let api = sandbox.read().unwrap().api.clone();
         let desk = Desk {
             ns: format!("case{number}x"),
@@ -179,6 +184,15 @@ impl Case {
     pub fn kubeconfig(&self, user: &str) -> Value {
         let url = self.sandbox().url();
         self.sandbox().kubeconfig(user, &self.ns, &url)
+    }
+
+    /// One that names no file, as a kubeconfig in a Secret must be.
+    pub fn inline_kubeconfig(&self, server: &str) -> Value {
+        let mut kubeconfig = self.kubeconfig(&self.user);
+        let authority = STANDARD.encode(self.sandbox().identity.certificate.pem());
+        kubeconfig["clusters"][0]["cluster"] =
+            json!({"server": server, "certificate-authority-data": authority});
+        kubeconfig
     }
 
     pub fn connect_through(&self, server: &str) {
@@ -270,7 +284,8 @@ impl Case {
     /// The live state of the object that a manifest names, or null.
     pub fn live(&self, manifest: &str) -> Value {
         self.api
-            .get(&Api::path_of(&self.object(manifest)))
+            .find(&Api::path_of(&self.object(manifest)))
+            .unwrap()
             .unwrap_or_default()
     }
 

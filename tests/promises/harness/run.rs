@@ -7,9 +7,12 @@ use std::{
     time::{Duration, Instant},
 };
 use tempfile::NamedTempFile;
+use xtask::process::Reaper;
 
 pub struct Running {
     child: Child,
+    /// A watcher would go on trying for ever after the tests were killed.
+    reaper: Option<Reaper>,
     streams: [NamedTempFile; 2],
     line: String,
     ns: String,
@@ -25,6 +28,7 @@ impl Running {
             .spawn()
             .unwrap();
         Self {
+            reaper: Some(Reaper::of(&child).unwrap()),
             child,
             streams,
             line: command.get_args().last().unwrap().to_string_lossy().into(),
@@ -38,6 +42,8 @@ impl Running {
             .try_wait()
             .unwrap()
             .map(|status| status.code().unwrap_or(-1));
+        // Its ID may go to another process now.
+        self.reaper.take_if(|_| code.is_some());
         let [stdout, stderr] = self
             .streams
             .each_ref()
@@ -173,6 +179,17 @@ impl Run {
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self}"))
+    }
+
+    /// What `test` says to run for what it has left.
+    #[track_caller]
+    pub fn cleanup_command(&self) -> String {
+        let mut lines = self.stderr.lines();
+        lines
+            .find_map(|line| line.split_once("clean up with: "))
+            .unwrap()
+            .1
+            .into()
     }
 
     /// The entry with this name in a list of the JSON output.

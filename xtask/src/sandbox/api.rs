@@ -1,7 +1,7 @@
 //! A blocking client for the sandbox, independent of the client layer under test.
 
 use crate::server::{Reply, Request};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 use std::{
     io::{BufRead, BufReader, Read},
@@ -152,6 +152,19 @@ impl Api {
         }
     }
 
+    /// `None` only if the server says that there is no such object.
+    pub fn find(&self, path: &str) -> Result<Option<Value>> {
+        let response = self.send("GET", path, "", None)?;
+        match response.status().as_u16() {
+            404 => Ok(None),
+            200 => Ok(serde_json::from_reader(BufReader::new(
+                response.into_body().into_reader(),
+            ))?),
+            status => bail!("GET {path}: {status}"),
+        }
+    }
+
+    /// For polling: any failure is `None`.
     pub fn get(&self, path: &str) -> Option<Value> {
         self.call("GET", path, "", None).ok()
     }

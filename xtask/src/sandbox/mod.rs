@@ -24,7 +24,7 @@ use std::{
 };
 
 /// There are this many users `admin-N` with every right, and as many `guest-N` with none. Only they are audited.
-pub const USERS: usize = 400;
+pub const USERS: usize = 2000;
 
 pub struct Sandbox {
     // Dropped in this order: clients before servers, and the folder last.
