@@ -5,12 +5,11 @@ use super::{
     run,
 };
 use crate::{
-    manifest::{text::some_of, yaml},
-    stack::report::{Action, Change, Outcome, Report},
+    manifest::text::some_of,
+    stack::report::{Action, Outcome, Report, WrittenChange},
 };
 use console::style;
 use serde::Serialize;
-use serde_json::Value;
 use similar::TextDiff;
 use std::{fmt, time::Duration};
 
@@ -83,17 +82,12 @@ impl fmt::Display for Tally {
     }
 }
 
-pub(super) fn hunks(change: &Change) -> String {
-    let text = |object: &Option<Value>| {
-        object
-            .as_ref()
-            .and_then(|object| yaml::write(object).ok())
-            .unwrap_or_default()
-    };
-    let (before, after) = (text(&change.before), text(&change.after));
+pub(super) fn hunks(change: &WrittenChange) -> String {
+    let [before, after] =
+        [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
     TextDiff::configure()
         .timeout(Duration::from_secs(2))
-        .diff_lines(&before, &after)
+        .diff_lines(before, after)
         .unified_diff()
         .to_string()
 }
@@ -109,9 +103,9 @@ pub(super) fn plain_line(line: &str) -> String {
     line.split('\t').map(plain).collect::<Vec<_>>().join("\t")
 }
 
-fn print_change(outcome: &Outcome, change: &Change) {
+fn print_change(outcome: &Outcome, change: &WrittenChange) {
     let name = plain(&outcome.id);
-    let side = |object: &Option<Value>, label: &str| {
+    let side = |object: &Option<String>, label: &str| {
         if object.is_some() {
             format!("{label}/{name}")
         } else {

@@ -130,7 +130,7 @@ impl<'a> DiffJson<'a> {
     ) -> Self {
         let entry = |outcome: &'a Outcome| ChangeJson {
             outcome: OutcomeJson::new(outcome),
-            diff: outcome.change.as_deref().map(hunks),
+            diff: outcome.change.as_ref().map(hunks),
             additions: &outcome.additions,
         };
         Self {

@@ -39,7 +39,7 @@ pub fn comment(report: &Report, consequences: &[String], detail: Detail) -> Stri
         .map(|outcome| {
             (
                 outcome,
-                outcome.change.as_deref().map(hunks).unwrap_or_default(),
+                outcome.change.as_ref().map(hunks).unwrap_or_default(),
             )
         })
         .collect();

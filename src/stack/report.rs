@@ -3,7 +3,7 @@
 use super::node::{Handle, Node};
 use crate::{
     cluster::{Stop, Stopped},
-    manifest::{Fault, Faults, ObjectId, Origin},
+    manifest::{Fault, Faults, ObjectId, Origin, yaml},
     readiness::{Assurance, Cause, Unready},
 };
 use serde::Serialize;
@@ -178,11 +178,29 @@ pub struct Change {
     pub after: Option<Value>,
 }
 
+/// A [`Change`] as YAML, which takes a fraction of the memory.
+#[derive(Clone, Debug)]
+pub struct WrittenChange {
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+impl Change {
+    pub fn written(self) -> WrittenChange {
+        let text = |object: Value| yaml::write(&object).unwrap_or_default();
+        WrittenChange {
+            before: self.before.map(text),
+            after: self.after.map(text),
+        }
+    }
+}
+
 /// An object before and after a planned write, as it really is. It is never shown.
 #[derive(Clone, Debug)]
 pub struct States {
     pub before: Option<Arc<Value>>,
-    pub after: Arc<Value>,
+    /// As JSON text, since few are ever looked at.
+    pub after: String,
     /// Pointers to the values that came from Secrets.
     pub secret_fields: Vec<String>,
 }
@@ -232,7 +250,7 @@ pub struct Outcome {
     /// The `kstack.dev/expect` tests that do not hold.
     pub unmet: Vec<String>,
     pub substitutions: Vec<Substituted>,
-    pub change: Option<Box<Change>>,
+    pub change: Option<WrittenChange>,
     /// What `change` was made from.
     pub states: Option<Box<States>>,
     /// In a diff, what commands have added to the object. It is no difference, since an apply leaves it.

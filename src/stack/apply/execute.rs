@@ -7,6 +7,7 @@ use super::{
     refusal, replace,
     replacer::Replacer,
     send::{Sender, Sent},
+    slots::Slots,
     sources::Sources,
     step::{self, Leave, Rules, Step},
     survey::Survey,
@@ -34,7 +35,6 @@ use crate::{
 };
 use serde_json::Value;
 use std::sync::Arc;
-use tokio::sync::Semaphore;
 
 pub struct Executor<'a> {
     pub context: Context<'a>,
@@ -43,7 +43,7 @@ pub struct Executor<'a> {
     pub schedule: &'a Schedule<'a, Handover>,
     pub waiter: &'a Waiter,
     pub stations: &'a Stations<'a>,
-    pub slots: &'a Semaphore,
+    pub slots: &'a Slots,
     pub secrecy: &'a Secrecy<'a>,
     pub survey: &'a Survey,
     pub position: usize,
@@ -433,10 +433,10 @@ impl<'a> Executor<'a> {
                 Some(essence(after)),
                 secret_fields.clone(),
             );
-            outcome.change = Some(Box::new(change));
+            outcome.change = Some(change.written());
             outcome.states = Some(Box::new(States {
                 before: shared_before,
-                after: after.clone(),
+                after: after.to_string(),
                 secret_fields,
             }));
         }

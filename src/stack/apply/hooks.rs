@@ -89,11 +89,7 @@ pub async fn preview(
     desired::normalize(&mut desired, &handle.resource);
     desired.take_at(&["metadata", "annotations", hook::DIGEST]);
     if mode.is_diff() && is_new {
-        outcome.change = Some(Box::new(compare::change(
-            None,
-            Some(desired.clone()),
-            Vec::new(),
-        )));
+        outcome.change = Some(compare::change(None, Some(desired.clone()), Vec::new()).written());
     }
     if mode.dry_run() != DryRun::Server || !turn.object.directives.substitutions.is_empty() {
         return Ok(());

@@ -25,6 +25,7 @@ mod replacer;
 mod revert;
 mod run;
 mod send;
+mod slots;
 mod sources;
 mod start;
 mod step;

@@ -29,6 +29,22 @@ use std::num::NonZeroU32;
 const ID_BYTES: usize = 12;
 const STRETCH: NonZeroU32 = NonZeroU32::new(100_000).unwrap();
 
+/// Of the entries of a plan, which are not kept themselves since each has a whole object.
+#[derive(Default)]
+struct Digests(Vec<Vec<u8>>);
+
+impl Digests {
+    fn push(&mut self, entry: Value) {
+        self.0.push(Sha256::digest(to_json(&entry)).to_vec());
+    }
+
+    /// The order of the files is no part of the plan.
+    fn finish(mut self) -> Vec<u8> {
+        self.0.sort();
+        Sha256::digest(self.0.concat()).to_vec()
+    }
+}
+
 /// `None` if something could not be read.
 pub async fn of(
     context: Context<'_>,
@@ -42,7 +58,8 @@ pub async fn of(
         return None;
     }
     let options = rules.options;
-    let mut entries = vec![json!({
+    let mut entries = Digests::default();
+    entries.push(json!({
         "stack": rules.stack.map(|stack| stack.record_id()),
         "manager": options.manager.0,
         "forces": options.conflicts == Conflicts::Force,
@@ -51,7 +68,7 @@ pub async fn of(
         "restarts": options.restarts_consumers,
         "namespaces": survey.new_namespaces,
         "helm": options.succeeds.as_ref().map(ToString::to_string),
-    })];
+    }));
     let identities = context.remotes.identities();
     for cluster in plan
         .nodes
@@ -61,7 +78,7 @@ pub async fn of(
     {
         entries.push(json!(["cluster", cluster, identities.get(cluster)]));
     }
-    entries.extend(writes(plan, rules, survey));
+    add_writes(&mut entries, plan, rules, survey);
     for (object, step) in doomed.into_iter().flat_map(Doomed::forecast) {
         match step {
             remove::Step::Delete { live } => {
@@ -74,19 +91,11 @@ pub async fn of(
         }
     }
     if let Some(occasion) = survey.firing {
-        entries.extend(
-            plan.hooks
-                .iter()
-                .map(|hook| json!([format!("{occasion:?}"), hook.body])),
-        );
+        for hook in &plan.hooks {
+            entries.push(json!([format!("{occasion:?}"), hook.body]));
+        }
     }
-    // The order of the files is no part of the plan.
-    let mut digests: Vec<_> = entries
-        .iter()
-        .map(|entry| Sha256::digest(to_json(entry)).to_vec())
-        .collect();
-    digests.sort();
-    let mut id = Sha256::digest(digests.concat()).to_vec();
+    let mut id = entries.finish();
     let is_fed = plan
         .objects()
         .any(|object| !object.directives.substitutions.is_empty());
@@ -107,8 +116,7 @@ pub async fn of(
     Some(hex::encode(id))
 }
 
-fn writes(plan: &Plan, rules: Rules, survey: &Survey) -> Vec<Value> {
-    let mut entries = Vec::new();
+fn add_writes(entries: &mut Digests, plan: &Plan, rules: Rules, survey: &Survey) {
     for (position, object) in plan.nodes.inputs() {
         let live = survey.object(position);
         let unfed = || {
@@ -150,7 +158,6 @@ fn writes(plan: &Plan, rules: Rules, survey: &Survey) -> Vec<Value> {
             Step::Leave { .. } | Step::Spent | Step::Refuse(_) => {}
         }
     }
-    entries
 }
 
 /// A UID that no output shows, without which nobody can test a guess of a Secret's value against the ID.

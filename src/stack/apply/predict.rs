@@ -1,6 +1,6 @@
 //! What a write would do, asked of the server where it can tell and worked out here where it cannot.
 
-use super::{grants::Grants, options::Rights, refusal, replace, write::Write};
+use super::{grants::Grants, options::Rights, refusal, replace, slots::Slots, write::Write};
 use crate::{
     cluster::{Error, Status},
     manifest::{Json, Object, ObjectId},
@@ -15,7 +15,6 @@ use crate::{
 };
 use json_patch::PatchOperation;
 use serde_json::Value;
-use tokio::sync::Semaphore;
 
 const KNOWN_LATER: &str = "a value that it takes is known only after apply";
 
@@ -95,7 +94,7 @@ fn may_only_drop_defaults(before: &Value, after: &Value) -> bool {
 pub struct Predictor<'a> {
     pub context: Context<'a>,
     pub grants: &'a Grants,
-    pub slots: &'a Semaphore,
+    pub slots: &'a Slots,
     pub rights: Rights,
 }
 

@@ -4,6 +4,7 @@ use super::{
     grants::{self, Grants},
     options::Options,
     refusal,
+    slots::Slots,
     write::Write,
 };
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
 use serde_json::Value;
 use std::time::Duration;
 use tokio::{
-    sync::{Semaphore, SemaphorePermit},
+    sync::SemaphorePermit,
     time::{Instant, sleep},
 };
 
@@ -38,7 +39,7 @@ pub struct Sender<'a> {
     pub plan: &'a Plan,
     pub options: &'a Options,
     pub grants: &'a Grants,
-    pub slots: &'a Semaphore,
+    pub slots: &'a Slots,
     /// Kept from one attempt to the next, since a version goes stale in the queue.
     pub slot: Option<SemaphorePermit<'a>>,
     /// Whether the object's predecessor has just been deleted, of which a quota learns a moment later.
@@ -52,8 +53,7 @@ impl Sender<'_> {
             self.slot = stop
                 .unless(self.slots.acquire())
                 .await
-                .map_err(Halt::not_started)?
-                .ok();
+                .map_err(Halt::not_started)?;
         }
         let mut first_refusal = None;
         let mut failures = 0;
@@ -111,8 +111,7 @@ impl Sender<'_> {
             });
             self.slot = rested
                 .await
-                .map_err(|stopped| Halt::stopped(stopped, reason))?
-                .ok();
+                .map_err(|stopped| Halt::stopped(stopped, reason))?;
         }
     }
 

@@ -7,6 +7,7 @@ use super::{
     hooks, late,
     options::Wait,
     predict,
+    slots::Slots,
     step::Rules,
     survey::Survey,
     wait::Watcher,
@@ -32,7 +33,6 @@ use crate::{
 use futures::future::join_all;
 use serde_json::Value;
 use std::{collections::HashSet, sync::Arc, time::Duration};
-use tokio::sync::Semaphore;
 
 /// The API server learns of a webhook configuration through a watch, and admits objects unchecked until it has.
 const WEBHOOK_UPTAKE: Duration = Duration::from_millis(250);
@@ -44,7 +44,7 @@ pub struct Walk<'a> {
     survey: &'a Survey,
     schedule: Schedule<'a, Handover>,
     stations: Stations<'a>,
-    slots: Semaphore,
+    slots: Slots,
     secrecy: Secrecy<'a>,
     /// By node, the most that any dependent needs of it.
     needs: Vec<Option<Need>>,
@@ -72,7 +72,7 @@ impl<'a> Walk<'a> {
             schedule: Schedule::new(&plan.nodes, &plan.graph, context.events),
             stations: Stations::new(context, plan.nodes.handles().map(Handle::wanted))
                 .foreseeing(&plan.catalogs),
-            slots: Semaphore::new(context.concurrency),
+            slots: Slots::new(context.concurrency),
             secrecy: Secrecy::new(&plan.nodes, |position| {
                 survey.object(position).map(Arc::as_ref)
             }),
@@ -93,7 +93,11 @@ impl<'a> Walk<'a> {
         let visit = async |position, handle, turn| {
             let mut outcome = Outcome::of(handle);
             let result = match turn {
-                Turn::Go => self.work(position, handle, &mut outcome).await,
+                Turn::Go => {
+                    self.slots.await_room().await;
+                    // Boxed, so that the thousands that wait for room stay small.
+                    Box::pin(self.work(position, handle, &mut outcome)).await
+                }
                 Turn::Blocked(dependency) => {
                     Err(Halt::skipped(format!("it depends on {dependency}")))
                 }
@@ -188,7 +192,7 @@ impl<'a> Walk<'a> {
         if self.rules.options.mode.is_diff() {
             let mut body = object.body.clone();
             desired::normalize(&mut body, &object.handle.resource);
-            outcome.change = Some(Box::new(compare::change(None, Some(body), Vec::new())));
+            outcome.change = Some(compare::change(None, Some(body), Vec::new()).written());
         }
         self.context.emit(Event::Acted(outcome));
         self.schedule.hand_over(
@@ -263,10 +267,8 @@ impl<'a> Walk<'a> {
             .await?;
         let transition = match (input, live) {
             (Some(object), live) => {
-                let transition = self
-                    .executor(position, object, station)
-                    .bring_about(live, outcome)
-                    .await?;
+                let executor = self.executor(position, object, station);
+                let transition = Box::pin(executor.bring_about(live, outcome)).await?;
                 self.context.emit(Event::Acted(outcome));
                 let Some(transition) = transition else {
                     return Ok(());

@@ -11,6 +11,7 @@ use crate::{
     },
 };
 use serde_json::Value;
+use std::sync::Arc;
 
 /// What kstack's own diff has found for an object.
 pub enum Own {
@@ -36,6 +37,7 @@ pub fn of_outcome(outcome: &Outcome) -> Option<Proposal> {
         after,
         secret_fields,
     } = outcome.states.as_deref()?;
+    let after: &Arc<Value> = &Arc::new(serde_json::from_str(after).ok()?);
     let live = before.as_ref().unwrap_or(after).clone();
     let mut essence = compare::essence(&live, true);
     if before.is_none() {
