@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     cluster::Error,
-    manifest::ObjectId,
+    manifest::{Json, ObjectId},
     stack::{
         compare,
         context::Context,
@@ -265,7 +265,7 @@ impl<'a> Walk<'a> {
         let live = self
             .current(position, handle, station.context, outcome)
             .await?;
-        let transition = match (input, live) {
+        let mut transition = match (input, live) {
             (Some(object), live) => {
                 let executor = self.executor(position, object, station);
                 let transition = Box::pin(executor.bring_about(live, outcome)).await?;
@@ -304,6 +304,10 @@ impl<'a> Walk<'a> {
             return Ok(());
         }
 
+        // They are half of its size, and a wait has no use for them.
+        if !is_source && let Some(after) = Arc::get_mut(&mut transition.after) {
+            after.take_at(&["metadata", "managedFields"]);
+        }
         if outcome.is_changed() {
             station.waiter.note_written(&transition.after);
         }
