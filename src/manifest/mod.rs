@@ -15,6 +15,7 @@ pub mod read;
 pub mod selector;
 pub mod sensitive;
 pub mod text;
+mod weight;
 pub mod yaml;
 
 pub use cluster_name::{CLUSTER, ClusterName};

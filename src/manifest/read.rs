@@ -2,7 +2,8 @@
 
 use super::{
     Fault, HOOK_ANNOTATIONS, Json, Object, Origin, sensitive,
-    yaml::{self, Allowance, Size, SyntaxError},
+    weight::Weight,
+    yaml::{self, Allowance, SyntaxError},
 };
 use serde_json::{Value, value::RawValue};
 use std::{borrow::Cow, io::Read, sync::Arc};
@@ -25,7 +26,7 @@ pub struct Input {
     /// Objects marked `local-config`: they describe the package and are never sent.
     pub local: Vec<Manifest>,
     pub faults: Vec<Fault>,
-    size: Size,
+    weight: Weight,
     /// Whether it has passed a limit, after which nothing more is read.
     is_closed: bool,
 }
@@ -62,13 +63,12 @@ impl Input {
             text.into()
         };
         let allowance = Allowance::for_text(text);
-        allowance.size.set(self.size);
         let (documents, parse): (_, fn(&str, &Allowance) -> _) = match json_documents(text) {
             Some(documents) => (documents, yaml::parse_json),
             None => (yaml_documents(text), yaml::parse),
         };
         if documents.len() > MOST_DOCUMENTS {
-            return self.close(&file, &format!("{MOST_DOCUMENTS} documents"));
+            return self.close(&file, &format!("the limit of {MOST_DOCUMENTS} documents"));
         }
         for Document { text, first_line } in documents {
             let origin = |line: usize| Origin {
@@ -78,10 +78,11 @@ impl Input {
             let Some(blank_lines) = text.lines().position(has_content) else {
                 continue;
             };
+            allowance.weight.set(self.weight);
             let parsed = parse(text, &allowance);
-            self.size = allowance.size.get();
-            if let Some(limit) = self.size.excess() {
-                return self.close(&file, &limit);
+            self.weight = allowance.weight.get();
+            if self.weight.is_excessive() {
+                return self.close(&file, Weight::LIMIT);
             }
             match parsed {
                 Ok(Value::Null) => {}
@@ -105,8 +106,8 @@ impl Input {
                     ));
                 }
             }
-            if self.manifests.len() > MOST_DOCUMENTS {
-                return self.close(&file, &format!("{MOST_DOCUMENTS} objects"));
+            if self.weight.is_excessive() {
+                return self.close(&file, Weight::LIMIT);
             }
             if self.faults.len() >= MOST_FAULTS {
                 self.faults.push(Fault::new(format!(
@@ -121,8 +122,7 @@ impl Input {
     }
 
     fn close(&mut self, file: &str, limit: &str) {
-        let why =
-            format!("{file}: the input is larger than the limit of {limit}; apply it in parts");
+        let why = format!("{file}: the input is larger than {limit}; apply it in parts");
         self.faults.push(Fault::new(why));
         self.manifests.clear();
         self.is_closed = true;
@@ -158,6 +158,7 @@ impl Input {
 
     fn add_object(&mut self, origin: Origin, body: Value) {
         sensitive::register_secret(&body);
+        self.weight += Weight::of_object(&body);
         let local = &body["metadata"]["annotations"]["config.kubernetes.io/local-config"];
         if !local.is_null() && local != "false" && local != false {
             return self.local.push(Manifest { origin, body });

@@ -1,5 +1,6 @@
 //! YAML as kubectl reads it: version 1.1, the last duplicate key winning, and every key a string.
 
+use super::weight::Weight;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Number, Value};
 use serde_saphyr::{DuplicateKeyPolicy, Options, Spanned};
@@ -9,34 +10,6 @@ pub const MAX_DEPTH: usize = 100;
 /// What aliases may add to a file beyond its own size.
 const ALIAS_NODES: usize = 250_000;
 const ALIAS_BYTES: usize = 16 << 20;
-
-/// For all of an input. A map takes 700 bytes however small it is, and an apply holds several copies of each.
-const MOST_MAPS: usize = 500_000;
-const MOST_VALUES: usize = 4_000_000;
-const MOST_TEXT: usize = 128 << 20;
-
-/// What has been read of an input so far.
-#[derive(Clone, Copy, Default)]
-pub struct Size {
-    maps: usize,
-    values: usize,
-    text: usize,
-}
-
-impl Size {
-    /// The limit that it has passed.
-    pub fn excess(self) -> Option<String> {
-        if self.maps > MOST_MAPS {
-            Some(format!("{MOST_MAPS} maps"))
-        } else if self.values > MOST_VALUES {
-            Some(format!("{MOST_VALUES} values"))
-        } else if self.text > MOST_TEXT {
-            Some(format!("{} MiB of text", MOST_TEXT >> 20))
-        } else {
-            None
-        }
-    }
-}
 
 #[derive(Debug)]
 pub struct SyntaxError {
@@ -50,7 +23,7 @@ pub struct Allowance {
     nodes: Cell<usize>,
     bytes: Cell<usize>,
     /// With the files before this one.
-    pub size: Cell<Size>,
+    pub(super) weight: Cell<Weight>,
 }
 
 impl Allowance {
@@ -60,7 +33,7 @@ impl Allowance {
         Self {
             nodes: Cell::new(2 * marks + ALIAS_NODES),
             bytes: Cell::new(2 * text.len() + ALIAS_BYTES),
-            size: Cell::default(),
+            weight: Cell::default(),
         }
     }
 
@@ -68,26 +41,26 @@ impl Allowance {
         self.nodes.get() == 0 || self.bytes.get() == 0
     }
 
-    fn grow(&self, more: impl FnOnce(&mut Size)) {
-        let mut size = self.size.get();
-        more(&mut size);
-        self.size.set(size);
+    fn add(&self, more: Weight) {
+        let mut weight = self.weight.get();
+        weight += more;
+        self.weight.set(weight);
     }
 
-    fn spend_a_node<E: de::Error>(&self) -> Result<(), E> {
+    fn spend_a_node<E: de::Error>(&self, depth: usize) -> Result<(), E> {
         self.nodes.set(self.nodes.get().saturating_sub(1));
-        self.grow(|size| size.values += 1);
+        self.add(Weight::of_node(depth));
         self.check()
     }
 
-    fn spend_text<E: de::Error>(&self, bytes: usize) -> Result<(), E> {
-        self.bytes.set(self.bytes.get().saturating_sub(bytes));
-        self.grow(|size| size.text += bytes);
+    fn spend_text<E: de::Error>(&self, text: &str, depth: usize) -> Result<(), E> {
+        self.bytes.set(self.bytes.get().saturating_sub(text.len()));
+        self.add(Weight::of_text(text, depth));
         self.check()
     }
 
     fn check<E: de::Error>(&self) -> Result<(), E> {
-        if self.size.get().excess().is_some() {
+        if self.weight.get().is_excessive() {
             return Err(E::custom("it is too large"));
         }
         if self.is_spent() {
@@ -214,7 +187,7 @@ impl<'de> DeserializeSeed<'de> for Node<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Value, D::Error> {
-        self.allowance.spend_a_node()?;
+        self.allowance.spend_a_node(self.depth)?;
         input.deserialize_any(self)
     }
 }
@@ -257,7 +230,7 @@ impl<'de> Visitor<'de> for Node<'_> {
     }
 
     fn visit_str<E: de::Error>(self, value: &str) -> Result<Value, E> {
-        self.allowance.spend_text(value.len())?;
+        self.allowance.spend_text(value, self.depth)?;
         Ok(value.into())
     }
 
@@ -271,7 +244,7 @@ impl<'de> Visitor<'de> for Node<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         let (child, mut map) = (self.child()?, Map::new());
-        self.allowance.grow(|size| size.maps += 1);
+        self.allowance.add(Weight::MAP);
         while let Some(key) = access.next_key_seed(child)? {
             let key = match key {
                 Value::String(text) => text,
@@ -282,6 +255,7 @@ impl<'de> Visitor<'de> for Node<'_> {
                     ));
                 }
             };
+            self.allowance.add(Weight::of_key(&key));
             map.insert(key, access.next_value_seed(child)?);
         }
         Ok(Value::Object(map))

@@ -227,7 +227,7 @@ fn an_input_that_would_not_fit_in_memory_is_refused() {
     }
     desk.kstack("graph -f a.json -f b.json")
         .exits(1)
-        .says(&["b.json: the input is larger than the limit of 500000 maps"]);
+        .says(&["b.json: the input is larger than what fits in 2 GB of memory"]);
     desk.write("many.yaml", "--- a\n".repeat(200_000));
     desk.kstack("graph -f many.yaml")
         .exits(1)

@@ -1,76 +1,127 @@
-//! The memory that inputs take which are just within each of the limits.
+//! The memory that the largest inputs take which are not refused.
 
 use super::{Bench, Site};
 use anyhow::Result;
 use serde_json::{Value, json};
+use std::fs;
 
-/// Each takes a letter that all its values have, so that a second input differs from the first everywhere.
-type Shape = fn(char) -> Vec<Value>;
-
-fn object(kind: &str, at: usize, field: &str, content: Value) -> Value {
-    let version = if kind == "Thing" {
-        "bench.test/v1"
-    } else {
-        "v1"
-    };
-    json!({"apiVersion": version, "kind": kind, "metadata": {"name": format!("o{at}")}, field: content})
+struct Shape {
+    title: &'static str,
+    count: usize,
+    /// Without a name. All values have the letter, so that a second input differs from the first everywhere.
+    object: fn(char) -> Value,
 }
 
-fn many_objects(letter: char) -> Vec<Value> {
-    let map = |at| object("ConfigMap", at, "data", json!({"k": letter}));
-    (0..100_000).map(map).collect()
+const DEPLOYMENTS: Shape = Shape {
+    title: "Deployments",
+    count: 20_000,
+    object: |letter| {
+        let labels = json!({"a": "a"});
+        let pod = json!({"containers": [{"name": "a", "image": letter}]});
+        let template = json!({"metadata": {"labels": labels}, "spec": pod});
+        let spec =
+            json!({"replicas": 0, "selector": {"matchLabels": labels}, "template": template});
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "spec": spec})
+    },
+};
+
+const SHAPES: [Shape; 7] = [
+    DEPLOYMENTS,
+    Shape {
+        title: "tiny ConfigMaps",
+        count: 80_000,
+        object: |letter| config_map(json!({"k": letter})),
+    },
+    Shape {
+        title: "ConfigMaps of 5,000 keys",
+        count: 420,
+        object: |letter| {
+            config_map(
+                (0..5000)
+                    .map(|at| (format!("k{at}"), letter.to_string()))
+                    .collect(),
+            )
+        },
+    },
+    Shape {
+        title: "ConfigMaps of 1,000 long keys",
+        count: 280,
+        object: |letter| {
+            config_map(
+                (0..1000)
+                    .map(|at| (format!("k{at:0240}"), letter.to_string()))
+                    .collect(),
+            )
+        },
+    },
+    Shape {
+        title: "ConfigMaps of 100,000 lines",
+        count: 150,
+        object: |letter| config_map(json!({"k": format!("{letter}\n").repeat(100_000)})),
+    },
+    Shape {
+        title: "objects of 5,000 maps",
+        count: 100,
+        object: |letter| {
+            let spec = json!({"items": vec![json!({"k": letter}); 5000]});
+            json!({"apiVersion": "bench.test/v1", "kind": "Thing", "spec": spec})
+        },
+    },
+    Shape {
+        title: "Secrets of 500 kB",
+        count: 420,
+        object: |letter| {
+            let random = std::iter::repeat_with(fastrand::alphanumeric).take(500_000);
+            let text: String = random.chain([letter]).collect();
+            json!({"apiVersion": "v1", "kind": "Secret", "stringData": {"k": text}})
+        },
+    },
+];
+
+fn config_map(data: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "data": data})
 }
 
-fn many_values(letter: char) -> Vec<Value> {
-    let data: Value = (0..4990)
-        .map(|key| (format!("k{key}"), json!(letter)))
-        .collect();
-    (0..400)
-        .map(|at| object("ConfigMap", at, "data", data.clone()))
-        .collect()
-}
-
-fn many_maps(letter: char) -> Vec<Value> {
-    let spec = json!({"items": vec![json!({"k": letter}); 4990]});
-    (0..100)
-        .map(|at| object("Thing", at, "spec", spec.clone()))
-        .collect()
-}
-
-fn much_text(letter: char) -> Vec<Value> {
-    let text = || -> String {
-        let random = std::iter::repeat_with(fastrand::alphanumeric).take(500_000);
-        random.chain([letter]).collect()
-    };
-    (0..260)
-        .map(|at| object("Secret", at, "stringData", json!({"k": text()})))
-        .collect()
+impl Shape {
+    /// In two files, since one has a limit of its own.
+    fn write(&self, site: &Site, count: usize, letter: char) -> Result<()> {
+        fastrand::seed(1);
+        for (file, numbers) in [("a.json", 0..count / 2), ("b.json", count / 2..count)] {
+            let mut text = String::new();
+            for number in numbers {
+                let mut object = (self.object)(letter);
+                object["metadata"] = json!({"name": format!("o{number}")});
+                text += &format!("{object}\n");
+            }
+            fs::write(site.sandbox.dir().join(file), text)?;
+        }
+        Ok(())
+    }
 }
 
 impl Bench {
     pub(super) fn limits(&self) -> Result<()> {
-        let shapes: [(&str, Shape); 4] = [
-            ("4,000,000 values and keys", many_values),
-            ("500,000 maps", many_maps),
-            ("128 MiB of Secrets", much_text),
-            ("100,000 objects", many_objects),
-        ];
-        for (title, shape) in shapes {
+        const APPLY: &str = "apply --wait=false --timeout 20m";
+        for shape in SHAPES {
             let site = Site::start(0)?;
             site.sandbox.api.define("bench.test", "v1", "Thing")?;
-            let steps = [
-                ("first", 'a', "apply", 0),
-                ("unchanged", 'a', "apply", 0),
-                ("diff of all", 'b', "diff", 1),
-            ];
-            for (step, letter, command, exit_code) in steps {
-                fastrand::seed(1);
-                site.write_input(&shape(letter))?;
-                let args =
-                    format!("{command} -f input.json --stack bench --wait=false --timeout 0");
-                self.once().report([&format!("{title}: {step}")], || {
+            let step = |step: &str, command: &str, exit_code| {
+                let args = format!("{command} -f a.json -f b.json --stack bench");
+                let title = format!("{} {}: {step}", shape.count, shape.title);
+                self.once().report([&title], || {
                     Ok([site.measure_exiting(&self.kstack, &args, exit_code)?])
-                })?;
+                })
+            };
+            shape.write(&site, shape.count * 11 / 10, 'a')?;
+            step("a tenth more, refused", APPLY, 1)?;
+            shape.write(&site, shape.count, 'a')?;
+            step("first", APPLY, 0)?;
+            step("unchanged", APPLY, 0)?;
+            shape.write(&site, shape.count, 'b')?;
+            step("diff of all", "diff -o json --timeout 20m", 1)?;
+            if shape.title == DEPLOYMENTS.title {
+                // With no controller, all of them are waited for at once.
+                step("update of all, waiting", "apply --timeout 90s", 1)?;
             }
         }
         Ok(())

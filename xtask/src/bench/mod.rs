@@ -41,7 +41,7 @@ pub enum Scenario {
     Crds,
     /// Inputs of awkward shapes, in two sizes
     Growth,
-    /// The memory that inputs at the limits take
+    /// The memory that the largest inputs take; run only when named
     Limits,
     Reload,
     Machines,
@@ -71,8 +71,7 @@ pub fn run(chosen: &[Scenario], runs: usize) -> Result<()> {
     );
     for scenario in if chosen.is_empty() {
         &[
-            Compare, Scale, Chains, Busy, Link, Crds, Growth, Limits, Reload, Machines, Karmada,
-            Startup,
+            Compare, Scale, Chains, Busy, Link, Crds, Growth, Reload, Machines, Karmada, Startup,
         ]
     } else {
         chosen
