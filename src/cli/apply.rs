@@ -45,7 +45,7 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     expect_plan: Option<String>,
     /// If it fails, go back to the last revision that succeeded; the exit code is still 1
-    #[arg(long, requires = "stack")]
+    #[arg(long, alias = "atomic", requires = "stack")]
     rollback_on_failure: bool,
     /// How long that rollback may take; by default as long as --timeout
     #[arg(long, value_name = "DURATION", value_parser = duration::parse_flag, requires = "rollback_on_failure")]
