@@ -121,7 +121,9 @@ impl Bench {
             step("diff of all", "diff -o json --timeout 20m", 1)?;
             if shape.title == DEPLOYMENTS.title {
                 // With no controller, all of them are waited for at once.
-                step("update of all, waiting", "apply --timeout 90s", 1)?;
+                step("update of all, waiting", "apply --timeout 3m", 1)?;
+            } else {
+                step("update of all", APPLY, 0)?;
             }
         }
         Ok(())
