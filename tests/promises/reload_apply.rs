@@ -110,7 +110,9 @@ fn going_back_after_a_failure_restarts_what_the_apply_restarted() {
             "rules.yaml",
             "- {kind: ConfigMap, failed-when: $.data.broken}",
         );
-        case.shell("kubectl kstack apply -f in.yaml --stack s --reload --atomic --rules - < rules.yaml")
+        case.shell(
+            "kubectl kstack apply -f in.yaml --stack s --reload --atomic --rules - < rules.yaml",
+        )
     };
     apply(&[&map("c"), &consumer("d", "c")]).ok();
     let changed = config_map("c", "k: new");
