@@ -2,10 +2,7 @@
 
 use crate::{
     cluster::download,
-    manifest::{
-        Fault,
-        read::{Input, MAX_FILE_BYTES, text_of},
-    },
+    manifest::read::{Input, MAX_FILE_BYTES, Reader, text_of},
     output::console,
 };
 use ignore::gitignore::Gitignore;
@@ -54,32 +51,28 @@ impl InputFlags {
     }
 
     pub fn read(&self) -> Input {
-        let mut input = Input::default();
-        let mut add = |name: &str, text: Result<String, String>| match text {
-            Ok(text) => input.add_text(name, &text),
-            Err(why) => input.faults.push(Fault::new(format!("{name}: {why}"))),
-        };
+        let mut reader = Reader::default();
         if let Some(folder) = &self.kustomize {
-            add(
+            reader.add(
                 &format!("kustomize {}", display_name(folder)),
                 kustomize(folder),
             );
         }
         for (position, source) in self.filename.iter().enumerate() {
             if source == "-" && self.filename[..position].contains(source) {
-                add("stdin", Err("it can be read only once".into()));
+                reader.add("stdin", Err("it can be read only once".into()));
             } else if source == "-" || is_url(source) {
-                add(&display_name(source), read_source(source));
+                reader.add(&display_name(source), read_source(source));
             } else {
                 match files(source, self.recursive) {
                     Ok(paths) => paths
                         .iter()
-                        .for_each(|path| add(&path.to_string_lossy(), read_file(path))),
-                    Err(why) => add(source, Err(why)),
+                        .for_each(|path| reader.add(&path.to_string_lossy(), read_file(path))),
+                    Err(why) => reader.add(source, Err(why)),
                 }
             }
         }
-        input
+        reader.finish()
     }
 }
 

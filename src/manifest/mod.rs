@@ -1,9 +1,11 @@
 //! Kubernetes objects as plain data: identities, origins, and YAML in and out.
 
 mod cluster_name;
+mod documents;
 pub mod duration;
 mod fault;
 mod id;
+mod lookahead;
 mod object;
 pub mod ownership;
 pub mod pattern;

@@ -1,15 +1,17 @@
 //! Turning the bytes of a file into manifests that know their line.
 
 use super::{
-    Fault, HOOK_ANNOTATIONS, Json, Object, Origin, sensitive,
+    Fault, HOOK_ANNOTATIONS, Json, Object, Origin,
+    documents::{self, Document, MOST_DOCUMENTS},
+    lookahead::{BATCH_BYTES, Lookahead},
+    sensitive,
     weight::Weight,
     yaml::{self, Allowance, SyntaxError},
 };
-use serde_json::{Value, value::RawValue};
-use std::{borrow::Cow, io::Read, sync::Arc};
+use serde_json::Value;
+use std::{io::Read, sync::Arc};
 
 pub const MAX_FILE_BYTES: u64 = 128 << 20;
-const MOST_DOCUMENTS: usize = 100_000;
 const MOST_FAULTS: usize = 1000;
 
 /// One object of the input, with at least an `apiVersion`, a `kind` and a name.
@@ -50,39 +52,113 @@ pub fn text_of(reader: impl Read) -> Result<String, String> {
     }
 }
 
+/// Gathers small files, so that they are parsed side by side.
+#[derive(Default)]
+pub struct Reader {
+    input: Input,
+    waiting: Vec<File>,
+    waiting_bytes: usize,
+}
+
+struct File {
+    name: Arc<str>,
+    text: String,
+}
+
+impl File {
+    fn new(name: &str, mut text: String) -> Self {
+        // YAML takes a lone carriage return for a line break too, and so must whatever looks at lines here.
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        Self {
+            name: name.into(),
+            text,
+        }
+    }
+}
+
+impl Reader {
+    /// A file's text, or why there is none.
+    pub fn add(&mut self, name: &str, text: Result<String, String>) {
+        match text {
+            Ok(text) => {
+                self.waiting_bytes += text.len();
+                self.waiting.push(File::new(name, text));
+                if self.waiting_bytes >= BATCH_BYTES {
+                    self.parse_waiting();
+                }
+            }
+            Err(why) => {
+                // Faults are listed in the order of the files.
+                self.parse_waiting();
+                self.input.faults.push(Fault::new(format!("{name}: {why}")));
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Input {
+        self.parse_waiting();
+        self.input
+    }
+
+    fn parse_waiting(&mut self) {
+        self.input.add_files(&self.waiting);
+        self.waiting.clear();
+        self.waiting_bytes = 0;
+    }
+}
+
 impl Input {
     pub fn add_text(&mut self, file: &str, text: &str) {
+        self.add_files(&[File::new(file, text.into())]);
+    }
+
+    fn add_files(&mut self, files: &[File]) {
         if self.is_closed {
             return;
         }
-        let file: Arc<str> = file.into();
-        // YAML takes a lone carriage return for a line break too, and so must whatever looks at lines here.
-        let text: &str = &if text.contains('\r') {
-            Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"))
-        } else {
-            text.into()
-        };
-        let allowance = Allowance::for_text(text);
-        let (documents, parse): (_, fn(&str, &Allowance) -> _) = match json_documents(text) {
-            Some(documents) => (documents, yaml::parse_json),
-            None => (yaml_documents(text), yaml::parse),
-        };
-        if documents.len() > MOST_DOCUMENTS {
-            return self.close(&file, &format!("the limit of {MOST_DOCUMENTS} documents"));
+        let (mut documents, mut spans) = (Vec::new(), Vec::new());
+        for file in files {
+            let start = documents.len();
+            documents.extend(documents::split(&file.text));
+            spans.push(start..documents.len());
         }
-        for Document { text, first_line } in documents {
+        let mut lookahead = Lookahead::new(&documents);
+        for (file, span) in files.iter().zip(spans) {
+            if self.is_closed {
+                break;
+            }
+            self.add_file(file, &documents[span.clone()], |index, allowance| {
+                lookahead.parse(span.start + index, allowance)
+            });
+        }
+    }
+
+    fn add_file(
+        &mut self,
+        file: &File,
+        documents: &[Document],
+        mut parse: impl FnMut(usize, &Allowance) -> Result<Value, SyntaxError>,
+    ) {
+        let (file, allowance) = (&file.name, Allowance::for_text(&file.text));
+        if documents.len() > MOST_DOCUMENTS {
+            return self.close(file, &format!("the limit of {MOST_DOCUMENTS} documents"));
+        }
+        for (index, document) in documents.iter().enumerate() {
+            let text = document.text;
             let origin = |line: usize| Origin {
                 file: file.clone(),
-                line: first_line + line.max(1) - 1,
+                line: document.first_line + line.max(1) - 1,
             };
-            let Some(blank_lines) = text.lines().position(has_content) else {
+            let Some(blank_lines) = document.blank_lines() else {
                 continue;
             };
             allowance.weight.set(self.weight);
-            let parsed = parse(text, &allowance);
+            let parsed = parse(index, &allowance);
             self.weight = allowance.weight.get();
             if self.weight.is_excessive() {
-                return self.close(&file, Weight::LIMIT);
+                return self.close(file, Weight::LIMIT);
             }
             match parsed {
                 Ok(Value::Null) => {}
@@ -107,7 +183,7 @@ impl Input {
                 }
             }
             if self.weight.is_excessive() {
-                return self.close(&file, Weight::LIMIT);
+                return self.close(file, Weight::LIMIT);
             }
             if self.faults.len() >= MOST_FAULTS {
                 self.faults.push(Fault::new(format!(
@@ -254,76 +330,6 @@ fn shape_problems(body: &Value, file: &str) -> Vec<String> {
     problems
 }
 
-struct Document<'a> {
-    text: &'a str,
-    first_line: usize,
-}
-
-fn is_marker(line: &str, marker: &str) -> bool {
-    line.strip_prefix(marker)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '\r', '\n']))
-}
-
-fn has_content(line: &str) -> bool {
-    let rest = if is_marker(line, "---") || is_marker(line, "...") {
-        &line[3..]
-    } else {
-        line
-    }
-    .trim();
-    !rest.is_empty() && !rest.starts_with('#') && !line.starts_with('%')
-}
-
-/// Splits before parsing, as kubectl does, so that one bad document does not hide the faults of the next.
-fn yaml_documents(text: &str) -> Vec<Document<'_>> {
-    let (mut documents, mut start, mut first_line, mut offset) = (Vec::new(), 0, 1, 0);
-    for (index, line) in text.split_inclusive('\n').enumerate() {
-        // Files joined with `cat` carry a byte order mark in the middle.
-        let bare = line.trim_start_matches('\u{feff}');
-        if is_marker(bare, "---") || is_marker(bare, "...") {
-            documents.push(Document {
-                text: &text[start..offset],
-                first_line,
-            });
-            let skipped = if has_content(bare) {
-                line.len() - bare.len()
-            } else {
-                line.trim_end().len()
-            };
-            (start, first_line) = (offset + skipped, index + 1);
-            if documents.len() > MOST_DOCUMENTS {
-                break;
-            }
-        }
-        offset += line.len();
-    }
-    documents.push(Document {
-        text: &text[start..],
-        first_line,
-    });
-    documents
-}
-
-/// The values of a file that is all JSON, concatenated or not.
-fn json_documents(text: &str) -> Option<Vec<Document<'_>>> {
-    text.trim_start().starts_with('{').then_some(())?;
-    let mut values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
-    let (mut documents, mut first_line, mut counted) = (Vec::new(), 1, 0);
-    while documents.len() <= MOST_DOCUMENTS
-        && let Some(value) = values.next()
-    {
-        let value = value.ok()?.get();
-        let start = values.byte_offset() - value.len();
-        first_line += text[counted..start].matches('\n').count();
-        counted = start;
-        documents.push(Document {
-            text: value,
-            first_line,
-        });
-    }
-    Some(documents)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -371,6 +377,31 @@ mod tests {
             .map(|fault| fault.origin.as_ref().unwrap().line)
             .collect();
         assert_eq!(lines, [7, 10, 10], "{:?}", input.faults);
+    }
+
+    #[test]
+    fn files_that_are_parsed_together_keep_their_order_and_their_own_limits() {
+        let object = |name: &str, rest: &str| {
+            format!("---\napiVersion: v1\nkind: A\nmetadata: {{name: {name}}}\n{rest}\n")
+        };
+        let bomb = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 18), "*a,".repeat(99));
+        let mut reader = Reader::default();
+        reader.add("1", Ok(object("a", "") + &object("b", "bad: [")));
+        reader.add("2", Ok(object("c", &bomb) + &object("unread", "")));
+        reader.add("3", Ok(object("d", "x: [&x y, *x]")));
+        reader.add("4", Err("it is gone".into()));
+        reader.add("5", Ok(object("e", "bad: [") + &object("f", "")));
+        let input = reader.finish();
+        assert_eq!(found(&input), [("a", 2), ("d", 2), ("f", 7)]);
+        let places: Vec<&str> = input
+            .faults
+            .iter()
+            .map(|fault| match &fault.origin {
+                Some(origin) => &*origin.file,
+                None => &fault.message,
+            })
+            .collect();
+        assert_eq!(places, ["1", "2", "4: it is gone", "5"]);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use serde_json::Value;
 use std::ops::AddAssign;
 
 /// In bytes.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Weight(usize);
 
 impl Weight {

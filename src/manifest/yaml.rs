@@ -11,34 +11,76 @@ pub const MAX_DEPTH: usize = 100;
 const ALIAS_NODES: usize = 250_000;
 const ALIAS_BYTES: usize = 16 << 20;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct SyntaxError {
     /// Counted from 1 in the parsed text.
     pub line: usize,
     pub message: String,
 }
 
-/// How much more one file may expand to. It is shared by the file's documents, so many small bombs add up.
+/// How much one file may expand to. It is shared by the file's documents, so many small bombs add up.
 pub struct Allowance {
+    most_nodes: usize,
+    most_bytes: usize,
     nodes: Cell<usize>,
     bytes: Cell<usize>,
     /// With the files before this one.
     pub(super) weight: Cell<Weight>,
 }
 
+/// What parsing has taken of an allowance.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cost {
+    nodes: usize,
+    bytes: usize,
+    weight: Weight,
+}
+
 impl Allowance {
     pub fn for_text(text: &str) -> Self {
-        // Without aliases, no node is written without one of these marks.
+        let mut allowance = Self::without_aliases(text);
+        allowance.most_nodes += ALIAS_NODES;
+        allowance.most_bytes += ALIAS_BYTES;
+        allowance
+    }
+
+    pub fn without_aliases(text: &str) -> Self {
+        // No node is written without one of these marks.
         let marks = text.bytes().filter(|byte| b":-,[{?".contains(byte)).count();
         Self {
-            nodes: Cell::new(2 * marks + ALIAS_NODES),
-            bytes: Cell::new(2 * text.len() + ALIAS_BYTES),
+            most_nodes: 2 * marks,
+            most_bytes: 2 * text.len(),
+            nodes: Cell::new(0),
+            bytes: Cell::new(0),
             weight: Cell::default(),
         }
     }
 
     pub fn is_spent(&self) -> bool {
-        self.nodes.get() == 0 || self.bytes.get() == 0
+        !self.covers(0, 0)
+    }
+
+    fn covers(&self, nodes: usize, bytes: usize) -> bool {
+        self.nodes.get() + nodes < self.most_nodes && self.bytes.get() + bytes < self.most_bytes
+    }
+
+    pub fn spent(&self) -> Cost {
+        Cost {
+            nodes: self.nodes.get(),
+            bytes: self.bytes.get(),
+            weight: self.weight.get(),
+        }
+    }
+
+    /// Takes on what was parsed under another allowance. It takes nothing, and says so, if too little is left.
+    pub fn pay(&self, cost: Cost) -> bool {
+        if !self.covers(cost.nodes, cost.bytes) {
+            return false;
+        }
+        self.nodes.set(self.nodes.get() + cost.nodes);
+        self.bytes.set(self.bytes.get() + cost.bytes);
+        self.add(cost.weight);
+        true
     }
 
     fn add(&self, more: Weight) {
@@ -48,13 +90,13 @@ impl Allowance {
     }
 
     fn spend_a_node<E: de::Error>(&self, depth: usize) -> Result<(), E> {
-        self.nodes.set(self.nodes.get().saturating_sub(1));
+        self.nodes.set(self.nodes.get() + 1);
         self.add(Weight::of_node(depth));
         self.check()
     }
 
     fn spend_text<E: de::Error>(&self, text: &str, depth: usize) -> Result<(), E> {
-        self.bytes.set(self.bytes.get().saturating_sub(text.len()));
+        self.bytes.set(self.bytes.get() + text.len());
         self.add(Weight::of_text(text, depth));
         self.check()
     }
