@@ -193,3 +193,17 @@ fn an_unchanged_crd_is_not_downloaded_and_any_drift_in_it_is_still_repaired() {
         );
     }
 }
+
+#[test]
+fn an_edit_of_only_the_schema_reaches_a_crd_that_is_not_downloaded() {
+    let case = Case::new();
+    let crd = widget_crd();
+    case.apply(&[&crd], "--stack s").ok();
+    case.assert_no_writes(|| _ = case.apply(&[&crd], "--stack s").ok());
+    let edited = crd.replace("type: object", "type: object, description: new");
+    case.apply(&[&edited], "--stack s")
+        .ok()
+        .says(&["configured"]);
+    let schema = &case.live(&crd)["spec"]["versions"][0]["schema"];
+    assert_eq!(schema["openAPIV3Schema"]["description"], "new");
+}

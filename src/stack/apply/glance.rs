@@ -1,7 +1,8 @@
 //! Telling from its metadata that a CRD is as it was applied. Its schema is most of a real bundle's bytes.
 //!
 //! Every edit of a spec moves the generation on. So the record keeps a seal of the generation at which each CRD had its
-//! manifest's spec and was established, and while that stands, the manifest's spec stands in for the server's.
+//! manifest's spec and was established, and while that stands, the manifest's spec stands in for the server's. Nothing
+//! reads the schemas of a CRD that needs no write, so they are left out of that too.
 
 use super::{
     options::Mode,
@@ -12,6 +13,7 @@ use crate::{
     manifest::{GroupKind, Json, Object, ObjectId, ownership},
     stack::{
         context::Context,
+        desired,
         feed::Filled,
         fields::shared::Scaling,
         membership::{Memo, Stack, marks, members::Schemas},
@@ -22,7 +24,7 @@ use crate::{
 };
 use serde_json::{Value, json};
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::Arc,
 };
 
@@ -67,9 +69,35 @@ pub fn schemas(memo: &Memo, rules: Rules) -> Schemas {
     }
 }
 
+/// The input's CRDs as they would be sent, less their schemas. The digest in each is still that of the whole.
+pub struct Outlines(HashMap<ObjectId, Value>);
+
+impl Outlines {
+    /// This is most of the work of a glance, and needs nothing from the cluster.
+    pub fn of(plan: &Plan, rules: Rules) -> Self {
+        let mut outlines = HashMap::new();
+        for object in plan.objects() {
+            let id = object.id();
+            if !id.is_crd() || !id.cluster.is_home() {
+                continue;
+            }
+            let (resource, claimant) = (&object.handle.resource, rules.claimant(&id.cluster));
+            let mut outline = desired::prepare(object.body.clone(), resource, claimant, None);
+            if let Some(Value::Array(versions)) = outline.pointer_mut("/spec/versions") {
+                for version in versions {
+                    version.take_at(&["schema"]);
+                }
+            }
+            outlines.insert(id.clone(), outline);
+        }
+        Self(outlines)
+    }
+}
+
 /// Gives a spec to each CRD among members that were read with [`Schemas::LeftOut`]. Returns those that need no write.
 pub async fn complete(
     members: &mut BTreeMap<ObjectId, LiveObject>,
+    Outlines(mut outlines): Outlines,
     context: Context<'_>,
     plan: &Plan,
     rules: Rules<'_>,
@@ -89,7 +117,10 @@ pub async fn complete(
         let object = plan
             .object(id)
             .filter(|_| is_sealed && !sources.contains(id));
-        match object.and_then(|object| stand_in(object, &member.body, context, rules)) {
+        let body = object
+            .zip(outlines.remove(id))
+            .and_then(|(object, outline)| stand_in(object, outline, &member.body, context, rules));
+        match body {
             Some(body) => {
                 member.body = body;
                 current.insert(id.clone());
@@ -109,11 +140,12 @@ pub async fn complete(
 /// `None` if anything more is needed of the CRD than that it is there, unchanged and served.
 fn stand_in(
     object: &InputObject,
+    outline: Value,
     metadata: &Value,
     context: Context,
     rules: Rules,
 ) -> Option<Value> {
-    let (directives, spec) = (&object.directives, &object.body["spec"]);
+    let (directives, spec) = (&object.directives, &outline["spec"]);
     let is_tested = directives.criteria.ready_when.is_some()
         || directives.criteria.failed_when.is_some()
         || context.kind_rules.of(object.id()).is_some();
@@ -137,11 +169,15 @@ fn stand_in(
         json!([{"type": "Established", "status": "True"}]),
     );
     let live = Arc::new(live);
+    if step::whatever_the_values(object, Some(&live), rules).is_some() {
+        return None;
+    }
     let circumstances = Circumstances {
         scaling: Scaling::Manifest,
         finished_as: None,
     };
-    let step = step::decide(
+    let step = step::decide_for_prepared(
+        outline,
         object,
         Some(&live),
         &Filled::unfed(object),

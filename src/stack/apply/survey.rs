@@ -3,7 +3,7 @@
 use super::{
     autoscalers::Autoscalers,
     companion::Existing,
-    glance,
+    glance::{self, Outlines},
     grants::Grants,
     options::Rights,
     step::{self, Circumstances, Leave, Rules, Step},
@@ -105,20 +105,31 @@ impl Survey {
             reading::handles(context, unknown).await
         };
         // With a record, most of the input is among the members, and need not be read again.
-        let (mut members, mut others) = if record.is_some() {
-            let members = read_members.await;
-            let others = read_others(&members).await;
-            (members, others)
-        } else {
-            let none = Members::default();
-            tokio::join!(read_members, read_others(&none))
-        };
-
-        let current = match schemas {
-            Schemas::LeftOut => {
-                glance::complete(&mut members.objects, context, plan, rules, &memo).await?
+        let read_all = async {
+            if record.is_some() {
+                let members = read_members.await;
+                let others = read_others(&members).await;
+                (members, others)
+            } else {
+                let none = Members::default();
+                tokio::join!(read_members, read_others(&none))
             }
-            Schemas::Read => HashSet::new(),
+        };
+        // Second, so that it fills the time in which the lists are on their way.
+        let outline = async {
+            match schemas {
+                Schemas::LeftOut => Some(Outlines::of(plan, rules)),
+                Schemas::Read => None,
+            }
+        };
+        let ((mut members, mut others), outlines) = tokio::join!(biased; read_all, outline);
+
+        let current = match outlines {
+            Some(outlines) => {
+                glance::complete(&mut members.objects, outlines, context, plan, rules, &memo)
+                    .await?
+            }
+            None => HashSet::new(),
         };
 
         let mut live = Vec::new();
