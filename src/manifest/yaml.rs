@@ -46,7 +46,10 @@ impl Allowance {
 
     pub fn without_aliases(text: &str) -> Self {
         // No node is written without one of these marks.
-        let marks = text.bytes().filter(|byte| b":-,[{?".contains(byte)).count();
+        let marks = text
+            .bytes()
+            .filter(|byte| matches!(byte, b':' | b'-' | b',' | b'[' | b'{' | b'?'))
+            .count();
         Self {
             most_nodes: 2 * marks,
             most_bytes: 2 * text.len(),
