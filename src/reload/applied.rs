@@ -42,6 +42,8 @@ pub enum Fate {
     KeepsItsPods,
     /// It rolls anyway, and its new pods read the new data; or it is new, or pruned.
     LosesItsPods,
+    /// It is new, and wants no pods.
+    StartsEmpty,
     /// The apply failed on it, or skipped it.
     NotApplied,
 }
@@ -98,7 +100,7 @@ impl Part {
         let is_touched = move |member: &Member| match member.fate {
             Fate::NotApplied => false,
             Fate::Untouched => member.sources.iter().any(is_written),
-            Fate::KeepsItsPods | Fate::LosesItsPods => {
+            Fate::KeepsItsPods | Fate::LosesItsPods | Fate::StartsEmpty => {
                 !member.sources.is_empty() || member.may_have_more
             }
         };
@@ -111,6 +113,18 @@ impl Part {
     pub fn is_idle(&self) -> bool {
         !self.sources.values().any(|given| given.is_written)
             && self.touched_consumers().next().is_none()
+    }
+
+    /// Whether it is known without reading that no baseline is due. One that wants no pods may still lend its
+    /// template to a Rollout, so it is not left out of a scene with others.
+    pub fn has_only_empty_consumers(&self) -> bool {
+        let starts_empty = |id| {
+            self.workloads
+                .get(id)
+                .is_some_and(|member| member.fate == Fate::StartsEmpty)
+        };
+        let mut touched = self.touched_consumers().peekable();
+        touched.peek().is_some() && touched.all(starts_empty)
     }
 
     /// The uses that read a changed key.
@@ -136,7 +150,7 @@ impl Part {
             Some(Fate::Untouched | Fate::KeepsItsPods) => {
                 workload.involves(name) && !matches!(rule, Rule::Ignored | Rule::Excluded)
             }
-            Some(Fate::LosesItsPods | Fate::NotApplied) => false,
+            Some(Fate::LosesItsPods | Fate::StartsEmpty | Fate::NotApplied) => false,
             None => rule.reloads(),
         }
     }
@@ -189,7 +203,7 @@ impl Part {
         let loses_pods = self
             .workloads
             .get(&workload.id)
-            .is_some_and(|member| member.fate == Fate::LosesItsPods);
+            .is_some_and(|member| matches!(member.fate, Fate::LosesItsPods | Fate::StartsEmpty));
         let mut stale = Vec::new();
         for (name, given) in self
             .sources

@@ -84,7 +84,10 @@ impl<'a> Escort<'a> {
         if karmada::is_served(reach.catalog) {
             return;
         }
-        let parts = applied.parts.iter().filter(|(_, part)| !part.is_idle());
+        let parts = applied
+            .parts
+            .iter()
+            .filter(|(_, part)| !part.is_idle() && !part.has_only_empty_consumers());
         let mut updates = Vec::new();
         let noted = self.assess(reach, parts, |_, workload, status| {
             updates.extend(Update::of(workload, &status));

@@ -65,6 +65,7 @@ pub fn effect(before: Option<&Value>, after: &Value) -> Effect {
     let before = before.unwrap_or(&Value::Null);
     let mut effect = Effect {
         template: pod::template(before) != pod::template(after),
+        starts_empty: before.is_null() && after["spec"]["replicas"] == 0,
         ..Effect::default()
     };
     if after.group().is_empty() && matches!(after.kind(), "ConfigMap" | "Secret") {

@@ -221,6 +221,8 @@ pub struct Effect {
     /// The keys of a ConfigMap or Secret whose value differs.
     pub keys: BTreeSet<String>,
     pub template: bool,
+    /// Whether it is a new workload at 0 replicas.
+    pub starts_empty: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -207,3 +207,18 @@ fn an_edit_of_only_the_schema_reaches_a_crd_that_is_not_downloaded() {
     let schema = &case.live(&crd)["spec"]["versions"][0]["schema"];
     assert_eq!(schema["openAPIV3Schema"]["description"], "new");
 }
+
+#[test]
+fn pods_are_looked_for_unless_the_workload_is_new_and_wants_none() {
+    let case = Case::new();
+    let looks_for_pods = |name: &str, replicas: u32| {
+        let consumer = deployment(name, "envFrom: [{configMapRef: {name: c}}]")
+            .with(json!({"spec": {"replicas": replicas}}));
+        let requests =
+            case.requests_of(|| _ = case.apply(&[&map("c"), &consumer], "--wait=false").ok());
+        requests.iter().any(|request| request.resource == "pods")
+    };
+    assert!(!looks_for_pods("d", 0));
+    assert!(looks_for_pods("d", 1));
+    assert!(looks_for_pods("e", 1));
+}

@@ -147,6 +147,7 @@ fn applied(plan: &Plan, report: &Report) -> Applied {
         .filter(|outcome| outcome.id.cluster.is_home())
     {
         let fate = match outcome.action {
+            _ if outcome.effect.starts_empty => Fate::StartsEmpty,
             _ if outcome.effect.template => Fate::LosesItsPods,
             Some(Action::Pruned) => Fate::LosesItsPods,
             Some(Action::Unchanged) => Fate::Untouched,
