@@ -20,7 +20,7 @@ enum Task {
     Demo,
     /// Keep a throwaway cluster up to play with, until Ctrl-C
     Sandbox,
-    /// Measure a release build; the scenarios take about 45 minutes, and `limits` runs only when named
+    /// Measure a release build; the scenarios take about an hour, and `limits` runs only when named
     Bench {
         scenarios: Vec<bench::Scenario>,
         #[arg(long, default_value_t = 3)]

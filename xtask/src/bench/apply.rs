@@ -16,7 +16,7 @@ use xtask::{
 const APPLY: &str = "apply -f chart/templates --stack bench --wait=false";
 
 /// For each namespace, 20 each of five kinds. Each document comes with its path in the API.
-fn documents(namespaces: usize) -> Vec<(String, String)> {
+fn documents(namespaces: usize, replicas: u32) -> Vec<(String, String)> {
     let mut documents = Vec::new();
     for space in 0..namespaces {
         let text =
@@ -38,7 +38,7 @@ fn documents(namespaces: usize) -> Vec<(String, String)> {
             );
             add("v1", "Service", &service);
             let deployment = format!(
-                "spec:\n  replicas: 0\n  selector: {{matchLabels: {{app: app-{app}}}}}\n  template:\n    metadata: {{labels: {{app: app-{app}}}}}\n    \
+                "spec:\n  replicas: {replicas}\n  selector: {{matchLabels: {{app: app-{app}}}}}\n  template:\n    metadata: {{labels: {{app: app-{app}}}}}\n    \
                  spec:\n      serviceAccountName: app-{app}\n      containers:\n      - name: app\n        image: example.com/app:1\n        \
                  envFrom: [{{configMapRef: {{name: app-{app}}}}}, {{secretRef: {{name: app-{app}}}}}]\n"
             );
@@ -56,7 +56,7 @@ fn bare_loop(site: &Site) -> Result<Sample> {
     for client in &clients {
         client.call("GET", "/version", "", None)?;
     }
-    let (namespaces, others): (Vec<_>, Vec<_>) = documents(10)
+    let (namespaces, others): (Vec<_>, Vec<_>) = documents(10, 0)
         .into_iter()
         .partition(|(_, text)| text.contains("kind: Namespace"));
     let writes = namespaces.len() + others.len();
@@ -88,8 +88,8 @@ fn bare_loop(site: &Site) -> Result<Sample> {
 }
 
 /// The folder is also a Helm chart.
-fn write_stack(site: &Site, namespaces: usize) -> Result<()> {
-    let text: String = documents(namespaces)
+fn write_stack(site: &Site, namespaces: usize, replicas: u32) -> Result<()> {
+    let text: String = documents(namespaces, replicas)
         .into_iter()
         .map(|(_, text)| text)
         .collect();
@@ -116,7 +116,7 @@ impl Bench {
             [&format!("{title}: first"), &format!("{title}: unchanged")],
             || {
                 let site = Site::start(round_trip)?;
-                write_stack(&site, namespaces)?;
+                write_stack(&site, namespaces, 0)?;
                 Ok([site.measure(program, args)?, site.measure(program, args)?])
             },
         )
@@ -131,20 +131,28 @@ impl Bench {
                 title("kstack") + ": unchanged",
                 title("a bare loop"),
             ];
-            let own = self.report(titles.each_ref().map(String::as_str), || {
-                let bare = bare_loop(&Site::start(round_trip)?)?;
-                let site = Site::start(round_trip)?;
-                write_stack(&site, 10)?;
-                Ok([
-                    site.measure(&self.kstack, APPLY)?,
-                    site.measure(&self.kstack, APPLY)?,
-                    bare,
-                ])
-            })?;
+            let own = self
+                .closely()
+                .report(titles.each_ref().map(String::as_str), || {
+                    let bare = bare_loop(&Site::start(round_trip)?)?;
+                    let site = Site::start(round_trip)?;
+                    write_stack(&site, 10, 0)?;
+                    Ok([
+                        site.measure(&self.kstack, APPLY)?,
+                        site.measure(&self.kstack, APPLY)?,
+                        bare,
+                    ])
+                })?;
             println!(
                 "  a first apply takes {:.2} times as long as the bare loop",
                 own[0] / own[2]
             );
+            // Each Deployment then gets a baseline, which the bare loop has no part of.
+            self.report([&(title("kstack") + ": first, at 1 replica")], || {
+                let site = Site::start(round_trip)?;
+                write_stack(&site, 10, 1)?;
+                Ok([site.measure(&self.kstack, APPLY)?])
+            })?;
             let others = [
                 (KUBECTL, "apply --server-side -f chart/templates"),
                 (HELM, "upgrade --install bench ./chart"),

@@ -62,7 +62,11 @@ pub fn run(chosen: &[Scenario], runs: usize) -> Result<()> {
     };
     println!(
         "{:<58} {:>9} {:>9} {:>7} {:>8} {:>8}",
-        format!("median of {runs}"),
+        format!(
+            "median of {}; of {} for close ratios",
+            bench.runs,
+            bench.closely().runs
+        ),
         "seconds",
         "requests",
         "writes",
@@ -234,6 +238,14 @@ impl Bench {
         Self {
             kstack: self.kstack.clone(),
             runs: 1,
+        }
+    }
+
+    /// For a ratio whose margin is smaller than the difference between two runs.
+    fn closely(&self) -> Self {
+        Self {
+            kstack: self.kstack.clone(),
+            runs: 5 * self.runs,
         }
     }
 

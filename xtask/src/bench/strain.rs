@@ -107,24 +107,24 @@ impl Bench {
             std::thread::sleep(Duration::from_secs(8));
             anyhow::Ok([first, site.measure(program, &args)?])
         };
-        let own = self.report(
+        let [own_first, own_again, other_first, other_again] = self.closely().report(
             [
                 "kstack, upstream CRDs, 20 ms: first",
                 "kstack, upstream CRDs, 20 ms: unchanged",
-            ],
-            || twice(&self.kstack, format!("apply --stack bench {input}")),
-        )?;
-        let other = self.report(
-            [
                 "kubectl, upstream CRDs, 20 ms: first",
                 "kubectl, upstream CRDs, 20 ms: unchanged",
             ],
-            || twice(&kubectl, format!("apply --server-side {input}")),
+            // In turns, so that a slow spell of the machine hits both.
+            || {
+                let own = twice(&self.kstack, format!("apply --stack bench {input}"))?;
+                let other = twice(&kubectl, format!("apply --server-side {input}"))?;
+                Ok([own[0], own[1], other[0], other[1]])
+            },
         )?;
         println!(
             "  kstack is {:.1} and {:.1} times as fast",
-            other[0] / own[0],
-            other[1] / own[1]
+            other_first / own_first,
+            other_again / own_again
         );
         Ok(())
     }
