@@ -31,6 +31,8 @@ pub struct Input {
     weight: Weight,
     /// Whether it has passed a limit, after which nothing more is read.
     is_closed: bool,
+    /// How many of the last manifests [`Self::register_secrets`] has yet to see. Zero once the reading has ended.
+    unregistered: usize,
 }
 
 /// Reads a whole file as text. A byte order mark selects UTF-16, as it does for kubectl.
@@ -99,6 +101,7 @@ impl Reader {
 
     pub fn finish(mut self) -> Input {
         self.parse_waiting();
+        self.input.register_secrets();
         self.input
     }
 
@@ -112,6 +115,16 @@ impl Reader {
 impl Input {
     pub fn add_text(&mut self, file: &str, text: &str) {
         self.add_files(&[File::new(file, text.into())]);
+        self.register_secrets();
+    }
+
+    /// It costs far more than parsing, and an input that is refused for its size needs none of it. So it is put off
+    /// until the end, or until a message could quote a value.
+    fn register_secrets(&mut self) {
+        let count = std::mem::take(&mut self.unregistered);
+        for manifest in self.manifests.iter().rev().take(count) {
+            sensitive::register_secret(&manifest.body);
+        }
     }
 
     fn add_files(&mut self, files: &[File]) {
@@ -170,6 +183,7 @@ impl Input {
                 }
                 Ok(body) => self.add_object(origin(blank_lines + 1), body),
                 Err(SyntaxError { line, message }) => {
+                    self.register_secrets();
                     // It comes with text copied from a web page, and looks like any other space.
                     let hint = if text.contains('\u{a0}') {
                         " (the document has a no-break space)"
@@ -233,16 +247,18 @@ impl Input {
     }
 
     fn add_object(&mut self, origin: Origin, body: Value) {
-        sensitive::register_secret(&body);
         self.weight += Weight::of_object(&body);
         let local = &body["metadata"]["annotations"]["config.kubernetes.io/local-config"];
         if !local.is_null() && local != "false" && local != false {
+            sensitive::register_secret(&body);
             return self.local.push(Manifest { origin, body });
         }
         let problems = shape_problems(&body, &origin.file);
         if problems.is_empty() {
             self.manifests.push(Manifest { origin, body });
+            self.unregistered += 1;
         } else {
+            sensitive::register_secret(&body);
             self.faults.extend(
                 problems
                     .into_iter()
@@ -402,6 +418,45 @@ mod tests {
             })
             .collect();
         assert_eq!(places, ["1", "2", "4: it is gone", "5"]);
+    }
+
+    fn secret(metadata: &str, value: &str) -> String {
+        format!(
+            "---\napiVersion: v1\nkind: Secret\nmetadata: {{{metadata}}}\nstringData: {{k: {value}}}\n"
+        )
+    }
+
+    #[test]
+    fn every_secret_that_was_read_is_masked() {
+        let local = "name: b, annotations: {config.kubernetes.io/local-config: 'true'}";
+        let mut reader = Reader::default();
+        reader.add("1", Ok(secret("name: a", "read-whole")));
+        reader.add("2", Ok(secret(local, "read-aside")));
+        reader.add("3", Ok(secret("", "read-nameless")));
+        reader.finish();
+        read(&secret("name: a", "read-as-text"));
+        for value in ["read-whole", "read-aside", "read-nameless", "read-as-text"] {
+            assert_eq!(sensitive::redact(value), sensitive::MASK);
+        }
+    }
+
+    #[test]
+    fn a_syntax_fault_does_not_repeat_an_earlier_secret() {
+        // The parser's own words stand in for a quotation.
+        let text = secret("name: a", "handle wasn't") + "---\na: !unknown!tag b\n";
+        assert_eq!(
+            read(&text).faults[0].message,
+            "bad syntax: the *** declared"
+        );
+    }
+
+    #[test]
+    fn no_time_is_spent_on_the_secrets_of_an_input_that_is_too_large() {
+        let mut reader = Reader::default();
+        reader.add("1", Ok(secret("name: a", "never-needed")));
+        reader.add("2", Ok("---\n".repeat(MOST_DOCUMENTS + 1)));
+        assert!(reader.finish().manifests.is_empty());
+        assert_eq!(sensitive::redact("never-needed"), "never-needed");
     }
 
     #[test]
