@@ -4,7 +4,8 @@ use crate::sandbox::Api;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-/// The same kinds as upstream's CRDs. Their schemas say only which lists are merged by key.
+/// The same kinds as upstream's CRDs. Their schemas say only which lists are merged by key, and that `replicas` is a
+/// number.
 pub fn install_small_crds(api: &Api, version: &str) -> Result<()> {
     let open = |properties: Value| json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": properties});
     let keyed = |keys: &[&str]| {
@@ -19,7 +20,9 @@ pub fn install_small_crds(api: &Api, version: &str) -> Result<()> {
     let machine = open(
         json!({"spec": open(json!({"readinessGates": keyed(&["conditionType"]), "taints": keyed(&["key", "effect"])}))}),
     );
-    let maker = open(json!({"spec": open(json!({"template": machine}))}));
+    let number = json!({"type": "integer"});
+    let maker = open(json!({"spec": open(json!({"replicas": number, "template": machine}))}));
+    let control_plane = open(json!({"spec": open(json!({"replicas": number}))}));
     let any = open(json!({}));
     for (prefix, kind, schema) in [
         ("", "Cluster", &any),
@@ -27,8 +30,8 @@ pub fn install_small_crds(api: &Api, version: &str) -> Result<()> {
         ("", "Machine", &machine),
         ("", "MachineSet", &maker),
         ("", "MachineDeployment", &maker),
-        ("controlplane.", "RKE2ControlPlane", &any),
-        ("controlplane.", "KubeadmControlPlane", &any),
+        ("controlplane.", "RKE2ControlPlane", &control_plane),
+        ("controlplane.", "KubeadmControlPlane", &control_plane),
         ("controlplane.", "KubeadmControlPlaneTemplate", &any),
         ("infrastructure.", "DevMachine", &any),
         ("infrastructure.", "DevMachineTemplate", &any),

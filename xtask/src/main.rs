@@ -5,9 +5,14 @@ mod demo;
 mod fuzz;
 mod record;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
+use std::{
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
 use xtask::{
+    conformance,
     process::{build_plugin, cargo, run},
     programs::{ACTIONLINT, API_SERVER, CONTROLLER_MANAGER, ETCD, HELM, KREW, KUBECTL},
     sandbox::Sandbox,
@@ -41,7 +46,20 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         args: Vec<String>,
     },
+    /// Run only the tests that read upstream test data
+    Conformance {
+        /// The folder that holds the data
+        folder: PathBuf,
+    },
 }
+
+/// The modules that use upstream's CRDs where they can, and small ones of our own otherwise.
+const ON_UPSTREAM_CRDS: [&str; 4] = [
+    "machines::",
+    "machines_preview::",
+    "machines_topology::",
+    "through_karmada::",
+];
 
 fn main() -> Result<()> {
     match Task::parse() {
@@ -51,7 +69,8 @@ fn main() -> Result<()> {
         Task::Bench { scenarios, runs } => bench::run(&scenarios, runs),
         Task::Dist(dist) => dist.run(),
         Task::Sandbox => sandbox(),
-        Task::Test { args } => test(&args),
+        Task::Test { args } => run(test_command()?.args(args)),
+        Task::Conformance { folder } => conformance_tests(&folder),
     }
 }
 
@@ -76,7 +95,25 @@ fn sandbox() -> Result<()> {
     }
 }
 
-fn test(args: &[String]) -> Result<()> {
+fn conformance_tests(folder: &Path) -> Result<()> {
+    let listing = test_command()?
+        .env_remove(conformance::VARIABLE)
+        .args(["--list", "--ignored"])
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(listing.status.success(), "cannot list the tests");
+    let listing = String::from_utf8(listing.stdout)?;
+    let ignored = listing
+        .lines()
+        .filter_map(|line| line.strip_suffix(": test"));
+    run(test_command()?
+        .env(conformance::VARIABLE, folder.canonicalize()?)
+        .args(ignored)
+        .args(ON_UPSTREAM_CRDS))
+}
+
+/// Installs what the tests need. The command takes the test runner's arguments.
+fn test_command() -> Result<Command> {
     // Up front, so that no test spends its patience on a download.
     for program in [
         ETCD,
@@ -89,9 +126,7 @@ fn test(args: &[String]) -> Result<()> {
     ] {
         program.path()?;
     }
-    let mounting = std::process::Command::new("unshare")
-        .args(["-rm", "true"])
-        .output();
+    let mounting = Command::new("unshare").args(["-rm", "true"]).output();
     if !mounting.is_ok_and(|output| output.status.success()) {
         eprintln!(
             "warning: `unshare -rm` fails here, so the tests of running in a pod and of NO_PROXY check nothing"
@@ -102,7 +137,6 @@ fn test(args: &[String]) -> Result<()> {
     if std::env::var_os("RUST_TEST_THREADS").is_none() {
         command.env("RUST_TEST_THREADS", "4");
     }
-    run(command
-        .args(["test", "--locked", "--workspace", "--no-fail-fast", "--"])
-        .args(args))
+    command.args(["test", "--locked", "--workspace", "--no-fail-fast", "--"]);
+    Ok(command)
 }
