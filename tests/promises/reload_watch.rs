@@ -331,3 +331,33 @@ fn a_cron_job_whose_run_exists_is_not_started_again() {
     set(&case, "c", "new");
     run.await_output("nightly (%ns) is already up to date");
 }
+
+#[test]
+fn a_pod_that_was_starting_at_a_change_and_is_reported_late_is_restarted() {
+    let case = Case::new();
+    case.apply(&[&map("c"), &opted("d", "c")], "").ok();
+    let unstarted = json!({"containers": [{"name": "main", "image": "missing", "envFrom": [{"configMapRef": {"name": "c"}}]}]});
+    case.edit(
+        &opted("d", "c"),
+        json!({"spec": {"template": {"spec": unstarted}}}),
+    );
+    let waiting = || {
+        let mut pods = case.pods("d").into_iter();
+        pods.find(|pod| {
+            pod["status"]["phase"] == "Pending" && pod["status"]["startTime"].is_string()
+        })
+    };
+    eventually("the new pod waits for its image", || waiting().is_some());
+    let mut run = watch(&case, "--debounce 100ms --clock-tolerance 1m");
+    set(&case, "c", "new");
+    let started = jiff::Timestamp::now().strftime("%FT%TZ").to_string();
+    run.await_output("is already up to date");
+    let container = json!({
+        "name": "main", "image": "missing", "imageID": "", "ready": false, "restartCount": 0,
+        "state": {"waiting": null, "running": {"startedAt": started}},
+    });
+    let status = json!({"phase": "Running", "containerStatuses": [container]});
+    let name = waiting().unwrap()["metadata"]["name"].take();
+    case.set_status(&workload("Pod", name.as_str().unwrap(), "", ""), status);
+    run.await_output("restarted for configmap/c");
+}

@@ -69,6 +69,8 @@ pub struct Dossier {
     /// It knows more than the stored one, having seen each change as it happened.
     pub baseline: Baseline,
     pub changes: Changes,
+    /// The changes that called for no restart. A kubelet may yet report a container that was starting at the time.
+    passed: Changes,
     pub gathered: Gathered,
     /// The first change since the last decision.
     unsettled_since: Option<Instant>,
@@ -162,11 +164,17 @@ impl Dossier {
                 .net_change(name, digest)
                 .is_some_and(|change| self.counts(name, change, settings));
             let is_unanswered = has_changed && !self.has_new_template(workload, source, settings);
+            let unanswered = self.changes.get(name).filter(|_| is_unanswered);
             let is_due = if is_batch(&workload.id) {
                 is_unanswered
             } else if status.has_present_pods {
+                let passed = self.passed.get(name);
+                let passed = passed.filter(|_| !is_marked_for(workload, source));
+                let is_in_doubt = |change| {
+                    !name.is_class() && was_a_pod_starting(workload, change, scene, settings)
+                };
                 self.have_pods_missed(source, has_changed, settings)
-                    || (is_unanswered && self.was_a_pod_starting(workload, name, scene, settings))
+                    || unanswered.into_iter().chain(passed).any(is_in_doubt)
             } else {
                 is_unanswered && !status.awaits_new_pods
             };
@@ -174,6 +182,9 @@ impl Dossier {
                 causes.push(name.clone());
             } else if has_changed {
                 changed.push(name.clone());
+                if let Some(change) = unanswered {
+                    self.passed.insert(name.clone(), change.clone());
+                }
                 // Another watcher's restart counts as ours would.
                 if is_marked_for(workload, source) {
                     self.answered.insert(name.clone());
@@ -261,32 +272,6 @@ impl Dossier {
             && times.is_some_and(|(edited, change)| edited + settings.quiet >= change.at)
     }
 
-    /// A kubelet reads a source a moment before the container's start, so such a pod may have either version.
-    fn was_a_pod_starting(
-        &self,
-        workload: &Workload,
-        name: &SourceName,
-        scene: &Scene,
-        settings: &Settings,
-    ) -> bool {
-        let Some(change) = self
-            .changes
-            .get(name)
-            .filter(|change| change.before.is_some() && !name.is_class())
-        else {
-            return false;
-        };
-        let pods = scene.pods_of(&workload.id);
-        let present = pods
-            .iter()
-            .filter(|pod| !workload.has_superseded(pod, scene.set_of(pod)));
-        present.flat_map(|pod| &pod.containers).any(|container| {
-            let start = &container.start;
-            let distance = start.at.duration_since(change.written).unsigned_abs();
-            start.pod_created <= change.written && distance <= settings.tolerance
-        })
-    }
-
     pub fn note_restart(&mut self, causes: &[SourceName]) {
         self.answered.extend(
             causes
@@ -294,6 +279,7 @@ impl Dossier {
                 .filter(|name| !self.changes.contains_key(name))
                 .cloned(),
         );
+        self.passed.clear();
         self.forget_failures();
     }
 
@@ -333,6 +319,27 @@ impl Dossier {
     pub fn is_new_complaint(&mut self, text: &str) -> bool {
         std::mem::replace(&mut self.last_complaint, text.into()) != text
     }
+}
+
+/// A kubelet reads a source a moment before the container's start, so such a pod may have either version.
+fn was_a_pod_starting(
+    workload: &Workload,
+    change: &Pending,
+    scene: &Scene,
+    settings: &Settings,
+) -> bool {
+    if change.before.is_none() {
+        return false;
+    }
+    let pods = scene.pods_of(&workload.id);
+    let present = pods
+        .iter()
+        .filter(|pod| !workload.has_superseded(pod, scene.set_of(pod)));
+    present.flat_map(|pod| &pod.containers).any(|container| {
+        let start = &container.start;
+        let distance = start.at.duration_since(change.written).unsigned_abs();
+        start.pod_created <= change.written && distance <= settings.tolerance
+    })
 }
 
 /// Whether it has been restarted for the source as that is now.

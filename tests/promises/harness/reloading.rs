@@ -36,6 +36,8 @@ pub fn deploy_with_canary(case: &Case, documents: &[&str]) {
 pub fn drain(case: &Case, run: &mut Running) {
     let restarts = |run: &mut Running| run.so_far().stdout.matches("/canary").count();
     let before = restarts(run);
+    // A pod that starts after the change has the new data, and needs no restart.
+    await_rollout(case, "canary");
     set(case, "canary", &format!("change-{}", fastrand::u64(..)));
     eventually("the canary is restarted", || restarts(run) > before);
 }
