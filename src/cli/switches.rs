@@ -79,7 +79,10 @@ impl<'a> Line<'a> {
         let (name, value) = text
             .split_once('=')
             .map_or((text, None), |(name, value)| (name, Some(value)));
-        let flag = self.find(|flag| flag.get_long() == Some(name));
+        let flag = self.find(|flag| {
+            let aliases = flag.get_all_aliases().unwrap_or_default();
+            flag.get_long() == Some(name) || aliases.contains(&name)
+        });
         if flag.is_some_and(|flag| self.set(flag, value)) {
             return Follows::Anything;
         }
@@ -157,6 +160,8 @@ mod tests {
             ("-n apply status --wait=false", "-n apply status"),
             ("diff machines --wait=true", "diff machines --wait"),
             ("apply --prune --prune=false", "apply"),
+            ("apply --rollback-on-failure --atomic=false", "apply"),
+            ("apply --atomic=true", "apply --rollback-on-failure"),
             ("apply --prune=0 --prune --prune", "apply --prune"),
             ("apply -Rf - --recursive=false", "apply -f -"),
             ("delete --yes -y=false -ojson", "delete -ojson"),

@@ -109,8 +109,8 @@ impl Directives {
 
 fn replacement(text: &str) -> Result<Replacement, String> {
     match text.trim() {
-        "true" | "enabled" => Ok(Replacement::Allowed),
-        "false" | "disabled" => Ok(Replacement::Forbidden),
+        "true" => Ok(Replacement::Allowed),
+        "false" => Ok(Replacement::Forbidden),
         other => Err(format!("{other:?} is neither \"true\" nor \"false\"")),
     }
 }

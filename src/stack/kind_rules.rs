@@ -17,21 +17,14 @@ struct Entry {
     group: Option<String>,
     #[serde(rename = "apiVersion")]
     api_version: Option<String>,
-    #[serde(alias = "readyWhen")]
     ready_when: Option<String>,
-    #[serde(alias = "failedWhen")]
     failed_when: Option<String>,
 }
 
 impl KindRules {
     /// Adds the rules of one file. A later rule for a kind replaces an earlier one.
     pub fn add(&mut self, text: &str) -> Result<(), String> {
-        let mut document = yaml::parse_annotation(text)?;
-        let list = document
-            .get_mut("rules")
-            .map(Value::take)
-            .unwrap_or(document);
-        let Value::Array(entries) = list else {
+        let Value::Array(entries) = yaml::parse_annotation(text)? else {
             return Err(
                 "it must be a list of rules, each with a kind and ready-when or failed-when".into(),
             );

@@ -14,7 +14,7 @@ use std::time::Duration;
 #[derive(clap::Args)]
 pub struct ToleranceFlag {
     /// How far a node's clock may be from the API server's
-    #[arg(long, alias = "tolerance", default_value = "2s", value_name = "DURATION", value_parser = duration::parse_flag)]
+    #[arg(long, default_value = "2s", value_name = "DURATION", value_parser = duration::parse_flag)]
     pub clock_tolerance: Duration,
 }
 
