@@ -16,7 +16,7 @@ pub struct ReadinessFlags {
     /// Fail on a crash loop, a bad image or a missing reference that lasts for --failure-grace
     #[arg(long)]
     fail_fast: bool,
-    /// A file of ready-when and failed-when tests for whole kinds; repeatable
+    /// A file of ready-when, failed-when and wait rules for whole kinds; repeatable
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     rules: Vec<String>,
 }

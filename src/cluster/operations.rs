@@ -3,7 +3,7 @@
 use super::{
     Cluster, Error, Query, Resource,
     client::{Call, Received, decode},
-    resource::escape,
+    resource::{escape, version_url},
 };
 use crate::manifest::{Json, ObjectId, ownership::MANAGER, text::to_json};
 use http::Method;
@@ -14,6 +14,7 @@ use std::time::Duration;
 const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const PAGE_TIME: Duration = Duration::from_secs(8);
+const SAMPLE: usize = 100;
 const MERGE_PATCH: &str = "application/merge-patch+json";
 
 pub enum Patch<'a> {
@@ -112,6 +113,32 @@ impl Cluster {
 
     pub async fn list(&self, query: &Query) -> Result<Vec<Value>, Error> {
         self.list_as(query, Some).await
+    }
+
+    /// The first few objects of a list.
+    pub async fn sample(&self, query: &Query) -> Result<Vec<Value>, Error> {
+        let (mut found, mut limit) = (Vec::new(), SAMPLE);
+        self.page(query, &mut limit, "", |object| found.push(object))
+            .await?;
+        Ok(found)
+    }
+
+    /// A kind's schema from the server's OpenAPI document, which every user may read.
+    pub async fn published_schema(&self, resource: &Resource) -> Option<Value> {
+        let url = format!(
+            "/openapi/v3{}",
+            version_url(&resource.group, &resource.version)
+        );
+        let document: Value = self.fetch(Call::get(url)).await.ok()?;
+        let kind =
+            json!({"group": resource.group, "version": resource.version, "kind": resource.kind});
+        let mut schemas = document["components"]["schemas"].entries();
+        let (_, schema) = schemas.find(|(_, schema)| {
+            schema["x-kubernetes-group-version-kind"]
+                .items()
+                .contains(&kind)
+        })?;
+        Some(schema.clone())
     }
 
     /// Lists, keeping only what `keep` makes of each object, so that a large list never stands in memory whole.

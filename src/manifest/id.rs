@@ -164,7 +164,7 @@ pub fn split_api_version(api_version: &str) -> (&str, &str) {
 
 /// Whether the group is one of Kubernetes' own, whose objects the server stores as Go types.
 pub fn is_builtin(group: &str) -> bool {
-    const NAMED: [&str; 13] = [
+    const NAMED: [&str; 16] = [
         "admissionregistration",
         "apiextensions",
         "apiregistration",
@@ -173,11 +173,14 @@ pub fn is_builtin(group: &str) -> bool {
         "discovery",
         "events",
         "flowcontrol.apiserver",
+        "internal.apiserver",
         "networking",
         "node",
         "rbac.authorization",
+        "resource",
         "scheduling",
         "storage",
+        "storagemigration",
     ];
     !group.contains('.')
         || group

@@ -3,7 +3,7 @@
 use super::{
     kstatus::{self, Status},
     pods,
-    verdict::{Doubt, Readiness, UNSEEN},
+    verdict::{Doubt, NO_ADDRESS, Readiness, UNSEEN},
 };
 use crate::manifest::{Json, Object, text::count};
 use jiff::Timestamp;
@@ -26,7 +26,7 @@ pub fn judge(object: &Value, now: Timestamp) -> Readiness {
             if spec["type"] == "LoadBalancer"
                 && status["loadBalancer"]["ingress"].items().is_empty() =>
         {
-            Readiness::InDoubt(Doubt::NoAddress)
+            Readiness::Waiting(NO_ADDRESS.into())
         }
         (Status::Current, ..) => Readiness::Ready,
         (Status::Failed, "", "Pod") => Readiness::Failed(pods::trouble(object).unwrap_or(message)),

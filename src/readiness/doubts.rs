@@ -1,40 +1,72 @@
-//! Settling what an object alone does not say, by asking the cluster about its CRD or its StorageClass.
+//! Settling what an object alone does not say, by asking the cluster about its kind or its StorageClass.
 
-use super::verdict::{Doubt, Readiness};
+use super::verdict::{Doubt, NO_STATUS, Readiness, has_no_status};
 use crate::{
-    cluster::{Cluster, Resource},
-    manifest::{Json, Object, ObjectId},
+    cluster::{Cluster, Query, Resource, Wanted},
+    manifest::{Json, Object, ObjectId, is_builtin},
 };
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
-use std::{cell::RefCell, collections::HashMap, rc::Rc};
+use std::{
+    cell::RefCell,
+    collections::{HashMap, HashSet},
+    rc::Rc,
+    sync::Arc,
+};
 use tokio::sync::OnceCell;
 
-/// Each CRD and class is read once, however many objects ask.
+/// An object that has had no status for this long shows that its kind gets none.
+const OLD_ENOUGH: SignedDuration = SignedDuration::from_mins(1);
+
+/// Each kind and class is asked about once, however many objects are in doubt.
 pub struct Inquiries {
     cluster: Cluster,
-    answers: RefCell<HashMap<ObjectId, Rc<OnceCell<bool>>>>,
+    /// The custom resources of the input, which are no evidence of what their kind usually gets.
+    own: HashSet<ObjectId>,
+    expectations: Answers<StatusExpectation>,
+    classes: Answers<bool>,
+}
+
+/// Whether the objects of a kind get a status.
+#[derive(Clone, Copy)]
+enum StatusExpectation {
+    /// They are plain data.
+    None,
+    Due,
+    /// The schema declares one, and no other object has one. The oldest of those was made at this time.
+    UnmetSince(Timestamp),
+    /// It may have one, but there is no schema to tell.
+    Unknown,
+}
+
+struct Answers<T>(RefCell<HashMap<ObjectId, Rc<OnceCell<T>>>>);
+
+impl<T: Copy> Answers<T> {
+    async fn once(&self, id: &ObjectId, ask: impl Future<Output = T>) -> T {
+        let answer = self.0.borrow_mut().entry(id.clone()).or_default().clone();
+        *answer.get_or_init(|| ask).await
+    }
 }
 
 impl Inquiries {
-    pub fn new(cluster: &Cluster) -> Self {
+    pub fn new(cluster: &Cluster, input: &[Wanted]) -> Self {
+        let custom = input.iter().filter(|(_, id)| !is_builtin(&id.group));
         Self {
             cluster: cluster.quiet(),
-            answers: RefCell::default(),
+            own: custom.map(|(_, id)| id.local()).collect(),
+            expectations: Answers(RefCell::default()),
+            classes: Answers(RefCell::default()),
         }
     }
 
     pub async fn settle(&self, doubt: Doubt, resource: &Resource, object: &Value) -> Readiness {
         let unchecked = |why: &str| Readiness::Unchecked(why.into());
         match doubt {
-            Doubt::NoStatus if self.expects_a_status(resource).await => {
-                unchecked("no controller has given it a status")
-            }
-            Doubt::NoStatus => Readiness::Ready,
+            Doubt::NoStatus => self.without_status(resource, object).await,
             Doubt::OldStatus => {
                 unchecked("its status has not changed since this write, and names no generation")
             }
             Doubt::Propagation => unchecked("its members were not looked at"),
-            Doubt::NoAddress => unchecked("it has no load balancer address"),
             Doubt::Unbound if self.awaits_a_consumer(object).await => {
                 Readiness::Noted("it is bound only once a pod uses it".into())
             }
@@ -42,16 +74,56 @@ impl Inquiries {
         }
     }
 
-    async fn expects_a_status(&self, resource: &Resource) -> bool {
+    async fn without_status(&self, resource: &Resource, object: &Value) -> Readiness {
+        let asking = Box::pin(self.expectation(resource, object.namespace()));
         let id = resource.definition_id();
-        self.once(&id, async {
-            match self.cluster.get(&Resource::definitions(), &id).await {
-                Ok(Some(crd)) => declares_progress(&crd, &resource.version),
-                // Without the CRD, a status subresource is the only sign.
-                Ok(None) | Err(_) => resource.has_status,
+        match self.expectations.once(&id, asking).await {
+            StatusExpectation::None => Readiness::Ready,
+            StatusExpectation::UnmetSince(time)
+                if self.cluster.now().duration_since(time) >= OLD_ENOUGH =>
+            {
+                Readiness::Unchecked(format!("{NO_STATUS}, nor the older objects of its kind"))
             }
-        })
-        .await
+            StatusExpectation::Due | StatusExpectation::UnmetSince(_) => {
+                Readiness::Waiting(NO_STATUS.into())
+            }
+            StatusExpectation::Unknown => Readiness::Unchecked(NO_STATUS.into()),
+        }
+    }
+
+    async fn expectation(&self, resource: &Resource, namespace: &str) -> StatusExpectation {
+        match self.schema(resource).await {
+            Some(schema) if declares_progress(&schema) => {}
+            None if resource.has_status => return StatusExpectation::Unknown,
+            Some(_) | None => return StatusExpectation::None,
+        }
+        let resource = Arc::new(resource.clone());
+        let mut sample = self.cluster.sample(&Query::new(&resource, "")).await;
+        if sample.is_err() && resource.namespaced {
+            sample = self.cluster.sample(&Query::new(&resource, namespace)).await;
+        }
+        let sample = sample.unwrap_or_default();
+        let others = sample
+            .iter()
+            .filter(|other| !self.own.contains(&other.id()));
+        match others.filter_map(Object::created).min() {
+            Some(oldest) if sample.iter().all(has_no_status) => {
+                StatusExpectation::UnmetSince(oldest)
+            }
+            _ => StatusExpectation::Due,
+        }
+    }
+
+    /// `None` for a kind that no CRD defines.
+    async fn schema(&self, resource: &Resource) -> Option<Value> {
+        let id = resource.definition_id();
+        let Ok(crd) = self.cluster.get(&Resource::definitions(), &id).await else {
+            return self.cluster.published_schema(resource).await;
+        };
+        let crd = crd?;
+        let mut versions = crd["spec"]["versions"].items().iter();
+        let version = versions.find(|version| version["name"] == resource.version.as_str())?;
+        Some(version["schema"]["openAPIV3Schema"].clone())
     }
 
     async fn awaits_a_consumer(&self, claim: &Value) -> bool {
@@ -63,7 +135,7 @@ impl Inquiries {
             return false;
         }
         let id = ObjectId::new("storage.k8s.io", "StorageClass", "", class);
-        let class = self.once(&id, async {
+        let class = self.classes.once(&id, async {
             let class = self
                 .cluster
                 .get(&Resource::builtin(&id.group, &id.kind), &id)
@@ -74,32 +146,12 @@ impl Inquiries {
         });
         class.await
     }
-
-    async fn once(&self, id: &ObjectId, ask: impl Future<Output = bool>) -> bool {
-        let answer = self
-            .answers
-            .borrow_mut()
-            .entry(id.clone())
-            .or_default()
-            .clone();
-        *answer.get_or_init(|| ask).await
-    }
 }
 
-/// Whether the CRD's schema has a place for a controller to say how far it has come.
-fn declares_progress(crd: &Value, version: &str) -> bool {
-    let mut versions = crd["spec"]["versions"]
-        .items()
+/// Whether the schema has a place for a controller to say how far it has come.
+fn declares_progress(schema: &Value) -> bool {
+    let fields = schema.at(&["properties", "status", "properties"]);
+    ["conditions", "observedGeneration", "phase"]
         .iter()
-        .filter(|served| served["name"] == version);
-    versions.any(|served| {
-        let fields = served.at(&[
-            "schema",
-            "openAPIV3Schema",
-            "properties",
-            "status",
-            "properties",
-        ]);
-        fields["conditions"].is_object() || fields["observedGeneration"].is_object()
-    })
+        .any(|name| fields[name].is_object())
 }

@@ -3,7 +3,7 @@
 use super::{
     builtin,
     conditions::{Conditions, is_true},
-    connector, conventions, known,
+    connector, conventions, known, table,
     verdict::{Doubt, Readiness, UNSEEN, deletion_progress, describe, has_no_status},
 };
 use crate::manifest::{Json, Object, is_builtin};
@@ -56,6 +56,7 @@ fn custom(object: &Value) -> Readiness {
     }
     match known::judge(object) {
         Some(verdict) => verdict,
+        None if has_no_status(object) && table::needs_no_status(&object.id()) => Readiness::Ready,
         None if has_no_status(object) => Readiness::InDoubt(Doubt::NoStatus),
         None => match conventions::objection(object) {
             Some(objection) => objection,
@@ -105,6 +106,20 @@ mod tests {
             .map(|(kind, status)| format!("{{type: {kind}, status: '{status}'}}"))
             .collect();
         format!("status: {{conditions: [{}]}}", each.join(", "))
+    }
+
+    #[test]
+    fn what_never_gets_a_status_is_ready_without_one() {
+        for (api_version, kind) in [
+            ("networking.istio.io/v1", "VirtualService"),
+            ("security.istio.io/v1", "AuthorizationPolicy"),
+            ("monitoring.coreos.com/v1", "ServiceMonitor"),
+            ("resource.k8s.io/v1", "ResourceClaim"),
+        ] {
+            assert_eq!(verdict(api_version, kind, "spec: {}"), "Ready", "{kind}");
+        }
+        let prometheus = verdict("monitoring.coreos.com/v1", "Prometheus", "spec: {}");
+        assert!(prometheus.starts_with("Waiting"));
     }
 
     #[test]
@@ -284,7 +299,7 @@ mod tests {
                 "v1",
                 "Service",
                 "spec: {type: LoadBalancer, clusterIP: 10.0.0.1}".into(),
-                "InDoubt(NoAddress)",
+                "Waiting",
             ),
         ];
         for (api_version, kind, rest, expected) in cases {

@@ -4,12 +4,10 @@ use super::{
     conditions::{Conditions, is_true},
     conventions,
     table::{Check, MANAGED_RESOURCE, RULES, Rule},
-    verdict::{Readiness, UNSEEN, describe, has_no_status},
+    verdict::{Readiness, UNREPORTED, UNSEEN, describe, has_no_status},
 };
 use crate::manifest::{Json, Object, ObjectId, sensitive::redact};
 use serde_json::Value;
-
-const UNREPORTED: &str = "its controller has not reported on it yet";
 
 /// `None` for a kind that the table does not have.
 pub fn judge(object: &Value) -> Option<Readiness> {

@@ -1,5 +1,7 @@
 //! What ready means for the kinds that most clusters run, by each project's own API documentation.
 
+use crate::manifest::ObjectId;
+
 /// Something that can be true of an object.
 pub enum Check {
     /// This condition is true.
@@ -372,3 +374,22 @@ pub const MANAGED_RESOURCE: Rule = Rule {
     idle: &[(Because("Synced", &["ReconcilePaused"]), PAUSED)],
     ..rule("", &[], &[Holds("Synced"), Holds("Ready")])
 };
+
+/// Whether the kind's CRD declares a status that an object in good order may never get, or not for a long time.
+pub fn needs_no_status(id: &ObjectId) -> bool {
+    let (group, kind) = (id.group.as_str(), id.kind.as_str());
+    match group {
+        "extensions.istio.io"
+        | "networking.istio.io"
+        | "security.istio.io"
+        | "telemetry.istio.io" => true,
+        // The kinds that run something have a row above.
+        "monitoring.coreos.com" | "notification.toolkit.fluxcd.io" => true,
+        "cilium.io" => kind.ends_with("NetworkPolicy"),
+        "autoscaling.k8s.io" => kind == "VerticalPodAutoscaler",
+        ARGO => kind == "CronWorkflow",
+        _ if group.ends_with(".cluster.x-k8s.io") => kind.ends_with("Template"),
+        // Crossplane's providers only count their users.
+        _ => kind.ends_with("ProviderConfig"),
+    }
+}

@@ -28,7 +28,6 @@ pub enum Doubt {
     NoStatus,
     /// A status from before the write, which does not say what it is about.
     OldStatus,
-    NoAddress,
     /// A claim that may be waiting for its first consumer.
     Unbound,
     /// A template in Karmada, of which only its binding tells.
@@ -67,9 +66,7 @@ impl Readiness {
             Self::Ready
                 | Self::Noted(_)
                 | Self::Unchecked(_)
-                | Self::InDoubt(
-                    Doubt::NoStatus | Doubt::OldStatus | Doubt::NoAddress | Doubt::Propagation
-                )
+                | Self::InDoubt(Doubt::NoStatus | Doubt::OldStatus | Doubt::Propagation)
         )
     }
 
@@ -150,6 +147,16 @@ pub fn has_no_status(object: &Value) -> bool {
 }
 
 pub const UNSEEN: &str = "its controller has not seen this change yet";
+pub const NO_STATUS: &str = "no controller has given it a status";
+pub const NO_ADDRESS: &str = "it has no load balancer address";
+pub const UNREPORTED: &str = "its controller has not reported on it yet";
+
+/// For a wait on something that this cluster may never provide, how to do without it.
+pub fn exemption_hint(reason: &str) -> Option<&'static str> {
+    [NO_STATUS, NO_ADDRESS, UNREPORTED].contains(&reason).then_some(
+        "to go on without, annotate it with kstack.dev/wait: \"false\", or give its kind wait: false in --rules",
+    )
+}
 
 /// Why an object is not ready.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -8,7 +8,9 @@ use super::{
     judge::judge,
     karmada::{Federation, Member, Trail, policy},
     pods,
-    verdict::{Assurance, Cause, Doubt, Patience, Readiness, deletion_progress},
+    verdict::{
+        Assurance, Cause, Doubt, NO_STATUS, Patience, Readiness, deletion_progress, exemption_hint,
+    },
 };
 use crate::{
     cluster::{Catalog, Cluster, Resource, Sighting, Stop, Stopped, Wanted, Watches},
@@ -27,7 +29,7 @@ const TICK: Duration = Duration::from_secs(1);
 /// When a thousand objects are stuck, this many get Events and logs, and this many a look at their pods.
 const MOST_IN_FULL: usize = 12;
 const MOST_IN_BRIEF: usize = 100;
-/// How long a controller gets to say anything at all, before its object counts as unchecked.
+/// How long an object that need not get a new status is given for one, before it counts as unchecked.
 const FIRST_WORD: Duration = Duration::from_secs(5);
 
 /// The state that ended a wait.
@@ -100,13 +102,14 @@ impl Waiter {
         patience: Patience,
     ) -> Self {
         let federation = Federation::new(cluster, catalog, &expected);
+        let inquiries = Inquiries::new(cluster, &expected);
         let watches = Watches::new(cluster, expected);
         Self {
             cluster: cluster.clone(),
             watches,
             stop: stop.clone(),
             patience,
-            inquiries: Inquiries::new(cluster),
+            inquiries,
             federation,
             inquests: Semaphore::new(2),
             explained: Cell::new(0),
@@ -187,7 +190,7 @@ impl Waiter {
             // Only an object that may be judged differently later, or has pods to look at, needs the clock.
             let has_pods = object.as_deref().is_some_and(pods::has_pods)
                 && !trail.as_ref().is_some_and(Trail::is_bound);
-            let ticks = has_pods || faltering.is_some();
+            let ticks = has_pods || faltering.is_some() || reason == NO_STATUS;
             tokio::select! {
                 Some(sighting) = updates.next() => (object, outage) = match sighting {
                     Sighting::Present(latest) => (Some(latest), None),
@@ -352,8 +355,9 @@ impl Waiter {
         } else {
             Diagnosis::default()
         };
+        let message = joined(reason, found.summary.as_deref());
         Cause {
-            message: joined(reason, found.summary.as_deref()),
+            message: joined(&message, exemption_hint(reason)),
             details: found.details,
         }
     }

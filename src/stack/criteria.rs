@@ -8,12 +8,23 @@ use serde_json::Value;
 pub struct Criteria {
     pub ready_when: Option<Test>,
     pub failed_when: Option<Test>,
+    /// `Some(false)` exempts the object from every wait.
+    pub wait: Option<bool>,
 }
 
 impl Criteria {
     /// The tests replace the usual verdict, except that a status from before the last change decides nothing, and a
     /// failure stands unless the object is ready. Each that is not set is taken from `for_kind`.
     pub fn refine(&self, for_kind: Option<&Self>, usual: Readiness, object: &Value) -> Readiness {
+        let verdict = self.apply_tests(for_kind, usual, object);
+        let wait = self.wait.or(for_kind.and_then(|kind| kind.wait));
+        if wait == Some(false) && verdict != Readiness::Ready {
+            return Readiness::Noted("it is exempt from waiting".into());
+        }
+        verdict
+    }
+
+    fn apply_tests(&self, for_kind: Option<&Self>, usual: Readiness, object: &Value) -> Readiness {
         let ready_when = self
             .ready_when
             .as_ref()

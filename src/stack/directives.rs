@@ -18,6 +18,7 @@ use regex::Regex;
 use serde_json::Value;
 
 const FAILED_WHEN: &str = "kstack.dev/failed-when";
+const WAIT: &str = "kstack.dev/wait";
 pub const IGNORE_FIELDS: &str = "kstack.dev/ignore-fields";
 pub const REPLACE: &str = "kstack.dev/replace";
 const EXPECT: &str = "kstack.dev/expect";
@@ -66,6 +67,7 @@ impl Directives {
                 MUTATION => mutation::parse(text, cluster).map(|list| own.substitutions = list),
                 READY_WHEN => Test::parse(text).map(|test| own.criteria.ready_when = Some(test)),
                 FAILED_WHEN => Test::parse(text).map(|test| own.criteria.failed_when = Some(test)),
+                WAIT => boolean(text).map(|wait| own.criteria.wait = Some(wait)),
                 IGNORE_FIELDS => ignore_list::parse(text).map(|paths| own.ignored_fields = paths),
                 REPLACE => replacement(text).map(|wish| own.replacement = wish),
                 EXPECT => expectations(text).map(|tests| own.expect = tests),
@@ -84,6 +86,7 @@ impl Directives {
                         MUTATION,
                         READY_WHEN,
                         FAILED_WHEN,
+                        WAIT,
                         IGNORE_FIELDS,
                         REPLACE,
                         EXPECT,
@@ -107,12 +110,18 @@ impl Directives {
     }
 }
 
+fn boolean(text: &str) -> Result<bool, String> {
+    let text = text.trim();
+    text.parse()
+        .map_err(|_| format!("{text:?} is neither \"true\" nor \"false\""))
+}
+
 fn replacement(text: &str) -> Result<Replacement, String> {
-    match text.trim() {
-        "true" => Ok(Replacement::Allowed),
-        "false" => Ok(Replacement::Forbidden),
-        other => Err(format!("{other:?} is neither \"true\" nor \"false\"")),
-    }
+    Ok(if boolean(text)? {
+        Replacement::Allowed
+    } else {
+        Replacement::Forbidden
+    })
 }
 
 pub const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";

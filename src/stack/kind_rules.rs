@@ -1,4 +1,4 @@
-//! The file of `--rules`: `ready-when` and `failed-when` for whole kinds.
+//! The file of `--rules`: `ready-when`, `failed-when` and `wait` for whole kinds.
 
 use super::{criteria::Criteria, path::Test};
 use crate::manifest::{GroupKind, ObjectId, split_api_version, yaml};
@@ -19,6 +19,7 @@ struct Entry {
     api_version: Option<String>,
     ready_when: Option<String>,
     failed_when: Option<String>,
+    wait: Option<bool>,
 }
 
 impl KindRules {
@@ -26,7 +27,8 @@ impl KindRules {
     pub fn add(&mut self, text: &str) -> Result<(), String> {
         let Value::Array(entries) = yaml::parse_annotation(text)? else {
             return Err(
-                "it must be a list of rules, each with a kind and ready-when or failed-when".into(),
+                "it must be a list of rules, each with a kind and ready-when, failed-when or wait"
+                    .into(),
             );
         };
         for (entry, number) in entries.into_iter().zip(1..) {
@@ -66,9 +68,10 @@ fn read(entry: Value) -> Result<(GroupKind, Criteria), String> {
     let criteria = Criteria {
         ready_when: test("ready-when", entry.ready_when)?,
         failed_when: test("failed-when", entry.failed_when)?,
+        wait: entry.wait,
     };
-    if criteria.ready_when.is_none() && criteria.failed_when.is_none() {
-        return Err("it has neither ready-when nor failed-when".into());
+    if criteria.ready_when.is_none() && criteria.failed_when.is_none() && criteria.wait.is_none() {
+        return Err("it has neither ready-when, failed-when nor wait".into());
     }
     Ok((kind, criteria))
 }

@@ -6,11 +6,66 @@ fn ready(status: &str) -> Value {
     json!({"conditions": [{"type": "Ready", "status": status, "message": "its own words"}]})
 }
 
+const NO_STATUS: &str = "no controller has given it a status";
+
 #[test]
-fn an_untouched_resource_is_unchecked_everywhere_and_fails_only_when_strict() {
+fn evidence_that_is_due_is_waited_for_unless_the_object_is_exempt() {
     let case = Case::new();
     case.install(&declaring_crd());
-    let why = "no controller has given it a status";
+    let balancer = service("lb").with(json!({"spec": {"type": "LoadBalancer"}}));
+    case.apply(&[&widget("w", ""), &balancer], "--timeout 2s")
+        .exits(1)
+        .says(&[
+            NO_STATUS,
+            "it has no load balancer address",
+            "2 timed out",
+            r#"kstack.dev/wait: "false""#,
+        ]);
+    let row = case.kstack("status -f in.yaml -o json");
+    assert_eq!(row.entry("objects", "w")["status"], "InProgress");
+
+    case.write("rules.yaml", "- {kind: Widget.%ns.test, wait: false}");
+    let exempt = balancer.annotated("kstack.dev/wait", "false");
+    case.apply(&[&widget("w", ""), &exempt], "--rules rules.yaml --strict")
+        .ok()
+        .says(&["it is exempt from waiting"])
+        .never_says(&["all ready"]);
+
+    let mut run = case.start_on(&[&widget("w", "")], "apply");
+    run.await_output(NO_STATUS);
+    case.set_status(&widget("w", ""), ready("True"));
+    run.finish().ok().says(&["all ready"]);
+}
+
+#[test]
+fn a_user_who_may_not_read_the_crd_waits_all_the_same() {
+    let case = Case::new();
+    case.install(&declaring_crd());
+    let document = case.fill("/openapi/v3/apis/%ns.test/v1");
+    eventually("the schema is published", || {
+        case.api.get(&document).is_some()
+    });
+    case.become_guest("[{apiGroups: ['%ns.test'], resources: [widgets], verbs: ['*']}]");
+    case.apply(&[&widget("w", "")], "--timeout 3s")
+        .exits(1)
+        .says(&[NO_STATUS]);
+}
+
+#[test]
+fn a_kind_whose_older_objects_have_no_status_is_unchecked_and_fails_only_when_strict() {
+    let case = Case::new();
+    case.install(&declaring_crd());
+    case.put(&widget("old", ""));
+    // Only the server sets a creation time.
+    let _proxy = intercept(&case, |api, request, _| {
+        let path = request.target.strip_suffix("/widgets?limit=100")?;
+        let mut list = api.get(&format!("{path}/widgets"))?;
+        for item in list["items"].as_array_mut()? {
+            item["metadata"]["creationTimestamp"] = "2020-01-01T00:00:00Z".into();
+        }
+        Some(xtask::server::Reply::new(200, list.to_string()))
+    });
+    let why = format!("{NO_STATUS}, nor the older objects of its kind");
     let run = case
         .apply(&[&widget("w", "")], "-o json")
         .ok()
@@ -18,26 +73,23 @@ fn an_untouched_resource_is_unchecked_everywhere_and_fails_only_when_strict() {
     let entry = run.entry("objects", "w");
     assert_eq!(
         [&entry["state"], &entry["readiness"], &entry["unchecked"]],
-        ["ready", "unchecked", why]
+        ["ready", "unchecked", &why]
     );
     let row = case
         .kstack("status -f in.yaml --wait -o json")
         .ok()
         .entry("objects", "w");
-    assert_eq!([&row["status"], &row["unchecked"]], ["Ready", why]);
+    assert_eq!([&row["status"], &row["unchecked"]], ["Ready", &why]);
     for command in ["apply", "status --wait"] {
-        case.kstack(&format!("{command} -f in.yaml --strict --timeout 3s"))
+        case.kstack(&format!("{command} -f in.yaml --strict --timeout 2s"))
             .exits(1)
-            .says(&[why]);
+            .says(&[&why]);
     }
-    case.on(&[&widget("tested", "")], "test")
-        .ok()
-        .says(&["1 passed (1 unchecked)", why]);
-
-    let mut strict = case.start_on(&[&widget("w", "")], "apply --strict");
-    strict.await_output(why);
-    case.set_status(&widget("w", ""), ready("True"));
-    strict.finish().ok().says(&["all ready"]);
+    // Objects of the input say nothing, and one with a status shows that a controller runs.
+    case.apply(&[&widget("old", ""), &widget("w", "")], "--timeout 2s")
+        .exits(1);
+    case.set_status(&widget("old", ""), ready("True"));
+    case.apply(&[&widget("w", "")], "--timeout 2s").exits(1);
 }
 
 #[test]

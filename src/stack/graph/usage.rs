@@ -142,6 +142,15 @@ fn of_workload(workload: &Value, pod_spec: &Value) -> Vec<ObjectId> {
         used.push(local(workload, "PersistentVolumeClaim", claim));
         used.push(storage_class(&volume["ephemeral"]["volumeClaimTemplate"]));
     }
+    for claim in pod_spec["resourceClaims"].items() {
+        for (kind, field) in [
+            ("ResourceClaim", "resourceClaimName"),
+            ("ResourceClaimTemplate", "resourceClaimTemplateName"),
+        ] {
+            let name = claim[field].text();
+            used.push(ObjectId::new("resource.k8s.io", kind, namespace, name));
+        }
+    }
     for claim in workload["spec"]["volumeClaimTemplates"].items() {
         used.push(storage_class(claim));
     }
