@@ -18,19 +18,19 @@ use crate::{
         console,
         json::ApplyJson,
         reload::RestartReporter,
-        run::{Reporter, RunFormat, present_prune},
+        run::{Reporter, RunFormat, consent_question, print_consent_request},
     },
     reload::event::Event as ReloadEvent,
     stack::{
-        apply::{Apply, Chronicle, Consent, Drastic, Mode, Options},
+        apply::{Apply, Chronicle, Consent, ConsentRequest, Mode, Options},
         load::{Loaded, Wanted},
         membership::Stack,
-        report::{Event, Report},
+        report::{Action, Event, Report},
         site::Site,
     },
 };
 use anyhow::{Result, bail, ensure};
-use std::{collections::BTreeSet, time::Duration};
+use std::time::Duration;
 
 /// Apply manifests in dependency order, and wait until they are ready
 #[derive(clap::Args)]
@@ -62,28 +62,27 @@ pub struct Args {
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let loaded = args.change.load(session).await?;
     let judging = args.change.write.readiness.read(&loaded)?;
-    let mut consent = if args.change.yes {
+    // A plan that was reviewed has said what it needs consent for.
+    let mut consent = if args.change.yes || args.expect_plan.is_some() {
         Consent::Given
-    } else if args.dry_run.dry_run == DryRun::None
-        && console::can_ask(args.change.input.reads_stdin())
-    {
-        Consent::Needed {
-            agreed: BTreeSet::new(),
-        }
     } else {
-        Consent::Assumed
+        Consent::default()
     };
     // The question is put while nothing is held and no clock runs. The apply then starts afresh.
     loop {
-        let drastic: Drastic = match apply(&args, session, &loaded, &judging, consent).await {
+        let request: ConsentRequest = match apply(&args, session, &loaded, &judging, consent).await
+        {
             Ok(exit) => return Ok(exit),
             Err(error) => error.downcast()?,
         };
-        let question = present_prune(&drastic, &loaded.place());
+        print_consent_request(&request);
+        ensure!(
+            console::can_ask(args.change.input.reads_stdin()),
+            "nothing was written: {request}; if that is meant, pass --yes, or --expect-plan with the ID that `diff` prints"
+        );
+        let question = consent_question(&request, &loaded.place());
         ensure!(confirm(question).await, "nothing was written");
-        consent = Consent::Needed {
-            agreed: drastic.deletions,
-        };
+        consent = Consent::For(request.objects());
     }
 }
 
@@ -179,11 +178,18 @@ async fn roll_back(
         "rolling back to revision {}",
         rollback.revision.number
     ));
+    let created = failed
+        .outcomes
+        .iter()
+        .filter(|outcome| outcome.action == Some(Action::Created));
     // What --reload has restarted on the new configuration is restarted on the old.
     let options = Options {
         restarts_consumers: applied_with.restarts_consumers,
         wait: applied_with.wait,
-        ..rollback.options(Mode::Apply, false, &args.history)
+        consent: Consent::ToUndo(created.map(|outcome| outcome.id.clone()).collect()),
+        // It was given for the apply, whose consequences the user could foresee.
+        force: false,
+        ..rollback.options(Mode::Apply, &args.history)
     };
     rollback
         .carry_out(&options, judging, &stop, args.output)

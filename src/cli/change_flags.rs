@@ -11,14 +11,13 @@ use crate::{
     manifest::{ObjectId, ownership::MANAGER, selector},
     output::console,
     stack::{
-        apply::{Brake, Claim, Consent, Mode, Options, Prune, Replacing, Wait},
+        apply::{Claim, Consent, Mode, Options, Prune, Replacing, Wait},
         fields::managers::{Conflicts, Manager},
         graph::Need,
         helm::Release,
         hook::Occasion,
         load::{Loaded, Programme, Purpose},
         membership::{Policy, Stack},
-        remove::Containers,
     },
 };
 use anyhow::{Result, ensure};
@@ -30,10 +29,13 @@ pub struct WriteFlags {
     /// Refuse to start if the prune would delete more than this many objects
     #[arg(long, value_name = "N")]
     max_prune: Option<usize>,
+    /// Prune a Namespace or CRD, or drop a CRD's field, even if other objects are lost by that
+    #[arg(long)]
+    force: bool,
     /// Take over fields that another manager owns, and all that Helm or `kubectl create` has set
     #[arg(long)]
     force_conflicts: bool,
-    /// Delete and recreate what cannot be edited, except claims, volumes, Namespaces and CRDs
+    /// Delete and recreate what cannot be edited, unless it holds data
     #[arg(long)]
     replace: bool,
     /// Leave hooks out
@@ -62,19 +64,16 @@ impl WriteFlags {
         }
     }
 
-    pub fn prune(&self, force: bool, consent: Consent) -> Prune {
+    pub fn prune(&self) -> Prune {
         Prune {
-            containers: Containers::forced_if(force),
-            brake: Brake {
-                limit: self.max_prune,
-                consent,
-            },
+            limit: self.max_prune,
         }
     }
 
     pub fn options(&self, mode: Mode) -> Options {
         Options {
             mode,
+            force: self.force,
             wait: if self.wait {
                 Wait::All
             } else {
@@ -119,10 +118,7 @@ pub struct ChangeFlags {
     /// Delete members that are no longer in the input
     #[arg(long)]
     prune: bool,
-    /// Prune a Namespace or CRD even if it holds other objects
-    #[arg(long, requires = "prune")]
-    force: bool,
-    /// Do not ask before pruning most of the stack, or a PersistentVolumeClaim
+    /// Consent to pruning data or most of the stack, and to changing the Secrets of a Helm release
     #[arg(short, long)]
     pub yes: bool,
     /// Take over objects that belong to another stack
@@ -198,7 +194,8 @@ impl ChangeFlags {
                 Claim::Within(self.inventory_policy)
             },
             restarts_consumers: self.reload,
-            prune: self.prune.then(|| self.write.prune(self.force, consent)),
+            prune: self.prune.then(|| self.write.prune()),
+            consent,
             ..self.write.options(mode)
         };
         if self.reload && self.write.wait {

@@ -41,7 +41,7 @@ pub struct Args {
     /// Do not ask; required without a terminal
     #[arg(short, long)]
     yes: bool,
-    /// Delete a Namespace or CRD even if it holds other objects
+    /// Delete even what objects outside the stack use or live in
     #[arg(long)]
     force: bool,
     /// Which objects of a kpt or cli-utils inventory may be deleted

@@ -10,7 +10,7 @@ use crate::{
         diff::{self, Detail, DiffFormat},
         json::DiffJson,
         markdown, reload,
-        run::{Reporter, print_problems},
+        run::{Reporter, print_need_for_consent, print_problems},
     },
     stack::{
         apply::{Apply, Consent, Mode, Rights},
@@ -85,7 +85,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     };
     let mut options = args
         .change
-        .options(&loaded, Mode::Diff, Consent::Given)
+        .options(&loaded, Mode::Diff, Consent::default())
         .await?;
     options.rights = Rights::MayLack;
     if let Some(revision) = &revision {
@@ -149,6 +149,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             diff::print_changes(&report, detail);
             reload::print_affected(&forecast);
             output::machines::warn_of_rollouts(&machine_changes);
+            print_need_for_consent(&report);
             diff::print_plan(&report);
         }
     }

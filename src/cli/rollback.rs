@@ -47,9 +47,6 @@ pub struct Args {
     /// Do not ask; required without a terminal
     #[arg(short, long)]
     yes: bool,
-    /// Prune a Namespace or CRD even if it holds other objects
-    #[arg(long)]
-    force: bool,
     #[command(flatten)]
     history: HistoryFlags,
     #[command(flatten)]
@@ -68,7 +65,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let rollback = Rollback::load(site, remotes, stack, wanted, &args.write).await?;
     let judging = &args.write.readiness.read(&rollback.loaded)?;
     let dry_run = args.dry_run.dry_run;
-    let mut options = rollback.options(dry_run.into(), args.force, &args.history);
+    let mut options = rollback.options(dry_run.into(), &args.history);
     let is_asking = !args.yes && dry_run == DryRun::None;
     console::note(&format!(
         "going back to revision {}",
@@ -76,6 +73,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     ));
     let previewing = Options {
         mode: Mode::Diff,
+        consent: Consent::default(),
         ..options.clone()
     };
     let stop = args.write.pace.timeout.start();
@@ -111,6 +109,9 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             console::can_ask(false),
             "nothing was written: without a terminal to ask on, --yes is required"
         );
+        if let Some(concern) = &preview.needs_consent {
+            console::warn(concern);
+        }
         let place = console::plain(rollback.loaded.place());
         let question = format!(
             "Roll {} back to revision {} in {place}?",
@@ -158,7 +159,7 @@ impl<'a> Rollback<'a> {
         })
     }
 
-    pub fn options(&self, mode: Mode, force: bool, history: &HistoryFlags) -> Options {
+    pub fn options(&self, mode: Mode, history: &HistoryFlags) -> Options {
         let what = format!("rollback to {}", self.revision.number);
         let message = history
             .message
@@ -166,7 +167,9 @@ impl<'a> Rollback<'a> {
             .map_or(what.clone(), |note| format!("{what} ({note})"));
         Options {
             manager: Manager(self.revision.field_manager.clone()),
-            prune: Some(self.flags.prune(force, Consent::Assumed)),
+            prune: Some(self.flags.prune()),
+            // A rollback always asks, or takes --yes.
+            consent: Consent::Given,
             chronicle: Some(Chronicle {
                 message,
                 limit: history.history_max,

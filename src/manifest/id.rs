@@ -108,12 +108,6 @@ impl ObjectId {
     }
 
     /// Whether deleting it deletes other objects too.
-    pub fn holds_data(&self) -> bool {
-        self.is_container()
-            || self.is("", "PersistentVolumeClaim")
-            || self.is("", "PersistentVolume")
-    }
-
     pub fn is_container(&self) -> bool {
         self.is_namespace() || self.is_crd()
     }

@@ -1,6 +1,7 @@
 //! Kubernetes objects as plain data: identities, origins, and YAML in and out.
 
 mod cluster_name;
+pub mod data;
 mod documents;
 pub mod duration;
 mod fault;

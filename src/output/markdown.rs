@@ -3,6 +3,7 @@
 use super::{
     console::{message, plain},
     diff::{Detail, Tally, hunks, plain_line, size},
+    run::need_for_consent,
 };
 use crate::{
     manifest::text::{count, shorten, some_of},
@@ -22,6 +23,9 @@ pub fn comment(report: &Report, consequences: &[String], detail: Detail) -> Stri
     let mut text = format!("**Plan: {}.**\n", Tally::of(report));
     if let Some(id) = &report.plan_id {
         text += &format!("\nPlan ID: `{id}`\n");
+    }
+    if let Some(need) = need_for_consent(report) {
+        text += &format!("\n**Needs consent:** {}\n", code(&need));
     }
     let mut remarks = problems(report);
     remarks.extend(

@@ -13,7 +13,7 @@ use crate::{
     },
     readiness::Assurance,
     stack::{
-        apply::Drastic,
+        apply::ConsentRequest,
         report::{Action, Event, Outcome, Report, State},
     },
 };
@@ -183,6 +183,9 @@ impl Reporter {
             print_reservations(report);
         }
         print_problems(report);
+        if let Some(text) = need_for_consent(report) {
+            screen::note(&text);
+        }
         let summary = format!(
             "{}{}",
             summary(report, elapsed),
@@ -330,19 +333,37 @@ pub fn print_intent(report: &Report) {
     }
 }
 
-/// Lists what a drastic prune would delete, on stderr, and returns the question to ask.
-pub fn present_prune(drastic: &Drastic, place: &str) -> String {
-    for id in &drastic.deletions {
-        screen::err(format!(
-            "  {} {}",
-            style("prune").red().for_stderr(),
-            plain(id)
-        ));
+/// Lists on stderr what would be lost.
+pub fn print_consent_request(request: &ConsentRequest) {
+    for (verb, ids) in [
+        ("prune", &request.deletions),
+        ("overwrite", &request.overwritten),
+    ] {
+        for id in ids {
+            screen::err(format!(
+                "  {} {}",
+                style(verb).red().for_stderr(),
+                plain(id)
+            ));
+        }
     }
-    screen::err(format!("This prunes {}.", drastic.concern));
-    format!(
-        "Apply, and prune {} from {}?",
-        count(drastic.deletions.len(), "object"),
-        plain(place)
-    )
+}
+
+pub fn consent_question(request: &ConsentRequest, place: &str) -> String {
+    let concerns = plain(request.concerns.join(", and "));
+    format!("This {concerns}.\nApply it in {}?", plain(place))
+}
+
+/// For a preview.
+pub fn need_for_consent(report: &Report) -> Option<String> {
+    let concern = report.needs_consent.as_ref()?;
+    Some(format!(
+        "The apply needs --yes or --expect-plan, since {concern}."
+    ))
+}
+
+pub fn print_need_for_consent(report: &Report) {
+    if let Some(text) = need_for_consent(report) {
+        out(style(plain(text)).yellow());
+    }
 }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     cluster::{Catalog, Resource, Wanted},
-    manifest::{ClusterName, Fault, ObjectId, Origin},
+    manifest::{ClusterName, Fault, ObjectId, Origin, data},
 };
 use serde_json::Value;
 use std::{
@@ -80,7 +80,7 @@ impl HookTurn {
 
     /// No delete policy reaches what holds data, or what an ordinary object is too.
     pub fn may_be_deleted(&self) -> bool {
-        !self.has_twin && !self.object.id().holds_data()
+        !self.has_twin && !data::holds_data(&self.object.body)
     }
 }
 

@@ -104,7 +104,16 @@ impl Plan {
         let waves = stages::edges(&mut nodes, &edges, in_turn);
         edges.extend(waves);
         edges.extend(webhooks::for_conversions(&nodes));
-        edges.extend(infer::yielding(&nodes));
+        for mut edge in infer::yielding(&nodes) {
+            // An operator that has to stay is of no use without its rights.
+            if nodes[edge.to]
+                .id()
+                .is_some_and(|id| id.kind.ends_with("RoleBinding"))
+            {
+                edge.need = edge.need.max(Need::Written);
+            }
+            edges.push(edge);
+        }
         let operators_last = operators::outlive_their_resources(&mut nodes, &edges);
         edges.extend(operators_last);
         let (graph, _cycles) = Graph::build(nodes.len(), Vec::new(), edges);

@@ -1,10 +1,10 @@
 //! The built binary against a real control plane, filed by promise. One program, so that all share one sandbox.
 
-mod brake;
 mod clusters;
 mod config_connector;
 mod connection;
 mod connection_parity;
+mod consent;
 mod controlplane;
 mod controlplane_boots;
 mod delete;
@@ -20,6 +20,7 @@ mod helm;
 mod history;
 mod holds;
 mod hooks;
+mod in_use;
 mod input;
 mod inventory;
 mod karmada_install;

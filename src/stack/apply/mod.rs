@@ -1,9 +1,9 @@
 //! Bringing the objects of a plan about, or previewing that.
 
 mod autoscalers;
-mod brake;
 mod chronicle;
 mod companion;
+mod consent;
 mod enrolment;
 mod execute;
 mod fence;
@@ -19,6 +19,7 @@ mod options;
 mod plan_id;
 mod predict;
 mod preflight;
+mod prune;
 mod refusal;
 mod replace;
 mod replacer;
@@ -34,7 +35,7 @@ mod wait;
 mod walk;
 mod write;
 
-pub use brake::{Brake, Consent, Drastic};
 pub use companion::{Alone, Companion, Existing};
+pub use consent::{Consent, ConsentRequest};
 pub use options::{Chronicle, Claim, Mode, Options, Prune, Replacing, Rights, Wait};
 pub use run::Apply;

@@ -1,6 +1,6 @@
 //! The choices that shape an apply.
 
-use super::brake::Brake;
+use super::consent::Consent;
 use crate::{
     cluster::DryRun,
     manifest::ObjectId,
@@ -8,7 +8,6 @@ use crate::{
     stack::{
         fields::managers::{Conflicts, Manager},
         membership::Policy,
-        remove::Containers,
     },
 };
 use regex::Regex;
@@ -114,8 +113,8 @@ impl Claim {
 
 #[derive(Clone)]
 pub struct Prune {
-    pub containers: Containers,
-    pub brake: Brake,
+    /// The most objects that may be deleted, even with consent.
+    pub limit: Option<usize>,
 }
 
 /// What goes into the history.
@@ -147,6 +146,9 @@ pub struct Options {
     pub claim: Claim,
     /// `None` leaves former members in place.
     pub prune: Option<Prune>,
+    pub consent: Consent,
+    /// Whether objects outside the stack may lose their Namespace, their CRD or one of its fields.
+    pub force: bool,
     pub rights: Rights,
     /// `None` makes no revision.
     pub chronicle: Option<Chronicle>,

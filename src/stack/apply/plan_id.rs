@@ -17,7 +17,7 @@ use crate::{
             takeover::Takeover,
         },
         plan::Plan,
-        remove::{self, Containers, Doomed},
+        remove::{self, Doomed},
         site::Site,
     },
 };
@@ -64,7 +64,7 @@ pub async fn of(
         "manager": options.manager.0,
         "forces": options.conflicts == Conflicts::Force,
         "replaces": format!("{:?}", options.replacing),
-        "empties": options.prune.as_ref().is_some_and(|prune| prune.containers == Containers::Delete),
+        "empties": options.force,
         "restarts": options.restarts_consumers,
         "namespaces": survey.new_namespaces,
         "helm": options.succeeds.as_ref().map(ToString::to_string),

@@ -6,7 +6,7 @@
 use super::options::Replacing;
 use crate::{
     cluster::{Cluster, Error, Propagation, Resource, Status, WriteOptions},
-    manifest::{Json, Object, ObjectId, ownership},
+    manifest::{Json, Object, ObjectId, data::holds_data, ownership},
     stack::{
         directives::{REPLACE, Replacement},
         fields::{
@@ -48,7 +48,7 @@ pub fn obstacle(object: &InputObject, live: &Value, replacing: Replacing) -> Opt
     Some(match object.directives.replacement {
         Replacement::Allowed => return None,
         Replacement::Forbidden => format!("its annotation {REPLACE} forbids replacing it"),
-        Replacement::ByFlag if object.id().holds_data() => {
+        Replacement::ByFlag if holds_data(live) => {
             format!("replacing it deletes all that it holds, and takes {annotate}")
         }
         Replacement::ByFlag if let Some(mark) = protection(live, Occasion::Prune) => {

@@ -4,7 +4,7 @@ use super::{
     chronicle::{self, Background},
     companion::{Alone, Companion},
     fence, glance, late,
-    options::{Options, Prune, Rights, Wait},
+    options::{Options, Rights, Wait},
     start::{Begun, Held, Start},
     step::Rules,
     survey::Survey,
@@ -18,14 +18,17 @@ use crate::{
         hook::Occasion,
         membership::{ApplySet, Ledger, Stack, under_hold},
         plan::Plan,
-        remove::{self, Doomed, Removal},
+        remove::{self, Containers, Doomed, Removal, Users},
         report::{Action, Event, Outcome, Report, State},
         status::{self, Health},
         ttl,
     },
 };
 use anyhow::{Context as _, Result};
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::{BTreeSet, HashSet},
+    time::Duration,
+};
 
 const FAILURE_HOOK_TIME: Duration = Duration::from_secs(120);
 
@@ -55,6 +58,7 @@ impl Apply<'_> {
             held,
             on_failure,
             plan_id,
+            needs_consent,
         } = begun.context("stopped before the first write")??;
         let Some(Held {
             ledger,
@@ -64,7 +68,11 @@ impl Apply<'_> {
         else {
             let mut report = self.act(survey, doomed, None, companion).await;
             self.after_failure(on_failure.as_ref(), &mut report).await;
-            return Ok(Report { plan_id, ..report });
+            return Ok(Report {
+                plan_id,
+                needs_consent,
+                ..report
+            });
         };
         let work = async |context: Context<'_>| {
             let apply = Apply { context, ..*self };
@@ -277,11 +285,10 @@ impl Apply<'_> {
         if report.succeeded() {
             report.errors = self.await_restarted(&report).await;
         }
-        match self.options.prune.as_ref().zip(doomed) {
+        match doomed {
             // A diff shows the prune that a successful apply would do.
-            Some((prune, doomed)) if report.succeeded() || self.options.mode.is_diff() => {
-                self.prune(prune, &doomed, &survey, ledger, &mut report)
-                    .await;
+            Some(doomed) if report.succeeded() || self.options.mode.is_diff() => {
+                self.prune(&doomed, &survey, ledger, &mut report).await;
             }
             Some(_) => self.list_leftovers(&survey, "because the apply failed", &mut report),
             None => self.list_leftovers(
@@ -323,13 +330,23 @@ impl Apply<'_> {
 
     async fn prune(
         &self,
-        prune: &Prune,
         doomed: &Doomed<'_>,
         survey: &Survey,
         ledger: Option<&Ledger>,
         report: &mut Report,
     ) {
         let mode = &self.options.mode;
+        if !mode.is_preview() {
+            // The old pods may still be there, as without waiting or behind a partition.
+            let users = Users {
+                context: self.context,
+                ignored: &HashSet::new(),
+                force: self.options.force,
+            };
+            // The removal reports a stop.
+            let sparing = users.spare_what_they_use(doomed);
+            let _ = self.context.stop.unless(sparing).await;
+        }
         let options = remove::Options {
             // A diff should not need the right to delete.
             dry_run: if mode.is_diff() {
@@ -338,7 +355,7 @@ impl Apply<'_> {
                 mode.dry_run()
             },
             wait: self.options.wait != Wait::Dependencies,
-            containers: prune.containers,
+            containers: Containers::forced_if(self.options.force),
             ..remove::Options::default()
         };
         let removal = Removal {

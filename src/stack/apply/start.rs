@@ -1,8 +1,12 @@
 //! The start of an apply: read the cluster, find all that is wrong, and take the stack's hold if anything needs writing.
 
 use super::{
-    brake::Ruling, enrolment, firing, hooks, namespaces, obstacles, options::Mode, plan_id,
-    preflight, refusal, step::Rules, survey::Survey,
+    consent::{self, ConsentRequest},
+    enrolment, firing, hooks, namespaces, obstacles,
+    options::Mode,
+    plan_id, preflight, prune, refusal,
+    step::Rules,
+    survey::Survey,
 };
 use crate::{
     manifest::{Fault, Faults, Object, text::some_of},
@@ -34,6 +38,8 @@ pub struct Begun<'a> {
     /// The hooks to run if the apply fails.
     pub on_failure: Option<Plan>,
     pub plan_id: Option<String>,
+    /// In a preview, what the apply would need consent for.
+    pub needs_consent: Option<String>,
 }
 
 /// A run with nothing to write has not taken the hold yet. Its first write would.
@@ -57,6 +63,7 @@ impl<'a> Start<'a> {
                 survey,
                 doomed: None,
                 held: None,
+                needs_consent: None,
             });
         };
         let ledger = Ledger::new(stack, &self.context.home.cluster);
@@ -72,15 +79,10 @@ impl<'a> Start<'a> {
             }
             let record = record.as_ref();
             let mut survey = self.survey(record).await?;
-            let doomed = self
-                .rules
-                .options
-                .prune
-                .is_some()
-                .then(|| survey.doomed(self.plan, self.rules, self.context.remotes));
-            let mut warnings = Vec::from_iter(self.brake(stack, &survey, doomed.as_ref())?);
+            let doomed = prune::plan(self.context, self.plan, self.rules, &survey).await?;
             let has_work = self.look_ahead(&mut survey, doomed.as_ref()).await?;
             let plan_id = self.identify(&survey, doomed.as_ref()).await?;
+            let needs_consent = self.check_consent(&survey, doomed.as_ref())?;
             let mut roster =
                 enrolment::roster(&survey, self.plan, stack, record, self.context.remotes);
             let on_failure = self.plan_failure_hooks(&survey)?;
@@ -101,7 +103,7 @@ impl<'a> Start<'a> {
                 }
                 _ => ledger.would_change(&roster).await?,
             };
-            warnings.extend(self.stray_warning(stack, record, &survey).await);
+            let mut warnings = Vec::from_iter(self.stray_warning(stack, record, &survey).await);
             self.prepare(&survey).await?;
             if !is_preview
                 && (is_record_outdated || has_work || self.rules.options.succeeds.is_some())
@@ -130,6 +132,7 @@ impl<'a> Start<'a> {
                 held,
                 on_failure,
                 plan_id,
+                needs_consent,
             });
         }
     }
@@ -257,39 +260,21 @@ impl<'a> Start<'a> {
             .transpose()
     }
 
-    /// Returns a warning, if the prune is to go on with one. A question is an error of the type [`Drastic`](super::brake::Drastic).
-    fn brake(
+    /// An apply fails with the request, and a preview only reports it.
+    fn check_consent(
         &self,
-        stack: &Stack,
         survey: &Survey,
         doomed: Option<&Doomed>,
-    ) -> Result<Option<String>> {
-        let Some((prune, doomed)) = self.rules.options.prune.as_ref().zip(doomed) else {
-            return Ok(None);
-        };
-        let deletions = doomed
-            .forecast()
-            .filter(|(_, step)| matches!(step, remove::Step::Delete { .. }));
-        let deletions: BTreeSet<_> = deletions.map(|(object, _)| object.id().clone()).collect();
-        if !deletions.is_empty()
-            && self.plan.objects().next().is_none()
-            && !self.plan.hooks.is_empty()
-        {
-            let why = "the input holds only hooks, so all else would be pruned; to remove a whole stack, use `kubectl kstack delete`";
-            return Err(Faults(vec![Fault::new(why)]).into());
-        }
-        let mut members = survey.marked_inputs(self.plan, stack).count() + survey.leftovers.len();
-        if self.rules.options.succeeds.is_some() {
-            members += survey.joining(self.plan, stack).len();
-        }
-        match prune.brake.rule(deletions, members) {
-            Ruling::Go => Ok(None),
-            Ruling::Warn(drastic) => Ok(Some(format!(
-                "{drastic}; it deletes {}; --max-prune sets a limit",
-                some_of(&drastic.deletions, 5)
-            ))),
-            Ruling::Ask(drastic) => Err(drastic.into()),
-            Ruling::Refuse(fault) => Err(Faults(vec![fault]).into()),
+    ) -> Result<Option<String>, ConsentRequest> {
+        let options = self.rules.options;
+        let request = ConsentRequest::of(
+            &prune::scope(doomed, self.plan, self.rules, survey),
+            consent::secrets_overwritten_by_takeover(self.plan, survey, self.rules),
+        );
+        match request.filter(|request| !options.consent.covers(request)) {
+            Some(request) if options.mode.is_preview() => Ok(Some(request.to_string())),
+            Some(request) => Err(request),
+            None => Ok(None),
         }
     }
 

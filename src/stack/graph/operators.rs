@@ -23,7 +23,7 @@ pub fn outlive_their_resources(nodes: &mut Nodes, earlier: &[Edge]) -> Vec<Edge>
     let barrier = nodes.push(Node::Barrier("the custom resources".into()));
     let mut edges: Vec<Edge> = custom
         .iter()
-        .map(|from| Edge::new(*from, barrier, Need::Tried, REASON))
+        .map(|from| Edge::new(*from, barrier, Need::Written, REASON))
         .collect();
 
     let backwards = earlier
@@ -40,10 +40,10 @@ pub fn outlive_their_resources(nodes: &mut Nodes, earlier: &[Edge]) -> Vec<Edge>
             edges.extend(
                 custom
                     .iter()
-                    .map(|from| Edge::new(*from, workload, Need::Tried, REASON)),
+                    .map(|from| Edge::new(*from, workload, Need::Written, REASON)),
             );
         } else {
-            edges.push(Edge::new(barrier, workload, Need::Tried, REASON));
+            edges.push(Edge::new(barrier, workload, Need::Written, REASON));
         }
     }
     edges

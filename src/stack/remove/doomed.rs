@@ -160,6 +160,19 @@ impl<'a> Doomed<'a> {
         }
     }
 
+    pub fn spare_with_containers(&self, id: &ObjectId, reason: &str) {
+        if let Some(position) = self.plan.nodes.position(id) {
+            self.spare(position, reason.into(), Reach::WithContainers);
+        }
+    }
+
+    /// Leaves its Namespace to the guard.
+    pub fn spare_alone(&self, id: &ObjectId, reason: &str) {
+        if let Some(position) = self.plan.nodes.position(id) {
+            self.spare(position, reason.into(), Reach::WithoutContainers);
+        }
+    }
+
     /// Spares what is needed in a removal of which this is a part.
     pub fn spare_as_in(&self, whole: &Self) {
         for (position, (reason, reach)) in whole.needed.borrow().iter() {

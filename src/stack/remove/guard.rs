@@ -25,21 +25,14 @@ pub async fn check(
     let contents = contents(site, container)
         .await
         .map_err(|why| format!("cannot tell what it holds: {why}"))?;
-    let known = contents
-        .iter()
-        .map(|object| (object.uid().to_owned(), Owner::Present(object.clone())));
-    let mut fates = Fates {
-        site,
-        is_going,
-        known: known.collect(),
-    };
+    let mut fates = Fates::new(site, is_going, &contents);
     let mut foreign = Vec::new();
     for object in &contents {
         // A Lease is what a controller that has gone leaves of its leader election.
         let is_expected = is_generated(object)
             || object.id().is("coordination.k8s.io", "Lease")
             || record.is_some_and(|record| *record == object.id() || is_history_of(record, object));
-        if !is_expected && !fates.goes_anyway(object, LONGEST_OWNER_CHAIN).await {
+        if !is_expected && !fates.goes_anyway(object).await {
             foreign.push(object.clone());
         }
     }
@@ -144,16 +137,32 @@ enum Owner {
     Unreadable,
 }
 
-struct Fates<'a> {
+pub struct Fates<'a> {
     site: &'a Site,
     is_going: &'a dyn Fn(&str) -> bool,
     /// By UID.
     known: HashMap<String, Owner>,
 }
 
-impl Fates<'_> {
+impl<'a> Fates<'a> {
+    /// `known` are possible owners that need not be read again.
+    pub fn new(site: &'a Site, is_going: &'a dyn Fn(&str) -> bool, known: &[Value]) -> Self {
+        let known = known
+            .iter()
+            .map(|object| (object.uid().to_owned(), Owner::Present(object.clone())));
+        Self {
+            site,
+            is_going,
+            known: known.collect(),
+        }
+    }
+
     /// Whether the object is being removed, or the garbage collector will take it because all its owners are.
-    async fn goes_anyway(&mut self, object: &Value, depth: usize) -> bool {
+    pub async fn goes_anyway(&mut self, object: &Value) -> bool {
+        self.goes_within(object, LONGEST_OWNER_CHAIN).await
+    }
+
+    async fn goes_within(&mut self, object: &Value, depth: usize) -> bool {
         if (self.is_going)(object.uid()) || object.is_deleting() {
             return true;
         }
@@ -163,7 +172,7 @@ impl Fates<'_> {
             }
             let owner_goes = match self.owner(reference, object.namespace()).await {
                 Owner::Present(owner) => {
-                    depth > 0 && Box::pin(self.goes_anyway(&owner, depth - 1)).await
+                    depth > 0 && Box::pin(self.goes_within(&owner, depth - 1)).await
                 }
                 Owner::Gone => true,
                 Owner::Unreadable => false,

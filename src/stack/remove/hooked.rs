@@ -1,6 +1,12 @@
 //! A removal between its hooks.
 
-use super::{doomed::Doomed, options::Options, step::Rules, walk::Removal};
+use super::{
+    doomed::Doomed,
+    options::{Containers, Occasion, Options},
+    step::Rules,
+    users::Users,
+    walk::Removal,
+};
 use crate::{
     cluster::DryRun,
     manifest::{Object, ObjectId},
@@ -12,7 +18,7 @@ use crate::{
     },
 };
 use anyhow::Result;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 #[derive(Clone, Copy)]
 pub enum Moment {
@@ -94,12 +100,28 @@ impl<H: Hooks> HookedRemoval<'_, H> {
             if let Some(whole) = &whole {
                 doomed.spare_as_in(whole);
             }
+            self.spare_what_others_use(&doomed).await;
             self.remove(&doomed, &uids, &mut report).await;
             if !report.succeeded() {
                 break;
             }
         }
         report
+    }
+
+    /// Not for objects that the user has named one by one, nor for what a test has made.
+    async fn spare_what_others_use(&self, doomed: &Doomed<'_>) {
+        let is_of_a_stack = self.rules.stack.is_some() && self.rules.occasion == Occasion::Delete;
+        if is_of_a_stack && self.options.containers == Containers::Keep {
+            let users = Users {
+                context: self.context,
+                ignored: &HashSet::new(),
+                force: false,
+            };
+            // The removal reports a stop.
+            let sparing = users.spare_what_they_use(doomed);
+            let _ = self.context.stop.unless(sparing).await;
+        }
     }
 
     async fn remove(

@@ -4,11 +4,11 @@ mod delete;
 mod doomed;
 mod execute;
 mod guard;
-
 mod hooked;
 mod options;
 mod retention;
 mod step;
+mod users;
 mod walk;
 
 pub use delete::{Delete, Target};
@@ -17,4 +17,5 @@ pub use hooked::{Hooks, Moment, NoHooks};
 pub use options::{Containers, Occasion, Options};
 pub use retention::protection;
 pub use step::{Rules, Step};
+pub use users::Users;
 pub use walk::{Removal, has_left};

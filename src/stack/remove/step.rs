@@ -5,7 +5,7 @@ use super::{
     retention::{self, Effect},
 };
 use crate::{
-    manifest::{ClusterName, Object},
+    manifest::{ClusterName, Object, data::holds_data},
     stack::{
         hook,
         membership::{Policy, Stack},
@@ -69,7 +69,7 @@ pub fn decide<'a>(
         // A later prune can remove it, but a deletion leaves no stack to stay in.
         return keep(reason.into(), rules.occasion == Occasion::Prune);
     }
-    if hook::is_hook(live) && object.id().holds_data() && rules.occasion != Occasion::CleanUp {
+    if hook::is_hook(live) && holds_data(live) && rules.occasion != Occasion::CleanUp {
         return keep("a hook has made it, and it may hold data".into(), false);
     }
     // A mark that was there when the run began counts too: that is what a preview or a question showed.
