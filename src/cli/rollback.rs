@@ -26,7 +26,7 @@ use crate::{
         load::{self, Loaded, Wanted},
         membership::ApplySet,
         remote::Remotes,
-        report::{Event, Report},
+        report::{Event, Rejection, Report},
         site::Site,
     },
 };
@@ -96,7 +96,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let conflicting: Vec<String> = preview
         .outcomes
         .iter()
-        .filter(|outcome| outcome.has_conflict)
+        .filter(|outcome| outcome.rejection == Some(Rejection::Conflict))
         .map(|outcome| outcome.id.short())
         .collect();
     ensure!(

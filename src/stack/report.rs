@@ -83,6 +83,21 @@ impl State {
 /// Why a conditional write has not gone through yet.
 pub const KEEPS_CHANGING: &str = "something else changes it faster than it can be read and written";
 
+/// Why the server would not take a write, which tells what could change its mind.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rejection {
+    /// The edit changes an immutable field, and the object may not or cannot be replaced.
+    Immutable,
+    /// Another manager owns a field.
+    Conflict,
+    /// It breaks Kubernetes' own rules for its kind.
+    Invalid,
+    /// By RBAC, a quota or one of the server's admission plugins.
+    Forbidden,
+    /// By a webhook, a policy or a CRD's schema, which may go by other objects.
+    Denied,
+}
+
 /// Why work on an object ended early.
 #[derive(Debug)]
 pub struct Halt {
@@ -90,7 +105,7 @@ pub struct Halt {
     message: String,
     details: Vec<String>,
     is_reported: bool,
-    is_conflict: bool,
+    rejection: Option<Rejection>,
 }
 
 impl Halt {
@@ -100,7 +115,7 @@ impl Halt {
             message: message.to_string(),
             details: Vec::new(),
             is_reported: false,
-            is_conflict: false,
+            rejection: None,
         }
     }
 
@@ -123,11 +138,8 @@ impl Halt {
         }
     }
 
-    pub fn conflict_if(self, is_conflict: bool) -> Self {
-        Self {
-            is_conflict,
-            ..self
-        }
+    pub fn rejected(self, rejection: Option<Rejection>) -> Self {
+        Self { rejection, ..self }
     }
 
     pub fn after(self, what_happened: &str) -> Self {
@@ -243,10 +255,8 @@ pub struct Outcome {
     pub has_evidence: bool,
     /// Whether a failure is the word of admission or of the object's status, rather than of the network or of kstack.
     pub is_reported: bool,
-    /// Whether it cannot be edited, and may not or cannot be replaced.
-    pub is_stuck: bool,
-    /// In a preview, whether it would fail on a field that another manager owns.
-    pub has_conflict: bool,
+    /// In a preview, why the write would be refused.
+    pub rejection: Option<Rejection>,
     /// What could not be checked: of the write in a preview, and of readiness otherwise.
     pub unchecked: Option<String>,
     /// The `kstack.dev/expect` tests that do not hold.
@@ -279,8 +289,7 @@ impl Outcome {
             assurance: None,
             has_evidence: false,
             is_reported: false,
-            is_stuck: false,
-            has_conflict: false,
+            rejection: None,
             unchecked: None,
             unmet: Vec::new(),
             substitutions: Vec::new(),
@@ -324,7 +333,7 @@ impl Outcome {
         self.message = halt.message;
         self.details = halt.details;
         self.is_reported = halt.is_reported;
-        self.has_conflict = halt.is_conflict;
+        self.rejection = halt.rejection;
     }
 
     /// Whether it is about an object that the run applied, or tried to.

@@ -64,3 +64,23 @@ fn a_release_becomes_a_stack_and_helm_can_no_longer_delete_it() {
             .ok();
     }
 }
+
+#[test]
+fn a_takeover_that_would_change_a_secret_needs_consent() {
+    let case = Case::new();
+    case.write(
+        "chart/Chart.yaml",
+        "{apiVersion: v2, name: db, version: 1.0.0}",
+    );
+    case.write("chart/templates/all.yaml", secret("db", "password: in-use"));
+    case.shell("helm install db ./chart").ok();
+    let flags = "--stack s --from-helm db";
+    case.assert_no_writes(|| {
+        case.apply(&[&secret("db", "password: made-up")], flags)
+            .exits(1)
+            .says(&["changes the data that Helm left in secret/db", "--yes"])
+            .never_says(&["in-use", "made-up"]);
+    });
+    case.apply(&[&secret("db", "password: in-use, more: x")], flags)
+        .ok();
+}

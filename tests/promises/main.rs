@@ -35,6 +35,7 @@ mod messages;
 mod mutation;
 mod order;
 mod overlap;
+mod preflight;
 mod prune;
 mod races;
 mod readiness;

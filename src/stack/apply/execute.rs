@@ -4,7 +4,7 @@ use super::{
     handover::{Handover, Impact},
     options::Mode,
     predict::{self, Prediction, Predictor},
-    refusal, replace,
+    refusal,
     replacer::Replacer,
     send::{Sender, Sent},
     slots::Slots,
@@ -363,9 +363,15 @@ impl<'a> Executor<'a> {
             ..predict::guess(write, unknown)
         };
         let asks_server = match &self.rules.options.mode {
-            Mode::Preflight => write
-                .live
-                .is_some_and(|live| replace::may_be_uneditable(write.desired, live)),
+            // Only an update that changes something is worth a request.
+            Mode::Preflight if write.live.is_some() => {
+                let guess = predict::guess(write, unknown);
+                if guess.changes_nothing(write) {
+                    return Ok(guess);
+                }
+                true
+            }
+            Mode::Preflight => false,
             mode => mode.dry_run() == DryRun::Server,
         };
         if was_gone {

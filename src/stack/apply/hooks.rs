@@ -94,9 +94,14 @@ pub async fn preview(
     if mode.dry_run() != DryRun::Server || !turn.object.directives.substitutions.is_empty() {
         return Ok(());
     }
-    let cluster = &executor.context.site.cluster;
     let old = executor.survey.object(executor.position).map(Arc::as_ref);
-    let check = replace::check_successor(cluster, handle, &desired, old, WriteOptions::REAL);
+    let check = replace::check_successor(
+        executor.context.site,
+        handle,
+        &desired,
+        old,
+        WriteOptions::REAL,
+    );
     match executor
         .context
         .stop

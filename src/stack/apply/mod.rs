@@ -4,6 +4,7 @@ mod autoscalers;
 mod chronicle;
 mod companion;
 mod consent;
+mod crd_fields;
 mod enrolment;
 mod execute;
 mod fence;

@@ -21,7 +21,7 @@ pub enum Mode {
     ServerDryRun,
     /// A server dry run that keeps each object's before and after.
     Diff,
-    /// A server dry run of just the edits that might be refused, ahead of an apply.
+    /// A server dry run of just the updates that change something, ahead of an apply.
     Preflight,
     /// Only creates, and checks each object's expectations.
     Test {

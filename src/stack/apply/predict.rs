@@ -10,7 +10,7 @@ use crate::{
         feed::UnknownField,
         fields::merge::Extras,
         membership::marks::APPLIED,
-        report::Halt,
+        report::{Halt, Rejection},
     },
 };
 use json_patch::PatchOperation;
@@ -73,10 +73,22 @@ pub fn guess(write: &Write, unknown: &[UnknownField]) -> Prediction {
         prediction.may_be_uneditable = true;
     }
     if let Err(conflict) = probing.refuse_conflicts(&takeover, live) {
-        prediction.failure =
-            Some(Halt::failed(refusal::explain(&conflict, write)).conflict_if(true));
+        prediction.failure = Some(
+            Halt::failed(refusal::explain(&conflict, write)).rejected(Some(Rejection::Conflict)),
+        );
     }
     prediction
+}
+
+impl Prediction {
+    /// Whether the write is sure to leave the object as it is.
+    pub fn changes_nothing(&self, write: &Write) -> bool {
+        let essence = |object| compare::essence(object, write.object.resource.has_status);
+        self.failure.is_none()
+            && write
+                .live
+                .is_some_and(|live| essence(live) == essence(&self.after))
+    }
 }
 
 /// Whether the server might fill in again all that would change. It gives no list an item, and metadata nothing.
@@ -134,8 +146,8 @@ impl Predictor<'_> {
             return Ok(prediction);
         }
         if !refusal::is_of_edit(&error, write) {
-            let is_conflict = refusal::conflicts(&error).next().is_some();
-            return Err(Halt::failed(refusal::explain(&error, write)).conflict_if(is_conflict));
+            let rejection = refusal::classify(&error, &write.object.id);
+            return Err(Halt::failed(refusal::explain(&error, write)).rejected(rejection));
         }
         Ok(Prediction {
             uneditable: Some(error),

@@ -1,39 +1,45 @@
-//! A rehearsal before the first write, so that an edit which cannot be made does not leave a release half applied.
+//! A dry run of the updates before the first write, so that one which is refused does not leave a release half applied.
 
 use super::{
     options::{Mode, Options},
-    replace,
     step::Rules,
     survey::Survey,
     walk::Walk,
 };
 use crate::{
-    manifest::{Fault, Faults},
-    stack::{context::Context, plan::Plan, report::Outcome},
+    manifest::{Fault, Faults, ObjectId},
+    stack::{
+        context::Context,
+        graph::Need,
+        hook::Phase,
+        plan::Plan,
+        report::{Action, Outcome, Rejection},
+    },
 };
 
-/// Whether any object is to be edited in a way that the server might refuse.
+/// Whether any object that exists may be updated.
 pub fn is_needed(plan: &Plan, survey: &Survey) -> bool {
-    plan.nodes.inputs().any(|(position, object)| {
-        survey.object(position).is_some_and(|live| {
-            survey.decided_step(position, live).is_none()
-                && replace::may_be_uneditable(&object.body, live)
-        })
+    plan.nodes.inputs().any(|(position, _)| {
+        survey
+            .object(position)
+            .is_some_and(|live| survey.decided_step(position, live).is_none())
     })
 }
 
+/// What the walk would do, without a word of it.
 pub async fn rehearse(
     context: Context<'_>,
     plan: &Plan,
     rules: Rules<'_>,
     survey: &Survey,
+    mode: Mode,
 ) -> Vec<Outcome> {
     let quiet = Context {
         events: &|_| {},
         ..context
     };
     let options = &Options {
-        mode: Mode::Preflight,
+        mode,
         ..rules.options.clone()
     };
     Walk::new(quiet, plan, Rules { options, ..rules }, survey)
@@ -41,12 +47,58 @@ pub async fn rehearse(
         .await
 }
 
-/// Other refusals are left to the apply, since its earlier writes may well end them.
-pub fn check(outcomes: &[Outcome]) -> Result<(), Faults> {
-    let stuck = outcomes.iter().filter(|outcome| outcome.is_stuck);
-    let fault = |outcome: &Outcome| Fault {
-        origin: outcome.origin.clone(),
-        ..Fault::new(&outcome.message).about(&outcome.id)
+/// A refusal is left to the apply only if one of its other writes may end it.
+pub fn check(plan: &Plan, outcomes: &[Outcome]) -> Result<(), Faults> {
+    let changes: Vec<&Outcome> = outcomes
+        .iter()
+        .filter(|outcome| outcome.is_changed() && outcome.state.is_success())
+        .collect();
+    let changes_admission = changes.iter().any(|change| bears_on_admission(change));
+    let mut faults = Vec::new();
+    for outcome in outcomes {
+        let may_pass = match outcome.rejection {
+            None => true,
+            Some(Rejection::Immutable | Rejection::Conflict | Rejection::Invalid) => false,
+            Some(Rejection::Forbidden) => changes_admission,
+            Some(Rejection::Denied) => {
+                changes_admission || follows_a_change(plan, outcome, &changes)
+            }
+        };
+        if !may_pass {
+            faults.push(Fault {
+                origin: outcome.origin.clone(),
+                ..Fault::new(&outcome.message).about(&outcome.id)
+            });
+        }
+    }
+    Faults::check(faults)
+}
+
+fn bears_on_admission(change: &Outcome) -> bool {
+    let ObjectId { group, kind, .. } = &change.id;
+    match (group.as_str(), kind.as_str()) {
+        // A new one only restricts.
+        ("", "LimitRange" | "Namespace" | "ResourceQuota")
+        | ("admissionregistration.k8s.io", _) => change.action != Some(Action::Created),
+        (_, "StorageClass") => true,
+        _ => group.ends_with("kyverno.io") || group.ends_with("gatekeeper.sh"),
+    }
+}
+
+/// Whether something comes first that whoever refused may have missed: a hook, a dependency, or what the refusal names.
+fn follows_a_change(plan: &Plan, refused: &Outcome, changes: &[&Outcome]) -> bool {
+    let edges = plan
+        .nodes
+        .position(&refused.id)
+        .map_or(&[][..], |position| plan.graph.of(position));
+    let is_awaited = |id: &ObjectId| {
+        edges
+            .iter()
+            .any(|edge| edge.need == Need::Ready && plan.nodes[edge.to].id() == Some(id))
     };
-    Faults::check(stuck.map(fault).collect())
+    let is_named = |id: &ObjectId| id.name != refused.id.name && refused.message.contains(&id.name);
+    plan.nodes.hooks().any(|(_, turn)| turn.phase == Phase::Pre)
+        || changes
+            .iter()
+            .any(|change| is_awaited(&change.id) || is_named(&change.id))
 }

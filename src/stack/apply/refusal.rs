@@ -3,11 +3,12 @@
 use super::{step::Refusal, write::Write};
 use crate::{
     cluster::{Cause, Cluster, Error},
-    manifest::{Json, sensitive::redact},
+    manifest::{Json, ObjectId, is_builtin, sensitive::redact},
     stack::{
         directives::IGNORE_FIELDS,
         fields::managers::Standing,
         membership::{Objection, Stack, listing},
+        report::Rejection,
     },
 };
 
@@ -54,6 +55,26 @@ pub fn immutable_fields(error: &Error) -> Vec<&str> {
 /// Whether the server refused to make this object into the new one.
 pub fn is_of_edit(error: &Error, write: &Write) -> bool {
     write.live.is_some() && !immutable_fields(error).is_empty()
+}
+
+/// `None` for an error that may pass.
+pub fn classify(error: &Error, id: &ObjectId) -> Option<Rejection> {
+    let status = error.status()?;
+    if conflicts(error).next().is_some() {
+        return Some(Rejection::Conflict);
+    }
+    let says = |text: &str| status.message.contains(text);
+    if says("denied the request") || says("denied request") || says("already allocated") {
+        Some(Rejection::Denied)
+    } else if status.code == 403 {
+        Some(Rejection::Forbidden)
+    } else if !status.is_about_content() {
+        None
+    } else if is_builtin(&id.group) {
+        Some(Rejection::Invalid)
+    } else {
+        Some(Rejection::Denied)
+    }
 }
 
 /// Says what each way out would cost.

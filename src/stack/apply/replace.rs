@@ -5,8 +5,8 @@
 
 use super::options::Replacing;
 use crate::{
-    cluster::{Cluster, Error, Propagation, Resource, Status, WriteOptions},
-    manifest::{Json, Object, ObjectId, data::holds_data, ownership},
+    cluster::{Cluster, Error, Propagation, Query, Resource, Status, WriteOptions},
+    manifest::{Json, Object, ObjectId, data::holds_data, ownership, pod, selector},
     stack::{
         directives::{REPLACE, Replacement},
         fields::{
@@ -15,6 +15,7 @@ use crate::{
         },
         node::{Handle, InputObject},
         remove::{Occasion, protection},
+        site::Site,
     },
 };
 use serde_json::Value;
@@ -70,16 +71,17 @@ pub fn foreseen_successor(old: &Value, desired: &Value) -> Value {
 
 /// Whether the server would create `desired` once `old` is out of the way.
 pub async fn check_successor(
-    cluster: &Cluster,
+    site: &Site,
     object: &Handle,
     desired: &Value,
     old: Option<&Value>,
     options: WriteOptions<'_>,
 ) -> Result<(), Error> {
+    let cluster = &site.cluster;
     let mut probe = desired.clone();
     if let Some(old) = old.filter(|_| object.id.is("", "Service")) {
         leave_out_allocations(&mut probe, old);
-        check_address(cluster, probe["spec"]["clusterIP"].text()).await?;
+        check_address(site, probe["spec"]["clusterIP"].text()).await?;
     }
     // The name and the quota are looked at last, and the old object still takes up both.
     let is_only_in_the_way = |error: &Error| {
@@ -119,21 +121,63 @@ fn has_room_for_one(refusal: &str) -> bool {
 }
 
 /// A dry run does not look whether a Service's address is free.
-async fn check_address(cluster: &Cluster, address: &str) -> Result<(), Error> {
+async fn check_address(site: &Site, address: &str) -> Result<(), Error> {
     if address.parse::<std::net::IpAddr>().is_err() {
         return Ok(());
     }
-    let resource = Resource::builtin("networking.k8s.io", "IPAddress");
+    let message = match is_allocated(site, address).await {
+        Ok(false) => return Ok(()),
+        Ok(true) => format!("spec.clusterIP: {address} is already allocated"),
+        Err(error) => {
+            format!("spec.clusterIP: {address} may be allocated, which cannot be checked: {error}")
+        }
+    };
+    Err(Error::Api(Box::new(Status {
+        code: 422,
+        message,
+        ..Status::default()
+    })))
+}
+
+async fn is_allocated(site: &Site, address: &str) -> Result<bool, Error> {
     let id = ObjectId::new("networking.k8s.io", "IPAddress", "", address);
-    match cluster.get(&resource, &id).await {
-        Ok(Some(_)) => Err(Error::Api(Box::new(Status {
-            code: 422,
-            message: format!("spec.clusterIP: {address} is already allocated"),
-            ..Status::default()
-        }))),
-        // Older servers have no such kind, and few users may read it.
-        Ok(None) | Err(_) => Ok(()),
+    // Older servers have no such kind, and few users may read it.
+    if let Some(resource) = site.catalog().find(&id.group_kind(), None)
+        && let Ok(found) = site.cluster.get(resource, &id).await
+    {
+        return Ok(found.is_some());
     }
+    let has_it = |service: Value| {
+        let addresses = service["spec"]["clusterIPs"].items();
+        addresses.iter().any(|own| own == address).then_some(())
+    };
+    let services = Query::new(&Resource::builtin("", "Service"), "");
+    Ok(!site.cluster.list_as(&services, has_it).await?.is_empty())
+}
+
+/// A StatefulSet's pods keep their names, so those that its successor does not adopt would stand in its way for ever.
+pub async fn check_adoption(cluster: &Cluster, old: &Value, desired: &Value) -> Result<(), String> {
+    let selector_of =
+        |object: &Value| pod::selector_text(&object["spec"]["selector"]).unwrap_or_default();
+    if !old.id().is("apps", "StatefulSet") || selector_of(old) == selector_of(desired) {
+        return Ok(());
+    }
+    let new = selector::parse(&selector_of(desired)).map_err(|error| error.to_string())?;
+    let query = Query::new(&Resource::builtin("", "Pod"), old.namespace());
+    let pods = cluster
+        .list(&query.labelled(&selector_of(old)).metadata_only())
+        .await;
+    // Without a look at them, their template has to do.
+    let pods = pods.unwrap_or_else(|_| vec![old["spec"]["template"].clone()]);
+    if pods.iter().all(|pod| selector::selects(&new, pod)) {
+        return Ok(());
+    }
+    Err(format!(
+        "it cannot be edited, and is not replaced because the new selector misses its pods; first give them the \
+         labels {new}, or stop them with `kubectl scale statefulset {} -n {} --replicas 0`",
+        old.name(),
+        old.namespace()
+    ))
 }
 
 /// The old Service's address and ports will be free by then.
@@ -164,22 +208,6 @@ pub fn propagation(id: &ObjectId) -> Propagation {
         Propagation::Orphan
     } else {
         Propagation::Background
-    }
-}
-
-/// Whether only the server can tell that an edit of this object is allowed.
-pub fn may_be_uneditable(manifest: &Value, live: &Value) -> bool {
-    let is_same = |pointer| {
-        manifest
-            .pointer(pointer)
-            .is_none_or(|value| live.pointer(pointer) == Some(value))
-    };
-    match (live.group(), live.kind()) {
-        ("", "ConfigMap" | "Secret") => live["immutable"] == true || !is_same("/type"),
-        ("", "Namespace" | "ServiceAccount")
-        | ("rbac.authorization.k8s.io", "Role" | "ClusterRole") => false,
-        ("apiextensions.k8s.io", _) => !is_same("/spec/scope") || !is_same("/spec/names/kind"),
-        _ => true,
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{
         feed::Filled,
         fields::shared::Scaling,
         node::{Handle, InputObject},
-        report::{Event, Halt, Outcome},
+        report::{Event, Halt, Outcome, Rejection},
     },
 };
 use serde_json::Value;
@@ -67,11 +67,12 @@ impl Replacer<'_> {
                     ));
                 }
             }
+            replace::check_adoption(write.cluster, live, write.desired).await?;
             if !filled.unknown_fields.is_empty() {
                 return Ok(());
             }
             match replace::check_successor(
-                write.cluster,
+                self.context.site,
                 write.object,
                 &successor(write),
                 write.live,
@@ -100,15 +101,11 @@ impl Replacer<'_> {
             .unless(checks)
             .await
             .map_err(Halt::not_started)?;
-        outcome.is_stuck = cleared.is_err();
-        cleared.map_err(|why| Halt::failed(why).reported_if(true))?;
+        cleared.map_err(|why| {
+            let halt = Halt::failed(why).reported_if(true);
+            halt.rejected(Some(Rejection::Immutable))
+        })?;
         outcome.message = format!("{fields} cannot be edited");
-        if write.object.id.is("apps", "StatefulSet")
-            && live["spec"]["selector"] != write.desired["spec"]["selector"]
-        {
-            outcome.message +=
-                "; its pods stay, and if the new selector misses them, relabel or delete them";
-        }
         Ok(())
     }
 

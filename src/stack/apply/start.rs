@@ -2,7 +2,7 @@
 
 use super::{
     consent::{self, ConsentRequest},
-    enrolment, firing, hooks, namespaces, obstacles,
+    crd_fields, enrolment, firing, hooks, namespaces, obstacles,
     options::Mode,
     plan_id, preflight, prune, refusal,
     step::Rules,
@@ -208,10 +208,14 @@ impl<'a> Start<'a> {
         let must_tell_changes = has_hooks && !fires && has_writes;
         let must_check_edits =
             matches!(self.rules.options.mode, Mode::Apply) && preflight::is_needed(plan, survey);
+        if has_writes && !self.rules.options.force && !self.rules.options.mode.is_test() {
+            Faults::check(crd_fields::losses(self.context, plan, survey, doomed).await)?;
+        }
         if must_tell_changes || must_check_edits {
-            let outcomes = preflight::rehearse(self.context, plan, self.rules, survey).await;
+            let outcomes =
+                preflight::rehearse(self.context, plan, self.rules, survey, Mode::Preflight).await;
             if must_check_edits {
-                preflight::check(&outcomes)?;
+                preflight::check(plan, &outcomes)?;
             }
             fires |= has_hooks
                 && outcomes
