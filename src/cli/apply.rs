@@ -4,7 +4,6 @@ use super::{
     Exit, Session,
     change_flags::{ChangeFlags, HistoryFlags},
     readiness_flags::Judging,
-    reload::with_apply::Reloads,
     rollback::Rollback,
     session::TimeoutFlag,
     session::confirm,
@@ -17,10 +16,8 @@ use crate::{
     output::{
         console,
         json::ApplyJson,
-        reload::RestartReporter,
         run::{Reporter, RunFormat, consent_question, print_consent_request},
     },
-    reload::event::Event as ReloadEvent,
     stack::{
         apply::{Apply, Chronicle, Consent, ConsentRequest, Mode, Options},
         load::{Loaded, Wanted},
@@ -115,12 +112,7 @@ async fn apply(
         stack: loaded.stack.as_ref(),
         options,
     };
-    let restarting =
-        RestartReporter::new(reporter.progress(), args.output == RunFormat::Text, dry_run);
-    let restart_events = |event: ReloadEvent| restarting.on(event);
-    let reloads = Reloads::new(&loaded.plan, options, &restart_events);
-    let report = apply.run_with(&reloads).await?;
-    let restarts = reloads.into_restarts();
+    let report = apply.run().await?;
     reporter.finish(&report);
     let mut rollback = None;
     if args.rollback_on_failure
@@ -129,7 +121,7 @@ async fn apply(
         && !is_interrupted()
     {
         rollback = Some(
-            roll_back(args, session, loaded, judging, options, &report)
+            roll_back(args, session, loaded, judging, &report)
                 .await
                 .unwrap_or_else(|error| {
                     let errors = Report::explain(&error);
@@ -144,7 +136,7 @@ async fn apply(
         );
     }
     if args.output == RunFormat::Json {
-        console::json(&ApplyJson::new(&report, &restarts, rollback.as_ref()));
+        console::json(&ApplyJson::new(&report, rollback.as_ref()));
     }
     Ok(Exit::from_success(report.succeeded()))
 }
@@ -154,7 +146,6 @@ async fn roll_back(
     session: &Session,
     loaded: &Loaded,
     judging: &Judging,
-    applied_with: &Options,
     failed: &Report,
 ) -> Result<Report> {
     let write = &args.change.write;
@@ -182,10 +173,7 @@ async fn roll_back(
         .outcomes
         .iter()
         .filter(|outcome| outcome.action == Some(Action::Created));
-    // What --reload has restarted on the new configuration is restarted on the old.
     let options = Options {
-        restarts_consumers: applied_with.restarts_consumers,
-        wait: applied_with.wait,
         consent: Consent::ToUndo(created.map(|outcome| outcome.id.clone()).collect()),
         // It was given for the apply, whose consequences the user could foresee.
         force: false,

@@ -21,6 +21,7 @@ use crate::{
     },
 };
 use anyhow::{Result, ensure};
+use clap::builder::BoolishValueParser;
 use kube::core::Selector;
 
 /// How objects are written, whether they come from files or from a revision.
@@ -44,6 +45,9 @@ pub struct WriteFlags {
     /// Wait until every object is ready, not just those that others depend on
     #[arg(long, default_value_t = true, value_name = "BOOL", action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     pub wait: bool,
+    /// Restart the workloads whose ConfigMaps and Secrets change
+    #[arg(long, default_value_t = true, value_name = "BOOL", action = clap::ArgAction::Set, value_parser = BoolishValueParser::new(), num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    reload: bool,
     #[command(flatten)]
     pub binds: BindFlags,
     #[command(flatten)]
@@ -74,6 +78,7 @@ impl WriteFlags {
         Options {
             mode,
             force: self.force,
+            reload: self.reload,
             wait: if self.wait {
                 Wait::All
             } else {
@@ -141,9 +146,6 @@ pub struct ChangeFlags {
     /// The name under which the applied fields are owned
     #[arg(long, default_value = MANAGER, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     field_manager: String,
-    /// Restart the consumers of the ConfigMaps and Secrets whose data changes
-    #[arg(long)]
-    pub reload: bool,
     /// Accepted as kubectl accepts it; every apply is server-side
     #[arg(long, hide = true)]
     server_side: bool,
@@ -178,10 +180,6 @@ impl ChangeFlags {
             !self.prune || loaded.stack.is_some(),
             "--prune needs --stack NAME, or an inventory in the input"
         );
-        ensure!(
-            !self.reload || !loaded.plan.spans_clusters(),
-            "--reload restarts only at home, and the input spans clusters; run `kubectl kstack reload trigger --stale` in each"
-        );
         Ok(loaded)
     }
 
@@ -193,14 +191,10 @@ impl ChangeFlags {
             } else {
                 Claim::Within(self.inventory_policy)
             },
-            restarts_consumers: self.reload,
             prune: self.prune.then(|| self.write.prune()),
             consent,
             ..self.write.options(mode)
         };
-        if self.reload && self.write.wait {
-            options.wait = Wait::AllAfterRestarts;
-        }
         if self.create_namespace {
             options
                 .namespaces

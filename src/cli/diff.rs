@@ -1,9 +1,6 @@
 //! `kubectl kstack diff`
 
-use super::{
-    Exit, Session, change_flags::ChangeFlags, machines, machines_preview, reload::with_apply,
-    stack_flags,
-};
+use super::{Exit, Session, change_flags::ChangeFlags, machines, machines_preview, stack_flags};
 use crate::{
     output::{
         self, console,
@@ -118,7 +115,6 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         .plan_id
         .take_if(|_| revision.is_some() || !is_complete);
     drop(reporter);
-    let forecast = with_apply::forecast(&loaded, &report, args.change.reload).await?;
     let machine_changes = stop
         .or_fail(machines_preview::field_changes(&loaded, &report))
         .await;
@@ -134,11 +130,11 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         Detail::Changes
     };
     match args.output {
-        DiffFormat::Json => console::json(&DiffJson::new(&report, &forecast, &machine_changes)),
+        DiffFormat::Json => console::json(&DiffJson::new(&report, &machine_changes)),
         DiffFormat::Markdown => {
             let consequences = [
                 output::machines::rollouts(&machine_changes),
-                reload::affected(&forecast),
+                reload::affected(&report),
             ]
             .concat();
             console::raw(&markdown::comment(&report, &consequences, detail));
@@ -147,7 +143,6 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         }
         DiffFormat::Text => {
             diff::print_changes(&report, detail);
-            reload::print_affected(&forecast);
             output::machines::warn_of_rollouts(&machine_changes);
             print_need_for_consent(&report);
             diff::print_plan(&report);

@@ -4,7 +4,6 @@ use super::{
     Exit, Session,
     change_flags::{HistoryFlags, WriteFlags},
     readiness_flags::Judging,
-    reload::with_apply::Reloads,
     session::confirm,
     stack_flags::{self, DryRunFlag},
 };
@@ -14,12 +13,10 @@ use crate::{
     output::{
         console, diff,
         json::ApplyJson,
-        reload::RestartReporter,
         run::{Reporter, RunFormat},
     },
-    reload::event::Event as ReloadEvent,
     stack::{
-        apply::{Alone, Apply, Chronicle, Companion, Consent, Mode, Options},
+        apply::{Apply, Chronicle, Consent, Mode, Options},
         fields::managers::Manager,
         history::Revision,
         hook::Occasion,
@@ -83,7 +80,6 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             judging,
             &stop,
             &Reporter::progress_only("Comparing"),
-            &Alone,
         )
         .await?;
     // What was agreed to is what is done.
@@ -125,7 +121,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         .carry_out(&options, judging, &stop, args.output)
         .await?;
     if args.output == RunFormat::Json {
-        console::json(&ApplyJson::new(&report, &[], None));
+        console::json(&ApplyJson::new(&report, None));
     }
     Ok(Exit::from_success(report.succeeded()))
 }
@@ -187,13 +183,7 @@ impl<'a> Rollback<'a> {
     ) -> Result<Report> {
         let dry_run = options.mode.dry_run();
         let reporter = Reporter::new("Rolling back", format, dry_run);
-        let restarting =
-            RestartReporter::new(reporter.progress(), format == RunFormat::Text, dry_run);
-        let restart_events = |event: ReloadEvent| restarting.on(event);
-        let reloads = Reloads::new(&self.loaded.plan, options, &restart_events);
-        let report = self
-            .run(options, judging, stop, &reporter, &reloads)
-            .await?;
+        let report = self.run(options, judging, stop, &reporter).await?;
         reporter.finish(&report);
         Ok(report)
     }
@@ -204,7 +194,6 @@ impl<'a> Rollback<'a> {
         judging: &Judging,
         stop: &Stop,
         reporter: &Reporter,
-        companion: &impl Companion,
     ) -> Result<Report> {
         let events = |event: Event| reporter.on(event);
         let Loaded { plan, stack, .. } = &self.loaded;
@@ -218,7 +207,7 @@ impl<'a> Rollback<'a> {
             stack: stack.as_ref(),
             options,
         }
-        .run_with(companion)
+        .run()
         .await
     }
 }

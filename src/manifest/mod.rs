@@ -26,6 +26,6 @@ pub use fault::{Fault, Faults, Origin};
 pub use id::{GroupKind, ObjectId, is_builtin, split_api_version};
 pub use object::{
     APPLIED, BASELINE, DELETE_BEFORE, DEPENDS_ON, HOOK_ANNOTATIONS, Json, LAST_APPLIED, MUTATION,
-    Object, READY_WHEN,
+    Object, READY_WHEN, RESTART_PENDING,
 };
 pub use read::Manifest;

@@ -8,6 +8,8 @@ use serde_json::{Map, Value};
 pub const APPLIED: &str = "kstack.dev/applied";
 /// What a workload's pods started with. `reload` keeps it, so it is no part of any manifest.
 pub const BASELINE: &str = "kstack.dev/reload-baseline";
+/// The sources for which an apply is about to restart a workload. If the apply is cut short, the next one does it.
+pub const RESTART_PENDING: &str = "kstack.dev/restart-pending";
 pub const DELETE_BEFORE: &str = "kstack.dev/delete-before";
 pub const MUTATION: &str = "config.kubernetes.io/apply-time-mutation";
 pub const READY_WHEN: &str = "kstack.dev/ready-when";

@@ -2,7 +2,7 @@
 
 use super::{
     console::{self as screen, message, out, plain},
-    run,
+    reload, run,
 };
 use crate::{
     manifest::text::some_of,
@@ -35,6 +35,7 @@ pub struct Tally {
     prune: usize,
     detach: usize,
     hooks: usize,
+    restart: usize,
     unchanged: usize,
 }
 
@@ -47,12 +48,20 @@ impl Tally {
             prune: report.count(Action::Pruned),
             detach: report.count(Action::Detached),
             hooks: report.count(Action::Run),
+            restart: reload::restarted(report).count(),
             unchanged: report.count(Action::Unchanged),
         }
     }
 
     pub fn differs(&self) -> bool {
-        self.create + self.change + self.replace + self.prune + self.detach + self.hooks > 0
+        self.create
+            + self.change
+            + self.replace
+            + self.prune
+            + self.detach
+            + self.hooks
+            + self.restart
+            > 0
     }
 }
 
@@ -73,12 +82,9 @@ impl fmt::Display for Tally {
             self.prune
         )?;
         f.write_str(&if_any(self.detach, "to detach"))?;
-        write!(
-            f,
-            "{}{} unchanged",
-            if_any(self.hooks, "to run"),
-            self.unchanged
-        )
+        f.write_str(&if_any(self.hooks, "to run"))?;
+        f.write_str(&if_any(self.restart, "to restart"))?;
+        write!(f, "{} unchanged", self.unchanged)
     }
 }
 
@@ -175,6 +181,9 @@ pub fn print_changes(report: &Report, detail: Detail) {
             );
             out(style(plain(note)).yellow());
         }
+    }
+    for line in reload::affected(report) {
+        out(style(plain(format!("# {line}"))).yellow());
     }
 }
 

@@ -2,13 +2,13 @@
 
 use super::{
     diff::{Tally, hunks},
+    reload::restarted,
     reload_json::{AffectedJson, RestartJson},
 };
 use crate::{
     machines::preview::FieldChange,
     manifest::ObjectId,
     readiness::Assurance,
-    reload::{escort::Forecast, restart::Restart},
     stack::{
         report::{Action, Addition, Outcome, Report, State, Substituted},
         trial::{Case, Results, Verdict},
@@ -82,20 +82,23 @@ impl<'a> OutcomeJson<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ApplyJson<'a> {
     #[serde(flatten)]
     report: ReportJson<OutcomeJson<'a>>,
     restarts: Vec<RestartJson<'a>>,
+    left_stale: Vec<AffectedJson<'a>>,
     revision: Option<u32>,
     /// What `--rollback-on-failure` did.
     rollback: Option<ReportJson<OutcomeJson<'a>>>,
 }
 
 impl<'a> ApplyJson<'a> {
-    pub fn new(report: &'a Report, restarts: &'a [Restart], rollback: Option<&'a Report>) -> Self {
+    pub fn new(report: &'a Report, rollback: Option<&'a Report>) -> Self {
         Self {
             report: ReportJson::new(report),
-            restarts: restarts.iter().map(RestartJson::new).collect(),
+            restarts: report.restarts.iter().map(RestartJson::new).collect(),
+            left_stale: report.left_stale.iter().map(AffectedJson::new).collect(),
             revision: report.revision,
             rollback: rollback.map(ReportJson::new),
         }
@@ -124,11 +127,7 @@ struct ChangeJson<'a> {
 }
 
 impl<'a> DiffJson<'a> {
-    pub fn new(
-        report: &'a Report,
-        forecast: &'a Forecast,
-        machine_changes: &'a [FieldChange],
-    ) -> Self {
+    pub fn new(report: &'a Report, machine_changes: &'a [FieldChange]) -> Self {
         let entry = |outcome: &'a Outcome| ChangeJson {
             outcome: OutcomeJson::new(outcome),
             diff: outcome.change.as_ref().map(hunks),
@@ -139,8 +138,8 @@ impl<'a> DiffJson<'a> {
             plan: Tally::of(report),
             plan_id: report.plan_id.as_deref(),
             needs_consent: report.needs_consent.as_deref(),
-            restarted: forecast.restarted.iter().map(AffectedJson::new).collect(),
-            left_stale: forecast.left_stale.iter().map(AffectedJson::new).collect(),
+            restarted: restarted(report).map(AffectedJson::of_restart).collect(),
+            left_stale: report.left_stale.iter().map(AffectedJson::new).collect(),
             machine_changes,
         }
     }

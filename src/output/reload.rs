@@ -12,30 +12,45 @@ use crate::{
     cluster::DryRun,
     manifest::text::{some_of, to_json},
     reload::{
-        escort::{Affected, Forecast},
+        apply_reloader::Affected,
         event::Event,
         restart::{Ending, Restart},
     },
+    stack::report::Report,
 };
-use console::style;
+
+/// The restarts that are made, and not only waited for or skipped.
+pub fn restarted(report: &Report) -> impl Iterator<Item = &Restart> {
+    let restarts = report.restarts.iter();
+    restarts.filter(|restart| restart.result == Ending::Restarted)
+}
 
 /// For `diff`: what a change of configuration would do to workloads.
-pub fn affected(forecast: &Forecast) -> Vec<String> {
+pub fn affected(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
-    for (affected, fate) in [
-        (&forecast.restarted, "would be restarted for"),
-        (&forecast.left_stale, "would be left stale on"),
-    ] {
-        for Affected { workload, sources } in affected {
-            lines.push(format!("{workload} {fate} {}", some_of(sources, 5)));
-        }
+    for Restart { id, causes, .. } in restarted(report) {
+        lines.push(format!(
+            "{id} would be restarted for {}",
+            some_of(causes, 5)
+        ));
+    }
+    for Affected { workload, sources } in &report.left_stale {
+        lines.push(format!(
+            "{workload} would be left stale on {}",
+            some_of(sources, 5)
+        ));
     }
     lines
 }
 
-pub fn print_affected(forecast: &Forecast) {
-    for line in affected(forecast) {
-        out(style(plain(format!("# {line}"))).yellow());
+pub fn print_left_stale(report: &Report) {
+    const MOST: usize = 20;
+    for Affected { workload, sources } in report.left_stale.iter().take(MOST) {
+        let text = format!("its pods keep the old data of {}", some_of(sources, 5));
+        screen::problem("stale", None, Some(workload), &text);
+    }
+    if !report.left_stale.is_empty() {
+        screen::note("`kubectl kstack reload trigger --stale` restarts what is stale.");
     }
 }
 

@@ -1,9 +1,9 @@
 //! The JSON reports of the `reload` commands. Fields are only ever added.
 
 use crate::{
-    manifest::ObjectId,
+    manifest::{ClusterName, ObjectId},
     reload::{
-        escort::Affected,
+        apply_reloader::Affected,
         finding::State,
         marker::whole_seconds,
         restart::{Ending, Restart},
@@ -16,6 +16,8 @@ use serde::Serialize;
 /// How the JSON reports name a workload.
 #[derive(Serialize)]
 struct WorkloadName<'a> {
+    #[serde(skip_serializing_if = "ClusterName::is_home")]
+    cluster: &'a ClusterName,
     namespace: &'a str,
     kind: &'a str,
     name: &'a str,
@@ -24,6 +26,7 @@ struct WorkloadName<'a> {
 impl<'a> WorkloadName<'a> {
     fn new(id: &'a ObjectId) -> Self {
         Self {
+            cluster: &id.cluster,
             namespace: &id.namespace,
             kind: &id.kind,
             name: &id.name,
@@ -142,6 +145,13 @@ pub struct AffectedJson<'a> {
 }
 
 impl<'a> AffectedJson<'a> {
+    pub fn of_restart(restart: &'a Restart) -> Self {
+        Self {
+            name: WorkloadName::new(&restart.id),
+            sources: &restart.causes,
+        }
+    }
+
     pub fn new(affected: &'a Affected) -> Self {
         Self {
             name: WorkloadName::new(&affected.workload),

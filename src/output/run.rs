@@ -3,6 +3,7 @@
 use super::{
     console::{self as screen, message, out, plain},
     progress::Progress,
+    reload::{RestartReporter, print_left_stale},
     streams,
 };
 use crate::{
@@ -68,10 +69,6 @@ impl Reporter {
         }
     }
 
-    pub fn progress(&self) -> &Progress {
-        &self.progress
-    }
-
     pub fn on(&self, event: Event) {
         let is_for_person = self.format == Some(RunFormat::Text) && screen::is_terminal();
         match event {
@@ -80,6 +77,10 @@ impl Reporter {
             Event::Queued { id, behind } => self.progress.queued(id, &behind.short()),
             Event::Waiting { id, reason } => self.progress.waiting(id, reason),
             Event::Renamed(id) => self.progress.forget(id),
+            Event::Restart(event) => {
+                let prints_lines = self.format == Some(RunFormat::Text);
+                RestartReporter::new(&self.progress, prints_lines, self.dry_run).on(event);
+            }
             Event::Warning(text) => screen::warn(text),
             Event::Note(text) => screen::note(text),
             Event::Acted(outcome) if is_for_person => {
@@ -183,6 +184,7 @@ impl Reporter {
             print_reservations(report);
         }
         print_problems(report);
+        print_left_stale(report);
         if let Some(text) = need_for_consent(report) {
             screen::note(&text);
         }
@@ -225,10 +227,20 @@ fn summary(report: &Report, elapsed: Duration) -> String {
         .iter()
         .any(|outcome| outcome.action != Some(Action::Run))
         && applied.iter().all(|outcome| outcome.state == State::Ready);
-    let ending = match unchecked {
-        0 if is_all_ready && report.succeeded() => "; all ready".into(),
-        0 => String::new(),
-        _ => format!("; {unchecked} unchecked"),
+    let mut reservations = Vec::new();
+    if unchecked > 0 {
+        reservations.push(format!("{unchecked} unchecked"));
+    }
+    if !report.left_stale.is_empty() {
+        let workloads = count(report.left_stale.len(), "workload");
+        reservations.push(format!("{workloads} left stale"));
+    }
+    let ending = if !reservations.is_empty() {
+        format!("; {}", reservations.join(", "))
+    } else if is_all_ready && report.succeeded() {
+        "; all ready".into()
+    } else {
+        String::new()
     };
     let objects = count(report.outcomes.len(), "object");
     let separator = if tally.is_empty() { "" } else { ": " };

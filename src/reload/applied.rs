@@ -1,7 +1,7 @@
 //! An apply's sources and workloads, and which of those workloads its changes reach.
 
 use super::{
-    finding::{Change, Finding},
+    finding::{Change, Finding, State},
     keys::Keys,
     rules::Rule,
     source::{Flags, SourceName},
@@ -25,7 +25,7 @@ pub struct Given {
     flags: Flags,
     is_written: bool,
     is_immutable: bool,
-    pub changed_keys: BTreeSet<String>,
+    changed_keys: BTreeSet<String>,
 }
 
 /// A workload of the input.
@@ -110,9 +110,19 @@ impl Part {
             .map(|(id, _)| id)
     }
 
+    pub fn consumers(&self) -> impl Iterator<Item = &ObjectId> {
+        let workloads = self.workloads.iter();
+        let consuming =
+            workloads.filter(|(_, member)| !member.sources.is_empty() || member.may_have_more);
+        consuming.map(|(id, _)| id)
+    }
+
     pub fn is_idle(&self) -> bool {
-        !self.sources.values().any(|given| given.is_written)
-            && self.touched_consumers().next().is_none()
+        !self.has_written_sources() && self.touched_consumers().next().is_none()
+    }
+
+    pub fn has_written_sources(&self) -> bool {
+        self.sources.values().any(|given| given.is_written)
     }
 
     /// Whether it is known without reading that no baseline is due. One that wants no pods may still lend its
@@ -127,17 +137,51 @@ impl Part {
         touched.peek().is_some() && touched.all(starts_empty)
     }
 
-    /// The uses that read a changed key.
-    fn changed_uses(&self, workload: &Workload, name: &SourceName) -> Vec<Use> {
+    pub fn has_changed_data(&self) -> bool {
+        self.sources
+            .values()
+            .any(|given| !given.changed_keys.is_empty())
+    }
+
+    pub fn has(&self, workload: &ObjectId) -> bool {
+        self.workloads.contains_key(workload)
+    }
+
+    /// Whether the workload reads a changed key in a way that only new pods mend.
+    fn needs_new_pods(&self, workload: &Workload, name: &SourceName) -> bool {
         let Some(given) = self.sources.get(name).filter(|_| workload.involves(name)) else {
-            return Vec::new();
+            return false;
         };
         let mut uses: Vec<Use> = workload.uses_of(name).cloned().collect();
         if uses.is_empty() {
             uses.push(Use::by_annotation(name, ""));
         }
-        uses.retain(|usage| given.changed_keys.iter().any(|key| usage.reads(key)));
-        uses
+        let is_refreshed = |usage: &Use| {
+            usage.via == Via::Volume
+                && !usage.is_init
+                && !given.is_immutable
+                && !workload.rule(name, given.flags, false).reloads()
+        };
+        uses.iter().any(|usage| {
+            !is_refreshed(usage) && given.changed_keys.iter().any(|key| usage.reads(key))
+        })
+    }
+
+    fn keeps_its_pods(&self, workload: &Workload) -> bool {
+        let fate = self.workloads.get(&workload.id).map(|member| member.fate);
+        !matches!(fate, Some(Fate::LosesItsPods | Fate::StartsEmpty)) && !workload.is_scaled_to_zero
+    }
+
+    /// The sources whose change, by this apply or an interrupted one, concerns the workload by its spec alone.
+    pub fn concerning(&self, workload: &Workload) -> Vec<SourceName> {
+        let names = self
+            .sources
+            .keys()
+            .filter(|name| workload.pending.contains(name) || self.needs_new_pods(workload, name));
+        names
+            .filter(|_| self.keeps_its_pods(workload))
+            .cloned()
+            .collect()
     }
 
     /// Whether `--reload` is for this pair. A workload outside the input must have opted in.
@@ -155,31 +199,38 @@ impl Part {
         }
     }
 
-    /// What a workload is restarted for. In a preview the sources have not changed yet, so its pods cannot say.
-    pub fn causes(
+    /// Of [`Self::concerning`], what its pods have missed. In a preview the sources have not changed yet, so the pods
+    /// cannot say.
+    pub fn missed(
         &self,
         workload: &Workload,
         status: &WorkloadStatus,
         is_preview: bool,
     ) -> Vec<SourceName> {
-        let is_due = |name: &SourceName| {
+        let mut names = self.concerning(workload);
+        names.retain(|name| {
             let own = status.sources.iter().find(|own| own.source == *name);
-            let is_changed = !self.changed_uses(workload, name).is_empty();
+            let is_changed = self.needs_new_pods(workload, name);
             match own.and_then(|own| own.due.as_ref()) {
-                Some(finding) => is_changed || self.is_left_over(name, finding),
-                None => is_changed && (is_preview || !status.has_present_pods || own.is_none()),
+                Some(finding) => is_changed || self.is_surely_stale(name, finding),
+                None => (is_changed && is_preview) || !status.has_present_pods || own.is_none(),
             }
-        };
-        let names = self.sources.keys();
+        });
         names
-            .filter(|name| self.may_restart(workload, name) && is_due(name))
-            .cloned()
-            .collect()
+    }
+
+    /// The sources of the input that the workload could be restarted for and is stale on, whoever changed them.
+    pub fn stale_on(&self, workload: &Workload, status: &WorkloadStatus) -> Vec<SourceName> {
+        let stale = status.sources.iter().filter(|own| {
+            let is_stale = |finding| self.is_surely_stale(&own.source, finding);
+            own.due.as_ref().is_some_and(is_stale) && self.may_restart(workload, &own.source)
+        });
+        stale.map(|own| own.source.clone()).collect()
     }
 
     /// What an earlier run has restarted a workload outside the input for, if its old pods are still there.
     pub fn unfinished(&self, workload: &Workload, status: &WorkloadStatus) -> Vec<SourceName> {
-        if self.workloads.contains_key(&workload.id) || workload.progress == Progress::Done {
+        if self.has(&workload.id) || workload.progress == Progress::Done {
             return Vec::new();
         }
         let lagging = status.sources.iter().filter(|own| {
@@ -188,37 +239,13 @@ impl Part {
         lagging.map(|own| own.source.clone()).collect()
     }
 
-    /// Whether this can be the work of a run that was cut short before its restarts.
-    fn is_left_over(&self, name: &SourceName, finding: &Finding) -> bool {
+    fn is_surely_stale(&self, name: &SourceName, finding: &Finding) -> bool {
         // Making it anew is the only way to change an immutable Secret, and leaves no digest to compare.
         let is_immutable = self
             .sources
             .get(name)
             .is_some_and(|given| given.is_immutable);
-        finding.is_certain() || (is_immutable && finding.change == Some(Change::Replaced))
-    }
-
-    /// The changed sources whose new values the workload's pods will not see.
-    pub fn left_stale(&self, workload: &Workload) -> Vec<SourceName> {
-        let loses_pods = self
-            .workloads
-            .get(&workload.id)
-            .is_some_and(|member| matches!(member.fate, Fate::LosesItsPods | Fate::StartsEmpty));
-        let mut stale = Vec::new();
-        for (name, given) in self
-            .sources
-            .iter()
-            .filter(|_| !loses_pods && !workload.is_scaled_to_zero)
-        {
-            let is_opted_in = || workload.rule(name, given.flags, false).reloads();
-            if self
-                .changed_uses(workload, name)
-                .iter()
-                .any(|usage| usage.via != Via::Volume || is_opted_in())
-            {
-                stale.push(name.clone());
-            }
-        }
-        stale
+        let is_replaced = is_immutable && finding.change == Some(Change::Replaced);
+        finding.state == State::Stale && (finding.is_certain() || is_replaced)
     }
 }

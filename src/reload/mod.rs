@@ -1,9 +1,9 @@
 //! Finding and restarting workloads that run on stale configuration, in the terms of Reloader's annotations.
 
 pub mod applied;
+pub mod apply_reloader;
 pub mod assess;
 mod baseline;
-pub mod escort;
 pub mod event;
 pub mod finding;
 mod index;

@@ -74,6 +74,10 @@ impl<'a> Reader<'a> {
         self.unreadable.into_inner()
     }
 
+    pub fn is_unreadable(&self, kind: &str) -> bool {
+        self.unreadable.borrow().contains(kind)
+    }
+
     /// A kind that is not served has no objects. One that may not be listed is noted.
     async fn list<T>(
         &self,

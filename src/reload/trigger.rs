@@ -7,12 +7,14 @@ use super::{
     workload::is_workload,
 };
 use crate::{
-    cluster::{Catalog, Stop},
+    cluster::{Catalog, Status, Stop},
     manifest::{Object, ObjectId},
     readiness::{Goal, Patience, Readiness, Unready, Waiter, Writing},
 };
 use futures::{StreamExt, stream};
 use std::{cell::RefCell, sync::Arc};
+
+pub const DEFAULT_PARALLEL: usize = 4;
 
 pub struct Trigger<'a> {
     pub restarter: Restarter<'a>,
@@ -21,6 +23,8 @@ pub struct Trigger<'a> {
     pub events: Events<'a>,
     pub wait: bool,
     pub max_parallel: usize,
+    /// Whether a workload that the user may not patch is skipped, rather than a failure.
+    pub skips_forbidden: bool,
 }
 
 impl Trigger<'_> {
@@ -64,7 +68,8 @@ impl Trigger<'_> {
         each.buffer_unordered(self.max_parallel).collect().await
     }
 
-    async fn start(&self, order: &Order) -> Restart {
+    /// Makes the restart, and does not wait for it.
+    pub async fn start(&self, order: &Order) -> Restart {
         let resource = self.catalog.find(&order.id.group_kind(), None);
         let Some(resource) = resource.filter(|_| is_workload(&order.id)) else {
             let why = format!(
@@ -79,6 +84,11 @@ impl Trigger<'_> {
             .await
         {
             Ok(Ok(restart)) => restart,
+            Ok(Err(error))
+                if self.skips_forbidden && error.status().is_some_and(Status::is_by_authorizer) =>
+            {
+                Restart::new(order, Ending::Skipped, error.to_string())
+            }
             Ok(Err(error)) => Restart::new(order, Ending::Failed, error.to_string()),
             Err(stopped) => Restart::new(
                 order,

@@ -24,6 +24,8 @@ pub enum Via {
 pub struct Use {
     pub source: SourceName,
     pub container: String,
+    /// Whether the container runs once, before the others.
+    pub is_init: bool,
     pub via: Via,
     /// What the container reads. Empty means every key.
     pub keys: Vec<String>,
@@ -36,6 +38,7 @@ impl Use {
         Self {
             source: source.clone(),
             container: container.into(),
+            is_init: false,
             via: Via::Annotation,
             keys: Vec::new(),
             required: None,
@@ -61,6 +64,8 @@ fn mounts<'a>(container: &'a Value, volume: &'a Value) -> impl Iterator<Item = &
 pub fn uses(spec: &Value) -> Vec<Use> {
     let mut found = Vec::new();
     for container in pod::containers(spec) {
+        let is_init = spec["initContainers"].items().contains(container)
+            && container["restartPolicy"] != "Always";
         let mut add = |reference: &Reference, via, keys: Option<Vec<String>>| {
             let named: Vec<String> = reference
                 .keys
@@ -74,6 +79,7 @@ pub fn uses(spec: &Value) -> Vec<Use> {
             found.push(Use {
                 source: name_of(reference),
                 container: container["name"].text().into(),
+                is_init,
                 via,
                 keys,
                 required,

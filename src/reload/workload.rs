@@ -11,7 +11,7 @@ use super::{
     usage::{self, Use},
 };
 use crate::{
-    manifest::{BASELINE, GroupKind, Json, Object, ObjectId, pod, text::to_json},
+    manifest::{BASELINE, GroupKind, Json, Object, ObjectId, RESTART_PENDING, pod, text::to_json},
     readiness::{Readiness, judge},
 };
 use jiff::Timestamp;
@@ -90,6 +90,8 @@ pub struct Workload {
     pub markers: Markers,
     /// As stored.
     pub baseline: String,
+    /// The sources that an apply has meant to restart it for.
+    pub pending: BTreeSet<SourceName>,
     revision: Revision,
     pub progress: Progress,
     pub is_scaled_to_zero: bool,
@@ -124,6 +126,7 @@ impl Workload {
             template_digest: template_digest(template, &object["spec"]["restartAt"]),
             markers,
             baseline: object.annotation(BASELINE).unwrap_or_default().into(),
+            pending: pending_restarts(object),
             revision: revision(object),
             progress: progress(object),
             is_scaled_to_zero: object["spec"]["replicas"] == 0,
@@ -211,6 +214,11 @@ impl Workload {
         // The markers tell at once, where the status first needs its controller.
         is_earlier || (self.marks_its_pods && !self.markers.is_same_restart(&pod.markers))
     }
+}
+
+pub fn pending_restarts(object: &Value) -> BTreeSet<SourceName> {
+    let names = object.annotation(RESTART_PENDING).unwrap_or_default();
+    names.split(',').filter_map(SourceName::parse).collect()
 }
 
 pub fn template_digest(template: &Value, restart_at: &Value) -> String {

@@ -6,7 +6,7 @@ use super::{
     report::{Change, Effect},
 };
 use crate::manifest::{
-    BASELINE, Json, LAST_APPLIED, Object, pod,
+    BASELINE, Json, LAST_APPLIED, Object, RESTART_PENDING, pod,
     sensitive::{self, MASK},
 };
 use json_patch::jsonptr::PointerBuf;
@@ -38,6 +38,7 @@ pub fn essence(object: &Value, has_status: bool) -> Value {
         APPLIED,
         APPLIER,
         BASELINE,
+        RESTART_PENDING,
         FENCE,
         hook::DIGEST,
         OWNING_INVENTORY,

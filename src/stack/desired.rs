@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     cluster::Resource,
-    manifest::{BASELINE, Json, LAST_APPLIED, Object},
+    manifest::{BASELINE, Json, LAST_APPLIED, Object, RESTART_PENDING},
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::Value;
@@ -40,7 +40,7 @@ pub fn normalize(body: &mut Value, resource: &Resource) {
     for field in SERVER_METADATA {
         body.take_at(&["metadata", field]);
     }
-    for annotation in [LAST_APPLIED, BASELINE] {
+    for annotation in [LAST_APPLIED, BASELINE, RESTART_PENDING] {
         body.take_at(&["metadata", "annotations", annotation]);
     }
     if resource.has_status {

@@ -168,13 +168,6 @@ impl Plan {
         self.nodes.input(id)
     }
 
-    /// Whether any of its objects or hooks is in another cluster than home.
-    pub fn spans_clusters(&self) -> bool {
-        self.nodes
-            .handles()
-            .any(|handle| !handle.id.cluster.is_home())
-    }
-
     /// For each remote cluster, the objects of the input elsewhere that its own objects depend on.
     pub fn foundations(&self) -> BTreeMap<ClusterName, BTreeSet<ObjectId>> {
         let mut foundations: BTreeMap<ClusterName, BTreeSet<ObjectId>> = BTreeMap::new();

@@ -5,6 +5,7 @@ use crate::{
     cluster::{Stop, Stopped},
     manifest::{Fault, Faults, ObjectId, Origin, yaml},
     readiness::{Assurance, Cause, Unready},
+    reload::{apply_reloader::Affected, event::Event as ReloadEvent, restart::Restart},
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -356,6 +357,11 @@ pub struct Report {
     pub outcomes: Vec<Outcome>,
     /// Failures that belong to no single object.
     pub errors: Vec<String>,
+    pub restarts: Vec<Restart>,
+    /// The workloads whose pods go on with old configuration.
+    pub left_stale: Vec<Affected>,
+    /// Whether one of those is the apply's to restart.
+    pub has_stale_consumers: bool,
     /// The revision that an apply has made.
     pub revision: Option<u32>,
     /// What identifies the plan of a diff, if all of it could be read.
@@ -460,6 +466,7 @@ pub enum Event<'a> {
     /// The object's action is known; it may still have to become ready.
     Acted(&'a Outcome),
     Finished(&'a Outcome),
+    Restart(ReloadEvent<'a>),
     Warning(&'a str),
     Note(&'a str),
 }

@@ -3,10 +3,11 @@
 use regex::Regex;
 
 /// Those of one layer do not import each other either.
-const LAYERS: [&[&str]; 6] = [
+const LAYERS: [&[&str]; 7] = [
     &["cli"],
     &["output"],
-    &["stack", "reload", "machines", "controlplane"],
+    &["stack"],
+    &["reload", "machines", "controlplane"],
     &["readiness"],
     &["cluster"],
     &["manifest"],

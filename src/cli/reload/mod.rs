@@ -6,7 +6,6 @@ mod status;
 mod trigger;
 mod watch;
 pub mod watch_flags;
-pub mod with_apply;
 
 use super::{Exit, Session};
 use anyhow::Result;

@@ -17,13 +17,11 @@ use crate::{
         rules::Rule,
         status::{Aim, Order, WorkloadStatus},
         target::Target,
-        trigger::Trigger,
+        trigger::{DEFAULT_PARALLEL, Trigger},
         workload::is_workload,
     },
 };
 use anyhow::{Result, bail, ensure};
-
-pub const DEFAULT_PARALLEL: usize = 4;
 
 /// Restart workloads: by name, by a source that they consume, or because they are stale
 #[derive(clap::Args)]
@@ -107,6 +105,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         events: &|event: Event| reporter.on(event),
         wait: args.wait || args.max_parallel.is_some(),
         max_parallel: args.max_parallel.map_or(DEFAULT_PARALLEL, usize::from),
+        skips_forbidden: false,
     };
     let restarts = trigger.run(&orders).await;
     if args.restart.dry_run.dry_run == DryRun::None {

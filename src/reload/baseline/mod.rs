@@ -77,9 +77,20 @@ pub async fn store(
     uid: &str,
     text: &str,
 ) -> Result<Value, Error> {
+    annotate(cluster, resource, id, uid, &json!({BASELINE: text})).await
+}
+
+/// Merges annotations into the workload with this UID.
+pub async fn annotate(
+    cluster: &Cluster,
+    resource: &Resource,
+    id: &ObjectId,
+    uid: &str,
+    annotations: &Value,
+) -> Result<Value, Error> {
     // Warnings about the pod template are not caused by this write.
     let cluster = cluster.quiet();
-    let patch = json!({"metadata": {"uid": uid, "annotations": {BASELINE: text}}});
+    let patch = json!({"metadata": {"uid": uid, "annotations": annotations}});
     // An annotation gives a Deployment a new generation, and so makes it look unready for a moment, unless it is
     // written as the controller writes its own. Few users have the right to do that.
     if id.kind == "Deployment" {

@@ -52,6 +52,15 @@ impl Restart {
         }
     }
 
+    /// Whether new pods take the place of all old ones.
+    pub fn reaches_the_pods(&self) -> bool {
+        let has_begun = matches!(
+            self.result,
+            Ending::Restarted | Ending::Ready | Ending::UpToDate
+        );
+        has_begun && self.warnings.is_empty()
+    }
+
     pub fn is_success(&self) -> bool {
         !matches!(
             self.result,

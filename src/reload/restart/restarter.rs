@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, DryRun, Error, Patch, Resource, WriteOptions},
-    manifest::{BASELINE, Json, Object, pod, text::to_json},
+    manifest::{BASELINE, Json, Object, RESTART_PENDING, pod, text::to_json},
     reload::{
         keys::Keys,
         marker::{self, LAST_RELOADED, LastReloaded, Stamp, WRITE, whole_seconds},
@@ -199,6 +199,9 @@ impl Restarter<'_> {
         }
         if let Some(text) = baseline.text().filter(|_| !baseline.0.is_empty()) {
             patch.set_annotation(BASELINE, &text);
+        }
+        if live.annotation(RESTART_PENDING).is_some() {
+            patch.put(&["metadata", "annotations", RESTART_PENDING], Value::Null);
         }
         if self.honours_pauses {
             pause::begin(live, stamp.at, self.keys, &mut patch);

@@ -215,9 +215,7 @@ impl<'a> Executor<'a> {
                 self.rules.claimant(&self.context.site.name),
             );
         }
-        let impact = if !outcome.effect.keys.is_empty() {
-            Impact::DataChanged
-        } else if was_gone || replaced.is_some() {
+        let impact = if was_gone || replaced.is_some() {
             Impact::Replaced
         } else if outcome.is_changed() {
             Impact::Changed

@@ -19,8 +19,6 @@ pub enum Impact {
     #[default]
     Unchanged,
     Changed,
-    /// The data of a ConfigMap or Secret is new.
-    DataChanged,
     /// It was gone for a moment, and may have taken others with it.
     Replaced,
 }

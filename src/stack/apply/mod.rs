@@ -2,7 +2,6 @@
 
 mod autoscalers;
 mod chronicle;
-mod companion;
 mod consent;
 mod crd_fields;
 mod enrolment;
@@ -24,6 +23,7 @@ mod prune;
 mod refusal;
 mod replace;
 mod replacer;
+mod restarts;
 mod revert;
 mod run;
 mod send;
@@ -36,7 +36,6 @@ mod wait;
 mod walk;
 mod write;
 
-pub use companion::{Alone, Companion, Existing};
 pub use consent::{Consent, ConsentRequest};
 pub use options::{Chronicle, Claim, Mode, Options, Prune, Replacing, Rights, Wait};
 pub use run::Apply;

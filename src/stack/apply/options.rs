@@ -68,8 +68,6 @@ pub enum Wait {
     Dependencies,
     #[default]
     All,
-    /// All, but the consumers of changed configuration only after the caller has restarted them.
-    AllAfterRestarts,
 }
 
 /// Which objects are deleted and made anew if they cannot be edited.
@@ -138,8 +136,8 @@ pub enum Rights {
 pub struct Options {
     pub mode: Mode,
     pub wait: Wait,
-    /// Whether the caller restarts the consumers of changed configuration.
-    pub restarts_consumers: bool,
+    /// Whether the consumers of changed configuration are restarted.
+    pub reload: bool,
     pub manager: Manager,
     pub conflicts: Conflicts,
     pub replacing: Replacing,

@@ -1,6 +1,9 @@
 //! The ID of what an apply would do. It rests on reads alone, so a diff that may not write gives the same one.
 
 use super::{
+    options::Mode,
+    preflight,
+    restarts::Restarts,
     step::{self, Rules, Step},
     survey::Survey,
 };
@@ -65,7 +68,7 @@ pub async fn of(
         "forces": options.conflicts == Conflicts::Force,
         "replaces": format!("{:?}", options.replacing),
         "empties": options.force,
-        "restarts": options.restarts_consumers,
+        "restarts": options.reload,
         "namespaces": survey.new_namespaces,
         "helm": options.succeeds.as_ref().map(ToString::to_string),
     }));
@@ -79,6 +82,12 @@ pub async fn of(
         entries.push(json!(["cluster", cluster, identities.get(cluster)]));
     }
     add_writes(&mut entries, plan, rules, survey);
+    let foreseen = preflight::rehearse(context, plan, rules, survey, Mode::ClientDryRun).await;
+    let restarts = Restarts::new(plan, options);
+    let candidates = restarts.candidates(context, &foreseen, survey.search_for_consumers());
+    for workload in candidates.await.ok()? {
+        entries.push(json!(["restart", workload]));
+    }
     for (object, step) in doomed.into_iter().flat_map(Doomed::forecast) {
         match step {
             remove::Step::Delete { live } => {

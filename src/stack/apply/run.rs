@@ -2,9 +2,9 @@
 
 use super::{
     chronicle::{self, Background},
-    companion::{Alone, Companion},
     fence, glance, late,
-    options::{Options, Rights, Wait},
+    options::{Mode, Options, Rights, Wait},
+    restarts::Restarts,
     start::{Begun, Held, Start},
     step::Rules,
     survey::Survey,
@@ -19,8 +19,7 @@ use crate::{
         membership::{ApplySet, Ledger, Stack, under_hold},
         plan::Plan,
         remove::{self, Containers, Doomed, Removal, Users},
-        report::{Action, Event, Outcome, Report, State},
-        status::{self, Health},
+        report::{Action, Event, Outcome, Report},
         ttl,
     },
 };
@@ -42,10 +41,6 @@ pub struct Apply<'a> {
 impl Apply<'_> {
     /// An error means that no object of the input was written.
     pub async fn run(&self) -> Result<Report> {
-        self.run_with(&Alone).await
-    }
-
-    pub async fn run_with(&self, companion: &impl Companion) -> Result<Report> {
         let start = Start {
             context: self.context,
             plan: self.plan,
@@ -66,7 +61,7 @@ impl Apply<'_> {
             mut memo,
         }) = held
         else {
-            let mut report = self.act(survey, doomed, None, companion).await;
+            let mut report = self.act(survey, doomed, None).await;
             self.after_failure(on_failure.as_ref(), &mut report).await;
             return Ok(Report {
                 plan_id,
@@ -77,7 +72,7 @@ impl Apply<'_> {
         let work = async |context: Context<'_>| {
             let apply = Apply { context, ..*self };
             let mut adopted = BTreeSet::from_iter(survey.joining(self.plan, &ledger.stack));
-            let acting = apply.act(survey, doomed, Some(&ledger), companion);
+            let acting = apply.act(survey, doomed, Some(&ledger));
             let (mut report, background) = tokio::join!(acting, apply.read_background(&ledger));
             apply.after_failure(on_failure.as_ref(), &mut report).await;
             // The survey has not seen those in a cluster that answered late.
@@ -95,6 +90,7 @@ impl Apply<'_> {
         let mut report = under_hold(&ledger, self.context, work).await;
         if report.succeeded() {
             memo.unfinished = None;
+            memo.has_stale_consumers = report.has_stale_consumers;
             if report.revision.is_some() || report.has_changes() {
                 memo.lacks_revision = report.revision.is_none() && self.options.chronicle.is_some();
             }
@@ -230,7 +226,6 @@ impl Apply<'_> {
         mut survey: Survey,
         doomed: Option<Doomed<'_>>,
         ledger: Option<&Ledger>,
-        companion: &impl Companion,
     ) -> Report {
         if let Some(ledger) = ledger.filter(|ledger| ledger.is_inherited()) {
             let fenced = self
@@ -269,21 +264,25 @@ impl Apply<'_> {
                 };
             }
         }
-        if !self.options.mode.is_preview() && !survey.is_idle() {
-            companion
-                .before_writes(self.context, &survey.existing(self.plan))
-                .await;
+        let restarts = Restarts::new(self.plan, self.options);
+        let foreseen = std::mem::take(&mut survey.foreseen);
+        if matches!(self.options.mode, Mode::Apply)
+            && let Err(error) = restarts.prepare(self.context, &foreseen).await
+        {
+            return Report {
+                errors: vec![format!("{error:#}")],
+                ..Report::default()
+            };
         }
-        let outcomes = Walk::new(self.context, self.plan, self.rules(), &survey)
-            .run()
-            .await;
+        drop(foreseen);
+        let walk = Walk::new(self.context, self.plan, self.rules(), &survey);
         let mut report = Report {
-            outcomes,
+            outcomes: walk.restarting(&restarts).run().await,
             ..Report::default()
         };
-        report.errors = companion.after_writes(self.context, &report).await;
-        if report.succeeded() {
-            report.errors = self.await_restarted(&report).await;
+        if !self.options.mode.is_test() {
+            let search = survey.search_for_consumers();
+            report.has_stale_consumers = restarts.finish(self.context, search, &mut report).await;
         }
         match doomed {
             // A diff shows the prune that a successful apply would do.
@@ -298,34 +297,6 @@ impl Apply<'_> {
             ),
         }
         report
-    }
-
-    /// The walk has left the consumers of changed data to the restart, but one that opted out was not restarted.
-    async fn await_restarted(&self, report: &Report) -> Vec<String> {
-        let is_deferred = |outcome: &Outcome| {
-            outcome.state == State::Done
-                && outcome.assurance.is_none()
-                && outcome.id.group == "apps"
-        };
-        if self.options.wait != Wait::AllAfterRestarts
-            || self.options.mode.is_preview()
-            || !report.outcomes.iter().any(is_deferred)
-        {
-            return Vec::new();
-        }
-        let quiet = Context {
-            events: &|_| {},
-            ..self.context
-        };
-        match status::run(quiet, remove::Target::Input(self.plan), true).await {
-            Ok(status) => {
-                let unready = status.rows.iter().filter(|row| row.status != Health::Ready);
-                unready
-                    .map(|row| format!("{}: {}", row.id, row.message))
-                    .collect()
-            }
-            Err(error) => vec![format!("{error:#}")],
-        }
     }
 
     async fn prune(

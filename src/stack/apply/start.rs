@@ -221,6 +221,7 @@ impl<'a> Start<'a> {
                 && outcomes
                     .iter()
                     .any(|outcome| outcome.is_changed() || !outcome.state.is_success());
+            survey.foreseen = outcomes;
         }
         survey.firing = fires.then_some(occasion);
         if fires {

@@ -2,7 +2,6 @@
 
 use super::{
     autoscalers::Autoscalers,
-    companion::Existing,
     glance::{self, Outlines},
     grants::Grants,
     options::Rights,
@@ -11,6 +10,7 @@ use super::{
 use crate::{
     cluster::{Error, Resource},
     manifest::{ClusterName, Json, Object, ObjectId, ownership},
+    reload::apply_reloader::Search,
     stack::{
         context::Context,
         feed::{self, Filled, SourceValue},
@@ -27,6 +27,7 @@ use crate::{
         reading,
         remote::Remotes,
         remove::{self, Doomed, Occasion},
+        report::Outcome,
         site::Site,
         ttl,
     },
@@ -74,6 +75,8 @@ pub struct Survey {
     pub has_new_hook_secrets: bool,
     /// Why the hooks run, if they do.
     pub firing: Option<HookOccasion>,
+    /// What the walk is expected to do, if any object that exists may be updated.
+    pub foreseen: Vec<Outcome>,
     /// The nodes that have been decided to be current as they were surveyed, whatever their sources do.
     current: HashSet<usize>,
     is_all_current: bool,
@@ -199,6 +202,7 @@ impl Survey {
             is_unrecorded: record.is_none(),
             spared: spared.iter().map(LiveObject::id).collect(),
             firing: None,
+            foreseen: Vec::new(),
             has_new_hook_secrets: match rules.stack {
                 Some(Stack::ApplySet(set)) if record.is_some() => {
                     has_new_hook_secrets(site, plan, set).await
@@ -259,17 +263,13 @@ impl Survey {
         })
     }
 
-    pub fn existing<'p>(&self, plan: &'p Plan) -> Vec<Existing<'p>> {
-        let found = plan
-            .nodes
-            .inputs()
-            .filter(|(position, _)| self.object(*position).is_some());
-        found
-            .map(|(position, object)| Existing {
-                object,
-                is_current: self.current.contains(&position),
-            })
-            .collect()
+    /// Without a record, nothing tells whether an earlier run has left restarts undone.
+    pub fn search_for_consumers(&self) -> Search {
+        if self.is_unrecorded || self.memo.unfinished.is_some() || self.memo.has_stale_consumers {
+            Search::All
+        } else {
+            Search::Changes
+        }
     }
 
     /// The UIDs of the objects of the input that exist outside the stack.

@@ -7,6 +7,7 @@ use super::{
     hooks, late,
     options::Wait,
     predict,
+    restarts::Restarts,
     slots::Slots,
     step::Rules,
     survey::Survey,
@@ -50,6 +51,7 @@ pub struct Walk<'a> {
     needs: Vec<Option<Need>>,
     /// The nodes that mutations read.
     sources: HashSet<usize>,
+    restarts: Option<&'a Restarts<'a>>,
 }
 
 impl<'a> Walk<'a> {
@@ -78,6 +80,15 @@ impl<'a> Walk<'a> {
             }),
             needs,
             sources,
+            restarts: None,
+        }
+    }
+
+    /// Each workload is restarted in its turn, so that hooks and dependents meet the new pods.
+    pub fn restarting(self, restarts: &'a Restarts<'a>) -> Self {
+        Self {
+            restarts: Some(restarts),
+            ..self
         }
     }
 
@@ -304,6 +315,19 @@ impl<'a> Walk<'a> {
             return Ok(());
         }
 
+        if let Some((restarts, object)) = self.restarts.zip(input) {
+            let restarting = restarts.after_write(
+                station.context,
+                position,
+                object,
+                outcome,
+                &transition.after,
+            );
+            if let Some(restarted) = Box::pin(restarting).await? {
+                transition.after = Arc::new(restarted);
+                station.waiter.note_written(&transition.after);
+            }
+        }
         // They are half of its size, and a wait has no use for them.
         if !is_source && let Some(after) = Arc::get_mut(&mut transition.after) {
             after.take_at(&["metadata", "managedFields"]);
@@ -319,9 +343,9 @@ impl<'a> Walk<'a> {
         }
         self.schedule.hand_over(position, handover.clone());
         self.schedule.mark_written(position);
-        let is_unready = || watcher.judge(&transition.after).is_unready();
-        if self.is_awaited(position, outcome, is_unready) {
-            handover.has_taken_time |= is_unready() && !handle.id.is_container();
+        if self.needs[position] == Some(Need::Ready) || self.rules.options.wait == Wait::All {
+            handover.has_taken_time |=
+                !handle.id.is_container() && watcher.judge(&transition.after).is_unready();
             let (ready, assurance) = watcher
                 .until_ready(transition.before.as_deref(), transition.after)
                 .await?;
@@ -453,32 +477,6 @@ impl<'a> Walk<'a> {
             let id = self.plan.nodes[edge.to].id()?;
             (impact != Impact::Unchanged).then_some((id, edge.need, impact))
         })
-    }
-
-    fn is_awaited(
-        &self,
-        position: usize,
-        outcome: &Outcome,
-        is_unready: impl Fn() -> bool,
-    ) -> bool {
-        if self.needs[position] == Some(Need::Ready) {
-            return true;
-        }
-        match self.rules.options.wait {
-            Wait::Dependencies => false,
-            Wait::All => true,
-            // Pods that fail on the old configuration would never become ready before the restart that mends them.
-            Wait::AllAfterRestarts => {
-                let keeps_its_pods = outcome.id.group == "apps" && !outcome.effect.template;
-                let has_new_data = self
-                    .changed_dependencies(position)
-                    .any(|(_, need, impact)| {
-                        need == Need::Written && impact == Impact::DataChanged
-                    });
-                // The data may also be from an earlier run, which was cut short before its restarts.
-                !(keeps_its_pods && (has_new_data || is_unready()))
-            }
-        }
     }
 }
 

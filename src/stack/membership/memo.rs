@@ -21,6 +21,9 @@ pub struct Memo {
     /// Whether the last good apply is missing from the history.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub lacks_revision: bool,
+    /// Whether the last run left a workload on old configuration, so that the next one looks again.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_stale_consumers: bool,
     /// Those of `finished_jobs` that were not waited for.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub unawaited_jobs: BTreeSet<String>,
