@@ -58,6 +58,7 @@ pub struct Args {
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let loaded = args.change.load(session).await?;
+    console::name_place(&loaded.place());
     let judging = args.change.write.readiness.read(&loaded)?;
     // A plan that was reviewed has said what it needs consent for.
     let mut consent = if args.change.yes || args.expect_plan.is_some() {

@@ -80,6 +80,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         Purpose::Inspect,
     )
     .await?;
+    console::name_place(&loaded.place());
     let options = Options {
         dry_run: args.dry_run.dry_run,
         wait: args.wait,

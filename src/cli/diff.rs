@@ -11,14 +11,15 @@ use crate::{
     },
     stack::{
         apply::{Apply, Consent, Mode, Rights},
+        drift,
         fields::managers::{Conflicts, Manager},
         load::{self, Programme, Wanted},
-        report::{Action, Event},
+        report::{Action, Event, Report},
     },
 };
 use anyhow::Result;
 
-/// Show what an apply would change; exit 0 if nothing, 1 if something, 2 on an error
+/// Show what an apply would change; exit 0 if nothing, 1 if something may, 2 on an error
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   kubectl kstack diff -f manifests/
@@ -80,6 +81,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         }
         None => (args.change.load(session).await?, None),
     };
+    console::name_place(&loaded.place());
     let mut options = args
         .change
         .options(&loaded, Mode::Diff, Consent::default())
@@ -103,7 +105,23 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         stack: loaded.stack.as_ref(),
         options: &options,
     };
+    let mut withheld = Report::default();
+    if let Some(revision) = &revision {
+        withheld = stop
+            .unless(drift::of_withheld(apply.context, &loaded.plan, revision))
+            .await?;
+    }
     let mut report = apply.run().await?;
+    report.outcomes.append(&mut withheld.outcomes);
+    report.uncompared.append(&mut withheld.uncompared);
+    if revision
+        .as_ref()
+        .is_some_and(|revision| revision.is_partial)
+    {
+        report
+            .uncompared
+            .push("the members that -l left out of the revision".into());
+    }
     // An object that a guard keeps is a difference that remains, not a failure to compare.
     let is_complete = report.errors.is_empty()
         && report
@@ -137,7 +155,12 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
                 reload::affected(&report),
             ]
             .concat();
-            console::raw(&markdown::comment(&report, &consequences, detail));
+            console::raw(&markdown::comment(
+                &report,
+                &loaded.place(),
+                &consequences,
+                detail,
+            ));
             output::machines::warn_of_rollouts(&machine_changes);
             print_problems(&report);
         }
@@ -149,7 +172,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         }
     }
     Ok(if is_complete {
-        Exit::from_success(report.succeeded() && !diff::Tally::of(&report).differs())
+        Exit::from_success(report.succeeded() && !diff::Tally::of(&report).may_differ())
     } else {
         Exit::Error
     })

@@ -2,6 +2,7 @@
 
 use super::{Exit, Session, stack_flags};
 use crate::{
+    manifest::sensitive::redact_distinctive,
     output::{Format, history},
     stack::{load, remote::Binding},
 };
@@ -33,8 +34,11 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     match args.revision {
         None => history::print_list(&stored.revisions()?, args.output),
         Some(number) => {
-            let (revision, contents) = stored.read(number).await?;
-            history::print_one(&revision, &contents.masked(), args.output)?;
+            let (mut revision, contents) = stored.read(number).await?;
+            contents.register_withheld(&site.cluster).await;
+            let manifests = contents.masked();
+            revision.message = redact_distinctive(&revision.message);
+            history::print_one(&revision, &manifests, args.output)?;
         }
     }
     Ok(Exit::Success)

@@ -78,6 +78,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         "--field-manager is for previewing an edit; add -f"
     );
     let (cluster, catalog) = &session.discover().await?;
+    console::name_place(&cluster.place());
     let nodes = if args.nodes {
         args.workload_kubeconfig
             .clone()

@@ -42,6 +42,7 @@ pub async fn run(request: Request<'_>, session: &Session) -> Result<Exit> {
         Purpose::Apply,
     )
     .await?;
+    console::name_place(&loaded.place());
     refuse_hooks(&loaded.plan)?;
     let stop = &request.timeout.start();
     let context = Context {

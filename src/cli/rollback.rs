@@ -60,6 +60,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let wanted = args.to.map_or(Wanted::Previous, Wanted::Number);
     let remotes = args.write.binds.open(&site.cluster, session).await?;
     let rollback = Rollback::load(site, remotes, stack, wanted, &args.write).await?;
+    console::name_place(&rollback.loaded.place());
     let judging = &args.write.readiness.read(&rollback.loaded)?;
     let dry_run = args.dry_run.dry_run;
     let mut options = rollback.options(dry_run.into(), &args.history);

@@ -87,6 +87,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         programme,
     )
     .await?;
+    console::name_place(&loaded.place());
     let updates = updates(&args, session, &loaded, fresh.as_deref()).await?;
     let stack = name.stack_in(fresh.as_deref().unwrap_or(loaded.site.cluster.namespace()));
     let command = cleanup_command(

@@ -147,6 +147,21 @@ pub fn register(value: &Value) {
 }
 
 pub fn redact(message: &str) -> String {
+    redact_where(message, Known::longest_at)
+}
+
+/// For text that only happens to be near a Secret. A short value such as `true` is masked only as a URL's password.
+pub fn redact_distinctive(text: &str) -> String {
+    redact_where(text, |known, text, start| {
+        let length = known.longest_at(text, start)?;
+        let bytes = text.as_bytes();
+        let is_password =
+            bytes[..start].ends_with(b":") && bytes[start + length..].starts_with(b"@");
+        (length >= DISTINCTIVE || is_password).then_some(length)
+    })
+}
+
+fn redact_where(message: &str, find: impl Fn(&Known, &str, usize) -> Option<usize>) -> String {
     let known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     if known.short.is_empty() && known.beginnings.is_empty() {
         return message.into();
@@ -154,7 +169,7 @@ pub fn redact(message: &str) -> String {
     // Marking bytes, rather than replacing in turn, also hides values that overlap.
     let mut hidden = vec![false; message.len()];
     for start in 0..message.len() {
-        if let Some(length) = known.longest_at(message, start) {
+        if let Some(length) = find(&known, message, start) {
             hidden[start..start + length].fill(true);
         }
     }

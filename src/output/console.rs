@@ -205,3 +205,8 @@ pub fn confirm(question: &str) -> bool {
     };
     read.is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }
+
+/// Says which cluster a command is about to work on.
+pub fn name_place(place: &str) {
+    note(&format!("Using {place}."));
+}

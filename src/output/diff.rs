@@ -37,6 +37,7 @@ pub struct Tally {
     hooks: usize,
     restart: usize,
     unchanged: usize,
+    uncompared: usize,
 }
 
 impl Tally {
@@ -50,18 +51,13 @@ impl Tally {
             hooks: report.count(Action::Run),
             restart: reload::restarted(report).count(),
             unchanged: report.count(Action::Unchanged),
+            uncompared: report.uncompared.len(),
         }
     }
 
-    pub fn differs(&self) -> bool {
-        self.create
-            + self.change
-            + self.replace
-            + self.prune
-            + self.detach
-            + self.hooks
-            + self.restart
-            > 0
+    pub fn may_differ(&self) -> bool {
+        let writes = self.create + self.change + self.replace + self.prune + self.detach;
+        writes + self.hooks + self.restart + self.uncompared > 0
     }
 }
 
@@ -84,6 +80,7 @@ impl fmt::Display for Tally {
         f.write_str(&if_any(self.detach, "to detach"))?;
         f.write_str(&if_any(self.hooks, "to run"))?;
         f.write_str(&if_any(self.restart, "to restart"))?;
+        f.write_str(&if_any(self.uncompared, "not compared"))?;
         write!(f, "{} unchanged", self.unchanged)
     }
 }
@@ -142,6 +139,23 @@ fn print_change(outcome: &Outcome, change: &WrittenChange) {
         .join("\n"));
 }
 
+/// What people have added to the live object.
+pub(super) fn additions(outcome: &Outcome) -> impl Iterator<Item = String> {
+    outcome.additions.iter().map(|addition| {
+        let fate = if addition.is_dropped_if_forced {
+            "only --force-conflicts drops"
+        } else {
+            "an apply leaves"
+        };
+        format!(
+            "{} has fields from {} that the manifest lacks, and which {fate}: {}",
+            outcome.id,
+            addition.manager,
+            some_of(&addition.fields, 8)
+        )
+    })
+}
+
 pub fn print_changes(report: &Report, detail: Detail) {
     for outcome in &report.outcomes {
         let mut remarks = Vec::new();
@@ -167,19 +181,8 @@ pub fn print_changes(report: &Report, detail: Detail) {
                 out(style(format!("# {line}")).yellow());
             }
         }
-        for addition in &outcome.additions {
-            let fate = if addition.is_dropped_if_forced {
-                "only --force-conflicts drops"
-            } else {
-                "an apply leaves"
-            };
-            let note = format!(
-                "# {} has fields from {} that the manifest lacks, and which {fate}: {}",
-                outcome.id,
-                addition.manager,
-                some_of(&addition.fields, 8)
-            );
-            out(style(plain(note)).yellow());
+        for note in additions(outcome) {
+            out(style(plain(format!("# {note}"))).yellow());
         }
     }
     for line in reload::affected(report) {

@@ -1,7 +1,11 @@
 //! Rendered manifests: a YAML stream, a JSON List, or a folder with a kustomization.
 
 use super::console;
-use crate::manifest::{Object, private_file, yaml};
+use crate::manifest::{
+    Object, private_file,
+    text::{escape_json, is_unprintable},
+    yaml,
+};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use std::{fs, path::Path};
@@ -21,11 +25,20 @@ pub fn print(objects: &[Value], format: ManifestFormat) -> Result<()> {
         ManifestFormat::Yaml => console::raw(
             &objects
                 .iter()
-                .map(|object| Ok(format!("---\n{}", yaml::write(object)?)))
+                .map(|object| Ok(format!("---\n{}", document(object)?)))
                 .collect::<Result<String>>()?,
         ),
     }
     Ok(())
+}
+
+/// The YAML writer leaves some characters raw that a terminal acts on. JSON is YAML too, and can escape them.
+fn document(object: &Value) -> Result<String> {
+    let text = yaml::write(object)?;
+    if text.contains(|c| is_unprintable(c) && !matches!(c, '\n' | '\t')) {
+        return Ok(escape_json(serde_json::to_string_pretty(object)?) + "\n");
+    }
+    Ok(text)
 }
 
 pub fn write_folder(objects: &[Value], folder: &Path) -> Result<()> {

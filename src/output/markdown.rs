@@ -2,7 +2,7 @@
 
 use super::{
     console::{message, plain},
-    diff::{Detail, Tally, hunks, plain_line, size},
+    diff::{Detail, Tally, additions, hunks, plain_line, size},
     run::need_for_consent,
 };
 use crate::{
@@ -19,8 +19,9 @@ const MOST_LINES_OF_ONE: usize = 150;
 const LONGEST_LINE: usize = 200;
 
 /// `consequences` are for what is not in the input: restarts, and Machines that are replaced.
-pub fn comment(report: &Report, consequences: &[String], detail: Detail) -> String {
+pub fn comment(report: &Report, place: &str, consequences: &[String], detail: Detail) -> String {
     let mut text = format!("**Plan: {}.**\n", Tally::of(report));
+    text += &format!("\nFor {}.\n", code(place));
     if let Some(id) = &report.plan_id {
         text += &format!("\nPlan ID: `{id}`\n");
     }
@@ -28,11 +29,10 @@ pub fn comment(report: &Report, consequences: &[String], detail: Detail) -> Stri
         text += &format!("\n**Needs consent:** {}\n", code(&need));
     }
     let mut remarks = problems(report);
-    remarks.extend(
-        consequences
-            .iter()
-            .map(|line| format!("- {}\n", code(line))),
-    );
+    let added = report.outcomes.iter().flat_map(additions);
+    for line in consequences.iter().cloned().chain(added) {
+        remarks.push(format!("- {}\n", code(&line)));
+    }
     text += &fitting("\n", remarks, PROBLEM_BYTES);
     let listed = report.outcomes.iter().filter(|outcome| {
         outcome

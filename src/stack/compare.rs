@@ -11,6 +11,7 @@ use crate::manifest::{
 };
 use json_patch::jsonptr::PointerBuf;
 use serde_json::Value;
+use std::collections::BTreeMap;
 
 pub use crate::manifest::proposal::UNKNOWN;
 
@@ -103,6 +104,7 @@ pub fn change(before: Option<Value>, after: Option<Value>, mut pointers: Vec<Str
         }
     }
     if pointers.is_empty() {
+        mask_copies(&mut change);
         return change;
     }
     let original = change.clone();
@@ -147,6 +149,75 @@ pub fn change(before: Option<Value>, after: Option<Value>, mut pointers: Vec<Str
         }
     }
     change
+}
+
+/// Masks the Secrets' values that an object repeats, as a chart does with a password in a URL.
+fn mask_copies(change: &mut Change) {
+    let [before, after] = [&mut change.before, &mut change.after].map(|side| {
+        let mut originals = BTreeMap::new();
+        if let Some(object) = side {
+            mask_below(object, &mut PointerBuf::new(), &mut originals);
+        }
+        originals
+    });
+    // A new value must still show as a change.
+    for (pointer, old) in &before {
+        if after.get(pointer).is_none_or(|new| new == old) {
+            continue;
+        }
+        for (side, name) in [(&mut change.before, "before"), (&mut change.after, "after")] {
+            if let Some(node) = side.as_mut().and_then(|side| side.pointer_mut(pointer)) {
+                *node = node
+                    .text()
+                    .replace(MASK, &format!("{MASK} ({name})"))
+                    .into();
+            }
+        }
+    }
+}
+
+/// Notes in `originals` what each masked place held.
+fn mask_below(node: &mut Value, place: &mut PointerBuf, originals: &mut BTreeMap<String, String>) {
+    match node {
+        Value::String(text) => {
+            let masked = sensitive::redact_distinctive(text);
+            if masked != *text {
+                originals.insert(place.to_string(), std::mem::replace(text, masked));
+            }
+        }
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                place.push_back(index);
+                mask_below(item, place, originals);
+                place.pop_back();
+            }
+        }
+        Value::Object(map) => {
+            let is_data = place.as_str() == "/data";
+            for (key, value) in map.iter_mut().filter(|(key, _)| is_data || !is_name(key)) {
+                place.push_back(key.as_str());
+                mask_below(value, place, originals);
+                place.pop_back();
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A Secret often holds a name too, such as `postgres`. To mask that where it names something would only give it away.
+fn is_name(field: &str) -> bool {
+    const NAMES: [&str; 9] = [
+        "apiVersion",
+        "image",
+        "key",
+        "kind",
+        "labels",
+        "matchLabels",
+        "name",
+        "namespace",
+        "selector",
+    ];
+    NAMES.contains(&field) || field.ends_with("Name")
 }
 
 fn redact_text(object: &mut Value) {

@@ -11,6 +11,7 @@ pub mod context;
 mod criteria;
 mod desired;
 pub mod directives;
+pub mod drift;
 mod feed;
 pub mod fields;
 pub mod graph;

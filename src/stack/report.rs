@@ -366,6 +366,8 @@ pub struct Report {
     pub revision: Option<u32>,
     /// What identifies the plan of a diff, if all of it could be read.
     pub plan_id: Option<String>,
+    /// In a diff, what could not be compared, and so may differ.
+    pub uncompared: Vec<String>,
     /// In a preview, what the apply would need consent for.
     pub needs_consent: Option<String>,
 }

@@ -1,9 +1,10 @@
 //! All that belongs to one cluster.
 
 use crate::{
-    cluster::{Catalog, Cluster, Error, Permit},
-    manifest::ClusterName,
+    cluster::{Catalog, Cluster, Error, Permit, Resource},
+    manifest::{ClusterName, Object, ObjectId},
 };
+use futures::future::join_all;
 use std::{cell::RefCell, rc::Rc, sync::Arc, time::Instant};
 use tokio::sync::Mutex;
 
@@ -43,6 +44,20 @@ impl Site {
             cluster: self.cluster.under(permit),
             ..self.clone()
         }
+    }
+
+    /// What tells this cluster from others: the UIDs of those of the namespaces that can be read, and then its address.
+    pub async fn identities(&self, namespaces: [&str; 2]) -> Vec<String> {
+        let resource = &Resource::builtin("", "Namespace");
+        let reads = namespaces.map(async |name| {
+            let found = self
+                .cluster
+                .get(resource, &ObjectId::of_namespace(name))
+                .await;
+            Some(found.ok()??.uid().to_owned())
+        });
+        let uids = join_all(reads).await.into_iter().flatten();
+        uids.chain([self.cluster.server()]).collect()
     }
 
     /// The kinds that the cluster served when it was last asked.

@@ -143,3 +143,53 @@ fn with_helms_flags_a_chart_may_reach_into_other_namespaces() {
         .ok();
     assert!(case.exists(&near.within("%ns-new")) && case.exists(&far));
 }
+
+#[test]
+fn a_plan_that_was_reviewed_on_one_cluster_fails_on_another() {
+    let staging = Case::new();
+    let other = xtask::sandbox::Sandbox::start_bare().unwrap();
+    let production = staging.twin_in(std::sync::Arc::new(other.into()));
+    let plan = staging.on(&[&map("a")], "diff --stack s -o json").json();
+    let flags = format!(
+        "--stack s --expect-plan {}",
+        plan["planId"].as_str().unwrap()
+    );
+    production
+        .apply(&[&map("a")], &flags)
+        .exits(1)
+        .says(&["the plan is no longer"]);
+    let run = staging.apply(&[&map("a")], &flags).ok();
+    assert_eq!(run.stderr.matches("context sandbox").count(), 1);
+}
+
+#[test]
+fn a_drift_check_covers_the_secrets_of_other_namespaces_and_what_people_have_added() {
+    let case = Case::new();
+    case.put(&namespace("%ns-app"));
+    let payments = secret("payments", "key: some-key").within("%ns-app");
+    let deploy = || {
+        case.apply(&[&map("a"), &payments], "--stack s --force-conflicts")
+            .ok()
+    };
+    deploy();
+    case.shell(r#"kubectl patch configmap a -p '{"data":{"SKIP_AUTH":"yes"}}'"#)
+        .ok();
+    case.kstack("diff --stack s -o markdown").ok().says(&[
+        "SKIP_AUTH",
+        "For <code>context sandbox</code>",
+        "2 unchanged",
+    ]);
+    case.edit(&payments, json!({"stringData": {"key": "another"}}));
+    case.kstack("diff --stack s")
+        .exits(1)
+        .says(&["secret/payments (%ns-app) configured: written since the revision: key"]);
+    case.remove(&payments);
+    case.kstack("diff --stack s -o markdown")
+        .exits(1)
+        .says(&["payments", "it is gone"]);
+    deploy();
+    case.become_guest("[{apiGroups: [''], resources: [configmaps, secrets], verbs: [get, list]}]");
+    case.kstack("diff --stack s")
+        .exits(1)
+        .says(&["1 not compared"]);
+}

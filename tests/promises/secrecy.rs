@@ -88,3 +88,36 @@ fn the_clean_up_command_leaves_out_a_password_in_the_address() {
         .says(&[&format!("--server {url}")])
         .never_says(&["hush"]);
 }
+
+#[test]
+fn a_value_that_a_neighbour_or_the_message_repeats_is_masked() {
+    let case = Case::new();
+    let input = |password: &str| {
+        let url = config_map("url", &format!("url: 'pg://u:{password}@db', tls: 'true'"));
+        let own = secret("db", &format!("password: {password}, tls: 'true'"));
+        [url, own].join("\n---\n")
+    };
+    case.apply(&[&input("first-Zq9Lk")], "--stack s -m 'set first-Zq9Lk'")
+        .ok();
+    case.write("in.yaml", input("second-Zq9Lk"));
+    for command in [
+        "diff -f in.yaml --stack s",
+        "diff -f in.yaml --stack s -o markdown",
+        "history --stack s",
+        "history --stack s --revision 1 -o json",
+    ] {
+        case.kstack(command).says(&["***"]).never_says(&["Zq9Lk"]);
+    }
+    case.kstack("diff -f in.yaml --stack s")
+        .says(&["pg://u:*** (after)@db", "true"]);
+}
+
+#[test]
+fn a_stored_manifest_cannot_turn_the_terminals_text_around() {
+    let case = Case::new();
+    case.apply(&[&config_map("c", r#"k: "a\u202eb""#)], "--stack s")
+        .ok();
+    let run = case.kstack("history --stack s --revision 1").ok();
+    assert_eq!(parse(&run.stdout)["data"]["k"], "a\u{202e}b");
+    run.never_says(&["\u{202e}"]);
+}

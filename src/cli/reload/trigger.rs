@@ -73,6 +73,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         bail!("{pod} cannot be restarted; name its workload, or delete it and create it again");
     }
     let (cluster, catalog) = session.discover().await?;
+    console::name_place(&cluster.place());
     let snapshot = selection.read(&cluster, &catalog).await?;
     unreadable_warnings(&snapshot).for_each(|warning| console::warn(&warning));
     let (mut orders, mut updates) = (Vec::new(), Vec::new());

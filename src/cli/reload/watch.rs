@@ -57,6 +57,7 @@ async fn watch(args: &Args, session: &Session, rerunning: &RwLock<()>) -> Result
         tracing::info!("{note}");
     }
     let cluster = session.connect().await?;
+    tracing::info!("using {}", cluster.place());
     let settings = flags.settings(&fallback_scope(flags, session, &cluster))?;
     let monitor = Arc::new(Monitor::new(
         variable("METRICS_COUNT_BY_NAMESPACE").is_some_and(|value| value == "enabled"),

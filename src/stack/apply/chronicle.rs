@@ -3,7 +3,7 @@
 use super::options::{Chronicle, Options};
 use crate::{
     cluster::Cluster,
-    manifest::text::shorten,
+    manifest::{sensitive::redact_distinctive, text::shorten},
     stack::{
         context::Context,
         history::{Contents, Ending, History, Packed, Revision},
@@ -113,7 +113,7 @@ async fn add(
         user: caller["username"]
             .as_str()
             .map_or_else(whoami::username, String::from),
-        message: shorten(&chronicle.message, LONGEST_MESSAGE),
+        message: shorten(&redact_distinctive(&chronicle.message), LONGEST_MESSAGE),
         result: if report.succeeded() {
             Ending::Succeeded
         } else {

@@ -8,8 +8,7 @@ use super::{
     survey::Survey,
 };
 use crate::{
-    cluster::Resource,
-    manifest::{Object, ObjectId, text::to_json},
+    manifest::{Object, text::to_json},
     stack::{
         compare,
         context::Context,
@@ -19,6 +18,7 @@ use crate::{
             merge::{self, Extras},
             takeover::Takeover,
         },
+        membership::Record,
         plan::Plan,
         remove::{self, Doomed},
         site::Site,
@@ -48,14 +48,36 @@ impl Digests {
     }
 }
 
+/// What an apply would do, in whichever cluster.
+pub struct PlanDigest {
+    bytes: Vec<u8>,
+    has_secrets: bool,
+}
+
+impl PlanDigest {
+    /// The ID for the cluster that has this one of its [`identities`].
+    pub fn id_in(&self, identity: &str) -> String {
+        // No output shows a UID, and without it nobody can test a guess of a Secret's value against the ID.
+        let rounds = if self.has_secrets {
+            STRETCH
+        } else {
+            NonZeroU32::MIN
+        };
+        let mut id = [0; ID_BYTES];
+        let algorithm = pbkdf2::PBKDF2_HMAC_SHA256;
+        pbkdf2::derive(algorithm, rounds, identity.as_bytes(), &self.bytes, &mut id);
+        hex::encode(id)
+    }
+}
+
 /// `None` if something could not be read.
-pub async fn of(
+pub async fn digest(
     context: Context<'_>,
     plan: &Plan,
     rules: Rules<'_>,
     survey: &Survey,
     doomed: Option<&Doomed<'_>>,
-) -> Option<String> {
+) -> Option<PlanDigest> {
     let is_pruning_blind = doomed.is_some() && !survey.gaps.is_empty();
     if is_pruning_blind || (0..plan.nodes.len()).any(|position| survey.is_hidden(position, rules)) {
         return None;
@@ -104,25 +126,15 @@ pub async fn of(
             entries.push(json!([format!("{occasion:?}"), hook.body]));
         }
     }
-    let mut id = entries.finish();
     let is_fed = plan
         .objects()
         .any(|object| !object.directives.substitutions.is_empty());
-    if is_fed
-        || plan.nodes.handles().any(|handle| handle.id.is_secret())
-        || plan.hooks.iter().any(|hook| hook.body.id().is_secret())
-    {
-        let plain = id.clone();
-        pbkdf2::derive(
-            pbkdf2::PBKDF2_HMAC_SHA256,
-            STRETCH,
-            salt(context.home, plan, rules).await.as_bytes(),
-            &plain,
-            &mut id,
-        );
-    }
-    id.truncate(ID_BYTES);
-    Some(hex::encode(id))
+    Some(PlanDigest {
+        bytes: entries.finish(),
+        has_secrets: is_fed
+            || plan.nodes.handles().any(|handle| handle.id.is_secret())
+            || plan.hooks.iter().any(|hook| hook.body.id().is_secret()),
+    })
 }
 
 fn add_writes(entries: &mut Digests, plan: &Plan, rules: Rules, survey: &Survey) {
@@ -169,20 +181,19 @@ fn add_writes(entries: &mut Digests, plan: &Plan, rules: Rules, survey: &Survey)
     }
 }
 
-/// A UID that no output shows, without which nobody can test a guess of a Secret's value against the ID.
-async fn salt(site: &Site, plan: &Plan, rules: Rules<'_>) -> String {
-    let own = rules.stack.map_or_else(
-        || ObjectId::of_namespace(&plan.namespace),
-        |stack| stack.record_namespace(),
-    );
-    for id in [own, ObjectId::of_namespace("kube-system")] {
-        if let Ok(Some(namespace)) = site
-            .cluster
-            .get(&Resource::builtin("", "Namespace"), &id)
-            .await
-        {
-            return namespace.uid().into();
-        }
+/// What tells home from other clusters, the best first. Whoever made the diff may have had the right to fewer of them.
+pub async fn identities(
+    site: &Site,
+    plan: &Plan,
+    rules: Rules<'_>,
+    record: Option<&Record>,
+) -> Vec<String> {
+    if let Some(record) = record {
+        return vec![record.body.uid().into()];
     }
-    String::new()
+    let own = rules.stack.map_or_else(
+        || plan.namespace.clone(),
+        |stack| stack.record_id().namespace,
+    );
+    site.identities([&own, "kube-system"]).await
 }

@@ -280,6 +280,11 @@ impl Apply<'_> {
             outcomes: walk.restarting(&restarts).run().await,
             ..Report::default()
         };
+        for (position, object) in self.plan.nodes.inputs() {
+            if survey.is_hidden(position, self.rules()) {
+                report.uncompared.push(object.id().short());
+            }
+        }
         if !self.options.mode.is_test() {
             let search = survey.search_for_consumers();
             report.has_stale_consumers = restarts.finish(self.context, search, &mut report).await;
@@ -344,6 +349,7 @@ impl Apply<'_> {
             let text = format!("some former members may remain: {gap}");
             if self.options.rights == Rights::MayLack && gap.contains(" is forbidden: ") {
                 self.context.emit(Event::Warning(&text));
+                report.uncompared.push(gap);
             } else {
                 report.errors.push(text);
             }

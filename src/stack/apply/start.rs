@@ -55,7 +55,7 @@ impl<'a> Start<'a> {
         let Some(stack) = self.rules.stack else {
             let mut survey = self.survey(None).await?;
             self.look_ahead(&mut survey, None).await?;
-            let plan_id = self.identify(&survey, None).await?;
+            let plan_id = self.identify(&survey, None, None).await?;
             self.prepare(&survey).await?;
             return Ok(Begun {
                 plan_id,
@@ -81,7 +81,7 @@ impl<'a> Start<'a> {
             let mut survey = self.survey(record).await?;
             let doomed = prune::plan(self.context, self.plan, self.rules, &survey).await?;
             let has_work = self.look_ahead(&mut survey, doomed.as_ref()).await?;
-            let plan_id = self.identify(&survey, doomed.as_ref()).await?;
+            let plan_id = self.identify(&survey, doomed.as_ref(), record).await?;
             let needs_consent = self.check_consent(&survey, doomed.as_ref())?;
             let mut roster =
                 enrolment::roster(&survey, self.plan, stack, record, self.context.remotes);
@@ -117,7 +117,9 @@ impl<'a> Start<'a> {
                     continue;
                 }
             }
-            warnings.extend(self.withheld_warnings(&survey));
+            if self.rules.options.chronicle.is_some() {
+                warnings.extend(self.withheld_warnings(&survey));
+            }
             for warning in warnings {
                 self.context.emit(Event::Warning(&warning));
             }
@@ -152,20 +154,28 @@ impl<'a> Start<'a> {
         &self,
         survey: &Survey,
         doomed: Option<&Doomed<'_>>,
+        record: Option<&Record>,
     ) -> Result<Option<String>, Faults> {
         let options = self.rules.options;
         if !options.mode.is_diff() && options.expected_plan.is_none() {
             return Ok(None);
         }
-        let id = plan_id::of(self.context, self.plan, self.rules, survey, doomed).await;
-        match &options.expected_plan {
-            Some(expected) if id.as_ref() != Some(expected) => {
-                Err(Faults(vec![Fault::new(format!(
-                    "the plan is no longer {expected}: the input, the flags or the cluster have changed since it was reviewed; run `kubectl kstack diff` again"
-                ))]))
-            }
-            _ => Ok(id),
+        let (digest, identities) = tokio::join!(
+            plan_id::digest(self.context, self.plan, self.rules, survey, doomed),
+            plan_id::identities(self.context.home, self.plan, self.rules, record),
+        );
+        let mut ids = identities
+            .iter()
+            .filter_map(|identity| Some(digest.as_ref()?.id_in(identity)));
+        let Some(expected) = &options.expected_plan else {
+            return Ok(ids.next());
+        };
+        if ids.any(|id| id == *expected) {
+            return Ok(Some(expected.clone()));
         }
+        Err(Faults(vec![Fault::new(format!(
+            "the plan is no longer {expected}: the input, the flags or the cluster have changed since it was reviewed; run `kubectl kstack diff` again"
+        ))]))
     }
 
     async fn prepare(&self, survey: &Survey) -> Result<()> {

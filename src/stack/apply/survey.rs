@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     cluster::{Error, Resource},
-    manifest::{ClusterName, Json, Object, ObjectId, ownership},
+    manifest::{ClusterName, Json, Object, ObjectId, ownership, sensitive},
     reload::apply_reloader::Search,
     stack::{
         context::Context,
@@ -179,6 +179,12 @@ impl Survey {
             leftovers.extend(recruits.iter().cloned());
         }
         members.strays.retain(|id| plan.object(id).is_none());
+        // Another object may repeat a value that a Secret is about to lose.
+        let inputs = live.iter().flatten().flatten().map(Arc::as_ref);
+        let former = leftovers.iter().chain(&spared).map(|member| &member.body);
+        if rules.options.mode.is_preview() {
+            inputs.chain(former).for_each(sensitive::register_secret);
+        }
         let pruned = leftovers.iter().filter(|_| rules.options.prune.is_some());
         let autoscalers = Autoscalers::new(plan, pruned.map(LiveObject::id));
         let lookups = plan.nodes.inputs().filter_map(|(position, object)| {

@@ -1,6 +1,7 @@
 //! The manifests of a revision.
 
 use crate::{
+    cluster::{Cluster, Resource},
     manifest::{
         CLUSTER, HOOK_ANNOTATIONS, Json, LAST_APPLIED, Manifest, Object, ObjectId, Origin,
         read::Input, sensitive,
@@ -42,6 +43,19 @@ impl<'a> Contents<'a> {
             }
         }
         contents
+    }
+
+    /// Other manifests may repeat the values of the withheld Secrets, which only those themselves can tell.
+    pub async fn register_withheld(&self, home: &Cluster) {
+        let ids = self.withheld.iter().map(|stub| stub.destined_id());
+        let wanted = ids
+            .filter(|id| id.cluster.is_home())
+            .map(|id| (Resource::builtin("", "Secret"), id));
+        for found in home.get_many(wanted.collect()).await.into_values() {
+            if let Ok(Some(secret)) = found {
+                sensitive::register_secret(&secret);
+            }
+        }
     }
 
     /// All manifests, safe to print.
