@@ -485,7 +485,7 @@ fn a_full_disk_leaves_no_partial_pki() {
 }
 
 #[test]
-fn a_render_that_fails_leaves_the_pki_alone_and_one_that_drops_an_address_says_so() {
+fn a_render_that_fails_leaves_the_pki_alone_and_the_folder_remembers_its_address() {
     let desk = Desk::new();
     render(&desk, "--pki-dir pki --apiserver-address out.test");
     let before = desk.read("pki/apiserver.crt");
@@ -493,9 +493,23 @@ fn a_render_that_fails_leaves_the_pki_alone_and_one_that_drops_an_address_says_s
     desk.kstack("render controlplane --pki-dir pki --target all --crds empty")
         .exits(1);
     assert_eq!(desk.read("pki/apiserver.crt"), before);
-    desk.kstack("render controlplane --pki-dir pki")
+    // The second is a folder that has the address in its kubeconfig alone.
+    for index in [desk.read("pki/pki.json"), r#"{"formatVersion":1}"#.into()] {
+        desk.write("pki/pki.json", index);
+        render(&desk, "--pki-dir pki");
+        assert_eq!(desk.read("pki/apiserver.crt"), before);
+        assert!(desk.read("pki/admin.kubeconfig").contains("out.test"));
+    }
+    desk.kstack("render controlplane --pki-dir pki --apiserver-address none")
         .ok()
         .says(&["no longer name out.test"]);
+    render(&desk, "--pki-dir pki");
+    assert!(!desk.read("pki/admin.kubeconfig").contains("out.test"));
+
+    desk.kstack("render controlplane --pki-dir pik --target karmada")
+        .exits(1)
+        .says(&["pik holds no PKI"]);
+    assert!(!desk.path("pik").exists());
 }
 
 #[test]

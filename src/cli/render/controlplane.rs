@@ -12,7 +12,7 @@ use crate::{
         host, inner,
         load::{Overrides, load},
         member::Member,
-        pki::{Pki, Request, names::Address},
+        pki::{Pki, Request, names::Outside},
         set::Assignment,
         whole::{self, Reach},
     },
@@ -71,9 +71,9 @@ pub struct ControlPlane {
     /// Reissue every leaf certificate
     #[arg(long, requires = "pki_dir")]
     renew: bool,
-    /// An outside address for the certificates and the admin kubeconfig
+    /// An outside address for the certificates and the admin kubeconfig; --pki-dir remembers it, and none drops it
     #[arg(long, value_name = "HOST[:PORT]")]
-    apiserver_address: Option<Address>,
+    apiserver_address: Option<Outside>,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: ManifestFormat,
@@ -145,7 +145,7 @@ pub fn run(args: ControlPlane, session: &Session) -> Result<Exit> {
         }
         Target::All => {
             let pki = pki.context("--target all needs --pki-dir")?;
-            let reach = if request.outside.is_some() {
+            let reach = if pki.address.is_some() {
                 Reach::ByAddress
             } else {
                 Reach::ByService
@@ -235,16 +235,10 @@ fn report_on(pki: Option<&Pki>, args: &ControlPlane) {
         .as_ref()
         .filter(|_| pki.is_some_and(|pki| pki.is_new))
     {
-        match args.target {
-            Target::Host | Target::All => console::note(&format!(
-                "Made a new PKI in {}. Back it up.",
-                folder.display()
-            )),
-            Target::Karmada => console::warn(&format!(
-                "{} had no PKI, so this is a new CA that no running control plane uses",
-                folder.display()
-            )),
-        }
+        console::note(&format!(
+            "Made a new PKI in {}. Back it up.",
+            folder.display()
+        ));
     }
     pki.iter()
         .filter(|pki| !pki.reissued.is_empty())

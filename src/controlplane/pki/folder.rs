@@ -1,9 +1,9 @@
 //! The PKI folder: a `.crt` and a `.key` for each pair, two kubeconfigs, and `pki.json`, which is written last.
 
-use super::pair::Pair;
+use super::{names::Address, pair::Pair};
 use crate::{
     controlplane::command::CONFIG_KEY,
-    manifest::{private_file, read::text_of},
+    manifest::{private_file, read::text_of, yaml},
 };
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
@@ -23,12 +23,17 @@ struct Index {
     format_version: u32,
     #[serde(default)]
     is_custom_ca: bool,
+    /// Where it is missing, the admin kubeconfig may still tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    apiserver_address: Option<String>,
 }
 
 #[derive(Default)]
 pub struct Contents {
     pub pairs: BTreeMap<&'static str, Pair>,
     pub is_custom_ca: bool,
+    /// The outside address of an earlier render.
+    pub address: Option<Address>,
 }
 
 pub struct Folder {
@@ -45,6 +50,10 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 impl Folder {
+    pub fn has_pki(path: &Path) -> bool {
+        path.join(INDEX).exists()
+    }
+
     pub fn open(path: &Path) -> Result<Self> {
         let mut builder = fs::DirBuilder::new();
         #[cfg(unix)]
@@ -96,10 +105,19 @@ impl Folder {
         for name in names {
             pairs.insert(*name, pair(name).with_context(|| self.damage())?);
         }
+        let address = index.apiserver_address.or_else(|| self.outside_server());
         Ok(Contents {
             pairs,
             is_custom_ca: index.is_custom_ca,
+            address: address.and_then(|text| text.parse().ok()),
         })
+    }
+
+    fn outside_server(&self) -> Option<String> {
+        let text = read_text(&self.path.join(ADMIN_KUBECONFIG)).ok()?;
+        let kubeconfig = yaml::parse_annotation(&text).ok()?;
+        let server = kubeconfig["clusters"][0]["cluster"]["server"].as_str()?;
+        (!server.contains(".svc.") && !server.contains(".svc:")).then(|| server.into())
     }
 
     pub fn damage(&self) -> String {
@@ -114,10 +132,12 @@ impl Folder {
         &self,
         files: impl Iterator<Item = (String, String)>,
         is_custom_ca: bool,
+        address: Option<&Address>,
     ) -> Result<()> {
         let index = serde_json::to_string(&Index {
             format_version: FORMAT_VERSION,
             is_custom_ca,
+            apiserver_address: address.map(Address::url),
         })? + "\n";
         let failure = |path: &Path| format!("cannot write {}", path.display());
         let mut staged = Vec::new();

@@ -9,7 +9,7 @@ use crate::manifest::{text::some_of, yaml};
 use anyhow::{Context, Result, anyhow, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use folder::{Contents, Folder, read_text};
-use names::{AUTHORITIES, Address, CA, Leaf};
+use names::{AUTHORITIES, Address, CA, Leaf, Outside};
 pub use pair::Pair;
 use serde_json::json;
 use std::{
@@ -25,7 +25,8 @@ pub struct Request<'a> {
     pub folder: Option<&'a Path>,
     /// The user's certificate and key.
     pub ca: Option<(&'a Path, &'a Path)>,
-    pub outside: Option<&'a Address>,
+    /// Without it, the folder's goes on.
+    pub outside: Option<&'a Outside>,
     pub renew: bool,
     /// Only the CA is wanted, so leaves that exist are left as they are.
     pub is_for_ca: bool,
@@ -35,6 +36,8 @@ pub struct Pki {
     pairs: BTreeMap<&'static str, Pair>,
     pub(super) admin_kubeconfig: String,
     pub(super) component_kubeconfig: String,
+    /// Where the API server is reached from outside the host cluster.
+    pub address: Option<Address>,
     pub is_new: bool,
     pub reissued: Vec<&'static str>,
     pub warnings: Vec<String>,
@@ -45,7 +48,16 @@ pub struct Pki {
 
 impl Pki {
     pub fn prepare(plane: &Plane, request: &Request) -> Result<Self> {
-        let leaves = names::leaves(plane, request.outside);
+        if let Some(path) = request
+            .folder
+            .filter(|_| request.is_for_ca && request.ca.is_none())
+        {
+            ensure!(
+                Folder::has_pki(path),
+                "{} holds no PKI; --target karmada needs the --pki-dir that the host objects were rendered with",
+                path.display()
+            );
+        }
         let own_ca = request
             .ca
             .map(|(certificate, key)| read_authority(certificate, key))
@@ -54,12 +66,19 @@ impl Pki {
         let folder = request.folder.map(Folder::open).transpose()?;
         let contents = folder
             .as_ref()
-            .map(|folder| read(folder, &leaves))
+            .map(|folder| read(folder, &names::leaves(plane, None)))
             .transpose();
         let Contents {
             mut pairs,
             mut is_custom_ca,
+            address: remembered,
         } = contents?.unwrap_or_default();
+        let address = match request.outside {
+            Some(Outside::At(address)) => Some(address.clone()),
+            Some(Outside::Nowhere) => None,
+            None => remembered,
+        };
+        let leaves = names::leaves(plane, address.as_ref());
         let is_new = pairs.is_empty();
         if let Some(own) = own_ca {
             let fits = pairs.get(CA).is_none_or(|stored| stored.is_same(&own));
@@ -100,11 +119,11 @@ impl Pki {
             }
         }
         let inside = Address::inside(plane);
-        let admin_kubeconfig = kubeconfig(&pairs, request.outside.unwrap_or(&inside))?;
+        let admin_kubeconfig = kubeconfig(&pairs, address.as_ref().unwrap_or(&inside))?;
         let mut warnings = expiry_warnings(&pairs)?;
         if !dropped.is_empty() {
             warnings.push(format!(
-                "the certificates no longer name {}; an outside address needs --apiserver-address on every render",
+                "the certificates no longer name {}",
                 some_of(dropped, 5)
             ));
         }
@@ -113,6 +132,7 @@ impl Pki {
             admin_kubeconfig,
             warnings,
             pairs,
+            address,
             is_new,
             reissued,
             is_custom_ca,
@@ -132,7 +152,11 @@ impl Pki {
             ),
             (CONFIG_KEY.into(), self.component_kubeconfig.clone()),
         ];
-        folder.write(self.files().chain(kubeconfigs), self.is_custom_ca)
+        folder.write(
+            self.files().chain(kubeconfigs),
+            self.is_custom_ca,
+            self.address.as_ref(),
+        )
     }
 
     pub fn ca(&self) -> &str {

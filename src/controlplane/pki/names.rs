@@ -101,6 +101,25 @@ impl FromStr for Address {
     }
 }
 
+/// What `--apiserver-address` says.
+#[derive(Clone, Debug)]
+pub enum Outside {
+    At(Address),
+    /// The one that the folder remembers is dropped.
+    Nowhere,
+}
+
+impl FromStr for Outside {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "none" => Ok(Self::Nowhere),
+            _ => text.parse().map(Self::At),
+        }
+    }
+}
+
 impl Address {
     pub fn inside(plane: &Plane) -> Self {
         Self {
