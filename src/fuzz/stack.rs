@@ -6,7 +6,7 @@ use crate::{
     stack::{
         history::{Contents, Revision, rollback_target},
         load::{self, Namespace},
-        membership::{ApplySet, Inventory, Memo, Stack},
+        membership::{ApplySet, Inventory, Stack},
         path::{Path, Test},
     },
 };
@@ -155,7 +155,7 @@ fn plan(input: Input) -> Option<()> {
 fn reopen(stack: &Stack, body: Value) -> Option<()> {
     let record = stack.open_record(body).ok()?;
     let _ = (
-        Memo::on(&record.body),
+        &record.memo,
         record.holder(Timestamp::UNIX_EPOCH),
         stack.recorded_kinds(&record),
     );

@@ -4,7 +4,6 @@ use super::{
     context::Context,
     directives::Directives,
     hook,
-    membership::Memo,
     membership::{Ledger, Record, Stack, listing, marks, members},
     plan::{LiveObject, Plan},
     reading,
@@ -176,7 +175,7 @@ impl Census {
                 Err(_) => {}
             }
         }
-        let memo = Memo::on(&record.body);
+        let memo = record.memo.clone();
         let is_being_applied = record.holder(context.home.cluster.now()).is_some();
         let mut found = cluster.get_many(wanted.clone()).await;
         let mut moved: HashMap<marks::Owner, Vec<ObjectId>> = HashMap::new();

@@ -107,7 +107,7 @@ pub async fn load(site: Site, remotes: Remotes, request: Request<'_>) -> Result<
         ),
         (Some(name), None) => {
             let set = ApplySet::parse(name, namespace.name()).map_err(|why| anyhow!(why))?;
-            Some(Stack::ApplySet(set))
+            Some(Stack::ApplySet(at_home(set, &site, &remotes).await?))
         }
         (None, inventory) => inventory.map(Stack::Inventory),
     };
@@ -134,6 +134,14 @@ pub async fn load(site: Site, remotes: Remotes, request: Request<'_>) -> Result<
         plan,
         stack,
     })
+}
+
+async fn at_home(set: ApplySet, site: &Site, remotes: &Remotes) -> Result<ApplySet> {
+    if remotes.names().next().is_none() {
+        return Ok(set);
+    }
+    let failure = format!("cannot read the record of stack {}", set.name);
+    set.at_home(site).await.context(failure)
 }
 
 /// A later step of a test, against the kinds that are served by now. What it leaves out stays as it is.
@@ -171,6 +179,7 @@ pub async fn revision(
     wanted: Wanted,
     programme: Programme,
 ) -> Result<(Loaded, Revision)> {
+    let set = at_home(set, &site, &remotes).await?;
     let stack = Stack::ApplySet(set.clone());
     let (history, memo) = history_of(&site, &set).await?;
     let revisions = history.revisions()?;
@@ -231,7 +240,7 @@ pub async fn history_of<'a>(site: &'a Site, set: &'a ApplySet) -> Result<(Histor
     let (record, history) = tokio::join!(ledger.read(), History::list(&site.cluster, set));
     let record = record?.with_context(|| stack.not_found())?;
     let history = history.with_context(|| format!("cannot read the history of {stack}"))?;
-    Ok((history, Memo::on(&record.body)))
+    Ok((history, record.memo))
 }
 
 /// A plan that is good for its order alone.

@@ -34,9 +34,7 @@ impl DeleteHooks {
             return Self::of(&loaded.plan);
         };
         let record = Ledger::new(stack, &loaded.site.cluster).read().await?;
-        let memo = record
-            .map(|record| Memo::on(&record.body))
-            .unwrap_or_default();
+        let memo = record.map(|record| record.memo).unwrap_or_default();
         if !memo.has_delete_hooks {
             return Ok(Self::default());
         }

@@ -424,3 +424,42 @@ fn a_delete_hook_in_an_unbound_cluster_stops_the_deletion() {
         .ok()
         .says(&["edge:configmap/backup run"]);
 }
+
+#[test]
+fn stacks_of_one_name_from_two_homes_are_told_apart_in_a_third_cluster() {
+    let (first, edge) = pair();
+    let second = first.twin_in(Arc::new(Sandbox::start_bare().unwrap().into()));
+    second.write("edge.json", edge.kubeconfig(&edge.user));
+    let flags = &format!("--stack s --prune {BIND}");
+    let (shared, own) = (at_edge(&map("shared")), at_edge(&map("own")));
+    first.apply(&[&shared, &map("a")], flags).ok();
+    second
+        .apply(&[&shared, &own], flags)
+        .exits(1)
+        .says(&["only with --adopt"]);
+    second.apply(&[&own], flags).ok().never_says(&["Warning"]);
+    second
+        .apply(&[&shared, &own], &format!("{flags} --adopt"))
+        .ok();
+    first.apply(&[&map("a")], flags).ok();
+    assert!(edge.exists(&map("shared")) && edge.exists(&map("own")));
+}
+
+#[test]
+fn configuration_reaches_the_pods_of_another_cluster() {
+    let edge = Case::new();
+    let home = edge.twin_in(EDGE.clone());
+    home.write("edge.json", edge.kubeconfig(&edge.user));
+    let apply = |data: &str| {
+        let input = [
+            at_edge(&config_map("c", data)),
+            at_edge(&consumer("d", "c")),
+        ];
+        home.apply(&[&input[0], &input[1]], &format!("--stack s {BIND}"))
+            .ok()
+    };
+    apply("k: v");
+    apply("k: new").says(&["edge:deployment.apps/d restarted for configmap/c"]);
+    edge.settle("d", 1);
+    assert!(!reloading::has_stale_pod(&edge, "d"));
+}

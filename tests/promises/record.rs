@@ -149,3 +149,16 @@ fn a_member_that_kubectl_replaces_with_itself_stays_one() {
         .ok()
         .says(&["configmap/a deleted"]);
 }
+
+#[test]
+fn a_damaged_memo_stops_the_run() {
+    let case = Case::new();
+    case.apply(&[&map("a")], "--stack s").ok();
+    let damage = json!({"metadata": {"annotations": {"kstack.dev/memo": "{"}}});
+    case.edit(&map("kstack-s"), damage);
+    case.assert_no_writes(|| {
+        case.apply(&[&map("b")], "--stack s")
+            .exits(1)
+            .says(&["kstack.dev/memo is damaged"]);
+    });
+}

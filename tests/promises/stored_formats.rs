@@ -191,4 +191,17 @@ fn a_stack_record_of_format_3_knows_its_clusters_and_their_members() {
             .ok()
             .says(&["2 unchanged"])
     });
+
+    // Every stack of its name has the same label there, so what is not on its record is another's.
+    let bound = "--stack format-3/old --bind edge=kubeconfig:edge.json";
+    let remote = map("other")
+        .within("format-3")
+        .annotated("kstack.dev/cluster", "edge");
+    let record = map("kstack-old").within("format-3");
+    let members = home.live(&record)["binaryData"].take();
+    home.apply(&[&remote], bound).ok();
+    home.edit(&record, json!({"binaryData": members}));
+    home.apply(&[&remote], bound)
+        .exits(1)
+        .says(&["whose home is another cluster"]);
 }

@@ -1,15 +1,21 @@
 //! What is sure to stop an apply, found before the first write.
 
 use super::{
-    options::Mode,
+    options::{Claim, Mode},
     refusal,
     step::{self, Refusal, Rules, Step},
     survey::Survey,
 };
 use crate::{
     cluster::Error,
-    manifest::{Fault, Json, Object, ObjectId},
-    stack::{context::Context, membership::members, node::Handle, plan::Plan, site::Site},
+    manifest::{ClusterName, Fault, Json, Object, ObjectId},
+    stack::{
+        context::Context,
+        membership::{Record, Stack, members},
+        node::Handle,
+        plan::Plan,
+        site::Site,
+    },
 };
 use serde_json::Value;
 use std::collections::HashMap;
@@ -121,6 +127,33 @@ pub async fn missing_namespaces(
         .into_iter()
         .filter(|(id, _)| matches!(found.get(id), Some(Ok(None))));
     missing.flat_map(|(_, faults)| faults).collect()
+}
+
+/// Where the label cannot tell, only the record does: it lists each member before that is written.
+pub fn members_of_a_namesake(
+    plan: &Plan,
+    survey: &Survey,
+    rules: Rules,
+    record: Option<&Record>,
+    forgotten: &[ClusterName],
+) -> Vec<Fault> {
+    let (Some(stack @ Stack::ApplySet(set)), Some(record)) = (rules.stack, record) else {
+        return Vec::new();
+    };
+    if !set.shares_its_remote_label() || matches!(rules.options.claim, Claim::Adopt) {
+        return Vec::new();
+    }
+    let why = format!(
+        "it belongs to a {stack} whose home is another cluster; this one takes it only with --adopt"
+    );
+    let marked = survey
+        .marked_inputs(plan, stack)
+        .map(|(_, object, _)| object);
+    marked
+        .filter(|object| !object.id().cluster.is_home() && !record.roster.covers(object.id()))
+        .filter(|object| !forgotten.contains(&object.id().cluster))
+        .map(|object| object.handle.fault(&why))
+        .collect()
 }
 
 /// Services that want a node port or an address which a former member still has, as after a rename.

@@ -145,6 +145,13 @@ impl<'a> Start<'a> {
         let mut faults = obstacles::in_survey(&survey, self.context, self.plan, self.rules).await;
         faults.extend(obstacles::missing_namespaces(site, self.plan, &survey, self.rules).await);
         faults.extend(obstacles::held_allocations(self.plan, &survey));
+        faults.extend(obstacles::members_of_a_namesake(
+            self.plan,
+            &survey,
+            self.rules,
+            record,
+            self.context.remotes.forgotten(),
+        ));
         Faults::check(faults)?;
         Ok(survey)
     }

@@ -90,9 +90,7 @@ impl Survey {
         record: Option<&Record>,
     ) -> Result<Self, Error> {
         let site = context.home;
-        let memo = record
-            .map(|record| Memo::on(&record.body))
-            .unwrap_or_default();
+        let memo = record.map(|record| record.memo.clone()).unwrap_or_default();
         let schemas = glance::schemas(&memo, rules);
         let read_members = async {
             match rules.stack {

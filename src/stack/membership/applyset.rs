@@ -1,8 +1,15 @@
 //! A stack as an ApplySet (KEP-3659): a label on each member, and a parent that lists their kinds and namespaces.
 //! Beside those fields, the parent lists the members themselves.
 
-use super::{marks::PART_OF, roster::Roster};
-use crate::manifest::{ClusterName, GroupKind, Json, Object, ObjectId, text::is_dns_name};
+use super::{
+    marks::{self, PART_OF},
+    roster::Roster,
+};
+use crate::{
+    cluster::{Error, Resource},
+    manifest::{ClusterName, GroupKind, Json, Object, ObjectId, text::is_dns_name},
+    stack::site::Site,
+};
 use base64::{
     Engine,
     engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD},
@@ -22,6 +29,10 @@ const FORMAT: &str = "kstack.dev/format-version";
 const FORMAT_VERSION: &str = "2";
 /// Only for a stack with members in other clusters, which an older kstack would lose.
 const SPANNING_VERSION: &str = "3";
+/// As format 3, and with [`HOME`].
+const HOMED_VERSION: &str = "4";
+/// Goes into the label of the members in other clusters. It is stored, so that it outlasts a move to a new home.
+pub(super) const HOME: &str = "kstack.dev/home";
 const MEMBERS: &str = "members.json.gz";
 /// The API server's limit for the data of a ConfigMap.
 const MOST_BYTES: usize = 1 << 20;
@@ -34,6 +45,8 @@ pub struct ApplySet {
     pub namespace: String,
     is_trial: bool,
     id: String,
+    /// Tells it from a stack of the same name that another cluster is the home of. Format 3 has none.
+    home: Option<String>,
     /// The label of its members in other clusters, where a stack of the same name may be at home.
     remote_id: String,
 }
@@ -55,9 +68,43 @@ impl ApplySet {
             name: name.into(),
             namespace: namespace.into(),
             is_trial: false,
+            home: None,
             id: set_id(&parent_id(name, namespace)),
             remote_id: set_id(&parent_id(&format!("{name}@remote"), namespace)),
         }
+    }
+
+    pub(super) fn with_home(self, home: &str) -> Self {
+        let parent = parent_id(&format!("{}@{home}", self.name), &self.namespace);
+        Self {
+            home: Some(home.into()),
+            remote_id: set_id(&parent),
+            ..self
+        }
+    }
+
+    /// The same stack, ready for work in other clusters.
+    pub async fn at_home(self, site: &Site) -> Result<Self, Error> {
+        let resource = Resource::builtin("", "ConfigMap");
+        let parent = site
+            .cluster
+            .get(&resource, &self.parent_id())
+            .await?
+            .unwrap_or_default();
+        if let Some(home) = parent.annotation(HOME) {
+            return Ok(self.with_home(home));
+        }
+        if parent.annotation(FORMAT) == Some(SPANNING_VERSION) {
+            return Ok(self);
+        }
+        let identities = site.identities(["kube-system", &self.namespace]).await;
+        let home = marks::digest(identities.first().map_or("", String::as_str), 12);
+        Ok(self.with_home(&home))
+    }
+
+    /// Whether stacks of its name from other homes give their members the same label.
+    pub fn shares_its_remote_label(&self) -> bool {
+        self.home.is_none()
     }
 
     /// The same stack, made by `kstack test`.
@@ -104,12 +151,13 @@ impl ApplySet {
                 has_unlisted: true,
                 ..Roster::default()
             }),
-            Some(FORMAT_VERSION | SPANNING_VERSION) => stored_roster(parent).ok_or_else(|| {
-                format!(
-                    "its list of members is damaged; set its annotation {FORMAT} to 1, \
+            Some(FORMAT_VERSION | SPANNING_VERSION | HOMED_VERSION) => stored_roster(parent)
+                .ok_or_else(|| {
+                    format!(
+                        "its list of members is damaged; set its annotation {FORMAT} to 1, \
                      and the next apply rebuilds the list from the members' labels"
-                )
-            }),
+                    )
+                }),
             other => Err(format!(
                 "it has format version {}, which this kstack cannot read; upgrade kstack",
                 other.unwrap_or("none")
@@ -130,10 +178,12 @@ impl ApplySet {
         let tooling = parent
             .annotation(TOOLING)
             .unwrap_or(concat!("kstack/v", env!("CARGO_PKG_VERSION")));
-        let version = if roster.remote_clusters().is_empty() {
-            FORMAT_VERSION
-        } else {
-            SPANNING_VERSION
+        let is_spanning = !roster.remote_clusters().is_empty();
+        let home = parent.annotation(HOME).or(self.home.as_deref());
+        let version = match home {
+            _ if !is_spanning => FORMAT_VERSION,
+            None => SPANNING_VERSION,
+            Some(_) => HOMED_VERSION,
         };
         let mut patch = json!({"metadata": {
             "labels": {ID: self.id(), NAME: self.name},
@@ -145,6 +195,9 @@ impl ApplySet {
                 RELOADER_IGNORE: "true",
             },
         }});
+        if let Some(home) = home.filter(|_| is_spanning) {
+            patch.set_annotation(HOME, home);
+        }
         if self.is_trial {
             patch.set_label(TRIAL, "true");
         }

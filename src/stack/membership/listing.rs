@@ -21,6 +21,18 @@ pub struct Summary {
     pub kinds: Vec<String>,
     pub created: Option<jiff::Timestamp>,
     pub held_by: Option<String>,
+    #[serde(skip)]
+    home: Option<String>,
+}
+
+impl Summary {
+    fn set(&self) -> ApplySet {
+        let set = ApplySet::new(&self.name, &self.namespace);
+        match &self.home {
+            Some(home) => set.with_home(home),
+            None => set,
+        }
+    }
 }
 
 /// The stacks of a namespace, or of all if it is empty.
@@ -36,6 +48,7 @@ pub async fn list(cluster: &Cluster, namespace: &str) -> Result<Vec<Summary>, Er
             kinds: applyset::kinds(&parent).map(|kind| kind.kind).collect(),
             created: parent.created(),
             held_by: hold::holder(&parent, cluster.now()),
+            home: parent.annotation(applyset::HOME).map(String::from),
         })
     };
     cluster.list_as(&query, summarize).await
@@ -56,10 +69,7 @@ pub async fn name_of(owner: &Owner, cluster: &Cluster, namespace: &str) -> Strin
     };
     for scope in [namespace, ""] {
         let stacks = list(cluster, scope).await.unwrap_or_default();
-        if let Some(stack) = stacks
-            .iter()
-            .find(|stack| ApplySet::new(&stack.name, &stack.namespace).has_id(id))
-        {
+        if let Some(stack) = stacks.iter().find(|stack| stack.set().has_id(id)) {
             return named(&stack.namespace, &stack.name);
         }
     }

@@ -80,7 +80,7 @@ pub fn read_ahead(cluster: &Cluster, set: ApplySet) {
             .get_ahead(&Resource::builtin("", "ConfigMap"), &set.parent_id())
             .await?;
         // While another run holds the stack, its members are yet to change.
-        if Hold::on(&record).is_none() && !Memo::on(&record).sealed_crds.is_empty() {
+        if Hold::on(&record).is_none() && !Memo::on(&record).ok()?.sealed_crds.is_empty() {
             cluster.list_ahead(&query(
                 &Resource::definitions(),
                 &set.selector(&ClusterName::Home),
@@ -471,6 +471,7 @@ mod tests {
             let record = Record {
                 body: labelled_by(record_writer, applyset::ID, json!({})),
                 roster: roster.clone(),
+                memo: Memo::default(),
             };
             let live = labelled_by(writer, PART_OF, marked.clone());
             assert_eq!(

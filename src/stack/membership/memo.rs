@@ -43,9 +43,17 @@ pub enum Unfinished {
 }
 
 impl Memo {
-    pub fn on(record: &Value) -> Self {
-        let stored = record.annotation(MEMO).map(serde_json::from_str);
-        stored.and_then(Result::ok).unwrap_or_default()
+    pub(super) fn on(record: &Value) -> Result<Self, String> {
+        let stored = record
+            .annotation(MEMO)
+            .map(serde_json::from_str)
+            .transpose();
+        stored.map(Option::unwrap_or_default).map_err(|error| {
+            format!(
+                "its annotation {MEMO} is damaged ({error}); without that annotation it can be used again, \
+                 but hooks, and Jobs that their TTL has removed, then run once more"
+            )
+        })
     }
 
     /// Adds itself to a merge patch of the record.

@@ -5,6 +5,7 @@ use super::{
     hold,
     inventory::{Inventory, Policy},
     marks::{self, OWNING_INVENTORY, Owner, PART_OF},
+    memo::Memo,
     roster::Roster,
 };
 use crate::{
@@ -29,6 +30,7 @@ pub enum Stack {
 pub struct Record {
     pub body: Value,
     pub roster: Roster,
+    pub memo: Memo,
 }
 
 impl Record {
@@ -110,7 +112,8 @@ impl Stack {
             Self::ApplySet(set) => set.roster(&body)?,
             Self::Inventory(inventory) => inventory.roster(&body)?,
         };
-        Ok(Record { body, roster })
+        let memo = Memo::on(&body)?;
+        Ok(Record { body, roster, memo })
     }
 
     /// The merge patch that gives the record this roster. A record that does not exist yet is null.
