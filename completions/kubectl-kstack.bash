@@ -335,7 +335,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__apply)
-            opts="-f -R -k -l -y -m -o -n -s -v -h --filename --recursive --kustomize --stack --selector --prune --force --yes --adopt --from-helm --inventory-policy --create-namespace --field-manager --reload --server-side --max-prune --force-conflicts --replace --no-hooks --wait --bind --forget-cluster --strict --fail-fast --rules --timeout --concurrency --failure-grace --expect-plan --rollback-on-failure --rollback-timeout --message --history-max --dry-run --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-f -R -k -l -y -m -o -n -s -v -h --filename --recursive --kustomize --stack --selector --prune --yes --adopt --from-helm --inventory-policy --create-namespace --field-manager --server-side --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --timeout --concurrency --failure-grace --expect-plan --rollback-on-failure --rollback-timeout --message --history-max --dry-run --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -392,6 +392,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --reload)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -1536,7 +1540,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__diff)
-            opts="-f -R -k -l -y -o -n -s -v -h --filename --recursive --kustomize --stack --selector --prune --force --yes --adopt --from-helm --inventory-policy --create-namespace --field-manager --reload --server-side --max-prune --force-conflicts --replace --no-hooks --wait --bind --forget-cluster --strict --fail-fast --rules --timeout --concurrency --failure-grace --summary --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help machines"
+            opts="-f -R -k -l -y -o -n -s -v -h --filename --recursive --kustomize --stack --selector --prune --yes --adopt --from-helm --inventory-policy --create-namespace --field-manager --server-side --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --timeout --concurrency --failure-grace --summary --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help machines"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1593,6 +1597,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --reload)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
@@ -4073,7 +4081,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__rollback)
-            opts="-y -m -o -n -s -v -h --stack --to --yes --force --message --history-max --max-prune --force-conflicts --replace --no-hooks --wait --bind --forget-cluster --strict --fail-fast --rules --timeout --concurrency --failure-grace --dry-run --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-y -m -o -n -s -v -h --stack --to --yes --message --history-max --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --timeout --concurrency --failure-grace --dry-run --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4104,6 +4112,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --reload)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;

@@ -52,7 +52,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l warnings-
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -s V -l version -d 'Print version'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "apply" -d 'Apply manifests in dependency order, and wait until they are ready'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "diff" -d 'Show what an apply would change; exit 0 if nothing, 1 if something, 2 on an error'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "diff" -d 'Show what an apply would change; exit 0 if nothing, 1 if something may, 2 on an error'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "status" -d 'Show how ready the objects of a stack or of some manifests are, or list the stacks'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "graph" -d 'Show what depends on what, and why; needs no cluster'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "history" -d 'List a stack\'s revisions, or print the manifests of one'
@@ -77,9 +77,11 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l max-prune -d 'Refuse to start if the prune would delete more than this many objects' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l wait -d 'Wait until every object is ready, not just those that others depend on' -r -f -a "true\t''
 false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l reload -d 'Restart the workloads whose ConfigMaps and Secrets change' -r -f -a "true\t''
+false\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l rules -d 'A file of ready-when and failed-when tests for whole kinds; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l rules -d 'A file of ready-when, failed-when and wait rules for whole kinds; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
@@ -119,14 +121,13 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s R -l recursive -d 'Also read the subfolders of a folder'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l prune -d 'Delete members that are no longer in the input'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l force -d 'Prune a Namespace or CRD even if it holds other objects'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s y -l yes -d 'Do not ask before pruning most of the stack, or a PersistentVolumeClaim'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s y -l yes -d 'Consent to pruning data or most of the stack, and to changing the Secrets of a Helm release'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l adopt -d 'Take over objects that belong to another stack'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l create-namespace -d 'Create the namespace if it is missing; it does not become a member'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l reload -d 'Restart the consumers of the ConfigMaps and Secrets whose data changes'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l server-side -d 'Accepted as kubectl accepts it; every apply is server-side'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l force -d 'Prune a Namespace or CRD, or drop a CRD\'s field, even if other objects are lost by that'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l force-conflicts -d 'Take over fields that another manager owns, and all that Helm or `kubectl create` has set'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l replace -d 'Delete and recreate what cannot be edited, except claims, volumes, Namespaces and CRDs'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l replace -d 'Delete and recreate what cannot be edited, unless it holds data'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l no-hooks -d 'Leave hooks out'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l strict -d 'Wait for an object that would count as unchecked, and fail if it stays so'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l fail-fast -d 'Fail on a crash loop, a bad image or a missing reference that lasts for --failure-grace'
@@ -145,9 +146,11 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l max-prune -d 'Refuse to start if the prune would delete more than this many objects' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l wait -d 'Wait until every object is ready, not just those that others depend on' -r -f -a "true\t''
 false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l reload -d 'Restart the workloads whose ConfigMaps and Secrets change' -r -f -a "true\t''
+false\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l rules -d 'A file of ready-when and failed-when tests for whole kinds; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l rules -d 'A file of ready-when, failed-when and wait rules for whole kinds; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
@@ -180,14 +183,13 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s R -l recursive -d 'Also read the subfolders of a folder'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l prune -d 'Delete members that are no longer in the input'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l force -d 'Prune a Namespace or CRD even if it holds other objects'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s y -l yes -d 'Do not ask before pruning most of the stack, or a PersistentVolumeClaim'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s y -l yes -d 'Consent to pruning data or most of the stack, and to changing the Secrets of a Helm release'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l adopt -d 'Take over objects that belong to another stack'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l create-namespace -d 'Create the namespace if it is missing; it does not become a member'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l reload -d 'Restart the consumers of the ConfigMaps and Secrets whose data changes'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l server-side -d 'Accepted as kubectl accepts it; every apply is server-side'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l force -d 'Prune a Namespace or CRD, or drop a CRD\'s field, even if other objects are lost by that'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l force-conflicts -d 'Take over fields that another manager owns, and all that Helm or `kubectl create` has set'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l replace -d 'Delete and recreate what cannot be edited, except claims, volumes, Namespaces and CRDs'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l replace -d 'Delete and recreate what cannot be edited, unless it holds data'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l no-hooks -d 'Leave hooks out'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l strict -d 'Wait for an object that would count as unchecked, and fail if it stays so'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l fail-fast -d 'Fail on a crash loop, a bad image or a missing reference that lasts for --failure-grace'
@@ -238,7 +240,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l stack -d 'The stack to show' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l rules -d 'A file of ready-when and failed-when tests for whole kinds; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l rules -d 'A file of ready-when, failed-when and wait rules for whole kinds; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
@@ -349,9 +351,11 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l max-prune -d 'Refuse to start if the prune would delete more than this many objects' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l wait -d 'Wait until every object is ready, not just those that others depend on' -r -f -a "true\t''
 false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l reload -d 'Restart the workloads whose ConfigMaps and Secrets change' -r -f -a "true\t''
+false\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l rules -d 'A file of ready-when and failed-when tests for whole kinds; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l rules -d 'A file of ready-when, failed-when and wait rules for whole kinds; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
@@ -386,9 +390,9 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -s y -l yes -d 'Do not ask; required without a terminal'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l force -d 'Prune a Namespace or CRD even if it holds other objects'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l force -d 'Prune a Namespace or CRD, or drop a CRD\'s field, even if other objects are lost by that'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l force-conflicts -d 'Take over fields that another manager owns, and all that Helm or `kubectl create` has set'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l replace -d 'Delete and recreate what cannot be edited, except claims, volumes, Namespaces and CRDs'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l replace -d 'Delete and recreate what cannot be edited, unless it holds data'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l no-hooks -d 'Leave hooks out'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l strict -d 'Wait for an object that would count as unchecked, and fail if it stays so'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l fail-fast -d 'Fail on a crash loop, a bad image or a missing reference that lasts for --failure-grace'
@@ -439,7 +443,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s R -l recursive -d 'Also read the subfolders of a folder'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s y -l yes -d 'Do not ask; required without a terminal'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l force -d 'Delete a Namespace or CRD even if it holds other objects'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l force -d 'Delete even what objects outside the stack use or live in'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l no-hooks -d 'Leave the delete hooks out'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l remove-deletion-defender -d 'For what a test left: lift Config Connector\'s deletion-defender finalizer'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l warnings-as-errors -d 'Fail if the server sends a warning'
@@ -453,7 +457,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l c
 on-success\t''
 never\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l junit -d 'Also write the results to this file as JUnit XML' -r -F
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l rules -d 'A file of ready-when and failed-when tests for whole kinds; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l rules -d 'A file of ready-when, failed-when and wait rules for whole kinds; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
@@ -749,7 +753,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l pki-dir -d 'Keep keys and certificates here, and render the Secrets' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l ca-cert -d 'Your own CA\'s certificate' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l ca-key -d 'Your own CA\'s key' -r -F
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l apiserver-address -d 'An outside address for the certificates and the admin kubeconfig' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l apiserver-address -d 'An outside address for the certificates and the admin kubeconfig; --pki-dir remembers it, and none drops it' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -s o -l output -d 'The output format' -r -f -a "yaml\t''
 json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l output-dir -d 'Write a file for each object, and a kustomization' -r -F
@@ -1090,7 +1094,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l warnings-as-errors -d 'Fail if the server sends a warning'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "apply" -d 'Apply manifests in dependency order, and wait until they are ready'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "diff" -d 'Show what an apply would change; exit 0 if nothing, 1 if something, 2 on an error'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "diff" -d 'Show what an apply would change; exit 0 if nothing, 1 if something may, 2 on an error'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "status" -d 'Show how ready the objects of a stack or of some manifests are, or list the stacks'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "graph" -d 'Show what depends on what, and why; needs no cluster'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "history" -d 'List a stack\'s revisions, or print the manifests of one'

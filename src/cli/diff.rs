@@ -136,10 +136,11 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let machine_changes = stop
         .or_fail(machines_preview::field_changes(&loaded, &report))
         .await;
+    let mut consequences = reload::affected(&report);
     let machine_changes = machine_changes.unwrap_or_else(|error| {
-        console::warn(&format!(
-            "cannot tell whether Machines would be replaced: {error:#}"
-        ));
+        let doubt = format!("cannot tell whether Machines would be replaced: {error:#}");
+        console::warn(&doubt);
+        consequences.push(doubt);
         Vec::new()
     });
     let detail = if args.summary {
@@ -150,11 +151,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     match args.output {
         DiffFormat::Json => console::json(&DiffJson::new(&report, &machine_changes)),
         DiffFormat::Markdown => {
-            let consequences = [
-                output::machines::rollouts(&machine_changes),
-                reload::affected(&report),
-            ]
-            .concat();
+            consequences.splice(..0, output::machines::rollouts(&machine_changes));
             console::raw(&markdown::comment(
                 &report,
                 &loaded.place(),

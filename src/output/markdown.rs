@@ -149,18 +149,20 @@ fn code(text: &str) -> String {
     if text.is_empty() {
         return String::new();
     }
-    let escape = |c: char| {
-        if c.is_alphanumeric() || " ./-,():;=\"'".contains(c) {
-            c.to_string()
-        } else {
-            format!("&#{};", c as u32)
-        }
+    let text: Vec<char> = shorten(&message(text), 500).chars().collect();
+    let is_in_a_word = |at: usize| {
+        let neighbours = [at.checked_sub(1), Some(at + 1)].map(|at| text.get(at?));
+        neighbours
+            .iter()
+            .all(|c| c.is_some_and(|c| c.is_alphanumeric()))
     };
-    format!(
-        "<code>{}</code>",
-        shorten(&message(text), 500)
-            .chars()
-            .map(escape)
-            .collect::<String>()
-    )
+    let mut escaped = String::new();
+    for (at, c) in text.iter().copied().enumerate() {
+        if c.is_alphanumeric() || " ./-,():;=\"'".contains(c) || (c == '_' && is_in_a_word(at)) {
+            escaped.push(c);
+        } else {
+            escaped += &format!("&#{};", c as u32);
+        }
+    }
+    format!("<code>{escaped}</code>")
 }

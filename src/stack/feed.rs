@@ -29,7 +29,6 @@ pub struct Filled<'a> {
     pub secret_fields: Vec<String>,
     pub unknown_fields: Vec<UnknownField>,
     pub substitutions: Vec<Substituted>,
-    pub warnings: Vec<String>,
 }
 
 impl<'a> Filled<'a> {
@@ -40,7 +39,6 @@ impl<'a> Filled<'a> {
             secret_fields: Vec::new(),
             unknown_fields: Vec::new(),
             substitutions: Vec::new(),
-            warnings: Vec::new(),
         }
     }
 }
@@ -64,11 +62,15 @@ pub fn fill<'a>(object: &'a InputObject, values: &[SourceValue]) -> Result<Fille
         if let Some(token) = &substitution.token
             && !text.contains(token)
         {
+            // A manifest that was saved from the cluster has the value in the token's place.
+            let value = source.value.as_ref().map(as_text);
+            if value.is_some_and(|value| text.contains(&*value)) {
+                continue;
+            }
             let path = &substitution.target_path;
-            filled.warnings.push(redact(&format!(
+            return Err(redact(&format!(
                 "the token {token} does not occur in {path}"
             )));
-            continue;
         }
         let shown = match &source.value {
             Some(value) => {
@@ -111,7 +113,7 @@ metadata:
       - {sourceRef: {kind: Service, name: db}, sourcePath: $.spec.clusterIP, targetPath: $.data.url, token: HOST}
       - {sourceRef: {kind: Secret, name: db}, sourcePath: $.data.key, targetPath: $.data.key}
       - {sourceRef: {kind: Service, name: db}, sourcePath: $.spec.type, targetPath: $.data.url, token: TYPO}
-data: {url: 'sql://HOST', key: ''}";
+data: {url: 'sql://HOST/ClusterIP', key: ''}";
 
     fn values(host: Option<Value>) -> [SourceValue; 3] {
         [
@@ -140,7 +142,7 @@ data: {url: 'sql://HOST', key: ''}";
         .unwrap();
         assert_eq!(
             filled.body["data"],
-            json!({"url": "sql://10.0.0.1", "key": "hush"})
+            json!({"url": "sql://10.0.0.1/ClusterIP", "key": "hush"})
         );
         let shown: Vec<_> = filled
             .substitutions
@@ -149,9 +151,15 @@ data: {url: 'sql://HOST', key: ''}";
             .collect();
         assert_eq!(shown, ["10.0.0.1", MASK]);
         assert_eq!(filled.secret_fields, ["/data/key"]);
+    }
+
+    #[test]
+    fn a_token_must_occur_unless_its_value_is_there_already() {
+        let plan = plan_of(&TARGET.replace("/ClusterIP", ""));
+        let filled = fill(plan.nodes[0].input().unwrap(), &values(None));
         assert_eq!(
-            filled.warnings,
-            ["the token TYPO does not occur in $.data.url"]
+            filled.err().unwrap(),
+            "the token TYPO does not occur in $.data.url"
         );
     }
 
@@ -159,7 +167,7 @@ data: {url: 'sql://HOST', key: ''}";
     fn an_unknown_value_leaves_its_token() {
         let plan = plan_of(TARGET);
         let filled = fill(plan.nodes[0].input().unwrap(), &values(None)).unwrap();
-        assert_eq!(filled.body["data"]["url"], "sql://HOST");
+        assert_eq!(filled.body["data"]["url"], "sql://HOST/ClusterIP");
         assert_eq!(filled.unknown_fields[0].pointer, "/data/url");
         assert_eq!(filled.substitutions[0].value, UNKNOWN);
     }

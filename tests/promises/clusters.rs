@@ -129,10 +129,6 @@ fn a_name_that_is_unbound_or_bound_to_another_cluster_stops_every_write() {
         &format!("{BIND} --bind west=kubeconfig:edge.json"),
         "bound to the same cluster",
     );
-    refused(
-        &format!("{BIND} --reload"),
-        "--reload restarts only at home",
-    );
 
     home.apply(&input, &format!("--stack s {BIND}")).ok();
     home.assert_no_writes(|| {

@@ -442,7 +442,7 @@ fn the_users_ca_signs_in_any_common_form_and_is_never_swapped() {
 fn the_host_objects_pass_strict_validation_and_start_in_order() {
     let case = Case::new();
     let render = format!(
-        "kubectl kstack render controlplane {} -n %ns --pki-dir pki",
+        "kubectl kstack render controlplane {} -n %ns --pki-dir pki --set components.karmadaAPIServer.serviceType=ClusterIP",
         fixture()
     );
     case.shell(&format!(

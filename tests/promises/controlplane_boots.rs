@@ -99,6 +99,7 @@ fn it_boots_takes_the_inner_objects_and_does_so_again_after_renewal() {
     let flags = format!("--pki-dir pki --apiserver-address 127.0.0.1:{}", ports[3].1);
     let services = regex::Regex::new(r"karmada-[a-z-]+\.karmada-system\.svc").unwrap();
     write_bundle(&desk);
+    render(&desk, &flags);
     assert_eq!(
         render(&desk, &format!("{flags} --target karmada --crds crds")),
         render(

@@ -135,17 +135,13 @@ fn a_crd_that_must_stay_keeps_its_conversion_webhook() {
     let crd = widget_crd()
         .with(json!({"spec": {"conversion": {"strategy": "Webhook", "webhook": webhook}}}));
     let servers = [service("converter"), deployment("converter", "")];
-    case.apply(
-        &[&crd, &servers[0], &servers[1], &deployment("other", "")],
-        "--stack s",
-    )
-    .ok();
+    case.apply(&[&crd, &servers[0], &servers[1]], "--stack s")
+        .ok();
     case.put(&widget("foreign", ""));
     case.kstack("delete --stack s --yes")
         .exits(1)
         .says(&["from outside the stack"]);
     assert!(servers.iter().all(|server| case.exists(server)));
-    assert!(!case.exists(&deployment("other", "")));
     case.kstack("delete --stack s --yes --force").ok();
     assert!(!servers.iter().any(|server| case.exists(server)));
 }

@@ -1,6 +1,7 @@
 //! An apply sends only the requests that it needs, and skipping a write never leaves drift behind.
 
 use crate::harness::*;
+use xtask::sandbox::Audited;
 
 #[test]
 fn an_unchanged_stack_gets_no_writes_even_where_the_server_rewrites_values() {
@@ -141,16 +142,20 @@ fn a_small_apply_lists_none_of_its_neighbours_and_a_long_list_is_paged() {
                 .any(|request| request.uri.contains("continue=")),
         "{again:#?}"
     );
-    for flags in ["", "--stack few", "--stack few"] {
+    for (flags, most_lists) in [("", 3), ("--stack few", 3), ("--stack few", 0)] {
         let requests = case.requests_of(|| {
             _ = case
                 .apply(&[&map("a"), &map("b"), &deployment("d", "")], flags)
                 .ok()
         });
+        // Only a list finds the consumers of new configuration.
+        let is_of_workloads = |request: &&Audited| request.uri.starts_with("/apis/apps/");
+        let wide = requests
+            .iter()
+            .filter(|request| request.verb == "list" && !request.uri.contains("Selector="));
+        let (workloads, others): (Vec<_>, Vec<_>) = wide.partition(is_of_workloads);
         assert!(
-            requests
-                .iter()
-                .all(|request| request.verb != "list" || request.uri.contains("Selector=")),
+            workloads.len() <= most_lists && others.is_empty(),
             "{requests:#?}"
         );
     }

@@ -74,7 +74,9 @@ fn retries_end_with_the_hold() {
     let has_fallen = Once::new();
     let link = is_down.clone();
     let _proxy = intercept(&case, move |_, request, _| {
-        let is_member_write = request.method == "PATCH" && request.target.contains("/configmaps/m");
+        let is_member_write = request.method == "PATCH"
+            && request.target.contains("/configmaps/m")
+            && !request.target.contains("dryRun");
         if is_member_write {
             has_fallen.call_once(|| link.store(true, SeqCst));
         }
@@ -130,6 +132,7 @@ fn writes_that_wait_in_a_dead_link_do_not_land_after_a_takeover() {
     let proxy = intercept(&case, move |_, request, _| {
         let is_member_write = request.method != "GET"
             && request.target.contains("/configmaps/")
+            && !request.target.contains("dryRun")
             && !request.target.contains("/kstack-s");
         is_member_write.then(|| {
             sender.send(request.clone()).unwrap();

@@ -210,7 +210,7 @@ fn the_whole_install_has_an_order_and_its_flags_are_checked() {
     let balanced = "--set components.karmadaAPIServer.serviceType=LoadBalancer";
     let without_address = |flags: &str| {
         desk.kstack(&format!(
-            "render controlplane --pki-dir pki --target all --crds crds {flags}"
+            "render controlplane --pki-dir pki --target all --crds crds --apiserver-address none {flags}"
         ))
         .ok()
     };

@@ -43,11 +43,11 @@ fn members_are_recorded_as_an_apply_set_before_they_are_written() {
     );
     case.edit(
         &map("kstack-shop"),
-        json!({"metadata": {"annotations": {"kstack.dev/format-version": "4"}}}),
+        json!({"metadata": {"annotations": {"kstack.dev/format-version": "99"}}}),
     );
     case.apply(&[&map("a")], "--stack shop")
         .exits(1)
-        .says(&["format version 4"]);
+        .says(&["format version 99"]);
     case.put(&map("kstack-other"));
     case.apply(&[&map("z")], "--stack other")
         .exits(1)
@@ -154,7 +154,7 @@ fn any_history_ends_with_the_wanted_objects_and_all_foreign_ones() {
             let documents: Vec<&str> = wanted.values().map(String::as_str).collect();
             let is_last = step == 9;
             let flags = if is_last || random.bool() {
-                "--prune"
+                "--prune --yes"
             } else {
                 ""
             };

@@ -45,10 +45,12 @@ fn status_fits_the_terminal_and_ends_on_its_problems_and_a_total() {
 fn an_apply_says_what_it_could_not_check() {
     let case = Case::new();
     let paused = deployment("d", "").with(json!({"spec": {"paused": true}}));
-    let balancer = service("lb")
-        .with(json!({"spec": {"type": "LoadBalancer"}}))
-        .depends_on("apps/namespaces/%ns/Deployment/d");
-    case.write("in.yaml", [paused, balancer].join("\n---\n"));
+    let unclear = widget("w", "").depends_on("apps/namespaces/%ns/Deployment/d");
+    case.install(&widget_crd());
+    case.put(&widget("w", ""));
+    let status = json!({"conditions": [{"type": "Purple", "status": "True"}]});
+    case.set_status(&unclear, status);
+    case.write("in.yaml", [paused, unclear].join("\n---\n"));
     assert_screen(&case, "unchecked", &screen(&case, "", "apply -f in.yaml"));
     assert_screen(
         &case,

@@ -77,7 +77,9 @@ fn a_source_outside_the_input_is_read_once_and_must_exist() {
 #[test]
 fn a_status_that_is_not_there_yet_is_waited_for() {
     let case = Case::new();
-    let balancer = service("lb").with(json!({"spec": {"type": "LoadBalancer"}}));
+    let balancer = service("lb")
+        .with(json!({"spec": {"type": "LoadBalancer"}}))
+        .annotated("kstack.dev/wait", "false");
     let target = map("t").fed(&[(
         "kind: Service, name: lb",
         "$.status.loadBalancer.ingress[0].ip",
@@ -96,7 +98,7 @@ fn a_status_that_is_not_there_yet_is_waited_for() {
 }
 
 #[test]
-fn a_wrong_path_fails_its_object_and_a_wrong_token_warns() {
+fn a_wrong_path_or_token_fails_its_object() {
     let case = Case::new();
     let from = |name: &str, path: &str, token: &str| {
         map(name).fed(&[("kind: Service, name: db", path, "$.data.k", token)])
@@ -110,9 +112,9 @@ fn a_wrong_path_fails_its_object_and_a_wrong_token_warns() {
     case.apply(&documents.each_ref().map(String::as_str), "").exits(1).says(&[
         "in.yaml:3: configmap/none (%ns): sourcePath $.spec.clusterIp selects nothing in service/db (%ns): $.spec has clusterIP, ",
         "selects 2 values",
-        "Warning: in.yaml:7: configmap/typo (%ns): the token ${x} does not occur",
+        "error: in.yaml:7: configmap/typo (%ns): the token ${x} does not occur",
     ]);
-    assert!(case.exists(&map("typo")) && !case.exists(&map("none")));
+    assert!(!case.exists(&map("typo")) && !case.exists(&map("none")));
 }
 
 #[test]

@@ -127,7 +127,7 @@ fn a_namespace_or_crd_that_holds_foreign_objects_is_kept() {
         .ok();
     case.put(&secret("theirs", "").within("%ns-x"));
     case.put(&widget("theirs", ""));
-    case.apply(&[&map("stays")], "--stack s --prune").exits(1).says(&[
+    case.apply(&[&map("stays")], "--stack s --prune --yes").exits(1).says(&[
         "kept: namespace/%ns-x: it holds 1 object from outside the stack: secret/theirs; --force",
         "from outside the stack: widget.%ns.test/theirs (%ns)",
     ]);
@@ -137,7 +137,7 @@ fn a_namespace_or_crd_that_holds_foreign_objects_is_kept() {
             && case.exists(&own[0])
             && case.exists(&widget("theirs", ""))
     );
-    case.apply(&[&map("stays")], "--stack s --prune --force")
+    case.apply(&[&map("stays")], "--stack s --prune --yes --force")
         .ok();
     assert!(!case.exists(&own[0]) && !case.exists(&own[2]));
 }
@@ -173,7 +173,7 @@ fn an_object_protected_during_the_run_keeps_its_namespace() {
         map("gate").ready_when("$.data.open"),
     );
     case.apply(&[&namespace("%ns-x"), &inner], "--stack s").ok();
-    let mut run = case.start_on(&[&gate], "apply --stack s --prune");
+    let mut run = case.start_on(&[&gate], "apply --stack s --prune --yes");
     run.await_output("configmap/gate created");
     case.edit(
         &inner,

@@ -10,7 +10,7 @@ fn objects_that_another_stack_adopts_during_a_prune_survive() {
     let case = Case::new();
     let moving = maps(20, "k: v");
     case.apply(&[&moving], "--stack a").ok();
-    let mut pruning = case.start_on(&[&gate()], "apply --stack a --prune");
+    let mut pruning = case.start_on(&[&gate()], "apply --stack a --prune --yes");
     pruning.await_output("configmap/gate created");
     case.apply(&[&moving], "--stack b --adopt").ok();
     case.open_gate();

@@ -255,7 +255,7 @@ fn a_post_hook_and_a_rollback_meet_pods_with_their_own_configuration() {
     assert!(place("d restarted") < place("check run"), "{run}");
     case.kstack("rollback --stack s --yes")
         .ok()
-        .says(&["would be restarted for configmap/c", "all ready"]);
+        .says(&["would be restarted for configmap/c", "d rolled out"]);
     case.settle("d", 1);
     assert!(!reloading::has_stale_pod(&case, "d"));
 }

@@ -179,7 +179,7 @@ fn an_apply_that_is_cut_short_makes_its_restarts_when_it_is_run_again() {
         case.put(&config_map("c", old));
         case.put(&consumer("d", "c"));
         case.settle("d", 1);
-        let input = [map("c"), consumer("d", "c"), gate()];
+        let input = [map("c"), after_gate(&consumer("d", "c")), gate()];
         let flags = "apply --reload --stack s --force-conflicts";
         case.edit(&map("c"), json!({"metadata": {"managedFields": [{}]}}));
         case.kstack("reload trigger deploy/d").ok();

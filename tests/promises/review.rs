@@ -48,7 +48,7 @@ fn an_apply_does_only_what_was_reviewed() {
         &flags,
     );
     refused(&reviewed, &format!("{flags} --prune=false"));
-    refused(&reviewed, &format!("{flags} --reload"));
+    refused(&reviewed, &format!("{flags} --reload=false"));
     case.remove(&map("a"));
     refused(&reviewed, &flags);
     let id = plan_id(&case, &reviewed, "");

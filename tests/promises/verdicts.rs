@@ -45,7 +45,7 @@ fn a_user_who_may_not_read_the_crd_waits_all_the_same() {
     eventually("the schema is published", || {
         case.api.get(&document).is_some()
     });
-    case.become_guest("[{apiGroups: ['%ns.test'], resources: [widgets], verbs: ['*']}]");
+    case.become_guest("[{apiGroups: ['*'], resources: ['*'], verbs: ['*']}]");
     case.apply(&[&widget("w", "")], "--timeout 3s")
         .exits(1)
         .says(&[NO_STATUS]);

@@ -25,7 +25,7 @@ fn a_pipe_gets_kubectls_lines() {
     assert_eq!(metadata["managedFields"][0]["manager"], "kstack");
     assert_eq!(
         case.shell("kubectl kstack apply -f in.yaml | true").stderr,
-        ""
+        "Using context sandbox.\n"
     );
 }
 

@@ -76,7 +76,7 @@ pub fn run() -> Result<()> {
     tour.chapter(
         "Render a Karmada control plane, and apply it: etcd, then the API server, then the rest",
     );
-    tour.show("kubectl kstack render controlplane -f fixtures/karmada.yaml --pki-dir \"$SCRATCH/pki\" | kubectl kstack apply -f - -o name > \"$SCRATCH/out\" && grep apps/ \"$SCRATCH/out\"")?;
+    tour.show("kubectl kstack render controlplane -f fixtures/karmada.yaml --set components.karmadaAPIServer.serviceType=ClusterIP --pki-dir \"$SCRATCH/pki\" | kubectl kstack apply -f - -o name > \"$SCRATCH/out\" && grep apps/ \"$SCRATCH/out\"")?;
 
     tour.chapter(
         "See whether a label reached every Cluster API Machine (stand-ins, of which one lags)",

@@ -313,16 +313,6 @@ impl<'a> Executor<'a> {
             .fetch(self.object, |source| self.schedule.handover(source))
             .await?;
         let filled = feed::fill(self.object, &values).map_err(Halt::failed)?;
-        for warning in &filled.warnings {
-            let origin = self.object.handle.origin.as_ref();
-            let place = origin
-                .map(|origin| format!("{origin}: "))
-                .unwrap_or_default();
-            self.context.emit(Event::Warning(&format!(
-                "{place}{}: {warning}",
-                self.object.id()
-            )));
-        }
         outcome.substitutions.clone_from(&filled.substitutions);
         Ok(filled)
     }

@@ -136,10 +136,11 @@ impl<'a> Restarts<'a> {
             events(ReloadEvent::Restarted(&restart));
             Ok(restarted)
         } else {
-            Err(Halt::failed(format!(
-                "it was not restarted: {}",
-                restart.message
-            )))
+            let fate = match restart.result {
+                Ending::HeldBack => "held back from a restart",
+                _ => "not restarted",
+            };
+            Err(Halt::failed(format!("{fate}: {}", restart.message)))
         };
         restart.id = id.clone();
         self.made.borrow_mut().insert(id.clone(), restart);
@@ -249,7 +250,7 @@ impl<'a> Restarts<'a> {
             catalog,
             stop: context.stop,
             events,
-            wait: self.options.wait == Wait::All,
+            wait: self.options.wait == Wait::All && !mode.is_preview(),
             max_parallel: DEFAULT_PARALLEL,
             skips_forbidden: true,
         }

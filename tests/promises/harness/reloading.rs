@@ -37,7 +37,9 @@ pub fn drain(case: &Case, run: &mut Running) {
     let restarts = |run: &mut Running| run.so_far().stdout.matches("/canary").count();
     let before = restarts(run);
     // A pod that starts after the change has the new data, and needs no restart.
-    await_rollout(case, "canary");
+    if case.live(&opted("canary", "canary"))["spec"]["replicas"] != 0 {
+        await_rollout(case, "canary");
+    }
     set(case, "canary", &format!("change-{}", fastrand::u64(..)));
     eventually("the canary is restarted", || restarts(run) > before);
 }
