@@ -13,7 +13,7 @@ use crate::{
     stack::{
         context::Context,
         load::{self, Loaded, Programme, Purpose, Request},
-        membership::{ApplySet, members},
+        membership::ApplySet,
         report::Events,
         site::Site,
     },
@@ -99,18 +99,7 @@ pub async fn load_part(
         let flags = flags.clone();
         move || flags.read()
     });
-    let connecting = async {
-        let cluster = session.connect().await?;
-        let namespace = session.namespace_or(cluster.namespace());
-        // The command that writes stdin may still be changing the cluster.
-        let stack = stack.filter(|_| !flags.reads_stdin());
-        if let Some(set) = stack.and_then(|name| ApplySet::parse(name, namespace.name()).ok()) {
-            members::read_ahead(&cluster, set);
-        }
-        let catalog = cluster.discover().await?;
-        anyhow::Ok((cluster, catalog))
-    };
-    let (input, connected) = tokio::join!(reading, connecting);
+    let (input, connected) = tokio::join!(reading, session.discover());
     let mut input = input?;
     let (cluster, catalog) = match connected {
         Err(error) if !input.faults.is_empty() => {

@@ -2,7 +2,6 @@
 
 use super::{
     Error, Status,
-    ahead::Ahead,
     config::Endpoint,
     connect::{Body, USER_AGENT},
     error::causes,
@@ -61,7 +60,6 @@ struct Shared {
     endpoint: Endpoint,
     transport: tokio::sync::Mutex<Arc<Transport>>,
     throttle: Throttle,
-    ahead: Ahead,
     health: Mutex<Health>,
     notify: Notify,
 }
@@ -118,7 +116,6 @@ impl Cluster {
             endpoint,
             transport,
             throttle: Throttle::new(),
-            ahead: Ahead::default(),
             health: Mutex::default(),
             notify,
         };
@@ -186,21 +183,6 @@ impl Cluster {
 
     /// Gives up on a reply that is still arriving `reading_time` after it began.
     pub(super) async fn send_within(
-        &self,
-        call: &Call,
-        reading_time: Duration,
-    ) -> Result<Received, Error> {
-        match self.shared.ahead.take(call) {
-            Some(reply) => reply.await.map(Received::Whole),
-            None => self.send_anew(call, reading_time).await,
-        }
-    }
-
-    pub(super) fn ahead(&self) -> &Ahead {
-        &self.shared.ahead
-    }
-
-    pub(super) async fn send_anew(
         &self,
         call: &Call,
         reading_time: Duration,

@@ -1,6 +1,5 @@
 //! The one client layer. Nothing outside this module knows about HTTP.
 
-mod ahead;
 mod catalog;
 mod client;
 mod conditional;

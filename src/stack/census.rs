@@ -76,14 +76,7 @@ pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<Census> {
         bail!(stack.not_found())
     };
     record.agree_with(context.remotes, context.events)?;
-    let members = members::read(
-        stack,
-        context,
-        Some(&record),
-        &Plan::default(),
-        members::Schemas::Read,
-    )
-    .await;
+    let members = members::read(stack, context, Some(&record), &Plan::default()).await;
     let unseen = record
         .roster
         .current

@@ -269,7 +269,7 @@ pub struct Outcome {
     /// In a diff, what commands have added to the object. It is no difference, since an apply leaves it.
     pub additions: Vec<Addition>,
     pub effect: Effect,
-    /// For a hook, a CRD or a Job with a TTL, the object as its step left it.
+    /// For a hook or a Job with a TTL, the object as its step left it.
     pub written: Option<Arc<Value>>,
     /// The UID of an object that was there already, and that has joined the stack.
     pub adopted: Option<String>,

@@ -162,27 +162,17 @@ fn a_small_apply_lists_none_of_its_neighbours_and_a_long_list_is_paged() {
 }
 
 #[test]
-fn an_unchanged_crd_is_not_downloaded_and_any_drift_in_it_is_still_repaired() {
+fn any_drift_in_a_crd_is_repaired() {
     let case = Case::new();
     let crd = widget_crd();
-    case.apply(&[&crd], "--stack s").ok();
-    let downloads = std::sync::Arc::new(std::sync::atomic::AtomicUsize::new(0));
-    let counter = downloads.clone();
-    let _proxy = intercept(&case, move |_, request, _| {
-        let is_whole = !request
-            .header("accept")
-            .unwrap_or_default()
-            .contains("PartialObjectMetadata");
-        if is_whole && request.target.contains("customresourcedefinitions") {
-            counter.fetch_add(1, std::sync::atomic::Ordering::SeqCst);
-        }
-        None
-    });
     let apply = || case.apply(&[&crd], "--stack s --force-conflicts").ok();
+    apply();
+    // Releases that kept a fingerprint of each CRD have left it on the record.
+    let memo = json!({"kstack.dev/memo": r#"{"sealedCrds":["0123456789abcdef"]}"#});
+    case.edit(&map("kstack-s"), json!({"metadata": {"annotations": memo}}));
     case.assert_no_writes(|| _ = apply().says(&["unchanged", "all ready"]));
-    assert_eq!(downloads.load(std::sync::atomic::Ordering::SeqCst), 0);
 
-    // The first comes under kstack's own name and keeps its marks, so only the generation shows it.
+    // The first comes under kstack's own name and keeps its marks.
     for manager in ["kstack", "someone"] {
         let mut edited = case.live(&crd);
         edited["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = json!({"type": "object"});
@@ -197,20 +187,6 @@ fn an_unchanged_crd_is_not_downloaded_and_any_drift_in_it_is_still_repaired() {
             case.object(&crd)["spec"]["versions"]
         );
     }
-}
-
-#[test]
-fn an_edit_of_only_the_schema_reaches_a_crd_that_is_not_downloaded() {
-    let case = Case::new();
-    let crd = widget_crd();
-    case.apply(&[&crd], "--stack s").ok();
-    case.assert_no_writes(|| _ = case.apply(&[&crd], "--stack s").ok());
-    let edited = crd.replace("type: object", "type: object, description: new");
-    case.apply(&[&edited], "--stack s")
-        .ok()
-        .says(&["configured"]);
-    let schema = &case.live(&crd)["spec"]["versions"][0]["schema"];
-    assert_eq!(schema["openAPIV3Schema"]["description"], "new");
 }
 
 #[test]

@@ -222,7 +222,7 @@ impl<'a> Executor<'a> {
         } else {
             Impact::Unchanged
         };
-        if ttl::has_ttl(&after) || self.object.id().is_crd() {
+        if ttl::has_ttl(&after) {
             outcome.written = Some(after.clone());
         }
         Ok(Some(Transition {

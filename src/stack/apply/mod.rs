@@ -8,7 +8,6 @@ mod enrolment;
 mod execute;
 mod fence;
 mod firing;
-mod glance;
 mod grants;
 mod handover;
 mod hooks;

@@ -2,7 +2,7 @@
 
 use super::{
     chronicle::{self, Background},
-    fence, glance, late,
+    fence, late,
     options::{Mode, Options, Rights, Wait},
     restarts::Restarts,
     start::{Begun, Held, Start},
@@ -103,7 +103,6 @@ impl Apply<'_> {
             roster.former.remove(&outcome.id);
         }
         ttl::note_finished(&mut memo, self.plan, &report.outcomes);
-        glance::note_seals(&mut memo, self.plan, &report.outcomes);
         ledger.remember(Some(memo));
         // Also of a cluster that answered late and needed no write.
         roster.identities.extend(self.context.remotes.identities());

@@ -98,25 +98,12 @@ pub fn decide(
     }
     let body = filled.body.clone().into_owned();
     let claimant = rules.claimant(&object.id().cluster);
-    let desired = desired::prepare(
+    let mut desired = desired::prepare(
         body,
         &object.handle.resource,
         claimant,
         live.map(Arc::as_ref),
     );
-    decide_for_prepared(desired, object, live, filled, circumstances, rules)
-}
-
-/// The rest of [`decide`], for an object on which [`whatever_the_values`] has nothing to say.
-pub fn decide_for_prepared(
-    mut desired: Value,
-    object: &InputObject,
-    live: Option<&Arc<Value>>,
-    filled: &Filled,
-    circumstances: Circumstances,
-    rules: Rules,
-) -> Step {
-    let claimant = rules.claimant(&object.id().cluster);
     // After the digest is taken, so that it stays the manifest's.
     if let Some(live) = live {
         let ignored = &object.directives.ignored_fields;

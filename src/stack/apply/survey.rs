@@ -2,7 +2,6 @@
 
 use super::{
     autoscalers::Autoscalers,
-    glance::{self, Outlines},
     grants::Grants,
     options::Rights,
     step::{self, Circumstances, Leave, Rules, Step},
@@ -20,7 +19,7 @@ use crate::{
         hook::Occasion as HookOccasion,
         membership::{
             ApplySet, Memo, Record, Stack, marks,
-            members::{self, Members, Schemas},
+            members::{self, Members},
         },
         node::{InputObject, Node},
         plan::{Coverage, LiveObject, Plan},
@@ -91,10 +90,9 @@ impl Survey {
     ) -> Result<Self, Error> {
         let site = context.home;
         let memo = record.map(|record| record.memo.clone()).unwrap_or_default();
-        let schemas = glance::schemas(&memo, rules);
         let read_members = async {
             match rules.stack {
-                Some(stack) => members::read(stack, context, record, plan, schemas).await,
+                Some(stack) => members::read(stack, context, record, plan).await,
                 None => Members::default(),
             }
         };
@@ -106,31 +104,13 @@ impl Survey {
             reading::handles(context, unknown).await
         };
         // With a record, most of the input is among the members, and need not be read again.
-        let read_all = async {
-            if record.is_some() {
-                let members = read_members.await;
-                let others = read_others(&members).await;
-                (members, others)
-            } else {
-                let none = Members::default();
-                tokio::join!(read_members, read_others(&none))
-            }
-        };
-        // Second, so that it fills the time in which the lists are on their way.
-        let outline = async {
-            match schemas {
-                Schemas::LeftOut => Some(Outlines::of(plan, rules)),
-                Schemas::Read => None,
-            }
-        };
-        let ((mut members, mut others), outlines) = tokio::join!(biased; read_all, outline);
-
-        let current = match outlines {
-            Some(outlines) => {
-                glance::complete(&mut members.objects, outlines, context, plan, rules, &memo)
-                    .await?
-            }
-            None => HashSet::new(),
+        let (mut members, mut others) = if record.is_some() {
+            let members = read_members.await;
+            let others = read_others(&members).await;
+            (members, others)
+        } else {
+            let none = Members::default();
+            tokio::join!(read_members, read_others(&none))
         };
 
         let mut live = Vec::new();
@@ -221,10 +201,7 @@ impl Survey {
             autoscalers,
             gaps: members.gaps,
             strays: members.strays,
-            current: current
-                .iter()
-                .filter_map(|id| plan.nodes.position(id))
-                .collect(),
+            current: HashSet::new(),
             is_all_current: false,
         })
     }
@@ -299,9 +276,6 @@ impl Survey {
     pub fn find_current(&mut self, plan: &Plan, rules: Rules) -> bool {
         let mut is_all_current = true;
         for (position, object) in plan.nodes.inputs() {
-            if self.current.contains(&position) {
-                continue;
-            }
             // Deciding is not worth it for an object that is sure to be created.
             if self.object(position).is_none() && !ttl::has_ttl(&object.body) {
                 is_all_current = false;

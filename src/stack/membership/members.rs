@@ -2,13 +2,11 @@
 
 use super::{
     applyset::{self, ApplySet},
-    hold::Hold,
     marks::{self, PART_OF},
-    memo::Memo,
     stack::{Record, Stack},
 };
 use crate::{
-    cluster::{Cluster, Query, Resource},
+    cluster::{Query, Resource},
     manifest::{ClusterName, Fault, GroupKind, Object, ObjectId, is_builtin, text::some_of},
     stack::{
         context::Context,
@@ -50,45 +48,11 @@ pub struct Members {
     has_unserved: bool,
 }
 
-/// Whether the CRDs at home are read whole, or only their metadata.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Schemas {
-    Read,
-    LeftOut,
-}
-
 pub fn stray_warning(stack: &Stack, strays: &[ObjectId]) -> Option<String> {
     let names = some_of(strays, 5);
     (!strays.is_empty()).then(|| {
         format!("labelled for {stack}, but not on its record or not made by it, and so left alone: {names}")
     })
-}
-
-fn query(resource: &Arc<Resource>, selector: &str, schemas: Schemas) -> Query {
-    let is_crd = resource.group_kind() == Resource::definitions().group_kind();
-    Query {
-        metadata_only: is_crd && schemas == Schemas::LeftOut,
-        ..Query::new(resource, "").labelled(selector)
-    }
-}
-
-/// Starts the reads with which work on a stack begins. They need neither discovery nor the input, which take longer.
-pub fn read_ahead(cluster: &Cluster, set: ApplySet) {
-    let cluster = cluster.clone();
-    tokio::spawn(async move {
-        let record = cluster
-            .get_ahead(&Resource::builtin("", "ConfigMap"), &set.parent_id())
-            .await?;
-        // While another run holds the stack, its members are yet to change.
-        if Hold::on(&record).is_none() && !Memo::on(&record).ok()?.sealed_crds.is_empty() {
-            cluster.list_ahead(&query(
-                &Resource::definitions(),
-                &set.selector(&ClusterName::Home),
-                Schemas::LeftOut,
-            ));
-        }
-        Some(())
-    });
 }
 
 /// Reads each member at the version that `plan` has for its kind, if it has one.
@@ -97,10 +61,9 @@ pub async fn read(
     context: Context<'_>,
     record: Option<&Record>,
     plan: &Plan,
-    schemas: Schemas,
 ) -> Members {
     let Some(record) = record else {
-        return Reader::new(stack, context.home, plan, schemas)
+        return Reader::new(stack, context.home, plan)
             .without_record()
             .await;
     };
@@ -108,11 +71,7 @@ pub async fn read(
         .into_iter()
         .chain(record.roster.remote_clusters());
     let reads = clusters.map(async |cluster| match context.site_in(&cluster) {
-        Ok(site) => {
-            Reader::new(stack, &site, plan, schemas)
-                .surely(record)
-                .await
-        }
+        Ok(site) => Reader::new(stack, &site, plan).surely(record).await,
         Err(obstacle) => out_of_reach(&cluster, &obstacle.to_string(), record, plan),
     });
     let mut all = Members::default();
@@ -231,11 +190,10 @@ struct Reader<'a> {
     stack: &'a Stack,
     site: &'a Site,
     versions: BTreeMap<GroupKind, &'a str>,
-    schemas: Schemas,
 }
 
 impl<'a> Reader<'a> {
-    fn new(stack: &'a Stack, site: &'a Site, plan: &'a Plan, schemas: Schemas) -> Self {
+    fn new(stack: &'a Stack, site: &'a Site, plan: &'a Plan) -> Self {
         let mut versions = BTreeMap::new();
         for object in plan
             .objects()
@@ -250,7 +208,6 @@ impl<'a> Reader<'a> {
             stack,
             site,
             versions,
-            schemas,
         }
     }
 
@@ -362,12 +319,7 @@ impl<'a> Reader<'a> {
         let Some(resource) = self.resource_of(kind)? else {
             return Ok(None);
         };
-        let schemas = if self.site.name.is_home() {
-            self.schemas
-        } else {
-            Schemas::Read
-        };
-        let query = query(&resource, selector, schemas);
+        let query = Query::new(&resource, "").labelled(selector);
         match self.site.cluster.list_in(&query, namespaces).await {
             Ok(bodies) => {
                 let objects = bodies.into_iter().map(|body| LiveObject {
@@ -421,7 +373,7 @@ mod tests {
     use crate::{
         manifest::Json,
         stack::{
-            membership::Roster,
+            membership::{Memo, Roster},
             testing::{object, stack},
         },
     };

@@ -30,9 +30,6 @@ pub struct Memo {
     /// By `[CLUSTER:]NAMESPACE/NAME`, the digest with which each Job that has a TTL last ran.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub finished_jobs: BTreeMap<String, String>,
-    /// For each CRD that was ready, a digest of its UID, its generation and its manifest.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub sealed_crds: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -157,14 +157,8 @@ impl<H: Hooks> Delete<'_, H> {
             if let Some(record) = &mut record {
                 record.agree_with(context.remotes, context.events)?;
             }
-            let members = members::read(
-                &ledger.stack,
-                context,
-                record.as_ref(),
-                &Plan::default(),
-                members::Schemas::Read,
-            )
-            .await;
+            let members =
+                members::read(&ledger.stack, context, record.as_ref(), &Plan::default()).await;
             if record.is_none() && members.objects.is_empty() {
                 bail!(ledger.stack.not_found());
             }
