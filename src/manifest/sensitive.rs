@@ -7,6 +7,7 @@
 use super::{Json, text::escaped_as_by_go};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use regex::Regex;
 use serde_json::Value;
 use std::{
     collections::{BTreeSet, HashSet},
@@ -26,6 +27,12 @@ const IN_A_URL: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'_')
     .remove(b'~');
+
+/// Not a variable or a template, which stands for the password.
+#[expect(clippy::expect_used, reason = "the pattern is a constant")]
+static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(://[^\s/:@]*:)[^\s/@${][^\s/@]*@").expect("the pattern is valid")
+});
 
 static KNOWN: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);
 
@@ -134,7 +141,9 @@ pub fn register(value: &Value) {
         known.insert(json.trim_matches('"'));
         known.insert(escaped_as_by_go(&json).trim_matches('"'));
         // As it stands in a connection string.
-        known.insert(&utf8_percent_encode(plain.trim(), IN_A_URL).to_string());
+        let encoded = utf8_percent_encode(plain.trim(), IN_A_URL).to_string();
+        known.insert(&encoded.replace("%20", "+"));
+        known.insert(&encoded);
         for line in plain
             .lines()
             .map(str::trim)
@@ -150,15 +159,19 @@ pub fn redact(message: &str) -> String {
     redact_where(message, Known::longest_at)
 }
 
-/// For text that only happens to be near a Secret. A short value such as `true` is masked only as a URL's password.
+/// For text that only happens to be near a Secret, where a short value such as `true` is left alone. A URL's password is
+/// always masked, since it may be one that its Secret has had, or has in a place that we do not read.
 pub fn redact_distinctive(text: &str) -> String {
-    redact_where(text, |known, text, start| {
-        let length = known.longest_at(text, start)?;
-        let bytes = text.as_bytes();
-        let is_password =
-            bytes[..start].ends_with(b":") && bytes[start + length..].starts_with(b"@");
-        (length >= DISTINCTIVE || is_password).then_some(length)
-    })
+    let text = redact_where(text, |known, text, start| {
+        known.longest_at(text, start).filter(|length| {
+            let bytes = text.as_bytes();
+            *length >= DISTINCTIVE
+                || (bytes[..start].ends_with(b":") && bytes[start + length..].starts_with(b"@"))
+        })
+    });
+    URL_PASSWORD
+        .replace_all(&text, format!("${{1}}{MASK}@"))
+        .into_owned()
 }
 
 fn redact_where(message: &str, find: impl Fn(&Known, &str, usize) -> Option<usize>) -> String {
@@ -212,6 +225,23 @@ mod tests {
             redact(r"p\u0026ss\u003cw0rd\u003e //u:p%26ss%3Cw0rd%3E@db"),
             "*** //u:***@db"
         );
+    }
+
+    #[test]
+    fn hides_a_urls_password_that_no_secret_has_but_not_a_variable() {
+        assert_eq!(
+            redact_distinctive("url=pg://u:former@db:5432/x"),
+            "url=pg://u:***@db:5432/x"
+        );
+        for plain in [
+            "pg://u:$(PASSWORD)@db",
+            "https://host:443/a@b",
+            "ssh://git@host:22",
+        ] {
+            assert_eq!(redact_distinctive(plain), plain);
+        }
+        register(&json!("p@ss w/rd+1"));
+        assert_eq!(redact_distinctive("pw=p%40ss+w%2Frd%2B1"), "pw=***");
     }
 
     #[test]

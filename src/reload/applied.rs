@@ -9,7 +9,7 @@ use super::{
     usage::{Use, Via},
     workload::{Progress, Workload, is_batch, is_workload},
 };
-use crate::manifest::{ObjectId, pod};
+use crate::manifest::{Json, ObjectId, pod};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -18,12 +18,15 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub struct Part {
     pub sources: BTreeMap<SourceName, Given>,
     workloads: HashMap<ObjectId, Member>,
+    /// Those that keep their pods and that no restart reaches, such as a bare Pod.
+    unmanaged: Vec<Workload>,
 }
 
 /// A source of the input.
 pub struct Given {
     flags: Flags,
     is_written: bool,
+    is_deleted: bool,
     is_immutable: bool,
     changed_keys: BTreeSet<String>,
 }
@@ -42,6 +45,8 @@ pub enum Fate {
     KeepsItsPods,
     /// It rolls anyway, and its new pods read the new data; or it is new, or pruned.
     LosesItsPods,
+    /// It has a new template, which not all of its pods may get.
+    MayKeepPods,
     /// It is new, and wants no pods.
     StartsEmpty,
     /// The apply failed on it, or skipped it.
@@ -68,6 +73,7 @@ impl Applied {
             let given = Given {
                 flags: Flags::of(manifest, &Keys::default()),
                 is_written: matches!(fate, Fate::KeepsItsPods | Fate::LosesItsPods),
+                is_deleted: false,
                 is_immutable: manifest["immutable"] == true,
                 changed_keys: changed_keys.clone(),
             };
@@ -88,11 +94,52 @@ impl Applied {
                 .or_default()
                 .workloads
                 .insert(id.clone(), member);
+        } else if matches!(fate, Fate::Untouched | Fate::KeepsItsPods)
+            && keeps_running(id, manifest)
+        {
+            let part = self.parts.entry(id.namespace.clone()).or_default();
+            part.unmanaged
+                .push(Workload::read(manifest, &Keys::default()));
         }
+    }
+
+    /// Takes in an object that has been pruned, as it was.
+    pub fn add_deleted(&mut self, id: &ObjectId, last: &Value) {
+        let Some(name) = SourceName::of(id).filter(|name| !name.is_class()) else {
+            return;
+        };
+        let entries = last["data"].entries().chain(last["binaryData"].entries());
+        let given = Given {
+            flags: Flags::of(last, &Keys::default()),
+            is_written: false,
+            is_deleted: true,
+            is_immutable: last["immutable"] == true,
+            changed_keys: entries.map(|(key, _)| key.clone()).collect(),
+        };
+        let part = self.parts.entry(id.namespace.clone()).or_default();
+        part.sources.insert(name, given);
     }
 }
 
+fn keeps_running(id: &ObjectId, manifest: &Value) -> bool {
+    let is_known =
+        id.is("", "Pod") || id.is("", "ReplicationController") || id.is("apps", "ReplicaSet");
+    is_known
+        && manifest["spec"]["replicas"] != 0
+        && !matches!(
+            manifest["spec"]["restartPolicy"].text(),
+            "Never" | "OnFailure"
+        )
+}
+
 impl Part {
+    /// Each of the objects that no restart reaches, with the sources whose change its pods miss.
+    pub fn stale_unmanaged(&self) -> impl Iterator<Item = (&ObjectId, Vec<SourceName>)> {
+        let each = self.unmanaged.iter();
+        each.map(|workload| (&workload.id, self.concerning(workload)))
+            .filter(|(_, sources)| !sources.is_empty())
+    }
+
     /// The workloads of the input whose baselines the apply may have outdated.
     pub fn touched_consumers(&self) -> impl Iterator<Item = &ObjectId> {
         let is_written =
@@ -100,7 +147,7 @@ impl Part {
         let is_touched = move |member: &Member| match member.fate {
             Fate::NotApplied => false,
             Fate::Untouched => member.sources.iter().any(is_written),
-            Fate::KeepsItsPods | Fate::LosesItsPods | Fate::StartsEmpty => {
+            Fate::KeepsItsPods | Fate::LosesItsPods | Fate::MayKeepPods | Fate::StartsEmpty => {
                 !member.sources.is_empty() || member.may_have_more
             }
         };
@@ -153,7 +200,8 @@ impl Part {
             return false;
         };
         let mut uses: Vec<Use> = workload.uses_of(name).cloned().collect();
-        if uses.is_empty() {
+        // As in Reloader, to name a source is no wish to be restarted when it goes.
+        if uses.is_empty() && !given.is_deleted {
             uses.push(Use::by_annotation(name, ""));
         }
         let is_refreshed = |usage: &Use| {
@@ -169,7 +217,15 @@ impl Part {
 
     fn keeps_its_pods(&self, workload: &Workload) -> bool {
         let fate = self.workloads.get(&workload.id).map(|member| member.fate);
-        !matches!(fate, Some(Fate::LosesItsPods | Fate::StartsEmpty)) && !workload.is_scaled_to_zero
+        !matches!(
+            fate,
+            Some(Fate::LosesItsPods | Fate::MayKeepPods | Fate::StartsEmpty)
+        ) && !workload.is_scaled_to_zero
+    }
+
+    pub fn may_keep_pods(&self, workload: &Workload) -> bool {
+        let member = self.workloads.get(&workload.id);
+        member.is_some_and(|member| member.fate == Fate::MayKeepPods)
     }
 
     /// The sources whose change, by this apply or an interrupted one, concerns the workload by its spec alone.
@@ -191,7 +247,8 @@ impl Part {
         };
         let rule = workload.rule(name, given.flags, false);
         match self.workloads.get(&workload.id).map(|member| member.fate) {
-            Some(Fate::Untouched | Fate::KeepsItsPods) => {
+            Some(Fate::MayKeepPods) if workload.is_held_back => false,
+            Some(Fate::Untouched | Fate::KeepsItsPods | Fate::MayKeepPods) => {
                 workload.involves(name) && !matches!(rule, Rule::Ignored | Rule::Excluded)
             }
             Some(Fate::LosesItsPods | Fate::StartsEmpty | Fate::NotApplied) => false,
@@ -207,6 +264,9 @@ impl Part {
         status: &WorkloadStatus,
         is_preview: bool,
     ) -> Vec<SourceName> {
+        if self.may_keep_pods(workload) {
+            return self.missed_despite_new_template(workload, status, is_preview);
+        }
         let mut names = self.concerning(workload);
         names.retain(|name| {
             let own = status.sources.iter().find(|own| own.source == *name);
@@ -217,6 +277,23 @@ impl Part {
             }
         });
         names
+    }
+
+    /// Whoever changes a template expects new pods, so it does not matter which run has changed the source.
+    fn missed_despite_new_template(
+        &self,
+        workload: &Workload,
+        status: &WorkloadStatus,
+        is_preview: bool,
+    ) -> Vec<SourceName> {
+        let missed = status.sources.iter().filter(|own| {
+            if self.needs_new_pods(workload, &own.source) {
+                return is_preview || own.stale_pods > 0;
+            }
+            self.sources.contains_key(&own.source)
+                && self.is_surely_stale(&own.source, &own.finding)
+        });
+        missed.map(|own| own.source.clone()).collect()
     }
 
     /// The sources of the input that the workload could be restarted for and is stale on, whoever changed them.

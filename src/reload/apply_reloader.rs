@@ -179,7 +179,7 @@ impl ApplyReloader {
                 updates.extend(Update::with_pending(workload, &status, &pending));
             }
             missed.extend(part.stale_on(workload, &status));
-            if !missed.is_empty() && !status.awaits_new_pods {
+            if !missed.is_empty() && (workload.is_held_back || !status.awaits_new_pods) {
                 missed.sort();
                 missed.dedup();
                 reloaded.has_stale_consumers |=
@@ -192,6 +192,10 @@ impl ApplyReloader {
         };
         let assessing = self.assess_all(trigger, parts, search, decide);
         let mut unreadable = trigger.stop.finishing(assessing).await??;
+        for (id, sources) in applied.parts.values().flat_map(Part::stale_unmanaged) {
+            let workload = id.clone();
+            reloaded.left_stale.push(Affected { workload, sources });
+        }
         // Without pods, the changed keys decide.
         unreadable.remove("Pod");
         if !unreadable.is_empty() && applied.parts.values().any(Part::has_changed_data) {
@@ -305,7 +309,9 @@ impl ApplyReloader {
         let named = part.sources.keys().filter(is_named).cloned().collect();
         // Old pods are told from new ones by their ReplicaSets, which a baseline alone has no need of.
         let needs_sets = scene.workloads().any(|workload| {
-            !part.concerning(workload).is_empty() || workload.progress != Progress::Done
+            !part.concerning(workload).is_empty()
+                || part.may_keep_pods(workload)
+                || workload.progress != Progress::Done
         });
         let sight = reader.surround(scene, named, needs_sets).await?;
         // A Secret that the apply replaces has a new salt, and its digests can be compared only by way of the old.

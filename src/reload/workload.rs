@@ -95,6 +95,8 @@ pub struct Workload {
     revision: Revision,
     pub progress: Progress,
     pub is_scaled_to_zero: bool,
+    /// Whether a new template leaves some or all pods as they are.
+    pub is_held_back: bool,
     /// A Job that will start no more pods.
     pub is_finished: bool,
     has_bad_pause_period: bool,
@@ -130,6 +132,7 @@ impl Workload {
             revision: revision(object),
             progress: progress(object),
             is_scaled_to_zero: object["spec"]["replicas"] == 0,
+            is_held_back: inertia(object).is_some(),
             is_finished: object.kind() == "Job"
                 && (object.has_condition("Complete") || object.has_condition("Failed")),
             has_bad_pause_period: pause::period(object, keys).is_some_and(|period| period.is_err()),

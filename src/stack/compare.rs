@@ -9,6 +9,7 @@ use crate::manifest::{
     BASELINE, Json, LAST_APPLIED, Object, RESTART_PENDING, pod,
     sensitive::{self, MASK},
 };
+use crate::reload::workload::inertia;
 use json_patch::jsonptr::PointerBuf;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -67,6 +68,11 @@ pub fn effect(before: Option<&Value>, after: &Value) -> Effect {
     let before = before.unwrap_or(&Value::Null);
     let mut effect = Effect {
         template: pod::template(before) != pod::template(after),
+        may_keep_pods: !before.is_null() && (inertia(after).is_some() || has_older_pods(before)),
+        is_beyond_metadata: before
+            .entries()
+            .chain(after.entries())
+            .any(|(key, _)| key != "metadata" && key != "status" && before[key] != after[key]),
         starts_empty: before.is_null() && after["spec"]["replicas"] == 0,
         ..Effect::default()
     };
@@ -83,6 +89,13 @@ pub fn effect(before: Option<&Value>, after: &Value) -> Effect {
         }
     }
     effect
+}
+
+/// Whether its last rollout has not replaced every pod.
+fn has_older_pods(workload: &Value) -> bool {
+    let count = |field: &str| workload["status"][field].as_u64().unwrap_or(0);
+    count("updatedReplicas") < count("replicas")
+        || count("updatedNumberScheduled") < count("currentNumberScheduled")
 }
 
 /// A change that is safe to show. It masks a Secret's data and the nodes at `pointers`, keeping whether each one changes.

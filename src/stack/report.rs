@@ -234,6 +234,10 @@ pub struct Effect {
     /// The keys of a ConfigMap or Secret whose value differs.
     pub keys: BTreeSet<String>,
     pub template: bool,
+    /// Whether pods may outlast a new template: the rollout is held back, or may return to pods that still run.
+    pub may_keep_pods: bool,
+    /// Whether anything but its metadata changes.
+    pub is_beyond_metadata: bool,
     /// Whether it is a new workload at 0 replicas.
     pub starts_empty: bool,
 }

@@ -112,3 +112,19 @@ fn a_stateful_set_is_not_replaced_by_one_that_would_miss_its_pods() {
     case.shell("kubectl label pod db-0 chart=two").ok();
     case.apply(&[&relabelled], "--replace").ok();
 }
+
+#[test]
+fn new_labels_on_the_namespace_do_not_excuse_a_quotas_refusal() {
+    let case = Case::new();
+    let labelled = |version: &str| {
+        namespace("%ns").with(json!({"metadata": {"labels": {"version": version}}}))
+    };
+    let quota = "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {services.nodeports: '0'}}}";
+    case.apply(&[&labelled("1"), quota, &service("s")], "").ok();
+    let exposed = service("s").with(json!({"spec": {"type": "NodePort"}}));
+    case.assert_no_writes(|| {
+        case.apply(&[&labelled("2"), quota, &exposed], "")
+            .exits(1)
+            .says(&["quota", "nothing was written"]);
+    });
+}

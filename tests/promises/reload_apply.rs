@@ -287,3 +287,60 @@ fn a_diff_that_cannot_find_the_consumers_is_shown_and_is_an_error() {
         .exits(2)
         .says(&["+  k: new", "cannot find the consumers"]);
 }
+
+#[test]
+fn a_template_that_returns_to_running_pods_gets_them_the_new_data() {
+    for stack in ["", "--stack s"] {
+        let case = Case::new();
+        let (web, new) = (consumer("d", "c"), config_map("c", "k: new"));
+        case.apply(&[&map("c"), &web], stack).ok();
+        let broken = web.replace(r#""image":"app""#, r#""image":"missing""#);
+        case.apply(
+            &[&new, &broken],
+            &format!("{stack} --fail-fast --failure-grace 0s"),
+        )
+        .exits(1);
+        case.apply(&[&new, &web], stack).ok().says(&["all ready"]);
+        reloading::await_rollout(&case, "d");
+        assert!(!reloading::has_stale_pod(&case, "d"));
+    }
+}
+
+#[test]
+fn pods_that_a_new_template_does_not_reach_are_counted_as_stale() {
+    let case = Case::new();
+    let env = "envFrom: [{configMapRef: {name: c}}]";
+    let set = |image: &str| {
+        workload("StatefulSet", "s", &format!("image: {image}, {env}"), "").with(
+            json!({"spec": {"replicas": 2, "updateStrategy": {"rollingUpdate": {"partition": 1}}}}),
+        )
+    };
+    let pod = workload("Pod", "p", env, "").with(json!({"spec": {"restartPolicy": "Always"}}));
+    case.apply(&[&map("c"), &set("old"), &pod], "--stack s")
+        .ok();
+    case.apply(
+        &[&config_map("c", "k: new"), &set("new"), &pod],
+        "--stack s",
+    )
+    .ok()
+    .says(&[
+        "stale: statefulset.apps/s",
+        "stale: pod/p",
+        "2 workloads left stale",
+    ]);
+}
+
+#[test]
+fn the_prune_of_an_optional_source_reaches_the_pods() {
+    let case = Case::new();
+    let web = deployment("d", "envFrom: [{configMapRef: {name: c, optional: true}}]");
+    case.apply(&[&map("c"), &web], "--stack s").ok();
+    case.on(&[&web], "diff --stack s --prune")
+        .exits(1)
+        .says(&["would be restarted for configmap/c"]);
+    case.apply(&[&web], "--stack s --prune")
+        .ok()
+        .says(&["1 pruned", "all ready"]);
+    reloading::await_rollout(&case, "d");
+    assert!(!reloading::has_stale_pod(&case, "d"));
+}

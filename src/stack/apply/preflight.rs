@@ -53,15 +53,19 @@ pub fn check(plan: &Plan, outcomes: &[Outcome]) -> Result<(), Faults> {
         .iter()
         .filter(|outcome| outcome.is_changed() && outcome.state.is_success())
         .collect();
-    let changes_admission = changes.iter().any(|change| bears_on_admission(change));
     let mut faults = Vec::new();
     for outcome in outcomes {
+        let changes_admission = || {
+            changes
+                .iter()
+                .any(|change| bears_on_admission(change, outcome))
+        };
         let may_pass = match outcome.rejection {
             None => true,
             Some(Rejection::Immutable | Rejection::Conflict | Rejection::Invalid) => false,
-            Some(Rejection::Forbidden) => changes_admission,
+            Some(Rejection::Forbidden) => changes_admission(),
             Some(Rejection::Denied) => {
-                changes_admission || follows_a_change(plan, outcome, &changes)
+                changes_admission() || follows_a_change(plan, outcome, &changes)
             }
         };
         if !may_pass {
@@ -74,15 +78,26 @@ pub fn check(plan: &Plan, outcomes: &[Outcome]) -> Result<(), Faults> {
     Faults::check(faults)
 }
 
-fn bears_on_admission(change: &Outcome) -> bool {
+/// Charts give every object new labels in each release, which mends nothing unless the object is a Namespace.
+fn bears_on_admission(change: &Outcome, refused: &Outcome) -> bool {
     let ObjectId { group, kind, .. } = &change.id;
-    match (group.as_str(), kind.as_str()) {
-        // A new one only restricts.
-        ("", "LimitRange" | "Namespace" | "ResourceQuota")
-        | ("admissionregistration.k8s.io", _) => change.action != Some(Action::Created),
-        (_, "StorageClass") => true,
-        _ => group.ends_with("kyverno.io") || group.ends_with("gatekeeper.sh"),
+    let says = |text: &str| refused.message.contains(text);
+    let is_by_policy = refused.rejection == Some(Rejection::Denied);
+    // A new one only restricts.
+    let is_edited = change.action != Some(Action::Created);
+    if change.id.is("", "Namespace") {
+        let is_around = change.id == refused.id.namespace_id();
+        return is_edited && is_around && (is_by_policy || says("PodSecurity"));
     }
+    let is_beside = change.id.namespace_id() == refused.id.namespace_id();
+    let is_related = match (group.as_str(), kind.as_str()) {
+        ("", "ResourceQuota") => is_edited && is_beside && says("quota"),
+        ("", "LimitRange") => is_edited && is_beside && says(" per "),
+        ("admissionregistration.k8s.io", _) => is_edited && is_by_policy,
+        (_, "StorageClass") => refused.id.is("", "PersistentVolumeClaim"),
+        _ => is_by_policy && (group.ends_with("kyverno.io") || group.ends_with("gatekeeper.sh")),
+    };
+    is_related && change.effect.is_beyond_metadata
 }
 
 /// Whether something comes first that whoever refused may have missed: a hook, a dependency, or what the refusal names.

@@ -18,6 +18,7 @@ use crate::{
         context::Context,
         node::InputObject,
         plan::Plan,
+        remove::Doomed,
         report::{Action, Event, Halt, Outcome, Report, State},
         site::Site,
     },
@@ -151,11 +152,60 @@ impl<'a> Restarts<'a> {
     /// restart is left stale.
     pub async fn finish(&self, context: Context<'_>, search: Search, report: &mut Report) -> bool {
         self.report_made(context, report);
+        let applied =
+            |cluster: &ClusterName, report: &Report| self.applied(cluster, &report.outcomes);
+        self.restart_rest(context, applied, search, report).await
+    }
+
+    /// As [`Self::finish`], for those who could do without a source that has been pruned.
+    pub async fn after_prune(
+        &self,
+        context: Context<'_>,
+        doomed: &Doomed<'_>,
+        report: &mut Report,
+    ) {
+        let applied = |cluster: &ClusterName, report: &Report| {
+            let mut applied = Applied::default();
+            for outcome in report
+                .outcomes
+                .iter()
+                .filter(|outcome| outcome.id.cluster == *cluster)
+            {
+                let id = &outcome.id;
+                if let Some(object) = self.plan.object(id).filter(|_| is_workload(id)) {
+                    // In a preview, the live workload does not have the new template yet.
+                    let is_outdated = self.options.mode.is_preview() && outcome.effect.template;
+                    let fate = if is_outdated {
+                        Fate::LosesItsPods
+                    } else {
+                        Fate::Untouched
+                    };
+                    applied.add(&id.local(), &object.body, fate, &BTreeSet::new());
+                } else if let Some(object) = doomed.plan.object(id)
+                    && outcome.action == Some(Action::Pruned)
+                {
+                    applied.add_deleted(&id.local(), &object.body);
+                }
+            }
+            applied.parts.retain(|_, part| part.has_changed_data());
+            applied
+        };
+        self.restart_rest(context, applied, Search::Changes, report)
+            .await;
+    }
+
+    async fn restart_rest(
+        &self,
+        context: Context<'_>,
+        applied: impl Fn(&ClusterName, &Report) -> Applied,
+        search: Search,
+        report: &mut Report,
+    ) -> bool {
         let mut has_stale_consumers = false;
         for (site, reloader) in self.reachable(context) {
             let (catalog, events) = (site.catalog(), forward(context, &site.name));
             let trigger = self.trigger(context, &site, &catalog, &events);
-            let applied = self.applied(&site.name, &report.outcomes);
+            let applied = applied(&site.name, report);
             let reloaded = match reloader.finish(&trigger, &applied, search).await {
                 Ok(reloaded) => reloaded,
                 Err(error) => {
@@ -266,7 +316,7 @@ impl<'a> Restarts<'a> {
         {
             let fate = match outcome.action {
                 _ if outcome.effect.starts_empty => Fate::StartsEmpty,
-                _ if outcome.effect.template => Fate::LosesItsPods,
+                _ if outcome.effect.template => fate_under_new_template(outcome),
                 _ if let Some(restart) = made.get(&outcome.id) => match restart.result {
                     Ending::Restarted => Fate::LosesItsPods,
                     _ => Fate::NotApplied,
@@ -308,6 +358,14 @@ impl<'a> Restarts<'a> {
             &none,
         );
         applied
+    }
+}
+
+fn fate_under_new_template(outcome: &Outcome) -> Fate {
+    if outcome.effect.may_keep_pods && outcome.state.is_success() {
+        Fate::MayKeepPods
+    } else {
+        Fate::LosesItsPods
     }
 }
 

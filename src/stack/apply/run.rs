@@ -292,6 +292,9 @@ impl Apply<'_> {
             // A diff shows the prune that a successful apply would do.
             Some(doomed) if report.succeeded() || self.options.mode.is_diff() => {
                 self.prune(&doomed, &survey, ledger, &mut report).await;
+                restarts
+                    .after_prune(self.context, &doomed, &mut report)
+                    .await;
             }
             Some(_) => self.list_leftovers(&survey, "because the apply failed", &mut report),
             None => self.list_leftovers(

@@ -143,6 +143,12 @@ impl Survey {
             }
             live.push(found.map(|found| found.map(Arc::new)));
         }
+        if rules.options.mode.is_preview() {
+            // Another object may repeat a value that a Secret is about to lose, or one of a Secret outside the input.
+            let inputs = live.iter().flatten().flatten().map(Arc::as_ref);
+            let others = members.objects.values().map(|member| &member.body);
+            inputs.chain(others).for_each(sensitive::register_secret);
+        }
         // Two API groups can serve one object, so a former member may be a current one under another name.
         members.objects.retain(|_, member| {
             plan.coverage == Coverage::Whole && !input_uids.contains(member.body.uid())
@@ -154,15 +160,12 @@ impl Survey {
                 .dropped_by(plan, site, stack, &rules.options.manager.0)
                 .await?;
             recruits.retain(|recruit| !input_uids.contains(recruit.body.uid()));
+            recruits
+                .iter()
+                .for_each(|recruit| sensitive::register_secret(&recruit.body));
             leftovers.extend(recruits.iter().cloned());
         }
         members.strays.retain(|id| plan.object(id).is_none());
-        // Another object may repeat a value that a Secret is about to lose.
-        let inputs = live.iter().flatten().flatten().map(Arc::as_ref);
-        let former = leftovers.iter().chain(&spared).map(|member| &member.body);
-        if rules.options.mode.is_preview() {
-            inputs.chain(former).for_each(sensitive::register_secret);
-        }
         let pruned = leftovers.iter().filter(|_| rules.options.prune.is_some());
         let autoscalers = Autoscalers::new(plan, pruned.map(LiveObject::id));
         let lookups = plan.nodes.inputs().filter_map(|(position, object)| {
