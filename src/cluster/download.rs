@@ -3,14 +3,19 @@
 use super::{
     connect::{Body, Trust, web},
     error::causes,
-    retry::backoff,
+    retry::pauses,
 };
-use http::Request;
+use backon::Retryable;
+use http::{Request, StatusCode};
 use http_body_util::Full;
 use tokio::runtime::Handle;
 use tower::BoxError;
 
-const ATTEMPTS: u32 = 3;
+const RETRIES: usize = 2;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the server answered {0}")]
+struct Refusal(StatusCode);
 
 /// Blocks until the body has arrived, or more than `limit` bytes of it.
 ///
@@ -21,22 +26,19 @@ pub fn fetch(url: &str, limit: u64) -> Result<Vec<u8>, String> {
 }
 
 async fn read(url: &str, limit: u64) -> Result<Vec<u8>, BoxError> {
-    web::read(open(url).await?, limit).await
+    let may_pass = |error: &BoxError| {
+        let refusal = error.downcast_ref::<Refusal>();
+        refusal.is_some_and(|Refusal(status)| status.is_server_error())
+    };
+    let opening = (|| open(url)).retry(pauses().with_max_times(RETRIES));
+    web::read(opening.when(may_pass).await?, limit).await
 }
 
 async fn open(url: &str) -> Result<Body, BoxError> {
-    let mut failures = 0;
-    loop {
-        let request = Request::get(url).body(Full::default())?;
-        let response = web::send(request, &Trust::System).await?;
-        let status = response.status();
-        if status.is_success() {
-            return Ok(response.into_body());
-        }
-        failures += 1;
-        if !status.is_server_error() || failures == ATTEMPTS {
-            return Err(format!("the server answered {status}").into());
-        }
-        tokio::time::sleep(backoff(failures)).await;
+    let request = Request::get(url).body(Full::default())?;
+    let response = web::send(request, &Trust::System).await?;
+    if !response.status().is_success() {
+        return Err(Refusal(response.status()).into());
     }
+    Ok(response.into_body())
 }

@@ -28,6 +28,6 @@ pub use error::{Cause, Details, Error, Status};
 pub use lookup::{Found, Wanted};
 pub use operations::{DryRun, Patch, Propagation, WriteOptions};
 pub use resource::{Query, Resource};
-pub use retry::backoff;
+pub use retry::{backoff, pauses};
 pub use stop::{Stop, Stopped};
 pub use watches::{Sighting, Watches};

@@ -63,13 +63,17 @@ pub fn pause(error: &Error, attempts: &Attempts) -> Option<Duration> {
 }
 
 /// Doubles from 25 ms to about a second, with jitter so that concurrent requests spread out.
-pub fn backoff(failures: u32) -> Duration {
-    let mut pauses = ExponentialBuilder::new()
+pub fn pauses() -> ExponentialBuilder {
+    ExponentialBuilder::new()
         .with_min_delay(SHORTEST_PAUSE)
         .with_max_delay(LONGEST_PAUSE)
         .with_jitter()
         .without_max_times()
-        .build();
+}
+
+/// One of the [`pauses`], for a loop that does more between its tries than wait.
+pub fn backoff(failures: u32) -> Duration {
+    let mut pauses = pauses().build();
     // By the tenth failure the pause has stopped growing.
     let earlier_failures = failures.clamp(1, 10) as usize - 1;
     pauses.nth(earlier_failures).unwrap_or(LONGEST_PAUSE)

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::manifest::{
     text::{is_dns_label, is_dns_name},
-    yaml::{self, Allowance},
+    yaml::{self, Budget},
 };
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use std::collections::HashSet;
@@ -46,8 +46,7 @@ pub fn problems(plane: &Plane) -> Problems {
         path: "metadata",
         problems: &mut problems,
     };
-    let is_text =
-        yaml::parse(name, &Allowance::for_text(name)).is_ok_and(|value| value.is_string());
+    let is_text = yaml::parse(name, &Budget::for_text(name)).is_ok_and(|value| value.is_string());
     let is_label = is_dns_label(name) && name.starts_with(|c: char| c.is_ascii_lowercase());
     check.that(
         is_label,

@@ -2,7 +2,7 @@
 
 use crate::manifest::{
     Json,
-    yaml::{self, Allowance, MAX_DEPTH},
+    yaml::{self, Budget, MAX_DEPTH},
 };
 use serde_json::Value;
 use std::str::FromStr;
@@ -76,7 +76,7 @@ impl FromStr for Assignment {
                 (rest, is_text) = (None, true);
             }
         }
-        let value = match yaml::parse(value, &Allowance::for_text(value)) {
+        let value = match yaml::parse(value, &Budget::for_text(value)) {
             Ok(parsed)
                 if !value.is_empty()
                     && (!is_text || value == "null" || value.starts_with(['"', '\''])) =>

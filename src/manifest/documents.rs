@@ -1,6 +1,6 @@
 //! Splitting a file's text into its documents.
 
-use super::yaml::{self, Allowance, SyntaxError};
+use super::yaml::{self, Budget, SyntaxError};
 use serde_json::{Value, value::RawValue};
 
 pub const MOST_DOCUMENTS: usize = 100_000;
@@ -22,10 +22,10 @@ impl Document<'_> {
         self.text.lines().position(has_content)
     }
 
-    pub fn parse(&self, allowance: &Allowance) -> Result<Value, SyntaxError> {
+    pub fn parse(&self, budget: &Budget) -> Result<Value, SyntaxError> {
         match self.syntax {
-            Syntax::Json => yaml::parse_json(self.text, allowance),
-            Syntax::Yaml => yaml::parse(self.text, allowance),
+            Syntax::Json => yaml::parse_json(self.text, budget),
+            Syntax::Yaml => yaml::parse(self.text, budget),
         }
     }
 }

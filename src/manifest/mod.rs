@@ -6,7 +6,6 @@ mod documents;
 pub mod duration;
 mod fault;
 mod id;
-mod lookahead;
 mod object;
 pub mod ownership;
 pub mod pattern;
@@ -18,7 +17,6 @@ pub mod read;
 pub mod selector;
 pub mod sensitive;
 pub mod text;
-mod weight;
 pub mod yaml;
 
 pub use cluster_name::{CLUSTER, ClusterName};

@@ -3,16 +3,21 @@
 use super::{
     Fault, HOOK_ANNOTATIONS, Json, Object, Origin,
     documents::{self, Document, MOST_DOCUMENTS},
-    lookahead::{BATCH_BYTES, Lookahead},
     sensitive,
-    weight::Weight,
-    yaml::{self, Allowance, SyntaxError},
+    yaml::{self, Budget, SyntaxError},
 };
+use rayon::prelude::*;
 use serde_json::Value;
 use std::{io::Read, sync::Arc};
 
 pub const MAX_FILE_BYTES: u64 = 128 << 20;
+/// The limits on all of an input. Keys count as values.
+const MOST_OBJECTS: usize = 120_000;
+const MOST_VALUES: usize = 6_000_000;
+const MOST_TEXT_BYTES: usize = 256 << 20;
 const MOST_FAULTS: usize = 1000;
+/// Small files are gathered up to this size.
+const BATCH_BYTES: usize = 2 << 20;
 
 /// One object of the input, with at least an `apiVersion`, a `kind` and a name.
 #[derive(Clone, Debug)]
@@ -28,11 +33,19 @@ pub struct Input {
     /// Objects marked `local-config`: they describe the package and are never sent.
     pub local: Vec<Manifest>,
     pub faults: Vec<Fault>,
-    weight: Weight,
+    budget: InputBudget,
     /// Whether it has passed a limit, after which nothing more is read.
     is_closed: bool,
     /// How many of the last manifests [`Self::register_secrets`] has yet to see. Zero once the reading has ended.
     unregistered: usize,
+}
+
+struct InputBudget(Arc<Budget>);
+
+impl Default for InputBudget {
+    fn default() -> Self {
+        Self(Arc::new(Budget::new(MOST_VALUES, MOST_TEXT_BYTES)))
+    }
 }
 
 /// Reads a whole file as text. A byte order mark selects UTF-16, as it does for kubectl.
@@ -78,6 +91,37 @@ impl File {
             text,
         }
     }
+
+    /// On all processors, since parsing is most of an unchanged apply.
+    fn parse(&self, whole: &Arc<Budget>) -> ParsedFile<'_> {
+        let documents = documents::split(&self.text);
+        if documents.len() > MOST_DOCUMENTS {
+            return ParsedFile::TooManyDocuments;
+        }
+        let budget = Budget::for_text(&self.text).within(whole);
+        let parsed = documents
+            .into_par_iter()
+            // Documents differ too much in size to be shared out by their number.
+            .with_max_len(1)
+            .filter(|document| document.blank_lines().is_some())
+            .map(|document| {
+                let body = document.parse(&budget);
+                (document, body)
+            })
+            .collect();
+        if budget.is_spent() {
+            return ParsedFile::TooManyAliases;
+        }
+        ParsedFile::Documents(parsed)
+    }
+}
+
+type ParsedDocument<'a> = (Document<'a>, Result<Value, SyntaxError>);
+
+enum ParsedFile<'a> {
+    Documents(Vec<ParsedDocument<'a>>),
+    TooManyDocuments,
+    TooManyAliases,
 }
 
 impl Reader {
@@ -131,48 +175,38 @@ impl Input {
         if self.is_closed {
             return;
         }
-        let (mut documents, mut spans) = (Vec::new(), Vec::new());
-        for file in files {
-            let start = documents.len();
-            documents.extend(documents::split(&file.text));
-            spans.push(start..documents.len());
-        }
-        let mut lookahead = Lookahead::new(&documents);
-        for (file, span) in files.iter().zip(spans) {
+        let whole = &self.budget.0;
+        let parsed: Vec<ParsedFile> = files.par_iter().map(|file| file.parse(whole)).collect();
+        for (file, parsed) in files.iter().zip(parsed) {
             if self.is_closed {
                 break;
             }
-            self.add_file(file, &documents[span.clone()], |index, allowance| {
-                lookahead.parse(span.start + index, allowance)
-            });
+            match parsed {
+                _ if self.budget.0.is_spent() => {
+                    let megabytes = MOST_TEXT_BYTES >> 20;
+                    let limit = format!("{MOST_VALUES} values or {megabytes} MiB of text");
+                    self.close(&file.name, &limit);
+                }
+                ParsedFile::TooManyDocuments => {
+                    self.close(&file.name, &format!("{MOST_DOCUMENTS} documents"));
+                }
+                ParsedFile::TooManyAliases => {
+                    let why = format!("{}: {}", file.name, yaml::alias_limit());
+                    self.faults.push(Fault::new(why));
+                }
+                ParsedFile::Documents(documents) => self.add_documents(&file.name, documents),
+            }
         }
     }
 
-    fn add_file(
-        &mut self,
-        file: &File,
-        documents: &[Document],
-        mut parse: impl FnMut(usize, &Allowance) -> Result<Value, SyntaxError>,
-    ) {
-        let (file, allowance) = (&file.name, Allowance::for_text(&file.text));
-        if documents.len() > MOST_DOCUMENTS {
-            return self.close(file, &format!("the limit of {MOST_DOCUMENTS} documents"));
-        }
-        for (index, document) in documents.iter().enumerate() {
+    fn add_documents(&mut self, file: &Arc<str>, documents: Vec<ParsedDocument>) {
+        for (document, parsed) in documents {
             let text = document.text;
             let origin = |line: usize| Origin {
                 file: file.clone(),
                 line: document.first_line + line.max(1) - 1,
             };
-            let Some(blank_lines) = document.blank_lines() else {
-                continue;
-            };
-            allowance.weight.set(self.weight);
-            let parsed = parse(index, &allowance);
-            self.weight = allowance.weight.get();
-            if self.weight.is_excessive() {
-                return self.close(file, Weight::LIMIT);
-            }
+            let blank_lines = document.blank_lines().unwrap_or_default();
             match parsed {
                 Ok(Value::Null) => {}
                 Ok(body) if is_list(&body) => {
@@ -196,23 +230,22 @@ impl Input {
                     ));
                 }
             }
-            if self.weight.is_excessive() {
-                return self.close(file, Weight::LIMIT);
+            if self.manifests.len() + self.local.len() > MOST_OBJECTS {
+                return self.close(file, &format!("{MOST_OBJECTS} objects"));
             }
             if self.faults.len() >= MOST_FAULTS {
                 self.faults.push(Fault::new(format!(
                     "{file}: the rest is not read, after {MOST_FAULTS} faults"
                 )));
                 self.is_closed = true;
-            }
-            if self.is_closed || allowance.is_spent() {
                 break;
             }
         }
     }
 
     fn close(&mut self, file: &str, limit: &str) {
-        let why = format!("{file}: the input is larger than {limit}; apply it in parts");
+        let why =
+            format!("{file}: the input is larger than the limit of {limit}; apply it in parts");
         self.faults.push(Fault::new(why));
         self.manifests.clear();
         self.is_closed = true;
@@ -247,7 +280,6 @@ impl Input {
     }
 
     fn add_object(&mut self, origin: Origin, body: Value) {
-        self.weight += Weight::of_object(&body);
         let local = &body["metadata"]["annotations"]["config.kubernetes.io/local-config"];
         if !local.is_null() && local != "false" && local != false {
             sensitive::register_secret(&body);
@@ -417,7 +449,25 @@ mod tests {
                 None => &fault.message,
             })
             .collect();
-        assert_eq!(places, ["1", "2", "4: it is gone", "5"]);
+        let bomb = format!("2: {}", yaml::alias_limit());
+        assert_eq!(places, ["1", &bomb, "4: it is gone", "5"]);
+    }
+
+    #[test]
+    fn the_limit_on_values_adds_up_over_files() {
+        let mut reader = Reader::default();
+        reader.input.budget = InputBudget(Arc::new(Budget::new(15, 1000)));
+        for name in ["a", "b"] {
+            let object = format!("{{apiVersion: v1, kind: A, metadata: {{name: {name}}}}}");
+            reader.add(name, Ok(object));
+        }
+        let input = reader.finish();
+        assert!(input.manifests.is_empty());
+        assert!(
+            input.faults[0]
+                .message
+                .contains("the limit of 6000000 values")
+        );
     }
 
     fn secret(metadata: &str, value: &str) -> String {

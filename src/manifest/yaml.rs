@@ -1,10 +1,15 @@
 //! YAML as kubectl reads it: version 1.1, the last duplicate key winning, and every key a string.
 
-use super::weight::Weight;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Number, Value};
 use serde_saphyr::{DuplicateKeyPolicy, Options, Spanned};
-use std::{cell::Cell, fmt};
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
 
 pub const MAX_DEPTH: usize = 100;
 /// What aliases may add to a file beyond its own size.
@@ -18,104 +23,64 @@ pub struct SyntaxError {
     pub message: String,
 }
 
-/// How much one file may expand to. It is shared by the file's documents, so many small bombs add up.
-pub struct Allowance {
+/// How many values, and how many bytes of text, may still be parsed. Threads share it.
+pub struct Budget {
     most_nodes: usize,
     most_bytes: usize,
-    nodes: Cell<usize>,
-    bytes: Cell<usize>,
-    /// With the files before this one.
-    pub(super) weight: Cell<Weight>,
+    nodes: AtomicUsize,
+    bytes: AtomicUsize,
+    /// What is spent of this is spent of that too.
+    whole: Option<Arc<Budget>>,
 }
 
-/// What parsing has taken of an allowance.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Cost {
-    nodes: usize,
-    bytes: usize,
-    weight: Weight,
-}
-
-impl Allowance {
-    pub fn for_text(text: &str) -> Self {
-        let mut allowance = Self::without_aliases(text);
-        allowance.most_nodes += ALIAS_NODES;
-        allowance.most_bytes += ALIAS_BYTES;
-        allowance
+impl Budget {
+    pub fn new(most_nodes: usize, most_bytes: usize) -> Self {
+        Self {
+            most_nodes,
+            most_bytes,
+            nodes: AtomicUsize::new(0),
+            bytes: AtomicUsize::new(0),
+            whole: None,
+        }
     }
 
-    pub fn without_aliases(text: &str) -> Self {
+    /// What one file may expand to. Its documents share it, so many small alias bombs add up.
+    pub fn for_text(text: &str) -> Self {
         // No node is written without one of these marks.
         let marks = text
             .bytes()
             .filter(|byte| matches!(byte, b':' | b'-' | b',' | b'[' | b'{' | b'?'))
             .count();
+        Self::new(2 * marks + ALIAS_NODES, 2 * text.len() + ALIAS_BYTES)
+    }
+
+    pub fn within(self, whole: &Arc<Self>) -> Self {
         Self {
-            most_nodes: 2 * marks,
-            most_bytes: 2 * text.len(),
-            nodes: Cell::new(0),
-            bytes: Cell::new(0),
-            weight: Cell::default(),
+            whole: Some(whole.clone()),
+            ..self
         }
     }
 
     pub fn is_spent(&self) -> bool {
-        !self.covers(0, 0)
+        self.nodes.load(Relaxed) > self.most_nodes || self.bytes.load(Relaxed) > self.most_bytes
     }
 
-    fn covers(&self, nodes: usize, bytes: usize) -> bool {
-        self.nodes.get() + nodes < self.most_nodes && self.bytes.get() + bytes < self.most_bytes
-    }
-
-    pub fn spent(&self) -> Cost {
-        Cost {
-            nodes: self.nodes.get(),
-            bytes: self.bytes.get(),
-            weight: self.weight.get(),
+    fn spend<E: de::Error>(&self, nodes: usize, bytes: usize) -> Result<(), E> {
+        if let Some(whole) = &self.whole {
+            whole.spend(nodes, bytes)?;
         }
-    }
-
-    /// Takes on what was parsed under another allowance. It takes nothing, and says so, if too little is left.
-    pub fn pay(&self, cost: Cost) -> bool {
-        if !self.covers(cost.nodes, cost.bytes) {
-            return false;
-        }
-        self.nodes.set(self.nodes.get() + cost.nodes);
-        self.bytes.set(self.bytes.get() + cost.bytes);
-        self.add(cost.weight);
-        true
-    }
-
-    fn add(&self, more: Weight) {
-        let mut weight = self.weight.get();
-        weight += more;
-        self.weight.set(weight);
-    }
-
-    fn spend_a_node<E: de::Error>(&self, depth: usize) -> Result<(), E> {
-        self.nodes.set(self.nodes.get() + 1);
-        self.add(Weight::of_node(depth));
-        self.check()
-    }
-
-    fn spend_text<E: de::Error>(&self, text: &str, depth: usize) -> Result<(), E> {
-        self.bytes.set(self.bytes.get() + text.len());
-        self.add(Weight::of_text(text, depth));
-        self.check()
-    }
-
-    fn check<E: de::Error>(&self) -> Result<(), E> {
-        if self.weight.get().is_excessive() {
-            return Err(E::custom("it is too large"));
-        }
+        self.nodes.fetch_add(nodes, Relaxed);
+        self.bytes.fetch_add(bytes, Relaxed);
         if self.is_spent() {
-            let megabytes = ALIAS_BYTES >> 20;
-            return Err(E::custom(format!(
-                "aliases expand past the limit of {ALIAS_NODES} nodes or {megabytes} MiB"
-            )));
+            return Err(E::custom(alias_limit()));
         }
         Ok(())
     }
+}
+
+pub fn alias_limit() -> String {
+    let megabytes = ALIAS_BYTES >> 20;
+    format!("aliases expand past the limit of {ALIAS_NODES} nodes or {megabytes} MiB")
 }
 
 fn options() -> Options {
@@ -139,11 +104,8 @@ fn options() -> Options {
 }
 
 /// Parses one YAML document.
-pub fn parse(text: &str, allowance: &Allowance) -> Result<Value, SyntaxError> {
-    let node = Node {
-        allowance,
-        depth: 0,
-    };
+pub fn parse(text: &str, budget: &Budget) -> Result<Value, SyntaxError> {
+    let node = Node { budget, depth: 0 };
     serde_saphyr::with_deserializer_from_str_with_options(text, options(), |input| {
         node.deserialize(input)
     })
@@ -166,24 +128,21 @@ pub fn parse(text: &str, allowance: &Allowance) -> Result<Value, SyntaxError> {
 /// Parses the YAML inside an annotation. Its fields are all text, so version 1.2 is right: `name: no` is a name.
 pub fn parse_annotation(text: &str) -> Result<Value, String> {
     // serde_yaml does not limit how many bytes aliases expand to.
-    let allowance = Allowance::for_text(text);
-    match parse(text, &allowance) {
-        Err(error) if allowance.is_spent() || text.contains('*') => Err(error.message),
+    let budget = Budget::for_text(text);
+    match parse(text, &budget) {
+        Err(error) if budget.is_spent() || text.contains('*') => Err(error.message),
         _ => serde_yaml::from_str(text).map_err(|error| error.to_string()),
     }
 }
 
 /// Parses one JSON value under the same limits and number rules as YAML.
-pub fn parse_json(text: &str, allowance: &Allowance) -> Result<Value, SyntaxError> {
-    Node {
-        allowance,
-        depth: 0,
-    }
-    .deserialize(&mut serde_json::Deserializer::from_str(text))
-    .map_err(|error| SyntaxError {
-        line: error.line(),
-        message: error.to_string(),
-    })
+pub fn parse_json(text: &str, budget: &Budget) -> Result<Value, SyntaxError> {
+    Node { budget, depth: 0 }
+        .deserialize(&mut serde_json::Deserializer::from_str(text))
+        .map_err(|error| SyntaxError {
+            line: error.line(),
+            message: error.to_string(),
+        })
 }
 
 /// The line of each entry of a List document's `items`.
@@ -210,7 +169,7 @@ pub fn write(value: &Value) -> Result<String, serde_saphyr::SerializeError> {
 
 #[derive(Clone, Copy)]
 struct Node<'a> {
-    allowance: &'a Allowance,
+    budget: &'a Budget,
     depth: usize,
 }
 
@@ -232,7 +191,7 @@ impl<'de> DeserializeSeed<'de> for Node<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Value, D::Error> {
-        self.allowance.spend_a_node(self.depth)?;
+        self.budget.spend(1, 0)?;
         input.deserialize_any(self)
     }
 }
@@ -275,7 +234,7 @@ impl<'de> Visitor<'de> for Node<'_> {
     }
 
     fn visit_str<E: de::Error>(self, value: &str) -> Result<Value, E> {
-        self.allowance.spend_text(value, self.depth)?;
+        self.budget.spend(0, value.len())?;
         Ok(value.into())
     }
 
@@ -289,7 +248,6 @@ impl<'de> Visitor<'de> for Node<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         let (child, mut map) = (self.child()?, Map::new());
-        self.allowance.add(Weight::MAP);
         while let Some(key) = access.next_key_seed(child)? {
             let key = match key {
                 Value::String(text) => text,
@@ -300,7 +258,6 @@ impl<'de> Visitor<'de> for Node<'_> {
                     ));
                 }
             };
-            self.allowance.add(Weight::of_key(&key));
             map.insert(key, access.next_value_seed(child)?);
         }
         Ok(Value::Object(map))
@@ -314,7 +271,7 @@ mod tests {
     use serde_json::json;
 
     fn read(text: &str) -> Result<Value, SyntaxError> {
-        parse(text, &Allowance::for_text(text))
+        parse(text, &Budget::for_text(text))
     }
 
     #[test]

@@ -219,15 +219,17 @@ fn input_past_a_limit_is_refused_by_name() {
 }
 
 #[test]
-fn an_input_that_would_not_fit_in_memory_is_refused() {
+fn an_input_of_too_many_objects_or_documents_is_refused() {
     let desk = Desk::new();
-    let tiny = vec![r#"{"a":1}"#; 300_000].join(",");
-    for name in ["a", "b"] {
-        desk.write(&format!("{name}.json"), format!(r#"{{"apiVersion":"a.io/v1","kind":"A","metadata":{{"name":"{name}"}},"spec":[{tiny}]}}"#));
-    }
+    let items = vec![r#"{"metadata":{"name":"a"}}"#; 60_001].join(",");
+    desk.write(
+        "a.json",
+        format!(r#"{{"apiVersion":"v1","kind":"AList","items":[{items}]}}"#),
+    );
+    desk.shell("cp a.json b.json").ok();
     desk.kstack("graph -f a.json -f b.json")
         .exits(1)
-        .says(&["b.json: the input is larger than what fits in 2 GB of memory"]);
+        .says(&["b.json: the input is larger than the limit of 120000 objects"]);
     desk.write("many.yaml", "--- a\n".repeat(200_000));
     desk.kstack("graph -f many.yaml")
         .exits(1)

@@ -125,7 +125,7 @@ fn parse(text: &str) -> Result<Value> {
         return Ok(document);
     }
     let text = first_document(text);
-    yaml::parse(text, &yaml::Allowance::for_text(text))
+    yaml::parse(text, &yaml::Budget::for_text(text))
         .map_err(|error| anyhow!("line {} is not valid YAML", error.line))
 }
 

@@ -1,7 +1,7 @@
 //! Objects whose kind the cluster does not serve when the run starts.
 
 use crate::{
-    cluster::backoff,
+    cluster::{Error, pauses},
     manifest::{Json, Object, ObjectId},
     stack::{
         context::Context,
@@ -11,45 +11,44 @@ use crate::{
         report::{Event, Halt, Outcome},
     },
 };
+use backon::Retryable;
 use std::time::Duration;
-use tokio::time::{Instant, sleep};
 
 /// How long a kind may take to appear once all that its object waits for is ready.
 const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Debug, thiserror::Error)]
+enum Absence {
+    #[error("{0}")]
+    Unserved(String),
+    #[error(transparent)]
+    Unknown(Error),
+}
 
 /// Waits for the kind, and gives the object its true resource and scope.
 pub async fn settle(context: Context<'_>, object: &InputObject) -> Result<InputObject, Halt> {
     let site = context.site;
     let kind = object.id().group_kind();
     let version = Some(object.handle.resource.version.as_str());
-    let started = Instant::now();
-    let mut tries = 0;
-    let resource = loop {
-        let reason = format!("waiting until the cluster serves {kind}");
-        let stopped = |stopped| Halt::stopped(stopped, &reason);
-        let catalog = context
-            .stop
-            .unless(site.refresh())
-            .await
-            .map_err(stopped)?
-            .map_err(Halt::failed)?;
-        if let Some(resource) = catalog.find(&kind, version) {
-            break resource.clone();
-        }
-        if started.elapsed() >= PATIENCE {
-            return Err(Halt::failed(catalog.why_not(&kind, version)));
-        }
-        context.emit(Event::Waiting {
-            id: object.id(),
-            reason: &reason,
-        });
-        tries += 1;
-        context
-            .stop
-            .unless(sleep(backoff(tries)))
-            .await
-            .map_err(stopped)?;
+    let reason = &format!("waiting until the cluster serves {kind}");
+    let find = async || {
+        let catalog = site.refresh().await.map_err(Absence::Unknown)?;
+        let resource = catalog.find(&kind, version).cloned();
+        resource.ok_or_else(|| Absence::Unserved(catalog.why_not(&kind, version)))
     };
+    let finding = find
+        .retry(pauses().with_total_delay(Some(PATIENCE)))
+        .when(|absence| matches!(absence, Absence::Unserved(_)))
+        .notify(|_, _| {
+            context.emit(Event::Waiting {
+                id: object.id(),
+                reason,
+            })
+        });
+    let found = context.stop.unless(finding).await;
+    let resource = found
+        .map_err(|stopped| Halt::stopped(stopped, reason))?
+        .map_err(Halt::failed)?;
     let mut body = object.body.clone();
     if !resource.namespaced {
         body.take_at(&["metadata", "namespace"]);

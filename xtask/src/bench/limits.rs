@@ -1,4 +1,4 @@
-//! The memory that the largest inputs take which are not refused.
+//! The memory that very large inputs take.
 
 use super::{Bench, Site};
 use anyhow::Result;
@@ -112,8 +112,6 @@ impl Bench {
                     Ok([site.measure_exiting(&self.kstack, &args, exit_code)?])
                 })
             };
-            shape.write(&site, shape.count * 11 / 10, 'a')?;
-            step("a tenth more, refused", APPLY, 1)?;
             shape.write(&site, shape.count, 'a')?;
             step("first", APPLY, 0)?;
             step("unchanged", APPLY, 0)?;
