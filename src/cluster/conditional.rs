@@ -3,6 +3,7 @@
 use super::{Cluster, Error, Patch, Propagation, Resource, WriteOptions};
 use crate::manifest::{Json, Object, ObjectId};
 use json_patch::jsonptr::PointerBuf;
+use kube::core::params::Preconditions;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
@@ -125,7 +126,10 @@ impl Cluster {
         seen: &Value,
         propagation: Propagation,
     ) -> Result<Attempt<Option<Value>>, Error> {
-        let preconditions = json!({"uid": seen.uid(), "resourceVersion": seen.resource_version()});
+        let preconditions = Preconditions {
+            uid: Some(seen.uid().into()),
+            resource_version: Some(seen.resource_version().into()),
+        };
         let id = seen.id();
         let result = self
             .delete_if(resource, &id, preconditions, propagation, false)

@@ -1,16 +1,17 @@
-//! Asking the server which kinds it serves: in two requests, or group by group on servers older than 1.30.
+//! Asking the server which kinds it serves: in two requests, or group by group on servers older than 1.27.
 
-use super::{Catalog, Cluster, Error, Query, Resource, client::Call, resource::version_url};
+use super::{Catalog, Cluster, Error, Query, Resource};
 use crate::manifest::{Json, Object, ObjectId};
 use futures::future::join_all;
+use http::{Request, header};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResource;
+use kube::core::discovery::v2::ACCEPT_AGGREGATED_DISCOVERY_V2;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::HashSet;
 
-const AGGREGATED: &str =
-    "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
-
-/// The reply of `/api` or `/apis`: `items` if it is aggregated, else `versions` or `groups`.
+/// The reply of `/api` or `/apis`: `items` if it is aggregated, else `versions` or `groups`. kube's own type refuses a
+/// whole reply in which one resource has no verbs.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Root {
@@ -48,23 +49,31 @@ impl Cluster {
 
     /// Asks about one resource, which costs far less than discovering all.
     pub async fn serves(&self, resource: &Resource) -> Result<bool, Error> {
-        let call = Call::get(version_url(&resource.group, &resource.version));
-        match self.fetch::<Value>(call).await {
-            Ok(list) => Ok(list["resources"]
-                .items()
-                .iter()
-                .any(|own| own["name"] == resource.plural)),
+        match self.resources_of(&resource.group, &resource.version).await {
+            Ok(list) => Ok(list.iter().any(|own| own.name == resource.plural)),
             Err(error) if error.is_not_found() => Ok(false),
             Err(error) => Err(error),
         }
     }
 
+    async fn resources_of(&self, group: &str, version: &str) -> Result<Vec<APIResource>, Error> {
+        let list = if group.is_empty() {
+            self.client.list_core_api_resources(version).await
+        } else {
+            self.client
+                .list_api_group_resources(&format!("{group}/{version}"))
+                .await
+        };
+        Ok(list.map_err(|error| self.own_error(error))?.resources)
+    }
+
     pub async fn discover(&self) -> Result<Catalog, Error> {
-        let root = |url: &str| {
-            self.fetch::<Root>(Call {
-                accept: AGGREGATED,
-                ..Call::get(url.into())
-            })
+        let root = async |url: &str| {
+            let request = Request::get(url).header(header::ACCEPT, ACCEPT_AGGREGATED_DISCOVERY_V2);
+            let request = request
+                .body(Vec::new())
+                .map_err(|error| Error::Protocol(error.to_string()))?;
+            self.fetch::<Root>(request).await
         };
         let (core, named) = tokio::try_join!(root("/api"), root("/apis"))?;
         let mut catalog = Catalog::default();
@@ -83,16 +92,11 @@ impl Cluster {
         let lists = core_versions
             .chain(named_versions)
             .map(|(group, version)| async move {
-                (
-                    group,
-                    version,
-                    self.fetch::<Value>(Call::get(version_url(group, version)))
-                        .await,
-                )
+                (group, version, self.resources_of(group, version).await)
             });
         for (group, version, list) in join_all(lists).await {
             match list {
-                Ok(list) => add_listed(&mut catalog, group, version, list["resources"].items()),
+                Ok(list) => add_listed(&mut catalog, group, version, &list),
                 Err(_) => catalog.mark_failing(group),
             }
         }
@@ -100,10 +104,8 @@ impl Cluster {
     }
 }
 
-fn is_stored(resource: &Value) -> bool {
-    ["list", "delete"]
-        .iter()
-        .all(|verb| resource["verbs"].items().iter().any(|known| known == verb))
+fn is_stored(has_verb: impl Fn(&str) -> bool) -> bool {
+    has_verb("list") && has_verb("delete")
 }
 
 fn add_aggregated(catalog: &mut Catalog, group: &Value) {
@@ -123,28 +125,26 @@ fn add_aggregated(catalog: &mut Catalog, group: &Value) {
                     .items()
                     .iter()
                     .any(|sub| sub["subresource"] == "status"),
-                stored: is_stored(resource),
+                stored: is_stored(|verb| resource["verbs"].items().iter().any(|own| own == verb)),
             });
         }
     }
 }
 
-fn add_listed(catalog: &mut Catalog, group: &str, version: &str, resources: &[Value]) {
+fn add_listed(catalog: &mut Catalog, group: &str, version: &str, resources: &[APIResource]) {
     for resource in resources
         .iter()
-        .filter(|resource| !resource["name"].text().contains('/'))
+        .filter(|resource| !resource.name.contains('/'))
     {
-        let plural = resource["name"].text();
+        let status = format!("{}/status", resource.name);
         catalog.add(Resource {
             group: group.into(),
             version: version.into(),
-            kind: resource["kind"].text().into(),
-            plural: plural.into(),
-            namespaced: resource["namespaced"] == true,
-            has_status: resources
-                .iter()
-                .any(|other| other["name"] == format!("{plural}/status")),
-            stored: is_stored(resource),
+            kind: resource.kind.clone(),
+            plural: resource.name.clone(),
+            namespaced: resource.namespaced,
+            has_status: resources.iter().any(|other| other.name == status),
+            stored: is_stored(|verb| resource.verbs.iter().any(|own| own == verb)),
         });
     }
 }
@@ -152,28 +152,51 @@ fn add_listed(catalog: &mut Catalog, group: &str, version: &str, resources: &[Va
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::manifest::GroupKind;
+    use crate::{
+        cluster::fake::{self, Reply},
+        manifest::GroupKind,
+    };
+    use kube::core::discovery::v2::APIGroupDiscoveryList;
     use serde_json::json;
 
-    #[test]
-    fn reads_an_older_servers_resource_list() {
-        let list = json!([
-            {"name": "deployments", "kind": "Deployment", "namespaced": true, "verbs": ["list", "delete"]},
-            {"name": "deployments/status", "kind": "Deployment"},
-            {"name": "deployments/scale", "kind": "Scale"},
-        ]);
-        let mut catalog = Catalog::default();
-        add_listed(&mut catalog, "apps", "v1", list.items());
+    #[tokio::test(start_paused = true)]
+    async fn an_older_server_is_asked_group_by_group_and_one_that_fails_hides_no_other() {
+        let group = |name| json!({"name": name, "versions": [{"version": "v1"}]});
+        let cluster = fake::cluster(move |request| match request.uri().path() {
+            "/api" => Reply::json(json!({"versions": []})),
+            "/apis" => Reply::json(json!({"groups": [group("apps"), group("down.test")]})),
+            "/apis/apps/v1" => Reply::json(json!({"resources": [
+                {"name": "deployments", "kind": "Deployment", "namespaced": true, "verbs": ["list", "delete"]},
+                {"name": "deployments/status", "kind": "Deployment"},
+                {"name": "deployments/scale", "kind": "Scale"},
+            ]})),
+            _ => Reply::refusal(503),
+        });
+        let catalog = cluster.discover().await.unwrap();
         let expected = Resource {
             has_status: true,
             ..(*Resource::builtin("apps", "Deployment")).clone()
         };
-        assert_eq!(
-            **catalog
-                .find(&GroupKind::new("apps", "Deployment"), None)
-                .unwrap(),
-            expected
+        let found: Vec<&Resource> = catalog.preferred().map(|own| &**own).collect();
+        assert_eq!(found, [&expected]);
+        assert!(catalog.failing_groups().contains("down.test"));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_resource_without_verbs_is_read_though_kube_would_refuse_it() {
+        let resource =
+            json!({"resource": "views", "responseKind": {"kind": "View"}, "verbs": null});
+        let versions = json!([{"version": "v1", "resources": [resource]}]);
+        let reply = json!({"items": [{"metadata": {"name": "a.test"}, "versions": versions}]});
+        assert!(APIGroupDiscoveryList::deserialize(&reply).is_err());
+        let catalog = fake::cluster(move |_| Reply::json(reply.clone()))
+            .discover()
+            .await
+            .unwrap();
+        assert!(
+            catalog
+                .find(&GroupKind::new("a.test", "View"), None)
+                .is_some()
         );
-        assert_eq!(catalog.preferred().count(), 1);
     }
 }

@@ -112,6 +112,23 @@ impl Status {
     }
 }
 
+impl From<kube::core::Status> for Error {
+    fn from(status: kube::core::Status) -> Self {
+        Self::Api(Box::new(Status {
+            code: status.code,
+            reason: status.reason,
+            message: status.message,
+            ..Status::default()
+        }))
+    }
+}
+
+impl From<kube::core::request::Error> for Error {
+    fn from(error: kube::core::request::Error) -> Self {
+        Self::Protocol(error.to_string())
+    }
+}
+
 impl Error {
     pub fn status(&self) -> Option<&Status> {
         if let Self::Api(status) = self {

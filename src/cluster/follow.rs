@@ -1,17 +1,12 @@
 //! Listing a set of objects and then watching it, through dropped, expired and silent watches.
 
-use super::{
-    Cluster, Error, Query, Status,
-    client::{Call, decode},
-    resource::escape,
-    retry::backoff,
-};
+use super::{Cluster, Error, Query, retry::backoff, sender::ReplyMode};
 use crate::manifest::Object;
-use http_body_util::BodyExt;
-use serde::Deserialize;
+use futures::StreamExt;
+use kube::core::WatchEvent;
 use serde_json::Value;
-use std::time::{Duration, Instant};
-use tokio::time::{sleep, timeout};
+use std::{pin::pin, time::Duration};
+use tokio::time::{Instant, sleep, timeout};
 
 /// A quiet watch cannot be told from a dead one, so it is reopened after this long. That costs one request.
 pub const WHILE_WAITING: Duration = Duration::from_secs(10);
@@ -89,48 +84,88 @@ impl Cluster {
         keep: &mut impl FnMut(Value) -> Option<T>,
         report: &mut impl FnMut(Change<T>),
     ) -> Result<(), Error> {
-        #[derive(Deserialize)]
-        struct Event {
-            r#type: String,
-            object: Value,
-        }
-        let parameters = format!(
-            "watch=true&allowWatchBookmarks=true&resourceVersion={}",
-            escape(version)
+        let requests = query.resource.requests(&query.namespace);
+        let request = self.prepare(
+            requests.watch(&query.watch_params(), version)?,
+            ReplyMode::Watch,
         );
-        let Ok(opened) = timeout(quiet, self.open(&Call::get(query.url(&parameters)), true)).await
-        else {
+        let Ok(opened) = timeout(quiet, self.client.request_events::<Value>(request)).await else {
             return Ok(());
         };
-        let (mut body, mut pending) = (opened?, Vec::new());
+        let mut events = pin!(opened.map_err(|error| self.own_error(error))?);
         report(Change::Watching);
-        while let Ok(Some(frame)) = timeout(quiet, body.frame()).await {
-            let Ok(data) = frame
-                .map_err(|error| self.connection_error(&*error))?
-                .into_data()
-            else {
-                continue;
-            };
-            for piece in data.split_inclusive(|byte| *byte == b'\n') {
-                pending.extend_from_slice(piece);
-                if !piece.ends_with(b"\n") {
-                    continue;
-                }
-                let Event { r#type, object } = decode(&std::mem::take(&mut pending))?;
-                if r#type == "ERROR" {
-                    return Err(Error::Api(Box::new(
-                        Status::deserialize(object).unwrap_or_default(),
-                    )));
-                }
-                *version = object.resource_version().into();
-                let change = match r#type.as_str() {
-                    "BOOKMARK" => None,
-                    "DELETED" => keep(object).map(Change::Deleted),
-                    _ => keep(object).map(Change::Updated),
+        while let Ok(next) = timeout(quiet, events.next()).await {
+            let (object, change): (Value, fn(T) -> Change<T>) =
+                match next.transpose().map_err(|error| self.own_error(error))? {
+                    None => break,
+                    Some(WatchEvent::Error(status)) => return Err((*status).into()),
+                    Some(WatchEvent::Bookmark(bookmark)) => {
+                        *version = bookmark.metadata.resource_version;
+                        continue;
+                    }
+                    Some(WatchEvent::Deleted(object)) => (object, Change::Deleted),
+                    Some(WatchEvent::Added(object) | WatchEvent::Modified(object)) => {
+                        (object, Change::Updated)
+                    }
                 };
-                change.into_iter().for_each(&mut *report);
+            *version = object.resource_version().into();
+            if let Some(kept) = keep(object) {
+                report(change(kept));
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::{
+        Resource,
+        fake::{self, Reply},
+    };
+    use serde_json::json;
+
+    fn event(kind: &str, object: Value) -> String {
+        format!("{}\n", json!({"type": kind, "object": object}))
+    }
+
+    fn at(version: &str) -> Value {
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"resourceVersion": version}})
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_watch_that_is_dropped_is_cut_goes_silent_or_expires_misses_nothing() {
+        let (cluster, requests) = fake::scripted([
+            Reply::list("1", &[at("1")]),
+            Reply::HangUp,
+            Reply::Whole(200, event("MODIFIED", at("2")) + r#"{"type": "MODIF"#),
+            Reply::Endless(event("BOOKMARK", at("3")), Duration::from_secs(3600)),
+            Reply::Whole(200, event("ERROR", json!({"code": 410}))),
+            Reply::list("5", &[at("4")]),
+            Reply::Endless(event("DELETED", at("6")), Duration::from_secs(3600)),
+            Reply::refusal(403),
+        ]);
+        let mut seen = Vec::new();
+        let report = |change: Change<String>| match change {
+            Change::Listed(versions, _) => seen.push(format!("listed {}", versions.concat())),
+            Change::Updated(version) => seen.push(format!("updated {version}")),
+            Change::Deleted(version) => seen.push(format!("deleted {version}")),
+            Change::Interrupted(_) | Change::Expired | Change::Watching => {}
+        };
+        let query = Query::new(&Resource::builtin("", "ConfigMap"), "");
+        let keep = |object: Value| Some(object.resource_version().into());
+        assert!(
+            cluster
+                .follow(&query, WHILE_WAITING, keep, report)
+                .await
+                .is_forbidden()
+        );
+        assert_eq!(seen, ["listed 1", "updated 2", "listed 4", "deleted 6"]);
+        let requests = requests.lock().unwrap();
+        let resumed_at = requests
+            .iter()
+            .filter_map(|url| Some(url.split_once("resourceVersion=")?.1));
+        assert_eq!(Vec::from_iter(resumed_at), ["1", "1", "2", "3", "5", "6"]);
     }
 }

@@ -1,8 +1,10 @@
 //! The end of a container's log.
 
-use super::{Cluster, Error, Resource, client::Call, resource::escape};
+use super::{Cluster, Error, Resource, sender::ReplyMode};
 use crate::manifest::ObjectId;
+use http::{HeaderValue, header};
 use http_body_util::BodyExt;
+use kube::core::subresource::LogParams;
 
 /// A few lines can still be of any length.
 const MOST_BYTES: usize = 256 << 10;
@@ -16,26 +18,22 @@ impl Cluster {
         is_previous: bool,
         lines: usize,
     ) -> Result<String, Error> {
-        let url = Resource::builtin("", "Pod").object_url(&pod.namespace, &pod.name);
-        let parameters = format!(
-            "container={}&previous={is_previous}&tailLines={lines}&limitBytes={MOST_BYTES}",
-            escape(container)
-        );
-        let mut body = self
-            .open(
-                &Call {
-                    accept: "*/*",
-                    ..Call::get(format!("{url}/log?{parameters}"))
-                },
-                false,
-            )
-            .await?;
+        let params = LogParams {
+            container: Some(container.into()),
+            previous: is_previous,
+            tail_lines: lines.try_into().ok(),
+            limit_bytes: MOST_BYTES.try_into().ok(),
+            ..LogParams::default()
+        };
+        let pods = Resource::builtin("", "Pod").requests(&pod.namespace);
+        let mut request = pods.logs(&pod.name, &params)?;
+        request
+            .headers_mut()
+            .insert(header::ACCEPT, HeaderValue::from_static("*/*"));
+        let mut body = self.send(request, ReplyMode::Stream).await?.into_body();
         let mut bytes = Vec::new();
         while let Some(frame) = body.frame().await {
-            if let Ok(data) = frame
-                .map_err(|error| self.connection_error(&*error))?
-                .into_data()
-            {
+            if let Ok(data) = frame.map_err(|error| self.own_error(error))?.into_data() {
                 bytes.extend_from_slice(&data);
             }
             if bytes.len() >= MOST_BYTES {

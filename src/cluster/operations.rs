@@ -2,20 +2,25 @@
 
 use super::{
     Cluster, Error, Query, Resource,
-    client::{Call, Received, decode},
+    client::decode,
     resource::{escape, version_url},
+    sender::{Incomplete, ReplyMode},
 };
 use crate::manifest::{Json, ObjectId, ownership::MANAGER, text::to_json};
-use http::Method;
-use serde::{Deserialize, Serialize};
+use http::{HeaderValue, Request, header};
+use kube::core::params::{
+    self, DeleteParams, GetParams, PatchParams, PostParams, Preconditions, PropagationPolicy,
+    ValidationDirective,
+};
+use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use std::time::Duration;
 
+/// Unlike kube's, it also takes whole objects from an aggregated API that cannot give less.
 const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const PAGE_TIME: Duration = Duration::from_secs(8);
 const SAMPLE: usize = 100;
-const MERGE_PATCH: &str = "application/merge-patch+json";
 
 pub enum Patch<'a> {
     /// Server-side apply; `force` takes over conflicting fields.
@@ -41,7 +46,7 @@ pub enum DryRun {
 }
 
 /// What becomes of the objects that a deleted one owns.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy)]
 pub enum Propagation {
     Background,
     Orphan,
@@ -70,12 +75,13 @@ impl<'a> WriteOptions<'a> {
         }
     }
 
-    fn query(self) -> String {
-        let dry_run = if self.dry_run { "&dryRun=All" } else { "" };
-        format!(
-            "fieldManager={}&fieldValidation=Strict{dry_run}",
-            escape(self.manager)
-        )
+    fn patch_params(self) -> PatchParams {
+        PatchParams {
+            dry_run: self.dry_run,
+            force: false,
+            field_manager: Some(self.manager.into()),
+            field_validation: Some(ValidationDirective::Strict),
+        }
     }
 }
 
@@ -90,10 +96,17 @@ pub(super) struct Position {
 
 impl Cluster {
     pub async fn get(&self, resource: &Resource, id: &ObjectId) -> Result<Option<Value>, Error> {
-        absent_as_none(
-            self.fetch(Call::get(resource.object_url(&id.namespace, &id.name)))
-                .await,
-        )
+        // No object can have a name that kube refuses.
+        let Ok(request) = resource
+            .requests(&id.namespace)
+            .get(&id.name, &GetParams::default())
+        else {
+            return Ok(None);
+        };
+        match self.fetch(request).await {
+            Err(error) if error.is_not_found() => Ok(None),
+            result => result.map(Some),
+        }
     }
 
     /// Reads an object in one of Karmada's member clusters, through Karmada's proxy.
@@ -103,12 +116,14 @@ impl Cluster {
         resource: &Resource,
         id: &ObjectId,
     ) -> Result<Value, Error> {
-        let url = format!(
-            "/apis/cluster.karmada.io/v1alpha1/clusters/{}/proxy{}",
-            escape(member),
-            resource.object_url(&id.namespace, &id.name)
+        let mut requests = resource.requests(&id.namespace);
+        let proxy = format!(
+            "/apis/cluster.karmada.io/v1alpha1/clusters/{}/proxy",
+            escape(member)
         );
-        self.fetch(Call::get(url)).await
+        requests.url_path.insert_str(0, &proxy);
+        self.fetch(requests.get(&id.name, &GetParams::default())?)
+            .await
     }
 
     pub async fn list(&self, query: &Query) -> Result<Vec<Value>, Error> {
@@ -129,7 +144,10 @@ impl Cluster {
             "/openapi/v3{}",
             version_url(&resource.group, &resource.version)
         );
-        let document: Value = self.fetch(Call::get(url)).await.ok()?;
+        let document: Value = self
+            .fetch(Request::get(url).body(Vec::new()).ok()?)
+            .await
+            .ok()?;
         let kind =
             json!({"group": resource.group, "version": resource.version, "kind": resource.kind});
         let mut schemas = document["components"]["schemas"].entries();
@@ -190,17 +208,23 @@ impl Cluster {
             items: Option<Vec<&'a RawValue>>,
         }
         let bytes = loop {
-            let call = page_call(query, *limit, from);
-            let time = if *limit > 1 { PAGE_TIME } else { Duration::MAX };
-            match self.send_within(&call, time).await? {
-                Received::Whole(bytes) => break bytes,
-                Received::Part(bytes) => {
-                    let begun = String::from_utf8_lossy(&bytes)
-                        .matches(r#""resourceVersion":"#)
-                        .count();
-                    *limit = (begun.min(*limit) * 2 / 3).max(1);
-                }
+            let requests = query.resource.requests(&query.namespace);
+            let mut request = requests.list(&query.list_params(*limit, from))?;
+            if query.metadata_only {
+                let accept = HeaderValue::from_static(METADATA_LIST);
+                request.headers_mut().insert(header::ACCEPT, accept);
             }
+            let time = if *limit > 1 { PAGE_TIME } else { Duration::MAX };
+            let reply = self.send(request, ReplyMode::WholeWithin(time)).await?;
+            let is_whole = reply.extensions().get::<Incomplete>().is_none();
+            let bytes = self.bytes_of(reply).await?;
+            if is_whole {
+                break bytes;
+            }
+            let begun = String::from_utf8_lossy(&bytes)
+                .matches(r#""resourceVersion":"#)
+                .count();
+            *limit = (begun.min(*limit) * 2 / 3).max(1);
         };
         let page: Page = decode(&bytes)?;
         for item in page.items.unwrap_or_default() {
@@ -216,28 +240,26 @@ impl Cluster {
         patch: Patch<'_>,
         options: WriteOptions<'_>,
     ) -> Result<Value, Error> {
-        let force = if matches!(patch, Patch::Apply { force: true, .. }) {
-            "&force=true"
-        } else {
-            ""
+        let mut params = options.patch_params();
+        let (kind, body) = match patch {
+            Patch::Apply { object, force } => {
+                params.force = force;
+                (params::Patch::Apply(()), object)
+            }
+            Patch::Merge(body) | Patch::Json(body) => (params::Patch::Merge(()), body),
         };
-        let (content_type, body) = match patch {
-            Patch::Apply { object, .. } => ("application/apply-patch+yaml", object),
-            Patch::Merge(body) => (MERGE_PATCH, body),
-            Patch::Json(body) => ("application/json-patch+json", body),
-        };
-        let url = format!(
-            "{}?{}{force}",
-            resource.object_url(&id.namespace, &id.name),
-            options.query()
-        );
-        self.fetch(Call {
-            method: Method::PATCH,
-            content_type,
-            body: to_json(body).into(),
-            ..Call::get(url)
-        })
-        .await
+        let mut request = resource
+            .requests(&id.namespace)
+            .patch(&id.name, &params, &kind)?;
+        if matches!(patch, Patch::Json(_)) {
+            let json_patch = HeaderValue::from_static("application/json-patch+json");
+            request
+                .headers_mut()
+                .insert(header::CONTENT_TYPE, json_patch);
+        }
+        // The server reads an apply as YAML, which takes fewer characters raw than JSON does.
+        *request.body_mut() = to_json(body).into();
+        self.fetch(request).await
     }
 
     /// A merge patch through the `status` subresource.
@@ -248,14 +270,13 @@ impl Cluster {
         patch: &Value,
         options: WriteOptions<'_>,
     ) -> Result<Value, Error> {
-        let object = resource.object_url(&id.namespace, &id.name);
-        self.fetch(Call {
-            method: Method::PATCH,
-            content_type: MERGE_PATCH,
-            body: to_json(patch).into(),
-            ..Call::get(format!("{object}/status?{}", options.query()))
-        })
-        .await
+        let (requests, patch) = (
+            resource.requests(&id.namespace),
+            params::Patch::Merge(patch),
+        );
+        let request =
+            requests.patch_subresource("status", &id.name, &options.patch_params(), &patch)?;
+        self.fetch(request).await
     }
 
     /// A create whose reply was lost is sent again and then conflicts with itself: callers must expect that.
@@ -265,17 +286,14 @@ impl Cluster {
         object: &Value,
         options: WriteOptions<'_>,
     ) -> Result<Value, Error> {
-        let url = format!(
-            "{}?{}",
-            resource.collection_url(object["metadata"]["namespace"].text()),
-            options.query()
-        );
-        self.fetch(Call {
-            method: Method::POST,
-            body: to_json(object).into(),
-            ..Call::get(url)
-        })
-        .await
+        let params = PostParams {
+            dry_run: options.dry_run,
+            field_manager: Some(options.manager.into()),
+        };
+        let requests = resource.requests(object["metadata"]["namespace"].text());
+        let request = requests.create(&params, to_json(object).into())?;
+        self.fetch(with_parameter(request, "fieldValidation=Strict")?)
+            .await
     }
 
     /// Deletes the object only if it still has this UID. Returns it if it lingers, and `None` if it is gone.
@@ -290,7 +308,10 @@ impl Cluster {
             .delete_if(
                 resource,
                 id,
-                json!({"uid": uid}),
+                Preconditions {
+                    uid: Some(uid.into()),
+                    resource_version: None,
+                },
                 Propagation::Background,
                 dry_run,
             )
@@ -316,23 +337,25 @@ impl Cluster {
         &self,
         resource: &Resource,
         id: &ObjectId,
-        preconditions: Value,
+        preconditions: Preconditions,
         propagation: Propagation,
         dry_run: bool,
     ) -> Result<Option<Value>, Error> {
-        let mut url = resource.object_url(&id.namespace, &id.name);
-        let mut body = json!({"propagationPolicy": propagation, "preconditions": preconditions});
+        let params = DeleteParams {
+            dry_run,
+            grace_period_seconds: None,
+            propagation_policy: Some(match propagation {
+                Propagation::Background => PropagationPolicy::Background,
+                Propagation::Orphan => PropagationPolicy::Orphan,
+            }),
+            preconditions: Some(preconditions),
+        };
+        let mut request = resource.requests(&id.namespace).delete(&id.name, &params)?;
         if dry_run {
             // The server obeys the body; the query is what an audit log shows.
-            body.put(&["dryRun"], json!(["All"]));
-            url += "?dryRun=All";
+            request = with_parameter(request, "dryRun=All")?;
         }
-        let call = Call {
-            method: Method::DELETE,
-            body: to_json(&body).into(),
-            ..Call::get(url)
-        };
-        let reply: Value = self.fetch(call).await?;
+        let reply: Value = self.fetch(request).await?;
         Ok((reply["kind"] != "Status").then_some(reply))
     }
 
@@ -348,29 +371,18 @@ impl Cluster {
     }
 
     pub async fn server_version(&self) -> Result<String, Error> {
-        Ok(
-            self.fetch::<Value>(Call::get("/version".into())).await?["gitVersion"]
-                .text()
-                .into(),
-        )
+        let version = self.client.apiserver_version().await;
+        Ok(version.map_err(|error| self.own_error(error))?.git_version)
     }
 }
 
-pub(super) fn page_call(query: &Query, limit: usize, from: &str) -> Call {
-    let mut parameters = format!("limit={limit}");
-    if !from.is_empty() {
-        parameters += &format!("&continue={}", escape(from));
-    }
-    let mut call = Call::get(query.url(&parameters));
-    if query.metadata_only {
-        call.accept = METADATA_LIST;
-    }
-    call
-}
-
-fn absent_as_none<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
-    match result {
-        Err(error) if error.is_not_found() => Ok(None),
-        result => result.map(Some),
-    }
+/// For what kube's parameters have no field for.
+fn with_parameter(
+    mut request: Request<Vec<u8>>,
+    parameter: &str,
+) -> Result<Request<Vec<u8>>, Error> {
+    let url = format!("{}&{parameter}", request.uri()).parse();
+    *request.uri_mut() =
+        url.map_err(|error| Error::Protocol(format!("cannot make the request: {error}")))?;
+    Ok(request)
 }

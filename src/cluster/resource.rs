@@ -1,6 +1,10 @@
 //! API resources and the URLs that address them.
 
 use crate::manifest::{GroupKind, Json, ObjectId};
+use kube::core::{
+    Request,
+    params::{ListParams, WatchParams},
+};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use std::sync::Arc;
@@ -88,22 +92,15 @@ impl Resource {
         GroupKind::new(&self.group, &self.kind)
     }
 
-    /// An empty namespace addresses all of them.
-    pub(super) fn collection_url(&self, namespace: &str) -> String {
+    /// kube's maker of requests for its objects. An empty namespace addresses all of them.
+    pub(super) fn requests(&self, namespace: &str) -> Request {
         let root = version_url(&self.group, &self.version);
-        if self.namespaced && !namespace.is_empty() {
-            format!(
-                "{root}/namespaces/{}/{}",
-                escape(namespace),
-                escape(&self.plural)
-            )
+        let plural = escape(&self.plural);
+        Request::new(if self.namespaced && !namespace.is_empty() {
+            format!("{root}/namespaces/{}/{plural}", escape(namespace))
         } else {
-            format!("{root}/{}", escape(&self.plural))
-        }
-    }
-
-    pub(super) fn object_url(&self, namespace: &str, name: &str) -> String {
-        format!("{}/{}", self.collection_url(namespace), escape(name))
+            format!("{root}/{plural}")
+        })
     }
 }
 
@@ -183,14 +180,29 @@ impl Query {
         }
     }
 
-    pub(super) fn url(&self, parameters: &str) -> String {
-        let mut url = format!(
-            "{}?{parameters}",
-            self.resource.collection_url(&self.namespace)
-        );
-        if !self.labels.is_empty() {
-            url += &format!("&labelSelector={}", escape(&self.labels));
+    pub(super) fn list_params(&self, limit: usize, from: &str) -> ListParams {
+        ListParams {
+            label_selector: self.label_selector(),
+            field_selector: self.field_selector(),
+            limit: limit.try_into().ok(),
+            continue_token: Some(from.into()),
+            ..ListParams::default()
         }
+    }
+
+    pub(super) fn watch_params(&self) -> WatchParams {
+        WatchParams {
+            label_selector: self.label_selector(),
+            field_selector: self.field_selector(),
+            ..WatchParams::default()
+        }
+    }
+
+    fn label_selector(&self) -> Option<String> {
+        Some(self.labels.clone()).filter(|labels| !labels.is_empty())
+    }
+
+    fn field_selector(&self) -> Option<String> {
         let name = self.name.iter().map(|name| ("metadata.name", "=", name));
         let fields = name.chain(
             self.fields
@@ -206,10 +218,7 @@ impl Query {
                 format!("{field}{test}{value}")
             })
             .collect();
-        if !requirements.is_empty() {
-            url += &format!("&fieldSelector={}", escape(&requirements.join(",")));
-        }
-        url
+        (!requirements.is_empty()).then(|| requirements.join(","))
     }
 
     /// Items of built-in lists, and metadata-only items, come without their type.
@@ -227,14 +236,12 @@ mod tests {
     #[test]
     fn names_stay_text_in_urls() {
         let maps = Resource::builtin("", "ConfigMap");
+        let request = maps.requests("a/b").get("x?y#z", &Default::default());
         assert_eq!(
-            maps.object_url("a/b", "x?y#z"),
+            request.unwrap().uri(),
             "/api/v1/namespaces/a%2Fb/configmaps/x%3Fy%23z"
         );
-        let url = Query::new(&maps, "").named("a,b=c").url("limit=1");
-        assert_eq!(
-            url,
-            "/api/v1/configmaps?limit=1&fieldSelector=metadata.name%3Da%5C%2Cb%5C%3Dc"
-        );
+        let selector = Query::new(&maps, "").named("a,b=c").field_selector();
+        assert_eq!(selector.unwrap(), r"metadata.name=a\,b\=c");
     }
 }

@@ -1,6 +1,6 @@
 //! Connections to the API server, with one set of credentials.
 //!
-//! kube's client speaks only HTTP/1.1, where every concurrent request costs a connection and a handshake. So the pools
+//! kube's own connector speaks only HTTP/1.1, where every concurrent request costs a connection and a handshake. So the pools
 //! are our own, and kube adds the headers that say who is asking.
 
 use super::{
@@ -55,6 +55,15 @@ impl Transport {
             // Credentials that are already old by our clock are kept until the server refuses them.
             expires: grant.expires.filter(|time| *time > Timestamp::now()),
         })
+    }
+
+    #[cfg(test)]
+    pub fn of(service: Service) -> Self {
+        Self {
+            shared: service.clone(),
+            separate: service,
+            expires: None,
+        }
     }
 
     pub fn is_expired(&self) -> bool {

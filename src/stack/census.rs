@@ -75,7 +75,7 @@ pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<Census> {
     let Some(mut record) = Ledger::new(stack, &site.cluster).read().await? else {
         bail!(stack.not_found())
     };
-    record.agree_with(context.remotes, context.events)?;
+    record.agree_with(context.remotes, &|text| context.warn(text))?;
     let members = members::read(stack, context, Some(&record), &Plan::default()).await;
     let unseen = record
         .roster

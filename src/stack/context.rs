@@ -71,6 +71,14 @@ impl<'a> Context<'a> {
         (self.events)(event);
     }
 
+    pub fn note(&self, text: &str) {
+        self.emit(Event::Note(text));
+    }
+
+    pub fn warn(&self, text: &str) {
+        self.emit(Event::Warning(text));
+    }
+
     /// The shared watches for one walk over `objects`. They open when needed, and close with the waiter.
     pub fn waiter(&self, catalog: &Catalog, objects: Vec<Wanted>) -> Waiter {
         Waiter::new(

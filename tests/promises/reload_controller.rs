@@ -145,15 +145,15 @@ fn it_outlives_refusals_and_catches_up_on_what_it_missed() {
         // Watches end soon, so that they have to be opened again.
         let target = request
             .target
-            .replace("watch=true", "watch=true&timeoutSeconds=3");
+            .replace("timeoutSeconds=290", "timeoutSeconds=3");
         Some(api.forward(&Request {
             target,
             ..request.clone()
         }))
     });
     let mut run = watch(&case, "--debounce 100ms -v 6");
-    run.await_output("configmaps?watch=true")
-        .await_output("secrets?watch=true");
+    run.await_output("configmaps?&watch=true")
+        .await_output("secrets?&watch=true");
     is_refusing.store(true, SeqCst);
     run.await_output("cannot watch configmaps");
     set(&case, "c", "new");

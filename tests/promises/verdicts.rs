@@ -58,7 +58,7 @@ fn a_kind_whose_older_objects_have_no_status_is_unchecked_and_fails_only_when_st
     case.put(&widget("old", ""));
     // Only the server sets a creation time.
     let _proxy = intercept(&case, |api, request, _| {
-        let path = request.target.strip_suffix("/widgets?limit=100")?;
+        let path = request.target.strip_suffix("/widgets?&limit=100")?;
         let mut list = api.get(&format!("{path}/widgets"))?;
         for item in list["items"].as_array_mut()? {
             item["metadata"]["creationTimestamp"] = "2020-01-01T00:00:00Z".into();

@@ -72,10 +72,12 @@ impl<'a> Start<'a> {
             let mut record = if is_preview {
                 ledger.read().await?
             } else {
-                ledger.read_when_free(self.context.events).await?
+                ledger
+                    .read_when_free(&|text| self.context.note(text))
+                    .await?
             };
             if let Some(record) = &mut record {
-                record.agree_with(self.context.remotes, self.context.events)?;
+                record.agree_with(self.context.remotes, &|text| self.context.warn(text))?;
             }
             let record = record.as_ref();
             let mut survey = self.survey(record).await?;
@@ -113,7 +115,10 @@ impl<'a> Start<'a> {
                         .await?;
                 }
                 ledger.remember(Some(memo.clone()));
-                if !ledger.take(&roster, self.context.events).await? {
+                if !ledger
+                    .take(&roster, &|text| self.context.note(text))
+                    .await?
+                {
                     continue;
                 }
             }

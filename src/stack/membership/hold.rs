@@ -8,10 +8,25 @@ use std::time::{Duration, SystemTime};
 use tokio::time::Instant;
 
 pub const HOLD: &str = "kstack.dev/held-by";
-pub const RENEW_EVERY: Duration = Duration::from_secs(3);
-/// A run writes nothing on a hold older than this, which leaves a margin before anyone else may take it.
-const TRUSTED_FOR: Duration = Duration::from_secs(7);
-const LAPSES_AFTER: Duration = Duration::from_secs(12);
+
+/// All runs on one stack must agree on these.
+#[derive(Clone, Copy)]
+pub struct LockTimes {
+    pub renew_every: Duration,
+    /// A run writes nothing on a hold older than this, which leaves a margin before anyone else may take it.
+    pub trusted_for: Duration,
+    pub lapses_after: Duration,
+}
+
+impl Default for LockTimes {
+    fn default() -> Self {
+        Self {
+            renew_every: Duration::from_secs(3),
+            trusted_for: Duration::from_secs(7),
+            lapses_after: Duration::from_secs(12),
+        }
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Hold {
@@ -39,10 +54,10 @@ impl Hold {
 }
 
 /// Who holds the stack, unless the hold has lapsed.
-pub fn holder(record: &Value, now: Timestamp) -> Option<String> {
+pub fn holder(record: &Value, now: Timestamp, times: LockTimes) -> Option<String> {
     let hold = Hold::on(record)?;
     let age = now.duration_since(hold.renewed);
-    (age.as_secs_f64() < LAPSES_AFTER.as_secs_f64()).then_some(hold.holder)
+    (age.as_secs_f64() < times.lapses_after.as_secs_f64()).then_some(hold.holder)
 }
 
 /// The moment at which a renewal was sent, on two clocks: the steady one stands still while a laptop sleeps.
@@ -60,25 +75,30 @@ impl Renewal {
         }
     }
 
-    pub fn is_trusted(self) -> bool {
-        self.steady.elapsed() < TRUSTED_FOR
-            && self.wall.elapsed().is_ok_and(|age| age < TRUSTED_FOR)
+    pub fn is_trusted(self, times: LockTimes) -> bool {
+        self.steady.elapsed() < times.trusted_for
+            && self.wall.elapsed().is_ok_and(|age| age < times.trusted_for)
     }
 }
 
 /// Watches another run's hold. One whose time lies in the future still lapses once nobody renews it.
 #[derive(Default)]
 pub struct Vigil {
+    times: LockTimes,
     /// The record's version, and when it was first seen.
     seen: Option<(String, Instant)>,
 }
 
 impl Vigil {
+    pub fn new(times: LockTimes) -> Self {
+        Self { times, seen: None }
+    }
+
     pub fn holder(&mut self, record: &Value, now: Timestamp) -> Option<String> {
-        let holder = holder(record, now)?;
+        let holder = holder(record, now, self.times)?;
         match &self.seen {
             Some((version, since)) if version == record.resource_version() => {
-                (since.elapsed() <= LAPSES_AFTER).then_some(holder)
+                (since.elapsed() <= self.times.lapses_after).then_some(holder)
             }
             _ => {
                 self.seen = Some((record.resource_version().into(), Instant::now()));
@@ -105,8 +125,14 @@ mod tests {
 
     #[test]
     fn a_hold_lapses_twelve_seconds_after_its_renewal() {
-        assert_eq!(holder(&record("1", 100), at(111)).as_deref(), Some("ann"));
-        assert_eq!(holder(&record("1", 100), at(112)), None);
+        assert_eq!(
+            holder(&record("1", 100), at(111), LockTimes::default()).as_deref(),
+            Some("ann")
+        );
+        assert_eq!(
+            holder(&record("1", 100), at(112), LockTimes::default()),
+            None
+        );
     }
 
     #[tokio::test(start_paused = true)]
@@ -125,13 +151,13 @@ mod tests {
     async fn a_renewal_is_distrusted_as_soon_as_either_clock_says_so() {
         let renewal = Renewal::now();
         advance(Duration::from_secs(6)).await;
-        assert!(renewal.is_trusted());
+        assert!(renewal.is_trusted(LockTimes::default()));
         let before_sleep = Renewal {
-            wall: SystemTime::now() - LAPSES_AFTER,
+            wall: SystemTime::now() - Duration::from_secs(12),
             ..renewal
         };
-        assert!(!before_sleep.is_trusted());
+        assert!(!before_sleep.is_trusted(LockTimes::default()));
         advance(Duration::from_secs(1)).await;
-        assert!(!renewal.is_trusted());
+        assert!(!renewal.is_trusted(LockTimes::default()));
     }
 }

@@ -4,7 +4,6 @@ use super::roster::Roster;
 use crate::{
     cluster::{Cluster, Query, Resource, WriteOptions},
     manifest::{Fault, Json, Manifest, Object, ObjectId, Origin, read::Input, text::some_of},
-    stack::report::{Event, Events},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -205,7 +204,7 @@ impl Inventory {
     pub(super) async fn install_definition(
         &self,
         cluster: &Cluster,
-        events: Events<'_>,
+        note: &dyn Fn(&str),
     ) -> anyhow::Result<()> {
         let is_served = async || {
             anyhow::Ok(
@@ -219,7 +218,7 @@ impl Inventory {
         if self.is_config_map() || is_served().await? {
             return Ok(());
         }
-        events(Event::Note("installing the ResourceGroup CRD"));
+        note("installing the ResourceGroup CRD");
         let definition = json!({
             "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
             "metadata": {"name": "resourcegroups.kpt.dev"},

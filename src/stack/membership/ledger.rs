@@ -4,7 +4,7 @@
 //! hold only if it has something to write. If that write succeeds, no other run has come between.
 
 use super::{
-    hold::{HOLD, Hold, Renewal, Vigil},
+    hold::{HOLD, Hold, LockTimes, Renewal, Vigil},
     memo::Memo,
     roster::Roster,
     stack::{Record, Stack},
@@ -15,10 +15,7 @@ use crate::{
         ClusterName, Json, Object,
         text::{random_suffix, to_json},
     },
-    stack::{
-        remote::Identities,
-        report::{Event, Events},
-    },
+    stack::remote::Identities,
 };
 use anyhow::{Context, Result, anyhow, bail};
 use futures::future::BoxFuture;
@@ -40,6 +37,7 @@ const POLL: Duration = Duration::from_millis(300);
 
 pub struct Ledger {
     pub stack: Stack,
+    pub times: LockTimes,
     cluster: Cluster,
     run: String,
     /// The record as last read or written. Its lock is kept through each write, so that no two cross.
@@ -68,7 +66,12 @@ enum Grip {
 
 impl Ledger {
     pub fn new(stack: &Stack, cluster: &Cluster) -> Arc<Self> {
+        Self::with_times(stack, cluster, LockTimes::default())
+    }
+
+    pub fn with_times(stack: &Stack, cluster: &Cluster, times: LockTimes) -> Arc<Self> {
         Arc::new(Self {
+            times,
             stack: stack.clone(),
             cluster: cluster.urgent(),
             run: random_suffix(),
@@ -106,8 +109,8 @@ impl Ledger {
     }
 
     /// Reads the record once no other run holds it.
-    pub async fn read_when_free(&self, events: Events<'_>) -> Result<Option<Record>> {
-        let mut vigil = Vigil::default();
+    pub async fn read_when_free(&self, note: &dyn Fn(&str)) -> Result<Option<Record>> {
+        let mut vigil = Vigil::new(self.times);
         let mut announced = None;
         loop {
             let Some(record) = self.read().await? else {
@@ -117,10 +120,10 @@ impl Ledger {
                 return Ok(Some(record));
             };
             if announced.as_ref() != Some(&holder) {
-                events(Event::Note(&format!(
+                note(&format!(
                     "waiting for {holder}, who is changing {}",
                     self.stack
-                )));
+                ));
                 announced = Some(holder);
             }
             tokio::time::sleep(POLL).await;
@@ -162,10 +165,10 @@ impl Ledger {
     }
 
     /// Takes the hold and writes the roster. Returns false if another run has changed the record since it was read.
-    pub async fn take(&self, roster: &Roster, events: Events<'_>) -> Result<bool> {
+    pub async fn take(&self, roster: &Roster, note: &dyn Fn(&str)) -> Result<bool> {
         let mut record = self.record.lock().await;
         if let (None, Stack::Inventory(inventory)) = (&*record, &self.stack) {
-            inventory.install_definition(&self.cluster, events).await?;
+            inventory.install_definition(&self.cluster, note).await?;
         }
         let patch = self.patch_for(record.as_ref(), roster)?;
         let is_inherited = record.as_ref().and_then(Hold::on).is_some();
@@ -227,7 +230,7 @@ impl Ledger {
 
     fn is_trusted(&self) -> Result<bool> {
         match &*self.grip() {
-            Grip::Held(renewal) => Ok(renewal.is_trusted()),
+            Grip::Held(renewal) => Ok(renewal.is_trusted(self.times)),
             Grip::NotHeld | Grip::InDoubt => Ok(false),
             Grip::Dissolved => Ok(true),
             Grip::Lost(why) => bail!("{why}"),
@@ -416,3 +419,6 @@ impl Permit for Ledger {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -47,7 +47,7 @@ pub async fn list(cluster: &Cluster, namespace: &str) -> Result<Vec<Summary>, Er
             id: parent.label(ID)?.into(),
             kinds: applyset::kinds(&parent).map(|kind| kind.kind).collect(),
             created: parent.created(),
-            held_by: hold::holder(&parent, cluster.now()),
+            held_by: hold::holder(&parent, cluster.now(), Default::default()),
             home: parent.annotation(applyset::HOME).map(String::from),
         })
     };

@@ -11,10 +11,7 @@ use super::{
 use crate::{
     cluster::Resource,
     manifest::{ClusterName, Faults, GroupKind, Object, ObjectId, text::count},
-    stack::{
-        remote::Remotes,
-        report::{Event, Events},
-    },
+    stack::remote::Remotes,
 };
 use jiff::Timestamp;
 use serde_json::Value;
@@ -40,7 +37,7 @@ impl Record {
     }
 
     /// Takes the clusters that are gone off the roster, and fails if a name now leads to another cluster.
-    pub fn agree_with(&mut self, remotes: &Remotes, events: Events) -> Result<(), Faults> {
+    pub fn agree_with(&mut self, remotes: &Remotes, warn: &dyn Fn(&str)) -> Result<(), Faults> {
         for cluster in remotes.forgotten() {
             let fate = match self.roster.ids_in(cluster).count() {
                 0 => "the stack has no members there".into(),
@@ -49,9 +46,7 @@ impl Record {
                     count(members, "member")
                 ),
             };
-            events(Event::Warning(&format!(
-                "--forget-cluster {cluster}: {fate}"
-            )));
+            warn(&format!("--forget-cluster {cluster}: {fate}"));
             self.roster.forget(cluster);
         }
         remotes.expect(self.roster.identities.clone())
@@ -59,7 +54,7 @@ impl Record {
 
     /// Who is changing the stack just now.
     pub fn holder(&self, now: Timestamp) -> Option<String> {
-        hold::holder(&self.body, now)
+        hold::holder(&self.body, now, Default::default())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Working under a stack's hold: renewing it, noticing its loss, and letting no write through without it.
 
-use super::{hold::RENEW_EVERY, ledger::Ledger};
+use super::ledger::Ledger;
 use crate::{
     cluster::{
         Cluster, Error, Permit, Query,
@@ -64,7 +64,7 @@ impl Permit for RemotePermit {
 
 async fn keep_alive(ledger: &Ledger, alarm: &Notify) -> Infallible {
     loop {
-        let _ = timeout(RENEW_EVERY, alarm.notified()).await;
+        let _ = timeout(ledger.times.renew_every, alarm.notified()).await;
         // A loss stops the run by itself. Any other failure shows at the next write, or passes before that.
         let _ = ledger.verify().await;
     }

@@ -150,12 +150,12 @@ impl<H: Hooks> Delete<'_, H> {
         let is_real = self.options.dry_run == DryRun::None;
         loop {
             let mut record = if is_real {
-                ledger.read_when_free(context.events).await?
+                ledger.read_when_free(&|text| context.note(text)).await?
             } else {
                 ledger.read().await?
             };
             if let Some(record) = &mut record {
-                record.agree_with(context.remotes, context.events)?;
+                record.agree_with(context.remotes, &|text| context.warn(text))?;
             }
             let members =
                 members::read(&ledger.stack, context, record.as_ref(), &Plan::default()).await;
@@ -168,7 +168,11 @@ impl<H: Hooks> Delete<'_, H> {
             ))?;
             self.check_approved(members.objects.values())?;
             let may_begin = match &record {
-                Some(record) if is_real => ledger.take(&record.roster, context.events).await?,
+                Some(record) if is_real => {
+                    ledger
+                        .take(&record.roster, &|text| context.note(text))
+                        .await?
+                }
                 _ => true,
             };
             if may_begin {
