@@ -11,7 +11,7 @@ use crate::{
     manifest::{ObjectId, ownership::MANAGER, selector},
     output::console,
     stack::{
-        apply::{Claim, Consent, Mode, Options, Prune, Replacing, Wait},
+        apply::{Claim, Consent, Mode, Options, Replacing, Wait},
         fields::managers::{Conflicts, Manager},
         graph::Need,
         helm::Release,
@@ -68,16 +68,11 @@ impl WriteFlags {
         }
     }
 
-    pub fn prune(&self) -> Prune {
-        Prune {
-            limit: self.max_prune,
-        }
-    }
-
     pub fn options(&self, mode: Mode) -> Options {
         Options {
             mode,
             force: self.force,
+            max_prune: self.max_prune,
             reload: self.reload,
             wait: if self.wait {
                 Wait::All
@@ -191,7 +186,7 @@ impl ChangeFlags {
             } else {
                 Claim::Within(self.inventory_policy)
             },
-            prune: self.prune.then(|| self.write.prune()),
+            prune: self.prune,
             consent,
             ..self.write.options(mode)
         };

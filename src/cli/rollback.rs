@@ -93,7 +93,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let conflicting: Vec<String> = preview
         .outcomes
         .iter()
-        .filter(|outcome| outcome.rejection == Some(Rejection::Conflict))
+        .filter(|outcome| outcome.preview.rejection == Some(Rejection::Conflict))
         .map(|outcome| outcome.id.short())
         .collect();
     ensure!(
@@ -164,7 +164,7 @@ impl<'a> Rollback<'a> {
             .map_or(what.clone(), |note| format!("{what} ({note})"));
         Options {
             manager: Manager(self.revision.field_manager.clone()),
-            prune: Some(self.flags.prune()),
+            prune: true,
             // A rollback always asks, or takes --yes.
             consent: Consent::Given,
             chronicle: Some(Chronicle {

@@ -92,14 +92,17 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         .iter()
         .filter(|row| row.status == Health::NotFound)
         .count();
-    output::status::print_rows(status.rows, &status.gaps, args.output);
-    status.gaps.iter().for_each(|gap| console::error(gap));
+    output::status::print_rows(status.rows, &status.errors, args.output);
+    status
+        .errors
+        .iter()
+        .for_each(|error| console::error(&error.to_string()));
     if let Some(stopped) = status.stopped.filter(|_| !is_ready) {
         console::error(&format!("{stopped} before everything was ready"));
     } else if args.wait && missing > 0 {
         console::error(&format!("{} missing", count(missing, "member")));
     }
     Ok(Exit::from_success(
-        status.gaps.is_empty() && (is_ready || !args.wait),
+        status.errors.is_empty() && (is_ready || !args.wait),
     ))
 }

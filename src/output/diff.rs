@@ -141,7 +141,7 @@ fn print_change(outcome: &Outcome, change: &WrittenChange) {
 
 /// What people have added to the live object.
 pub(super) fn additions(outcome: &Outcome) -> impl Iterator<Item = String> {
-    outcome.additions.iter().map(|addition| {
+    outcome.preview.additions.iter().map(|addition| {
         let fate = if addition.is_dropped_if_forced {
             "only --force-conflicts drops"
         } else {
@@ -159,7 +159,7 @@ pub(super) fn additions(outcome: &Outcome) -> impl Iterator<Item = String> {
 pub fn print_changes(report: &Report, detail: Detail) {
     for outcome in &report.outcomes {
         let mut remarks = Vec::new();
-        match (&outcome.change, detail) {
+        match (&outcome.preview.change, detail) {
             (Some(change), Detail::Changes) => print_change(outcome, change),
             (Some(change), Detail::Summary) => remarks.push(size(&hunks(change))),
             (None, _) => {}

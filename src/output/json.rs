@@ -130,8 +130,8 @@ impl<'a> DiffJson<'a> {
     pub fn new(report: &'a Report, machine_changes: &'a [FieldChange]) -> Self {
         let entry = |outcome: &'a Outcome| ChangeJson {
             outcome: OutcomeJson::new(outcome),
-            diff: outcome.change.as_ref().map(hunks),
-            additions: &outcome.additions,
+            diff: outcome.preview.change.as_ref().map(hunks),
+            additions: &outcome.preview.additions,
         };
         Self {
             report: ReportJson::with(report, entry),

@@ -43,7 +43,12 @@ pub fn comment(report: &Report, place: &str, consequences: &[String], detail: De
         .map(|outcome| {
             (
                 outcome,
-                outcome.change.as_ref().map(hunks).unwrap_or_default(),
+                outcome
+                    .preview
+                    .change
+                    .as_ref()
+                    .map(hunks)
+                    .unwrap_or_default(),
             )
         })
         .collect();

@@ -6,6 +6,7 @@ use super::{
     streams, table,
 };
 use crate::stack::connector::Interval;
+use crate::stack::membership::ReadError;
 use crate::{
     manifest::{
         ObjectId, duration,
@@ -25,9 +26,9 @@ const NARROWEST_NAME: usize = 24;
 const MOST_MEMBERS: usize = 10;
 
 #[derive(Serialize)]
-struct StatusJson<'a> {
+struct StatusJson {
     ready: bool,
-    errors: &'a [String],
+    errors: Vec<String>,
     objects: Vec<Row>,
 }
 
@@ -36,13 +37,13 @@ struct StacksJson<'a> {
     stacks: &'a [Summary],
 }
 
-/// `gaps` say why there may be more objects.
-pub fn print_rows(mut rows: Vec<Row>, gaps: &[String], format: Format) {
+/// `errors` say why there may be more objects.
+pub fn print_rows(mut rows: Vec<Row>, errors: &[ReadError], format: Format) {
     if format == Format::Json {
-        let ready = gaps.is_empty() && rows.iter().all(|row| row.status == Health::Ready);
+        let ready = errors.is_empty() && rows.iter().all(|row| row.status == Health::Ready);
         return screen::json(&StatusJson {
             ready,
-            errors: gaps,
+            errors: errors.iter().map(ToString::to_string).collect(),
             objects: rows,
         });
     }

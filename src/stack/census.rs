@@ -4,7 +4,7 @@ use super::{
     context::Context,
     directives::Directives,
     hook,
-    membership::{Ledger, Record, Stack, listing, marks, members},
+    membership::{Ledger, ReadError, Record, Stack, listing, marks, members},
     plan::{LiveObject, Plan},
     reading,
     report::Event,
@@ -50,7 +50,7 @@ pub struct Census {
     /// Members in a cluster that is out of reach, each with the reason.
     pub unknown: Vec<(ObjectId, String)>,
     /// Why some members may have been left out.
-    pub gaps: Vec<String>,
+    pub errors: Vec<ReadError>,
 }
 
 pub async fn of_input(context: Context<'_>, plan: &Plan) -> Result<Census> {
@@ -96,10 +96,10 @@ pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<Census> {
             })
             .map(Subject::of_live)
             .collect(),
-        gaps: members.gaps,
+        errors: members.unread.errors,
         ..Census::default()
     };
-    if record.roster.has_unlisted && census.gaps.is_empty() {
+    if record.roster.has_unlisted && census.errors.is_empty() {
         census.add_empty_kinds(stack, &record);
     }
     for (cluster, unseen) in unseen_by_cluster {
@@ -121,8 +121,13 @@ pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<Census> {
 
 impl Census {
     fn add_unknown(&mut self, id: &ObjectId, why: String) {
-        if !self.gaps.iter().any(|gap| gap.starts_with(&why)) {
-            self.gaps.push(why);
+        if !self
+            .errors
+            .iter()
+            .any(|error| error.cluster_out_of_reach() == Some(&id.cluster))
+        {
+            let cluster = id.cluster.clone();
+            self.errors.push(ReadError::OutOfReach { cluster, why });
         }
         self.unknown.push((
             id.clone(),
@@ -164,7 +169,7 @@ impl Census {
             match catalog.served(&id.group_kind()) {
                 Ok(Some(resource)) => wanted.push((resource.clone(), id)),
                 Ok(None) => self.missing.push((id, "its kind is not served".into())),
-                // Among the gaps already.
+                // Among the errors already.
                 Err(_) => {}
             }
         }
@@ -174,7 +179,10 @@ impl Census {
         let mut moved: HashMap<marks::Owner, Vec<ObjectId>> = HashMap::new();
         for (resource, id) in wanted {
             match found.remove(&id).unwrap_or(Ok(None)) {
-                Err(error) => self.gaps.push(format!("cannot read {id}: {error}")),
+                Err(error) => self.errors.push(ReadError::Get {
+                    id: id.into(),
+                    error,
+                }),
                 Ok(Some(_)) if !is_being_applied && strays.contains(&id) => self
                     .missing
                     .push((id, "a copy that someone else made has its name".into())),

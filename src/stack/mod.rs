@@ -14,6 +14,7 @@ pub mod directives;
 pub mod drift;
 mod feed;
 pub mod fields;
+mod firing;
 pub mod graph;
 pub mod helm;
 pub mod history;

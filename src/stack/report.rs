@@ -150,7 +150,7 @@ impl Halt {
         }
     }
 
-    /// See [`Outcome::is_reported`].
+    /// See [`TestOutcome::is_reported`].
     pub fn reported_if(self, is_reported: bool) -> Self {
         Self {
             is_reported,
@@ -242,6 +242,38 @@ pub struct Effect {
     pub starts_empty: bool,
 }
 
+/// What later parts of a run need to know of an object's write.
+#[derive(Clone, Debug, Default)]
+pub struct WriteOutcome {
+    pub effect: Effect,
+    /// For a hook or a Job with a TTL, the object as its step left it.
+    pub object: Option<Arc<Value>>,
+    /// The UID of an object that was there already, and that has joined the stack.
+    pub adopted: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PreviewOutcome {
+    /// Why the write would be refused.
+    pub rejection: Option<Rejection>,
+    pub change: Option<WrittenChange>,
+    /// What `change` was made from.
+    pub states: Option<Box<States>>,
+    /// What commands have added to the object. It is no difference, since an apply leaves it.
+    pub additions: Vec<Addition>,
+}
+
+/// What `kstack test` judges an object by.
+#[derive(Clone, Debug, Default)]
+pub struct TestOutcome {
+    /// Whether its wait ended on a status or on the user's own tests, and not only on the object being there.
+    pub has_evidence: bool,
+    /// Whether a failure is the word of admission or of the object's status, rather than of the network or of kstack.
+    pub is_reported: bool,
+    /// The `kstack.dev/expect` tests that do not hold.
+    pub unmet: Vec<String>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub id: ObjectId,
@@ -256,27 +288,12 @@ pub struct Outcome {
     pub details: Vec<String>,
     /// How much the end of its wait says, if it was waited for to the end.
     pub assurance: Option<Assurance>,
-    /// Whether that end rests on a status or on the user's own tests, and not only on the object being there.
-    pub has_evidence: bool,
-    /// Whether a failure is the word of admission or of the object's status, rather than of the network or of kstack.
-    pub is_reported: bool,
-    /// In a preview, why the write would be refused.
-    pub rejection: Option<Rejection>,
     /// What could not be checked: of the write in a preview, and of readiness otherwise.
     pub unchecked: Option<String>,
-    /// The `kstack.dev/expect` tests that do not hold.
-    pub unmet: Vec<String>,
     pub substitutions: Vec<Substituted>,
-    pub change: Option<WrittenChange>,
-    /// What `change` was made from.
-    pub states: Option<Box<States>>,
-    /// In a diff, what commands have added to the object. It is no difference, since an apply leaves it.
-    pub additions: Vec<Addition>,
-    pub effect: Effect,
-    /// For a hook or a Job with a TTL, the object as its step left it.
-    pub written: Option<Arc<Value>>,
-    /// The UID of an object that was there already, and that has joined the stack.
-    pub adopted: Option<String>,
+    pub write: WriteOutcome,
+    pub preview: PreviewOutcome,
+    pub test: TestOutcome,
     /// From the start of the run.
     pub elapsed: Duration,
 }
@@ -292,18 +309,11 @@ impl Outcome {
             message: String::new(),
             details: Vec::new(),
             assurance: None,
-            has_evidence: false,
-            is_reported: false,
-            rejection: None,
             unchecked: None,
-            unmet: Vec::new(),
             substitutions: Vec::new(),
-            change: None,
-            states: None,
-            additions: Vec::new(),
-            effect: Effect::default(),
-            written: None,
-            adopted: None,
+            write: WriteOutcome::default(),
+            preview: PreviewOutcome::default(),
+            test: TestOutcome::default(),
             elapsed: Duration::ZERO,
         }
     }
@@ -337,8 +347,8 @@ impl Outcome {
         self.state = halt.state;
         self.message = halt.message;
         self.details = halt.details;
-        self.is_reported = halt.is_reported;
-        self.rejection = halt.rejection;
+        self.test.is_reported = halt.is_reported;
+        self.preview.rejection = halt.rejection;
     }
 
     /// Whether it is about an object that the run applied, or tried to.

@@ -5,6 +5,7 @@ use super::{
     connector,
     context::Context,
     directives::Directives,
+    membership::ReadError,
     remove::Target,
     report::{Event, Outcome},
     secrecy,
@@ -88,7 +89,7 @@ impl Row {
 pub struct Status {
     pub rows: Vec<Row>,
     /// Why some members may be missing from the rows.
-    pub gaps: Vec<String>,
+    pub errors: Vec<ReadError>,
     pub stopped: Option<Stopped>,
 }
 
@@ -103,7 +104,7 @@ pub async fn run(context: Context<'_>, target: Target<'_>, wait: bool) -> Result
         subjects,
         missing,
         unknown,
-        gaps,
+        errors,
     } = context.stop.or_fail(reading).await?;
     // One object's message may quote another's value, so all are known before any is judged.
     for live in subjects.iter().filter_map(|subject| subject.live.as_ref()) {
@@ -138,7 +139,7 @@ pub async fn run(context: Context<'_>, target: Target<'_>, wait: bool) -> Result
     }
     Ok(Status {
         rows,
-        gaps,
+        errors,
         stopped: context.stop.reason(),
     })
 }

@@ -35,7 +35,7 @@ pub fn note_finished(memo: &mut Memo, plan: &Plan, outcomes: &[Outcome]) {
         .iter()
         .filter(|outcome| jobs.contains(&key(&outcome.id)))
     {
-        let Some(job) = outcome.written.as_deref().filter(|job| has_ttl(job)) else {
+        let Some(job) = outcome.write.object.as_deref().filter(|job| has_ttl(job)) else {
             continue;
         };
         match job

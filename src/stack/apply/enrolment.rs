@@ -29,10 +29,11 @@ pub fn roster(
         }
     }
     roster.former = survey
+        .former
         .leftovers
         .iter()
         .map(LiveObject::id)
-        .chain(survey.spared.iter().cloned())
+        .chain(survey.former.spared.iter().cloned())
         .chain(late::other_identities(plan))
         .collect();
     let withheld = plan.withheld.iter().map(Object::destined_id);
@@ -54,7 +55,7 @@ pub fn roster(
     }
     // What a run with a lapsed hold was creating may still appear.
     if let Some(record) = record
-        && (record.is_abandoned() || !survey.gaps.is_empty())
+        && (record.is_abandoned() || !survey.former.unread.is_empty())
     {
         roster.inherit(&record.roster);
     }

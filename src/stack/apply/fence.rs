@@ -42,6 +42,7 @@ pub async fn raise(
             )
         });
     let leftovers = survey
+        .former
         .leftovers
         .iter()
         .filter(|leftover| stack.has_marked(&leftover.body, &leftover.cluster));

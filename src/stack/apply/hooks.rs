@@ -1,9 +1,10 @@
 //! One turn of a hook: clearing its last run away, starting it, and removing it as its policy says.
 
 use super::{
-    execute::{Executor, Transition},
-    predict, refusal, replace,
+    execute::Executor,
+    perform, predict, refusal, replace,
     step::{self, Refusal, Rules},
+    transition::Transition,
 };
 use crate::{
     cluster::{Attempt, DryRun, WriteOptions},
@@ -55,10 +56,10 @@ pub async fn start(
         .await?
         .map(Arc::new);
     while let Some(old) = live.clone().filter(|_| is_made_anew(turn)) {
-        if let Some(refused) = refusal(turn, Some(&old), executor.rules) {
+        if let Some(refused) = refusal(turn, Some(&old), executor.walk.rules) {
             let cluster = &executor.context.home.cluster;
             return Err(Halt::failed(
-                refusal::explain_own(&refused, executor.rules.stack, cluster).await,
+                refusal::explain_own(&refused, executor.walk.rules.stack, cluster).await,
             ));
         }
         live = match executor.replacer().remove(old).await? {
@@ -69,8 +70,8 @@ pub async fn start(
             return Err(Halt::not_started(stopped));
         }
     }
-    let transition = executor.bring_about(live, outcome).await?;
-    outcome.written = transition
+    let transition = perform::apply(executor, live, outcome).await?;
+    outcome.write.object = transition
         .as_ref()
         .map(|transition| transition.after.clone());
     Ok(transition)
@@ -84,17 +85,22 @@ pub async fn preview(
     outcome: &mut Outcome,
 ) -> Result<(), Halt> {
     let handle = &turn.object.handle;
-    let mode = &executor.rules.options.mode;
+    let mode = &executor.walk.rules.options.mode;
     let mut desired = turn.object.body.clone();
     desired::normalize(&mut desired, &handle.resource);
     desired.take_at(&["metadata", "annotations", hook::DIGEST]);
     if mode.is_diff() && is_new {
-        outcome.change = Some(compare::change(None, Some(desired.clone()), Vec::new()).written());
+        outcome.preview.change =
+            Some(compare::change(None, Some(desired.clone()), Vec::new()).written());
     }
     if mode.dry_run() != DryRun::Server || !turn.object.directives.substitutions.is_empty() {
         return Ok(());
     }
-    let old = executor.survey.object(executor.position).map(Arc::as_ref);
+    let old = executor
+        .walk
+        .survey
+        .object(executor.position)
+        .map(Arc::as_ref);
     let check = replace::check_successor(
         executor.context.site,
         handle,
@@ -128,7 +134,8 @@ pub async fn clean_up(context: Context<'_>, turn: &HookTurn, outcome: &Outcome) 
         State::Skipped | State::Interrupted => return,
     };
     let Some(written) = outcome
-        .written
+        .write
+        .object
         .as_ref()
         .filter(|_| turn.may_be_deleted() && turn.hook.policies.contains(&policy))
     else {

@@ -11,7 +11,7 @@ use crate::{
     manifest::{ClusterName, Fault, Json, Object, ObjectId},
     stack::{
         context::Context,
-        membership::{Record, Stack, members},
+        membership::{Record, Stack},
         node::Handle,
         plan::Plan,
         site::Site,
@@ -28,8 +28,8 @@ pub async fn in_survey(
     rules: Rules<'_>,
 ) -> Vec<Fault> {
     let mut faults = Vec::new();
-    if rules.options.prune.is_some() {
-        faults = members::unbound_faults(&survey.out_of_reach, context.remotes);
+    if rules.options.prune {
+        faults = survey.former.unread.unbound_faults(context.remotes);
     }
     let mut refused: HashMap<Refusal, Vec<&Handle>> = HashMap::new();
     for (position, (node, live)) in plan.nodes.iter().zip(&survey.live).enumerate() {
@@ -159,7 +159,7 @@ pub fn members_of_a_namesake(
 /// Services that want a node port or an address which a former member still has, as after a rename.
 pub fn held_allocations(plan: &Plan, survey: &Survey) -> Vec<Fault> {
     let mut holders = HashMap::new();
-    for leftover in &survey.leftovers {
+    for leftover in &survey.former.leftovers {
         for allocation in allocations(&leftover.body) {
             holders.insert((&leftover.cluster, allocation), leftover.id());
         }

@@ -109,12 +109,6 @@ impl Claim {
     }
 }
 
-#[derive(Clone)]
-pub struct Prune {
-    /// The most objects that may be deleted, even with consent.
-    pub limit: Option<usize>,
-}
-
 /// What goes into the history.
 #[derive(Clone)]
 pub struct Chronicle {
@@ -142,8 +136,10 @@ pub struct Options {
     pub conflicts: Conflicts,
     pub replacing: Replacing,
     pub claim: Claim,
-    /// `None` leaves former members in place.
-    pub prune: Option<Prune>,
+    /// Whether former members are deleted.
+    pub prune: bool,
+    /// The most objects that a prune may delete, even with consent.
+    pub max_prune: Option<usize>,
     pub consent: Consent,
     /// Whether objects outside the stack may lose their Namespace, their CRD or one of its fields.
     pub force: bool,

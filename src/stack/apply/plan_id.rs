@@ -78,7 +78,7 @@ pub async fn digest(
     survey: &Survey,
     doomed: Option<&Doomed<'_>>,
 ) -> Option<PlanDigest> {
-    let is_pruning_blind = doomed.is_some() && !survey.gaps.is_empty();
+    let is_pruning_blind = doomed.is_some() && !survey.former.unread.is_empty();
     if is_pruning_blind || (0..plan.nodes.len()).any(|position| survey.is_hidden(position, rules)) {
         return None;
     }

@@ -60,7 +60,7 @@ pub fn check(plan: &Plan, outcomes: &[Outcome]) -> Result<(), Faults> {
                 .iter()
                 .any(|change| bears_on_admission(change, outcome))
         };
-        let may_pass = match outcome.rejection {
+        let may_pass = match outcome.preview.rejection {
             None => true,
             Some(Rejection::Immutable | Rejection::Conflict | Rejection::Invalid) => false,
             Some(Rejection::Forbidden) => changes_admission(),
@@ -82,7 +82,7 @@ pub fn check(plan: &Plan, outcomes: &[Outcome]) -> Result<(), Faults> {
 fn bears_on_admission(change: &Outcome, refused: &Outcome) -> bool {
     let ObjectId { group, kind, .. } = &change.id;
     let says = |text: &str| refused.message.contains(text);
-    let is_by_policy = refused.rejection == Some(Rejection::Denied);
+    let is_by_policy = refused.preview.rejection == Some(Rejection::Denied);
     // A new one only restricts.
     let is_edited = change.action != Some(Action::Created);
     if change.id.is("", "Namespace") {
@@ -97,7 +97,7 @@ fn bears_on_admission(change: &Outcome, refused: &Outcome) -> bool {
         (_, "StorageClass") => refused.id.is("", "PersistentVolumeClaim"),
         _ => is_by_policy && (group.ends_with("kyverno.io") || group.ends_with("gatekeeper.sh")),
     };
-    is_related && change.effect.is_beyond_metadata
+    is_related && change.write.effect.is_beyond_metadata
 }
 
 /// Whether something comes first that whoever refused may have missed: a hook, a dependency, or what the refusal names.

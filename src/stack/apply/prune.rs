@@ -7,15 +7,22 @@ use super::{
 };
 use crate::{
     manifest::{
-        Fault, Faults, Object, ObjectId,
+        Fault, Faults, Json, Object, ObjectId, ownership,
         text::{count, some_of},
     },
     stack::{
         context::Context,
+        feed::Filled,
+        fields::set,
+        graph::usage,
+        membership::marks,
+        node::InputObject,
         plan::Plan,
-        remove::{self, Doomed, Users},
+        remote::Remotes,
+        remove::{self, Doomed, Occasion, Users},
     },
 };
+use serde_json::Value;
 use std::collections::{BTreeSet, HashSet};
 
 /// `None` if no prune was asked for.
@@ -25,10 +32,10 @@ pub async fn plan<'a>(
     rules: Rules<'a>,
     survey: &Survey,
 ) -> Result<Option<Doomed<'a>>, Faults> {
-    let Some(prune) = &rules.options.prune else {
+    if !rules.options.prune {
         return Ok(None);
-    };
-    let doomed = survey.doomed(plan, rules, context.remotes);
+    }
+    let doomed = doomed(survey, plan, rules, context.remotes);
     if doomed.plan.nodes.is_empty() {
         return Ok(Some(doomed));
     }
@@ -51,7 +58,11 @@ pub async fn plan<'a>(
             "the input holds only hooks, so all else would be pruned; to remove a whole stack, use `kubectl kstack delete`".into(),
         );
     }
-    if let Some(limit) = prune.limit.filter(|limit| deletions.len() > *limit) {
+    if let Some(limit) = rules
+        .options
+        .max_prune
+        .filter(|limit| deletions.len() > *limit)
+    {
         let objects = count(deletions.len(), "object");
         let names = some_of(deletions.iter().map(|(id, _)| id), 10);
         return refusal(format!(
@@ -114,4 +125,56 @@ fn spare_what_needs_consent(
             );
         }
     }
+}
+
+/// The former members, less those that the input still needs.
+fn doomed<'a>(survey: &Survey, plan: &'a Plan, rules: Rules<'a>, remotes: &Remotes) -> Doomed<'a> {
+    let policy = rules.options.claim.to_prune();
+    let rules = remove::Rules {
+        stack: rules.stack,
+        occasion: Occasion::Prune,
+        policy,
+        adopted: Some(&plan.adopted_since),
+    };
+    let doomed = Doomed::new(survey.former.leftovers.clone(), rules);
+    doomed.spare_anchors(plan, remotes);
+    doomed.spare_for_input(plan, |position, object| {
+        foreseen_uses(survey, plan, position, object)
+    });
+    doomed
+}
+
+/// What the manifest names, and what others have made the object use, as a volume's binder does with a claim.
+fn foreseen_uses(
+    survey: &Survey,
+    plan: &Plan,
+    position: usize,
+    object: &InputObject,
+) -> Vec<ObjectId> {
+    let filled = survey
+        .foreseen_filling(plan, object)
+        .unwrap_or_else(|| Filled::unfed(object));
+    let mut used = usage::dependencies(&filled.body);
+    if let Some(live) = survey.object(position) {
+        let mut kept = usage::dependencies(live);
+        if !object.directives.create_only && !kept.is_empty() {
+            let rewritten = usage::dependencies(&applied_part(live));
+            kept.retain(|id| !rewritten.contains(id));
+        }
+        used.extend(kept);
+    }
+    used
+}
+
+/// The object with only the fields that kstack has applied.
+fn applied_part(live: &Value) -> Value {
+    let manager = marks::applier(live).unwrap_or(ownership::MANAGER);
+    let applied = ownership::entries(live).find(|entry| ownership::is_apply_by(entry, manager));
+    let mut part = applied
+        .map(|entry| set::select(live, &entry["fieldsV1"]))
+        .unwrap_or_default();
+    for path in [&["apiVersion"][..], &["kind"], &["metadata", "namespace"]] {
+        part.put(path, live.at(path).clone());
+    }
+    part
 }

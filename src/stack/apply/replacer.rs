@@ -140,9 +140,6 @@ impl Replacer<'_> {
     }
 
     pub async fn await_removal(&self, old: Arc<Value>) -> Result<(), Halt> {
-        if self.rules.options.mode.is_preview() {
-            return Ok(());
-        }
         let on_waiting = |reason: &str| {
             self.context.emit(Event::Waiting {
                 id: self.object.id(),

@@ -99,11 +99,11 @@ impl<'a> Restarts<'a> {
         live: &Value,
     ) -> Result<Option<Value>, Halt> {
         let id = object.id();
-        if !outcome.effect.keys.is_empty() {
-            let keys = outcome.effect.keys.clone();
+        if !outcome.write.effect.keys.is_empty() {
+            let keys = outcome.write.effect.keys.clone();
             self.changed_keys.borrow_mut().insert(id.clone(), keys);
         }
-        let keeps_its_pods = is_workload(id) && !is_batch(id) && !outcome.effect.template;
+        let keeps_its_pods = is_workload(id) && !is_batch(id) && !outcome.write.effect.template;
         let may_be_due =
             !self.changed_keys.borrow().is_empty() || !pending_restarts(live).is_empty();
         let Some(reloader) = self
@@ -174,7 +174,8 @@ impl<'a> Restarts<'a> {
                 let id = &outcome.id;
                 if let Some(object) = self.plan.object(id).filter(|_| is_workload(id)) {
                     // In a preview, the live workload does not have the new template yet.
-                    let is_outdated = self.options.mode.is_preview() && outcome.effect.template;
+                    let is_outdated =
+                        self.options.mode.is_preview() && outcome.write.effect.template;
                     let fate = if is_outdated {
                         Fate::LosesItsPods
                     } else {
@@ -315,8 +316,8 @@ impl<'a> Restarts<'a> {
             .filter(|outcome| outcome.id.cluster == *cluster)
         {
             let fate = match outcome.action {
-                _ if outcome.effect.starts_empty => Fate::StartsEmpty,
-                _ if outcome.effect.template => fate_under_new_template(outcome),
+                _ if outcome.write.effect.starts_empty => Fate::StartsEmpty,
+                _ if outcome.write.effect.template => fate_under_new_template(outcome),
                 _ if let Some(restart) = made.get(&outcome.id) => match restart.result {
                     Ending::Restarted => Fate::LosesItsPods,
                     _ => Fate::NotApplied,
@@ -331,7 +332,7 @@ impl<'a> Restarts<'a> {
                     &outcome.id.local(),
                     &object.body,
                     fate,
-                    &outcome.effect.keys,
+                    &outcome.write.effect.keys,
                 );
             }
         }
@@ -362,7 +363,7 @@ impl<'a> Restarts<'a> {
 }
 
 fn fate_under_new_template(outcome: &Outcome) -> Fate {
-    if outcome.effect.may_keep_pods && outcome.state.is_success() {
+    if outcome.write.effect.may_keep_pods && outcome.state.is_success() {
         Fate::MayKeepPods
     } else {
         Fate::LosesItsPods

@@ -16,7 +16,7 @@ use crate::{
         context::Context,
         helm,
         hook::Occasion,
-        membership::{ApplySet, Ledger, Stack, under_hold},
+        membership::{ApplySet, Ledger, ReadError, Stack, under_hold},
         plan::Plan,
         remove::{self, Containers, Doomed, Removal, Users},
         report::{Action, Event, Outcome, Report},
@@ -48,6 +48,7 @@ impl Apply<'_> {
         };
         let begun = self.context.stop.unless(start.begin()).await;
         let Begun {
+            foreseen,
             survey,
             doomed,
             held,
@@ -61,7 +62,7 @@ impl Apply<'_> {
             mut memo,
         }) = held
         else {
-            let mut report = self.act(survey, doomed, None).await;
+            let mut report = self.act(survey, foreseen, doomed, None).await;
             self.after_failure(on_failure.as_ref(), &mut report).await;
             return Ok(Report {
                 plan_id,
@@ -72,7 +73,7 @@ impl Apply<'_> {
         let work = async |context: Context<'_>| {
             let apply = Apply { context, ..*self };
             let mut adopted = BTreeSet::from_iter(survey.joining(self.plan, &ledger.stack));
-            let acting = apply.act(survey, doomed, Some(&ledger));
+            let acting = apply.act(survey, foreseen, doomed, Some(&ledger));
             let (mut report, background) = tokio::join!(acting, apply.read_background(&ledger));
             apply.after_failure(on_failure.as_ref(), &mut report).await;
             // The survey has not seen those in a cluster that answered late.
@@ -80,7 +81,7 @@ impl Apply<'_> {
                 report
                     .outcomes
                     .iter()
-                    .filter_map(|outcome| outcome.adopted.clone()),
+                    .filter_map(|outcome| outcome.write.adopted.clone()),
             );
             apply
                 .conclude(&ledger, Vec::from_iter(adopted), background, &mut report)
@@ -223,6 +224,7 @@ impl Apply<'_> {
     async fn act(
         &self,
         mut survey: Survey,
+        foreseen: Vec<Outcome>,
         doomed: Option<Doomed<'_>>,
         ledger: Option<&Ledger>,
     ) -> Report {
@@ -245,14 +247,14 @@ impl Apply<'_> {
                 };
             }
             // The members that could not be reached are left to the next run.
-            if !survey.has_hidden_members {
+            if !survey.past.has_hidden_members {
                 ledger.mark_fenced();
             }
         }
-        if ledger.is_some() && !survey.recruits.is_empty() {
+        if ledger.is_some() && !survey.former.recruits.is_empty() {
             let enlisting = helm::enlist(
                 &self.context.home.cluster,
-                &survey.recruits,
+                &survey.former.recruits,
                 &self.options.manager.0,
             );
             let enlisted = self.context.stop.or_fail(enlisting).await;
@@ -264,7 +266,6 @@ impl Apply<'_> {
             }
         }
         let restarts = Restarts::new(self.plan, self.options);
-        let foreseen = std::mem::take(&mut survey.foreseen);
         if matches!(self.options.mode, Mode::Apply)
             && let Err(error) = restarts.prepare(self.context, &foreseen).await
         {
@@ -341,17 +342,16 @@ impl Apply<'_> {
             doomed,
             ledger,
             options: &options,
-            gaps: &survey.gaps,
-            held_back: &survey.held_back,
+            unread: &survey.former.unread,
             also_going: &[],
         };
         report.outcomes.extend(removal.run().await);
-        for gap in &survey.gaps {
-            let gap = self.as_of_now(gap, survey);
-            let text = format!("some former members may remain: {gap}");
-            if self.options.rights == Rights::MayLack && gap.contains(" is forbidden: ") {
-                self.context.emit(Event::Warning(&text));
-                report.uncompared.push(gap);
+        for error in &survey.former.unread.errors {
+            let why = self.as_of_now(error);
+            let text = format!("some former members may remain: {why}");
+            if self.options.rights == Rights::MayLack && error.is_forbidden() {
+                self.context.warn(&text);
+                report.uncompared.push(why);
             } else {
                 report.errors.push(text);
             }
@@ -359,26 +359,26 @@ impl Apply<'_> {
     }
 
     /// A cluster may have come within reach since the survey.
-    fn as_of_now(&self, gap: &str, survey: &Survey) -> String {
-        match survey.out_of_reach.iter().find(|(_, own)| *own == gap) {
-            Some((cluster, _)) if self.context.site_in(cluster).is_ok() => {
+    fn as_of_now(&self, error: &ReadError) -> String {
+        match error.cluster_out_of_reach() {
+            Some(cluster) if self.context.site_in(cluster).is_ok() => {
                 format!("cluster {cluster} answered only after the start; run this again")
             }
-            _ => gap.into(),
+            _ => error.to_string(),
         }
     }
 
     fn list_leftovers(&self, survey: &Survey, why: &str, report: &mut Report) {
-        for leftover in &survey.leftovers {
+        for leftover in &survey.former.leftovers {
             let mut outcome = Outcome::new(&leftover.id());
             outcome.set(Action::Leftover, why);
             self.context.emit(Event::Acted(&outcome));
             report.outcomes.push(outcome);
         }
-        if let Some(gap) = survey.gaps.first() {
-            let gap = self.as_of_now(gap, survey);
+        if let Some(error) = survey.former.unread.errors.first() {
+            let why = self.as_of_now(error);
             self.context.emit(Event::Warning(&format!(
-                "cannot tell whether the stack has former members: {gap}"
+                "cannot tell whether the stack has former members: {why}"
             )));
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{
     consent::{self, ConsentRequest},
-    crd_fields, enrolment, firing, hooks, namespaces, obstacles,
+    crd_fields, enrolment, hooks, namespaces, obstacles,
     options::Mode,
     plan_id, preflight, prune, refusal,
     step::Rules,
@@ -12,12 +12,13 @@ use crate::{
     manifest::{Fault, Faults, Object, text::some_of},
     stack::{
         context::Context,
+        firing,
         hook::Occasion,
         membership::{Ledger, Memo, Record, Roster, Stack, members},
         plan::Plan,
         planner,
         remove::{self, Doomed},
-        report::Event,
+        report::{Event, Outcome},
     },
 };
 use anyhow::Result;
@@ -31,6 +32,7 @@ pub struct Start<'a> {
 
 pub struct Begun<'a> {
     pub survey: Survey,
+    pub foreseen: Vec<Outcome>,
     /// What a prune works on; `None` if none was asked for.
     pub doomed: Option<Doomed<'a>>,
     /// `None` in a preview, and without a stack.
@@ -50,14 +52,22 @@ pub struct Held {
     pub memo: Memo,
 }
 
+struct Forecast {
+    /// Whether anything needs writing.
+    has_work: bool,
+    /// What the walk is expected to do, if any object that exists may be updated.
+    foreseen: Vec<Outcome>,
+}
+
 impl<'a> Start<'a> {
     pub async fn begin(&self) -> Result<Begun<'a>> {
         let Some(stack) = self.rules.stack else {
             let mut survey = self.survey(None).await?;
-            self.look_ahead(&mut survey, None).await?;
+            let Forecast { foreseen, .. } = self.look_ahead(&mut survey, None).await?;
             let plan_id = self.identify(&survey, None, None).await?;
             self.prepare(&survey).await?;
             return Ok(Begun {
+                foreseen,
                 plan_id,
                 on_failure: self.plan_failure_hooks(&survey)?,
                 survey,
@@ -82,7 +92,8 @@ impl<'a> Start<'a> {
             let record = record.as_ref();
             let mut survey = self.survey(record).await?;
             let doomed = prune::plan(self.context, self.plan, self.rules, &survey).await?;
-            let has_work = self.look_ahead(&mut survey, doomed.as_ref()).await?;
+            let Forecast { has_work, foreseen } =
+                self.look_ahead(&mut survey, doomed.as_ref()).await?;
             let plan_id = self.identify(&survey, doomed.as_ref(), record).await?;
             let needs_consent = self.check_consent(&survey, doomed.as_ref())?;
             let mut roster =
@@ -93,11 +104,14 @@ impl<'a> Start<'a> {
                 .former
                 .extend(failure_hooks.map(|handle| handle.id.clone()));
             ledger.remember(None);
-            let mut memo = survey.memo.clone();
-            firing::note_start(&mut memo, self.plan, firing::occasion(self.plan, &survey));
+            let mut memo = survey.past.memo.clone();
+            memo.note_start(self.plan, survey.for_hooks(self.plan).occasion());
             let is_record_outdated = match record {
                 Some(record) if record.is_abandoned() => true,
-                Some(_) if survey.memo.unfinished.is_some() || survey.memo.hooks != memo.hooks => {
+                Some(_)
+                    if survey.past.memo.unfinished.is_some()
+                        || survey.past.memo.hooks != memo.hooks =>
+                {
                     true
                 }
                 Some(record) if record.roster.already_lists(&roster) => {
@@ -134,6 +148,7 @@ impl<'a> Start<'a> {
                 memo,
             });
             return Ok(Begun {
+                foreseen,
                 survey,
                 doomed,
                 held,
@@ -203,7 +218,8 @@ impl<'a> Start<'a> {
 
     fn withheld_warnings(&self, survey: &Survey) -> Vec<String> {
         let withheld = self.plan.withheld.iter().map(Object::destined_id);
-        let (there, gone): (Vec<_>, Vec<_>) = withheld.partition(|id| survey.spared.contains(id));
+        let (there, gone): (Vec<_>, Vec<_>) =
+            withheld.partition(|id| survey.former.spared.contains(id));
         let groups = [(there, "left as they are"), (gone, "not brought back")]
             .into_iter()
             .filter(|(ids, _)| !ids.is_empty());
@@ -213,26 +229,27 @@ impl<'a> Start<'a> {
             .collect()
     }
 
-    /// Refuses edits that cannot be made, and settles whether the hooks run. Returns whether anything needs writing.
+    /// Refuses edits that cannot be made, and settles whether the hooks run.
     async fn look_ahead(
         &self,
         survey: &mut Survey,
         doomed: Option<&Doomed<'_>>,
-    ) -> Result<bool, Faults> {
+    ) -> Result<Forecast, Faults> {
         let plan = self.plan;
         let mut removals = doomed.into_iter().flat_map(Doomed::forecast);
         let prunes = removals.any(|(_, step)| !matches!(step, remove::Step::Keep { .. }));
         // Without a stack there is no digest, and so nothing is known to be current.
         let has_writes = self.rules.stack.is_none() || !survey.find_current(plan, self.rules);
-        let occasion = firing::occasion(plan, survey);
+        let occasion = survey.for_hooks(plan).occasion();
         let has_hooks = plan.nodes.hooks().next().is_some() || planner::has_failure_hooks(plan);
-        let mut fires = has_hooks && (prunes || firing::is_due(plan, survey, occasion));
+        let mut fires = has_hooks && (prunes || survey.for_hooks(plan).is_due(occasion));
         let must_tell_changes = has_hooks && !fires && has_writes;
         let must_check_edits =
             matches!(self.rules.options.mode, Mode::Apply) && preflight::is_needed(plan, survey);
         if has_writes && !self.rules.options.force && !self.rules.options.mode.is_test() {
             Faults::check(crd_fields::losses(self.context, plan, survey, doomed).await)?;
         }
+        let mut foreseen = Vec::new();
         if must_tell_changes || must_check_edits {
             let outcomes =
                 preflight::rehearse(self.context, plan, self.rules, survey, Mode::Preflight).await;
@@ -243,19 +260,22 @@ impl<'a> Start<'a> {
                 && outcomes
                     .iter()
                     .any(|outcome| outcome.is_changed() || !outcome.state.is_success());
-            survey.foreseen = outcomes;
+            foreseen = outcomes;
         }
         survey.firing = fires.then_some(occasion);
         if fires {
             if self.rules.options.mode.is_diff()
-                && !survey.is_unrecorded
-                && firing::have_changed(plan, survey, occasion)
+                && !survey.past.is_unrecorded
+                && survey.for_hooks(plan).have_changed(occasion)
             {
                 self.context.emit(Event::Note("the hooks are not those of the last apply; only the ones that run now are shown"));
             }
             self.check_hooks(survey, occasion).await?;
         }
-        Ok(has_writes || prunes || (fires && firing::has_hooks_for(plan, occasion)))
+        Ok(Forecast {
+            has_work: has_writes || prunes || (fires && firing::has_hooks_for(plan, occasion)),
+            foreseen,
+        })
     }
 
     async fn check_hooks(&self, survey: &Survey, occasion: Occasion) -> Result<(), Faults> {
@@ -312,9 +332,9 @@ impl<'a> Start<'a> {
         record: Option<&Record>,
         survey: &Survey,
     ) -> Option<String> {
-        let prunes = self.rules.options.prune.is_some();
+        let prunes = self.rules.options.prune;
         if record.is_some() {
-            return members::stray_warning(stack, &survey.strays).filter(|_| prunes);
+            return members::stray_warning(stack, &survey.former.strays).filter(|_| prunes);
         }
         let mut labelled = BTreeSet::new();
         if prunes {

@@ -2,31 +2,30 @@
 
 use super::{
     autoscalers::Autoscalers,
+    former::FormerMembers,
     grants::Grants,
     options::Rights,
     step::{self, Circumstances, Leave, Rules, Step},
 };
 use crate::{
     cluster::{Error, Resource},
-    manifest::{ClusterName, Json, Object, ObjectId, ownership, sensitive},
+    manifest::{ClusterName, Object, ObjectId, sensitive},
     reload::apply_reloader::Search,
     stack::{
         context::Context,
         feed::{self, Filled, SourceValue},
-        fields::{set, shared::Scaling},
-        graph::usage,
+        fields::shared::Scaling,
+        firing::Situation,
         history::History,
         hook::Occasion as HookOccasion,
         membership::{
-            ApplySet, Memo, Record, Stack, marks,
+            ApplySet, Memo, Record, Stack,
             members::{self, Members},
         },
         node::{InputObject, Node},
         plan::{Coverage, LiveObject, Plan},
         reading,
         remote::Remotes,
-        remove::{self, Doomed, Occasion},
-        report::Outcome,
         site::Site,
         ttl,
     },
@@ -35,7 +34,7 @@ use futures::future::join_all;
 use serde_json::Value;
 use std::{
     borrow::Cow,
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeSet, HashSet},
     sync::Arc,
 };
 
@@ -45,40 +44,30 @@ pub type Live = Result<Option<Arc<Value>>, Error>;
 pub struct Survey {
     /// By node.
     pub live: Vec<Live>,
-    /// Members that are no longer in the input.
-    pub leftovers: Vec<LiveObject>,
-    /// Why there may be more of those.
-    pub gaps: Vec<String>,
-    /// The members that a prune must leave for the sake of those gaps, each with its reason.
-    pub held_back: BTreeMap<ObjectId, String>,
-    /// The gaps that are whole clusters.
-    pub out_of_reach: BTreeMap<ClusterName, String>,
-    /// Whether a cluster that the stack has been in is out of reach.
-    pub has_hidden_members: bool,
+    pub former: FormerMembers,
+    pub past: PastRuns,
     /// The clusters that do not answer, and that wait for something which this apply creates.
     pub coming_clusters: BTreeSet<ClusterName>,
-    /// Objects outside the input that have the stack's marks and are no members.
-    pub strays: Vec<ObjectId>,
-    pub autoscalers: Autoscalers,
-    pub grants: Grants,
-    pub memo: Memo,
-    /// Whether there is no record to tell of earlier runs.
-    pub is_unrecorded: bool,
-    /// Members outside the input that are not to be pruned, such as what its hooks have left.
-    pub spared: Vec<ObjectId>,
     /// Those that `--create-namespace` is to make.
     pub new_namespaces: Vec<ObjectId>,
-    /// The leftovers that are still Helm's, and that are yet to be given the marks which they have here.
-    pub recruits: Vec<LiveObject>,
-    /// Whether a Secret among the hooks has other values than in the last revision.
-    pub has_new_hook_secrets: bool,
+    pub autoscalers: Autoscalers,
+    pub grants: Grants,
     /// Why the hooks run, if they do.
     pub firing: Option<HookOccasion>,
-    /// What the walk is expected to do, if any object that exists may be updated.
-    pub foreseen: Vec<Outcome>,
     /// The nodes that have been decided to be current as they were surveyed, whatever their sources do.
     current: HashSet<usize>,
     is_all_current: bool,
+}
+
+/// What is known of the stack's earlier runs.
+pub struct PastRuns {
+    pub memo: Memo,
+    /// Whether there is no record to tell of them.
+    pub is_unrecorded: bool,
+    /// Whether a cluster that they have been in is out of reach.
+    pub has_hidden_members: bool,
+    /// Whether a Secret among the hooks has other values than in the last revision.
+    has_new_hook_secrets: bool,
 }
 
 impl Survey {
@@ -89,7 +78,6 @@ impl Survey {
         record: Option<&Record>,
     ) -> Result<Self, Error> {
         let site = context.home;
-        let memo = record.map(|record| record.memo.clone()).unwrap_or_default();
         let read_members = async {
             match rules.stack {
                 Some(stack) => members::read(stack, context, record, plan).await,
@@ -149,24 +137,8 @@ impl Survey {
             let others = members.objects.values().map(|member| &member.body);
             inputs.chain(others).for_each(sensitive::register_secret);
         }
-        // Two API groups can serve one object, so a former member may be a current one under another name.
-        members.objects.retain(|_, member| {
-            plan.coverage == Coverage::Whole && !input_uids.contains(member.body.uid())
-        });
-        let (spared, mut leftovers) = spare(plan, members.objects);
-        let mut recruits = Vec::new();
-        if let Some((release, stack)) = rules.options.succeeds.as_ref().zip(rules.stack) {
-            recruits = release
-                .dropped_by(plan, site, stack, &rules.options.manager.0)
-                .await?;
-            recruits.retain(|recruit| !input_uids.contains(recruit.body.uid()));
-            recruits
-                .iter()
-                .for_each(|recruit| sensitive::register_secret(&recruit.body));
-            leftovers.extend(recruits.iter().cloned());
-        }
-        members.strays.retain(|id| plan.object(id).is_none());
-        let pruned = leftovers.iter().filter(|_| rules.options.prune.is_some());
+        let former = FormerMembers::of(members, &input_uids, site, plan, rules).await?;
+        let pruned = former.leftovers.iter().filter(|_| rules.options.prune);
         let autoscalers = Autoscalers::new(plan, pruned.map(LiveObject::id));
         let lookups = plan.nodes.inputs().filter_map(|(position, object)| {
             let live = live[position].as_ref().ok()?.as_ref()?;
@@ -183,27 +155,22 @@ impl Survey {
         Ok(Self {
             grants,
             coming_clusters: coming_clusters(plan, &live, context.remotes),
-            has_hidden_members: context.remotes.hides_members(),
-            held_back: members.held_back,
-            out_of_reach: members.out_of_reach,
-            is_unrecorded: record.is_none(),
-            spared: spared.iter().map(LiveObject::id).collect(),
-            firing: None,
-            foreseen: Vec::new(),
-            has_new_hook_secrets: match rules.stack {
-                Some(Stack::ApplySet(set)) if record.is_some() => {
-                    has_new_hook_secrets(site, plan, set).await
-                }
-                _ => false,
+            former,
+            past: PastRuns {
+                memo: record.map(|record| record.memo.clone()).unwrap_or_default(),
+                is_unrecorded: record.is_none(),
+                has_hidden_members: context.remotes.hides_members(),
+                has_new_hook_secrets: match rules.stack {
+                    Some(Stack::ApplySet(set)) if record.is_some() => {
+                        has_new_hook_secrets(site, plan, set).await
+                    }
+                    _ => false,
+                },
             },
-            recruits,
+            firing: None,
             new_namespaces: missing_namespaces(site, plan, &rules.options.namespaces).await,
-            memo,
             live,
-            leftovers,
             autoscalers,
-            gaps: members.gaps,
-            strays: members.strays,
             current: HashSet::new(),
             is_all_current: false,
         })
@@ -223,7 +190,7 @@ impl Survey {
             scaling: live.map_or(Scaling::Manifest, |live| {
                 self.autoscalers.scaling(object, live)
             }),
-            finished_as: ttl::finished_as(&self.memo, object.id()),
+            finished_as: ttl::finished_as(&self.past.memo, object.id()),
         }
     }
 
@@ -247,9 +214,26 @@ impl Survey {
         })
     }
 
+    pub fn for_hooks<'s>(&'s self, plan: &'s Plan) -> Situation<'s> {
+        let past = &self.past;
+        let live = (0..self.live.len()).map(|position| self.object(position).map(Arc::as_ref));
+        Situation {
+            plan,
+            live: live.collect(),
+            is_unrecorded: past.is_unrecorded,
+            has_hidden_members: past.has_hidden_members,
+            unfinished: past.memo.unfinished,
+            recorded_digest: past.memo.hooks.as_deref(),
+            has_new_secrets: past.has_new_hook_secrets,
+        }
+    }
+
     /// Without a record, nothing tells whether an earlier run has left restarts undone.
     pub fn search_for_consumers(&self) -> Search {
-        if self.is_unrecorded || self.memo.unfinished.is_some() || self.memo.has_stale_consumers {
+        if self.past.is_unrecorded
+            || self.past.memo.unfinished.is_some()
+            || self.past.memo.has_stale_consumers
+        {
             Search::All
         } else {
             Search::Changes
@@ -336,7 +320,7 @@ impl Survey {
         ))
     }
 
-    fn foreseen_filling<'p>(&self, plan: &Plan, object: &'p InputObject) -> Option<Filled<'p>> {
+    pub fn foreseen_filling<'p>(&self, plan: &Plan, object: &'p InputObject) -> Option<Filled<'p>> {
         let mut values = Vec::new();
         for substitution in &object.directives.substitutions {
             let source = self.object(plan.nodes.position(&substitution.source)?)?;
@@ -349,58 +333,6 @@ impl Survey {
         }
         feed::fill(object, &values).ok()
     }
-
-    /// The former members, less those that the input still needs.
-    pub fn doomed<'a>(&self, plan: &'a Plan, rules: Rules<'a>, remotes: &Remotes) -> Doomed<'a> {
-        let policy = rules.options.claim.to_prune();
-        let rules = remove::Rules {
-            stack: rules.stack,
-            occasion: Occasion::Prune,
-            policy,
-            adopted: Some(&plan.adopted_since),
-        };
-        let doomed = Doomed::new(self.leftovers.clone(), rules);
-        doomed.spare_anchors(plan, remotes);
-        doomed.spare_for_input(plan, |position, object| {
-            self.foreseen_uses(plan, position, object)
-        });
-        doomed
-    }
-
-    /// What the manifest names, and what others have made the object use, as a volume's binder does with a claim.
-    fn foreseen_uses(&self, plan: &Plan, position: usize, object: &InputObject) -> Vec<ObjectId> {
-        let filled = self
-            .foreseen_filling(plan, object)
-            .unwrap_or_else(|| Filled::unfed(object));
-        let mut used = usage::dependencies(&filled.body);
-        if let Some(live) = self.object(position) {
-            let mut kept = usage::dependencies(live);
-            if !object.directives.create_only && !kept.is_empty() {
-                let rewritten = usage::dependencies(&applied_part(live));
-                kept.retain(|id| !rewritten.contains(id));
-            }
-            used.extend(kept);
-        }
-        used
-    }
-}
-
-/// Parts the members that the input lacks into those that stay all the same, and the leftovers.
-fn spare(
-    plan: &Plan,
-    former: BTreeMap<ObjectId, LiveObject>,
-) -> (Vec<LiveObject>, Vec<LiveObject>) {
-    // A Secret that a rollback cannot bring back may have been moved, and then its successor is the only copy.
-    let lost = plan
-        .withheld
-        .iter()
-        .filter(|secret| !former.contains_key(&secret.destined_id()));
-    let lost: HashSet<&str> = lost.map(Object::name).collect();
-    let is_only_copy =
-        |member: &LiveObject| member.body.id().is_secret() && lost.contains(member.body.name());
-    former
-        .into_values()
-        .partition(|member| plan.spares(member) || is_only_copy(member))
 }
 
 fn coming_clusters(plan: &Plan, live: &[Live], remotes: &Remotes) -> BTreeSet<ClusterName> {
@@ -455,17 +387,4 @@ async fn has_new_hook_secrets(site: &Site, plan: &Plan, stack: &ApplySet) -> boo
             .iter()
             .any(|secret| !stored.manifests.contains(&Cow::Borrowed(secret)))
     })
-}
-
-/// The object with only the fields that kstack has applied.
-fn applied_part(live: &Value) -> Value {
-    let manager = marks::applier(live).unwrap_or(ownership::MANAGER);
-    let applied = ownership::entries(live).find(|entry| ownership::is_apply_by(entry, manager));
-    let mut part = applied
-        .map(|entry| set::select(live, &entry["fieldsV1"]))
-        .unwrap_or_default();
-    for path in [&["apiVersion"][..], &["kind"], &["metadata", "namespace"]] {
-        part.put(path, live.at(path).clone());
-    }
-    part
 }

@@ -157,13 +157,13 @@ impl Watcher<'_> {
             || self.directives.criteria.ready_when.is_some()
             || self.context.kind_rules.of(&self.object.id).is_some();
         let has_expectations = self.mode.is_test() && !self.directives.expect.is_empty();
-        outcome.has_evidence = match assurance {
+        outcome.test.has_evidence = match assurance {
             Assurance::Ready => is_judged || has_expectations,
             Assurance::Noted(_) => has_expectations,
             Assurance::Unchecked(_) => false,
         };
         outcome.reach(assurance);
-        outcome.unmet = self.unmet_expectations(state);
+        outcome.test.unmet = self.unmet_expectations(state);
     }
 
     /// A status that names no generation may be from before an update, so a test waits for the one that it expects.

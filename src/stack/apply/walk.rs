@@ -1,21 +1,23 @@
 //! The life of each object in an apply: wait for its turn, decide its step, carry that out, wait until it is ready.
 
 use super::{
-    execute::{Executor, Transition},
-    firing, grants,
+    execute::Executor,
+    grants,
     handover::{Handover, Impact, SourceState},
     hooks, late,
     options::Wait,
-    predict,
+    perform, predict,
+    preview::preview,
     restarts::Restarts,
-    slots::Slots,
     step::Rules,
     survey::Survey,
+    transition::Transition,
     wait::Watcher,
+    walk_state::WalkState,
 };
 use crate::{
     cluster::Error,
-    manifest::{Json, ObjectId},
+    manifest::Json,
     stack::{
         compare,
         context::Context,
@@ -26,9 +28,8 @@ use crate::{
         node::{Handle, HookTurn, InputObject, Node},
         plan::Plan,
         report::{Action, Event, Halt, Outcome},
-        schedule::{OnFailure, Schedule, Turn},
-        secrecy::Secrecy,
-        stations::{Station, Stations},
+        schedule::{OnFailure, Turn},
+        stations::Station,
     },
 };
 use futures::future::join_all;
@@ -40,13 +41,7 @@ const WEBHOOK_UPTAKE: Duration = Duration::from_millis(250);
 
 pub struct Walk<'a> {
     context: Context<'a>,
-    plan: &'a Plan,
-    rules: Rules<'a>,
-    survey: &'a Survey,
-    schedule: Schedule<'a, Handover>,
-    stations: Stations<'a>,
-    slots: Slots,
-    secrecy: Secrecy<'a>,
+    state: WalkState<'a>,
     /// By node, the most that any dependent needs of it.
     needs: Vec<Option<Need>>,
     /// The nodes that mutations read.
@@ -68,16 +63,7 @@ impl<'a> Walk<'a> {
         }
         Self {
             context,
-            plan,
-            rules,
-            survey,
-            schedule: Schedule::new(&plan.nodes, &plan.graph, context.events),
-            stations: Stations::new(context, plan.nodes.handles().map(Handle::wanted))
-                .foreseeing(&plan.catalogs),
-            slots: Slots::new(context.concurrency),
-            secrecy: Secrecy::new(&plan.nodes, |position| {
-                survey.object(position).map(Arc::as_ref)
-            }),
+            state: WalkState::new(context, plan, rules, survey),
             needs,
             sources,
             restarts: None,
@@ -95,7 +81,7 @@ impl<'a> Walk<'a> {
     /// An outside object has an outcome only if it held something back, or could not be checked.
     pub async fn run(self) -> Vec<Outcome> {
         self.context
-            .emit(Event::Planned(self.plan.nodes.written().count()));
+            .emit(Event::Planned(self.state.plan.nodes.written().count()));
         let on_failure = if self.is_preview() {
             OnFailure::GoOn
         } else {
@@ -105,7 +91,7 @@ impl<'a> Walk<'a> {
             let mut outcome = Outcome::of(handle);
             let result = match turn {
                 Turn::Go => {
-                    self.slots.await_room().await;
+                    self.state.slots.await_room().await;
                     // Boxed, so that the thousands that wait for room stay small.
                     Box::pin(self.work(position, handle, &mut outcome)).await
                 }
@@ -118,17 +104,19 @@ impl<'a> Walk<'a> {
             }
             outcome
         };
-        let mut outcomes = self.schedule.run(on_failure, visit).await;
-        outcomes.retain(|(position, outcome)| match &self.plan.nodes[*position] {
-            Node::Outside(_) => !outcome.state.is_success() || outcome.unchecked.is_some(),
-            Node::Hook(turn) => self.trigger_of(turn).is_some(),
-            Node::Input(_) | Node::Barrier(_) => true,
+        let mut outcomes = self.state.schedule.run(on_failure, visit).await;
+        outcomes.retain(
+            |(position, outcome)| match &self.state.plan.nodes[*position] {
+                Node::Outside(_) => !outcome.state.is_success() || outcome.unchecked.is_some(),
+                Node::Hook(turn) => self.trigger_of(turn).is_some(),
+                Node::Input(_) | Node::Barrier(_) => true,
+            },
+        );
+        let ended = outcomes.iter().filter_map(|(position, outcome)| {
+            Some((self.state.plan.nodes[*position].hook()?, outcome))
         });
-        let ended = outcomes
-            .iter()
-            .filter_map(|(position, outcome)| Some((self.plan.nodes[*position].hook()?, outcome)));
         let cleanups = ended.filter_map(|(turn, outcome)| {
-            let station = self.stations.at(&turn.object.id().cluster).ok()?;
+            let station = self.state.stations.at(&turn.object.id().cluster).ok()?;
             Some(hooks::clean_up(station.context, turn, outcome))
         });
         join_all(cleanups).await;
@@ -136,7 +124,7 @@ impl<'a> Walk<'a> {
     }
 
     fn is_preview(&self) -> bool {
-        self.rules.options.mode.is_preview()
+        self.state.rules.options.mode.is_preview()
     }
 
     async fn work(
@@ -145,12 +133,13 @@ impl<'a> Walk<'a> {
         handle: &Handle,
         outcome: &mut Outcome,
     ) -> Result<(), Halt> {
-        if self.survey.is_hidden(position, self.rules) && self.plan.nodes[position].hook().is_none()
+        if self.state.survey.is_hidden(position, self.state.rules)
+            && self.state.plan.nodes[position].hook().is_none()
         {
             outcome.unchecked = Some("not compared, since it may not be read".into());
             return Ok(());
         }
-        let node = &self.plan.nodes[position];
+        let node = &self.state.plan.nodes[position];
         if node
             .hook()
             .is_some_and(|turn| self.trigger_of(turn).is_none())
@@ -159,16 +148,21 @@ impl<'a> Walk<'a> {
         }
         if !self.is_preview() {
             self.context.until_reachable(&handle.id).await?;
-        } else if self.survey.coming_clusters.contains(&handle.id.cluster) {
+        } else if self
+            .state
+            .survey
+            .coming_clusters
+            .contains(&handle.id.cluster)
+        {
             self.foresee_in_new_cluster(position, outcome);
             return Ok(());
         }
-        let station = self.stations.at(&handle.id.cluster)?;
+        let station = self.state.stations.at(&handle.id.cluster)?;
         if let Some(turn) = node.hook() {
             return Box::pin(self.run_hook(position, turn, station, outcome)).await;
         }
         let input = node.input();
-        let is_late = self.plan.has_late_kind(&handle.id) && !self.is_preview();
+        let is_late = self.state.plan.has_late_kind(&handle.id) && !self.is_preview();
         let Some(object) = input.filter(|_| is_late) else {
             return self
                 .work_on(position, handle, input, station, outcome)
@@ -186,7 +180,7 @@ impl<'a> Walk<'a> {
 
     /// With nobody to ask, a preview shows the manifest as it is written.
     fn foresee_in_new_cluster(&self, position: usize, outcome: &mut Outcome) {
-        let node = &self.plan.nodes[position];
+        let node = &self.state.plan.nodes[position];
         outcome.unchecked = Some(format!(
             "cluster {} does not answer yet, and is taken to be new",
             outcome.id.cluster
@@ -200,13 +194,13 @@ impl<'a> Walk<'a> {
         } else {
             Action::Created
         });
-        if self.rules.options.mode.is_diff() {
+        if self.state.rules.options.mode.is_diff() {
             let mut body = object.body.clone();
             desired::normalize(&mut body, &object.handle.resource);
-            outcome.change = Some(compare::change(None, Some(body), Vec::new()).written());
+            outcome.preview.change = Some(compare::change(None, Some(body), Vec::new()).written());
         }
         self.context.emit(Event::Acted(outcome));
-        self.schedule.hand_over(
+        self.state.schedule.hand_over(
             position,
             Handover {
                 impact: Impact::Changed,
@@ -217,7 +211,7 @@ impl<'a> Walk<'a> {
 
     /// What makes the hook run in this walk, if it does.
     fn trigger_of(&self, turn: &HookTurn) -> Option<String> {
-        Some(turn.triggers(self.survey.firing.as_slice())).filter(|names| !names.is_empty())
+        Some(turn.triggers(self.state.survey.firing.as_slice())).filter(|names| !names.is_empty())
     }
 
     async fn run_hook(
@@ -227,23 +221,27 @@ impl<'a> Walk<'a> {
         station: Station<'_>,
         outcome: &mut Outcome,
     ) -> Result<(), Halt> {
-        let Some((trigger, occasion)) = self.trigger_of(turn).zip(self.survey.firing) else {
+        let Some((trigger, occasion)) = self.trigger_of(turn).zip(self.state.survey.firing) else {
             return Ok(());
         };
         let remark = format!("{trigger} hook");
         outcome.hook = Some(trigger);
-        let executor = self.executor(position, &turn.object, station);
+        let executor = Executor::new(&self.state, station, position, &turn.object);
         let mut started = None;
         if self.is_preview() {
             let is_new = occasion == Occasion::Install
-                || firing::have_changed(self.plan, self.survey, occasion);
+                || self
+                    .state
+                    .survey
+                    .for_hooks(self.state.plan)
+                    .have_changed(occasion);
             hooks::preview(&executor, turn, is_new, outcome).await?;
         } else {
             started = hooks::start(&executor, turn, outcome).await?;
         }
         outcome.set(Action::Run, remark);
         self.context.emit(Event::Acted(outcome));
-        self.schedule.hand_over(
+        self.state.schedule.hand_over(
             position,
             Handover {
                 impact: Impact::Changed,
@@ -254,7 +252,7 @@ impl<'a> Walk<'a> {
             let watcher = Watcher {
                 context: station.context,
                 waiter: station.waiter,
-                mode: &self.rules.options.mode,
+                mode: &self.state.rules.options.mode,
                 object: &turn.object.handle,
                 manifest: Some(&turn.object.body),
                 directives: &turn.object.directives,
@@ -278,8 +276,12 @@ impl<'a> Walk<'a> {
             .await?;
         let mut transition = match (input, live) {
             (Some(object), live) => {
-                let executor = self.executor(position, object, station);
-                let transition = Box::pin(executor.bring_about(live, outcome)).await?;
+                let executor = Executor::new(&self.state, station, position, object);
+                let transition = if self.is_preview() {
+                    Box::pin(preview(&executor, live, outcome)).await?
+                } else {
+                    Box::pin(perform::apply(&executor, live, outcome)).await?
+                };
                 self.context.emit(Event::Acted(outcome));
                 let Some(transition) = transition else {
                     return Ok(());
@@ -287,7 +289,7 @@ impl<'a> Walk<'a> {
                 transition
             }
             (None, Some(live)) => Transition::none(live),
-            (None, None) if self.survey.object(position).is_some() => {
+            (None, None) if self.state.survey.object(position).is_some() => {
                 return Err(Halt::failed("it no longer exists"));
             }
             (None, None) => {
@@ -300,7 +302,7 @@ impl<'a> Walk<'a> {
         let watcher = Watcher {
             context: station.context,
             waiter: station.waiter,
-            mode: &self.rules.options.mode,
+            mode: &self.state.rules.options.mode,
             object: handle,
             manifest: input.map(|object| &object.body),
             directives: input.map_or(&no_directives, |object| &object.directives),
@@ -311,7 +313,7 @@ impl<'a> Walk<'a> {
             if is_source {
                 handover.source = previewed_source(transition, &watcher);
             }
-            self.schedule.hand_over(position, handover);
+            self.state.schedule.hand_over(position, handover);
             return Ok(());
         }
 
@@ -341,9 +343,9 @@ impl<'a> Walk<'a> {
         {
             tokio::time::sleep(WEBHOOK_UPTAKE).await;
         }
-        self.schedule.hand_over(position, handover.clone());
-        self.schedule.mark_written(position);
-        if self.needs[position] == Some(Need::Ready) || self.rules.options.wait == Wait::All {
+        self.state.schedule.hand_over(position, handover.clone());
+        self.state.schedule.mark_written(position);
+        if self.needs[position] == Some(Need::Ready) || self.state.rules.options.wait == Wait::All {
             handover.has_taken_time |=
                 !handle.id.is_container() && watcher.judge(&transition.after).is_unready();
             let (ready, assurance) = watcher
@@ -353,39 +355,9 @@ impl<'a> Walk<'a> {
             if is_source {
                 handover.source = Some(SourceState::Ready(ready));
             }
-            self.schedule.hand_over(position, handover);
+            self.state.schedule.hand_over(position, handover);
         }
         Ok(())
-    }
-
-    fn executor<'w>(
-        &'w self,
-        position: usize,
-        object: &'w InputObject,
-        station: Station<'w>,
-    ) -> Executor<'w> {
-        Executor {
-            context: station.context,
-            plan: self.plan,
-            rules: self.rules,
-            schedule: &self.schedule,
-            waiter: station.waiter,
-            stations: &self.stations,
-            slots: &self.slots,
-            secrecy: &self.secrecy,
-            survey: self.survey,
-            position,
-            object,
-            has_new_schema: self.changed_dependencies(position).any(|(id, ..)| {
-                let definition = self.plan.nodes.position(id).filter(|_| id.is_crd());
-                definition.is_some_and(|definition| self.survey.object(definition).is_some())
-            }),
-            changed_dependencies: self
-                .changed_dependencies(position)
-                .map(|(id, ..)| id)
-                .chain(&self.survey.new_namespaces)
-                .collect(),
-        }
     }
 
     fn handover(&self, position: usize, handle: &Handle, transition: &Transition) -> Handover {
@@ -394,6 +366,7 @@ impl<'a> Walk<'a> {
             let before = transition.before.as_ref();
             before.is_some_and(|before| {
                 !self
+                    .state
                     .secrecy
                     .secret_fields(&handle.id.cluster, before)
                     .is_empty()
@@ -402,7 +375,7 @@ impl<'a> Walk<'a> {
         Handover {
             impact: transition.impact,
             has_taken_time: self.has_waited(position),
-            holds_secret: self.secrecy.is_tainted(position)
+            holds_secret: self.state.secrecy.is_tainted(position)
                 || transition.was_fed_a_secret
                 || held_secret(),
             source: None,
@@ -417,11 +390,12 @@ impl<'a> Walk<'a> {
         context: Context<'_>,
         outcome: &mut Outcome,
     ) -> Result<Option<Arc<Value>>, Halt> {
-        match &self.survey.live[position] {
+        match &self.state.survey.live[position] {
             Ok(None) => return Ok(None),
             Ok(Some(live)) if !self.may_have_changed(position) => return Ok(Some(live.clone())),
             Err(error) => {
                 match self
+                    .state
                     .survey
                     .grants
                     .pending_for(context.site, handle, error)
@@ -438,9 +412,9 @@ impl<'a> Walk<'a> {
             Ok(Some(_)) => {}
         }
         let live = context.read(handle, &handle.resource).await?;
-        let was_unseen = matches!(self.survey.live[position], Err(Error::Unreached(_)));
-        let is_reviewed = self.rules.options.expected_plan.is_some()
-            && self.plan.nodes[position].input().is_some();
+        let was_unseen = matches!(self.state.survey.live[position], Err(Error::Unreached(_)));
+        let is_reviewed = self.state.rules.options.expected_plan.is_some()
+            && self.state.plan.nodes[position].input().is_some();
         if was_unseen && is_reviewed && live.is_some() {
             return Err(Halt::failed(
                 "it exists, but was reviewed as new, before its cluster answered; run `kubectl kstack diff` again",
@@ -452,30 +426,21 @@ impl<'a> Walk<'a> {
     /// Whether time has passed since the survey, or something that it waited for has changed and may have changed it in
     /// turn, as a Job can. A write would find that out, but an object that is left as it is would not.
     fn may_have_changed(&self, position: usize) -> bool {
-        let follows_a_change = self
-            .changed_dependencies(position)
-            .any(|(id, need, impact)| {
-                impact == Impact::Replaced || (need == Need::Ready && !id.is_container())
-            });
+        let follows_a_change =
+            self.state
+                .changed_dependencies(position)
+                .any(|(id, need, impact)| {
+                    impact == Impact::Replaced || (need == Need::Ready && !id.is_container())
+                });
         !self.is_preview() && (follows_a_change || self.has_waited(position))
     }
 
     fn has_waited(&self, position: usize) -> bool {
-        self.plan.graph.of(position).iter().any(|edge| {
+        self.state.plan.graph.of(position).iter().any(|edge| {
             // A hook, or a whole wave, may have done anything.
-            let is_after_work = self.plan.nodes[edge.to].id().is_none() && !self.survey.is_idle();
-            is_after_work || self.schedule.handover(edge.to).has_taken_time
-        })
-    }
-
-    fn changed_dependencies(
-        &self,
-        position: usize,
-    ) -> impl Iterator<Item = (&'a ObjectId, Need, Impact)> {
-        self.plan.graph.of(position).iter().filter_map(|edge| {
-            let impact = self.schedule.handover(edge.to).impact;
-            let id = self.plan.nodes[edge.to].id()?;
-            (impact != Impact::Unchanged).then_some((id, edge.need, impact))
+            let is_after_work =
+                self.state.plan.nodes[edge.to].id().is_none() && !self.state.survey.is_idle();
+            is_after_work || self.state.schedule.handover(edge.to).has_taken_time
         })
     }
 }

@@ -4,14 +4,14 @@ use super::{
     applyset::{self, ApplySet},
     marks::{self, PART_OF},
     stack::{Record, Stack},
+    unread::{ReadError, Unread},
 };
 use crate::{
     cluster::{Query, Resource},
-    manifest::{ClusterName, Fault, GroupKind, Object, ObjectId, is_builtin, text::some_of},
+    manifest::{ClusterName, GroupKind, Object, ObjectId, is_builtin, text::some_of},
     stack::{
         context::Context,
         plan::{LiveObject, Plan},
-        remote::Remotes,
         site::Site,
     },
 };
@@ -36,14 +36,9 @@ const LIKELY_KINDS: [&str; 8] = [
 #[derive(Default)]
 pub struct Members {
     pub objects: BTreeMap<ObjectId, LiveObject>,
-    /// Why some could not be read. With any of these, `objects` is incomplete.
-    pub gaps: Vec<String>,
+    pub unread: Unread,
     /// Objects that have the stack's marks but that the record does not vouch for. They are never removed.
     pub strays: Vec<ObjectId>,
-    /// The members that must stay because others, which are out of reach, may depend on them. Each has its reason.
-    pub held_back: BTreeMap<ObjectId, String>,
-    /// The gaps that are whole clusters.
-    pub out_of_reach: BTreeMap<ClusterName, String>,
     /// Whether a kind seemed to be gone, which only a fresh catalog can confirm.
     has_unserved: bool,
 }
@@ -77,10 +72,9 @@ pub async fn read(
     let mut all = Members::default();
     for mut members in join_all(reads).await {
         all.objects.append(&mut members.objects);
-        all.gaps.append(&mut members.gaps);
+        all.unread.errors.append(&mut members.unread.errors);
         all.strays.append(&mut members.strays);
-        all.held_back.append(&mut members.held_back);
-        all.out_of_reach.append(&mut members.out_of_reach);
+        all.unread.held_back.append(&mut members.unread.held_back);
     }
     all
 }
@@ -93,29 +87,19 @@ fn out_of_reach(cluster: &ClusterName, why: &str, record: &Record, plan: &Plan) 
     if !has_been_written_to || roster.ids_in(cluster).all(|id| plan.object(id).is_some()) {
         return Members::default();
     }
-    let gap = format!("{why}; if it is gone for good, pass --forget-cluster {cluster}");
     let mut members = Members::default();
-    members.out_of_reach.insert(cluster.clone(), gap.clone());
-    members.gaps.push(gap);
+    members.unread.errors.push(ReadError::MembersOutOfReach {
+        cluster: cluster.clone(),
+        why: why.into(),
+    });
     members.hold_back_for(cluster, record);
     members
-}
-
-/// A removal does not start while a cluster in which it may have work is not bound.
-pub fn unbound_faults(
-    out_of_reach: &BTreeMap<ClusterName, String>,
-    remotes: &Remotes,
-) -> Vec<Fault> {
-    let unbound = out_of_reach
-        .iter()
-        .filter(|(cluster, _)| !remotes.is_bound(cluster));
-    unbound.map(|(_, gap)| Fault::new(gap)).collect()
 }
 
 impl Members {
     fn hold_back_for(&mut self, cluster: &ClusterName, record: &Record) {
         for id in record.roster.foundations.get(cluster).into_iter().flatten() {
-            self.held_back.insert(
+            self.unread.held_back.insert(
                 id.clone(),
                 format!("members in cluster {cluster} may depend on it, and cannot be read"),
             );
@@ -216,26 +200,30 @@ impl<'a> Reader<'a> {
         if members.has_unserved {
             match self.site.refresh().await {
                 Ok(_) => members = self.recorded(record).await,
-                Err(error) => members
-                    .gaps
-                    .push(format!("cannot tell which kinds are served: {error}")),
+                Err(error) => members.unread.errors.push(ReadError::Discovery {
+                    cluster: self.site.name.clone(),
+                    error,
+                }),
             }
         }
         let cluster = &self.site.name;
-        if !cluster.is_home() && !members.gaps.is_empty() {
+        if !cluster.is_home() && !members.unread.errors.is_empty() {
             members.hold_back_for(cluster, record);
-            for gap in &mut members.gaps {
-                *gap = format!("cluster {cluster}: {gap}");
-            }
         }
         members
     }
 
-    fn resource_of(&self, kind: &GroupKind) -> Result<Option<Arc<Resource>>, String> {
+    fn resource_of(&self, kind: &GroupKind) -> Result<Option<Arc<Resource>>, ReadError> {
         let catalog = self.site.catalog();
         match catalog.find(kind, self.versions.get(kind).copied()) {
             Some(resource) => Ok(Some(resource.clone())),
-            None => Ok(catalog.served(kind)?.cloned()),
+            None => match catalog.served(kind) {
+                Ok(resource) => Ok(resource.cloned()),
+                Err(why) => Err(ReadError::ApiDown {
+                    cluster: self.site.name.clone(),
+                    why,
+                }),
+            },
         }
     }
 
@@ -303,7 +291,7 @@ impl<'a> Reader<'a> {
                     }
                 }
                 Ok(None) => members.has_unserved = true,
-                Err(gap) => members.gaps.push(gap),
+                Err(error) => members.unread.errors.push(error),
             }
         }
         members
@@ -315,7 +303,7 @@ impl<'a> Reader<'a> {
         kind: &GroupKind,
         selector: &str,
         namespaces: &BTreeSet<String>,
-    ) -> Result<Option<Vec<LiveObject>>, String> {
+    ) -> Result<Option<Vec<LiveObject>>, ReadError> {
         let Some(resource) = self.resource_of(kind)? else {
             return Ok(None);
         };
@@ -330,7 +318,11 @@ impl<'a> Reader<'a> {
                 Ok(Some(objects.collect()))
             }
             Err(error) if error.is_not_found() => Ok(None),
-            Err(error) => Err(format!("cannot list {kind}: {error}")),
+            Err(error) => Err(ReadError::List {
+                cluster: self.site.name.clone(),
+                kind: kind.clone(),
+                error,
+            }),
         }
     }
 
@@ -341,7 +333,7 @@ impl<'a> Reader<'a> {
             match self.resource_of(&id.group_kind()) {
                 Ok(Some(resource)) => wanted.push((resource, id)),
                 Ok(None) => members.has_unserved = true,
-                Err(gap) => members.gaps.push(gap),
+                Err(error) => members.unread.errors.push(error),
             }
         }
         let mut found = self.site.cluster.get_many(wanted.clone()).await;
@@ -357,12 +349,18 @@ impl<'a> Reader<'a> {
                         },
                     );
                 }
-                Some(Err(error)) => members.gaps.push(format!("cannot read {id}: {error}")),
+                Some(Err(error)) => members.unread.errors.push(ReadError::Get {
+                    id: id.into(),
+                    error,
+                }),
                 // A version that is no longer served looks the same.
                 Some(Ok(None)) | None => members.has_unserved |= !is_builtin(&id.group),
             }
         }
-        members.gaps.dedup();
+        members
+            .unread
+            .errors
+            .dedup_by_key(|error| error.to_string());
         members
     }
 }

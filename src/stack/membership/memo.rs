@@ -1,6 +1,13 @@
 //! What a stack's record remembers of earlier runs, beside its members.
 
-use crate::manifest::{Json, Object, text::to_json};
+use crate::{
+    manifest::{Json, Object, text::to_json},
+    stack::{
+        firing::{self, Unfinished},
+        hook::{self, Occasion},
+        plan::{Coverage, Plan},
+    },
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
@@ -32,14 +39,23 @@ pub struct Memo {
     pub finished_jobs: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Unfinished {
-    Install,
-    Upgrade,
-}
-
 impl Memo {
+    /// What the record should say of the hooks while an apply on this occasion is under way.
+    pub fn note_start(&mut self, plan: &Plan, occasion: Occasion) {
+        self.unfinished = Some(if occasion == Occasion::Install {
+            Unfinished::Install
+        } else {
+            Unfinished::Upgrade
+        });
+        if plan.coverage == Coverage::Whole {
+            self.hooks = firing::digest(plan);
+            self.has_delete_hooks = plan
+                .hooks
+                .iter()
+                .any(|manifest| hook::runs_on_delete(&manifest.body));
+        }
+    }
+
     pub(super) fn on(record: &Value) -> Result<Self, String> {
         let stored = record
             .annotation(MEMO)

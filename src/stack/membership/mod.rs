@@ -11,11 +11,13 @@ mod memo;
 mod roster;
 mod stack;
 mod tenure;
+mod unread;
 
 pub use applyset::ApplySet;
 pub use inventory::{Inventory, Policy};
 pub use ledger::Ledger;
-pub use memo::{Memo, Unfinished};
+pub use memo::Memo;
 pub use roster::Roster;
 pub use stack::{Objection, Record, Stack};
 pub use tenure::under_hold;
+pub use unread::{ReadError, Unread};

@@ -36,7 +36,7 @@ pub fn of_outcome(outcome: &Outcome) -> Option<Proposal> {
         before,
         after,
         secret_fields,
-    } = outcome.states.as_deref()?;
+    } = outcome.preview.states.as_deref()?;
     let after: &Arc<Value> = &Arc::new(serde_json::from_str(after).ok()?);
     let live = before.as_ref().unwrap_or(after).clone();
     let mut essence = compare::essence(&live, true);

@@ -15,7 +15,7 @@ use crate::{
         history::History,
         hook,
         membership::{
-            Ledger, Policy, Record, Stack,
+            Ledger, Policy, Record, Stack, Unread,
             members::{self, Members},
             under_hold,
         },
@@ -87,9 +87,8 @@ impl<H: Hooks> Delete<'_, H> {
             record,
             Members {
                 objects,
-                gaps,
+                unread,
                 strays,
-                held_back,
                 ..
             },
         ) = begun.context("stopped before the first deletion")??;
@@ -114,13 +113,14 @@ impl<H: Hooks> Delete<'_, H> {
                 rules,
                 ledger: ledger.is_held().then_some(ledger),
                 options: self.options,
-                gaps: &gaps,
-                held_back: &held_back,
+                unread: &unread,
             };
             let mut report = removal.run(objects.into_values().collect()).await;
             report.errors.extend(
-                gaps.iter()
-                    .map(|gap| format!("some members may remain: {gap}")),
+                unread
+                    .errors
+                    .iter()
+                    .map(|error| format!("some members may remain: {error}")),
             );
             if report.succeeded() && ledger.is_held() && occasion == Occasion::Delete {
                 erase_history(context, stack, &mut report).await;
@@ -162,10 +162,7 @@ impl<H: Hooks> Delete<'_, H> {
             if record.is_none() && members.objects.is_empty() {
                 bail!(ledger.stack.not_found());
             }
-            Faults::check(members::unbound_faults(
-                &members.out_of_reach,
-                context.remotes,
-            ))?;
+            Faults::check(members.unread.unbound_faults(context.remotes))?;
             self.check_approved(members.objects.values())?;
             let may_begin = match &record {
                 Some(record) if is_real => {
@@ -227,8 +224,7 @@ impl<H: Hooks> Delete<'_, H> {
             rules,
             ledger: None,
             options: self.options,
-            gaps: &[],
-            held_back: &BTreeMap::new(),
+            unread: &Unread::default(),
         };
         let mut report = removal.run(objects).await;
         report.outcomes.extend(absent);

@@ -82,7 +82,7 @@ impl Executor<'_> {
                         let before = compare::essence(live, object.resource.has_status);
                         let change =
                             compare::change(Some(before), None, secrecy::suspect_fields(live));
-                        outcome.change = Some(change.written());
+                        outcome.preview.change = Some(change.written());
                     } else if lingering.is_none() {
                         outcome.state = State::Ready;
                     }

@@ -12,13 +12,13 @@ use crate::{
     manifest::{Object, ObjectId},
     stack::{
         context::Context,
-        membership::{Ledger, Stack},
+        membership::{Ledger, Stack, Unread},
         plan::LiveObject,
         report::{Action, Report},
     },
 };
 use anyhow::Result;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 #[derive(Clone, Copy)]
 pub enum Moment {
@@ -50,8 +50,7 @@ pub struct HookedRemoval<'a, H> {
     pub rules: Rules<'a>,
     pub ledger: Option<&'a Ledger>,
     pub options: &'a Options,
-    pub gaps: &'a [String],
-    pub held_back: &'a BTreeMap<ObjectId, String>,
+    pub unread: &'a Unread,
 }
 
 impl<H: Hooks> HookedRemoval<'_, H> {
@@ -135,7 +134,7 @@ impl<H: Hooks> HookedRemoval<'_, H> {
         }
         let mut also_going = Vec::new();
         for outcome in &report.outcomes {
-            match &outcome.written {
+            match &outcome.write.object {
                 Some(hook) => also_going.push(hook.uid().to_owned()),
                 None if outcome.action == Some(Action::Deleted) => {
                     also_going.extend(uids.get(&outcome.id).cloned())
@@ -148,8 +147,7 @@ impl<H: Hooks> HookedRemoval<'_, H> {
             doomed,
             ledger: self.ledger,
             options: self.options,
-            gaps: self.gaps,
-            held_back: self.held_back,
+            unread: self.unread,
             also_going: &also_going,
         };
         report.outcomes.extend(removal.run().await);

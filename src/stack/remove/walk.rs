@@ -3,11 +3,11 @@
 use super::{doomed::Doomed, execute::Executor, options::Options, step::Step};
 use crate::{
     cluster::{Attempt, DryRun, Error},
-    manifest::{Object, ObjectId, is_builtin},
+    manifest::{Object, is_builtin},
     stack::{
         context::Context,
         graph::{Graph, anchors},
-        membership::Ledger,
+        membership::{Ledger, Unread},
         node::{Handle, InputObject},
         plan::{LiveObject, Plan},
         report::{Action, Event, Halt, KEEPS_CHANGING, Outcome, State},
@@ -17,11 +17,7 @@ use crate::{
     },
 };
 use serde_json::Value;
-use std::{
-    cell::RefCell,
-    collections::{BTreeMap, HashSet},
-    sync::Arc,
-};
+use std::{cell::RefCell, collections::HashSet, sync::Arc};
 use tokio::sync::Semaphore;
 
 /// Whether the object is no longer a member.
@@ -36,10 +32,8 @@ pub struct Removal<'a> {
     pub doomed: &'a Doomed<'a>,
     pub ledger: Option<&'a Ledger>,
     pub options: &'a Options,
-    /// Why the stack may have more members than those given. With any, its record must survive.
-    pub gaps: &'a [String],
-    /// The objects that must stay for the sake of those gaps, each with its reason.
-    pub held_back: &'a BTreeMap<ObjectId, String>,
+    /// With any unread members, the stack's record must survive.
+    pub unread: &'a Unread,
     /// The UIDs of other objects that are no reason to keep their Namespace.
     pub also_going: &'a [String],
 }
@@ -117,13 +111,13 @@ impl Walk<'_> {
         let Removal {
             context,
             options,
-            gaps,
+            unread,
             ..
         } = self.removal;
         let Some(object) = self.plan.nodes[position].input() else {
             return Ok(());
         };
-        if Some(position) == self.last && (matches!(turn, Turn::Blocked(_)) || !gaps.is_empty()) {
+        if Some(position) == self.last && (matches!(turn, Turn::Blocked(_)) || !unread.is_empty()) {
             return Err(Halt::skipped(
                 "it holds the stack's record, and members remain",
             ));
@@ -133,7 +127,7 @@ impl Walk<'_> {
                 "{dependent} depends on it and is still there"
             )));
         }
-        if let Some(why) = self.removal.held_back.get(object.id()) {
+        if let Some(why) = unread.held_back.get(object.id()) {
             return Err(Halt::skipped(why));
         }
         let station = self.stations.at(&object.id().cluster)?;

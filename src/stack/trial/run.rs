@@ -238,7 +238,7 @@ impl Trial<'_> {
     /// The fresh namespace is no case of the test, unless something is wrong with it.
     fn is_scaffolding(&self, outcome: &Outcome) -> bool {
         let fresh = ObjectId::of_namespace(&self.stack.parent_id().name);
-        outcome.id == fresh && outcome.state.is_success() && outcome.unmet.is_empty()
+        outcome.id == fresh && outcome.state.is_success() && outcome.test.unmet.is_empty()
     }
 
     /// Has a clock of its own, and goes on after a first Ctrl-C.

@@ -74,7 +74,7 @@ pub fn judge(plan: &Plan, outcomes: &[Outcome], expected: Option<&Regex>) -> Vec
         let got = &outcome.message;
         let (verdict, message) = match (outcome.state, own.or(expected)) {
             (State::Failed | State::TimedOut, Some(pattern))
-                if outcome.is_reported && is_expected(pattern, got) =>
+                if outcome.test.is_reported && is_expected(pattern, got) =>
             {
                 is_met |= expected.is_some_and(|pattern| is_expected(pattern, got));
                 (Verdict::Passed, format!("failed as expected: {got}"))
@@ -91,8 +91,8 @@ pub fn judge(plan: &Plan, outcomes: &[Outcome], expected: Option<&Regex>) -> Vec
             (State::Skipped, _) => (Verdict::Failed, format!("not tried: {got}")),
             (State::Ready | State::Done, _) => match own {
                 Some(pattern) => (Verdict::Failed, unmet(pattern, "it succeeded")),
-                None if outcome.unmet.is_empty() => (Verdict::Passed, remark(outcome)),
-                None => (Verdict::Failed, outcome.unmet.join("; ")),
+                None if outcome.test.unmet.is_empty() => (Verdict::Passed, remark(outcome)),
+                None => (Verdict::Failed, outcome.test.unmet.join("; ")),
             },
         };
         Case {
@@ -101,7 +101,7 @@ pub fn judge(plan: &Plan, outcomes: &[Outcome], expected: Option<&Regex>) -> Vec
             verdict,
             message,
             unchecked: outcome.unchecked.clone(),
-            is_checked: outcome.has_evidence || outcome.is_reported,
+            is_checked: outcome.test.has_evidence || outcome.test.is_reported,
             details: if verdict == Verdict::Failed {
                 outcome.details.clone()
             } else {
