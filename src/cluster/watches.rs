@@ -77,11 +77,10 @@ impl Watches {
         let updates = self.kinds.get(resource).and_then(|slots| {
             let mut updates = slots.get(&id.local())?.subscribe();
             updates.mark_changed();
-            let query = match slots.len() {
-                ..=FEW_OBJECTS => Query::new(resource, &id.namespace).named(&id.name),
-                _ if is_spread(slots) => Query::new(resource, ""),
-                _ => Query::new(resource, &id.namespace),
-            };
+            let mut query = watch_query(resource, id, slots.len());
+            if slots.len() > FEW_OBJECTS && is_spread(slots) {
+                query.namespace.clear();
+            }
             self.feeds
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
@@ -106,6 +105,16 @@ impl Watches {
             pause: POLL_FIRST,
             read_at: None,
         }
+    }
+}
+
+/// The watch that shows this object, if `of_its_kind` are watched in all. Objects with equal queries share one.
+pub fn watch_query(resource: &Arc<Resource>, id: &ObjectId, of_its_kind: usize) -> Query {
+    let query = Query::new(resource, &id.namespace);
+    if of_its_kind <= FEW_OBJECTS {
+        query.named(&id.name)
+    } else {
+        query
     }
 }
 

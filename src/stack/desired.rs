@@ -20,8 +20,7 @@ pub fn prepare(
     live: Option<&Value>,
 ) -> Value {
     normalize(&mut body, resource);
-    let owner = claimant.stack.map(|stack| stack.as_owner(claimant.cluster));
-    marks::mark(&mut body, owner.as_ref(), live, claimant.manager);
+    marks::mark(&mut body, claimant.owner.as_ref(), live, claimant.manager);
     body
 }
 

@@ -261,7 +261,8 @@ fn checked_plan(
     stack: Option<&Stack>,
     programme: Programme,
 ) -> Result<Plan, Faults> {
-    let (plan, faults) = planner::plan(input.manifests, kinds, namespace, stack, programme);
+    let advice = stack.map(Stack::instead_of_namespace_flag);
+    let (plan, faults) = planner::plan(input.manifests, kinds, namespace, advice, programme);
     Faults::check([input.faults, faults].concat())?;
     Ok(plan)
 }

@@ -1,5 +1,6 @@
 //! Which workloads have an autoscaler. The cluster is asked only where an apply would change a replica count.
 
+use crate::stack::fields::tool::Tool;
 use crate::{
     cluster::{Cluster, Query, Resource},
     manifest::{ClusterName, Json, Object, ObjectId, ownership},
@@ -132,7 +133,7 @@ fn was_scaled_by_a_controller(live: &Value) -> bool {
         .iter()
         .any(|entry| {
             entry["subresource"] == "scale"
-                && !entry["manager"].text().starts_with("kubectl")
+                && !Tool::of(entry).is_kubectl()
                 && ownership::owns(entry, &["spec", "replicas"])
         })
 }

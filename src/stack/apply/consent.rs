@@ -4,6 +4,7 @@ use super::{
     step::{Rules, Step},
     survey::Survey,
 };
+use crate::stack::fields::tool::Tool;
 use crate::{
     manifest::{
         Json, Object, ObjectId,
@@ -177,7 +178,7 @@ pub fn secrets_overwritten_by_takeover(
 fn loses_a_value(live: &Value, desired: &Value) -> bool {
     live["data"].entries().any(|(key, value)| {
         let is_helms =
-            |entry: &Value| entry["manager"] == "helm" && ownership::owns(entry, &["data", key]);
+            |entry: &Value| Tool::of(entry) == Tool::Helm && ownership::owns(entry, &["data", key]);
         match desired["data"].get(key) {
             Some(new) => new != value,
             None => ownership::entries(live).any(is_helms),

@@ -1,6 +1,7 @@
 //! Noticing that someone has undone a write while it was being waited for.
 
 use crate::manifest::{Json, ownership};
+use crate::stack::fields::tool::Tool;
 use serde_json::Value;
 use std::fmt;
 
@@ -128,9 +129,9 @@ impl Reverted {
         let writes_status = entries
             .iter()
             .any(|other| other["manager"] == manager && other["subresource"] == "status");
-        let is_autoscaler = entry["subresource"] == "scale" && !manager.starts_with("kubectl");
+        let is_autoscaler = entry["subresource"] == "scale" && !Tool::of(entry).is_kubectl();
         match owner {
-            Some(_) if is_autoscaler || (writes_status && !manager.starts_with("kubectl")) => {
+            Some(_) if is_autoscaler || (writes_status && !Tool::of(entry).is_kubectl()) => {
                 Author::Controller
             }
             None if writes_status => Author::Unknown,

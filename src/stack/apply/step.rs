@@ -73,9 +73,8 @@ pub struct Circumstances<'a> {
 impl<'a> Rules<'a> {
     pub fn claimant(self, cluster: &'a ClusterName) -> Claimant<'a> {
         Claimant {
-            cluster,
             manager: &self.options.manager.0,
-            stack: self.stack,
+            owner: self.stack.map(|stack| stack.as_owner(cluster)),
             // A test only ever updates what it has just created.
             conflicts: if self.options.mode.is_test() {
                 Conflicts::Force
@@ -263,7 +262,7 @@ mod tests {
     #[test]
     fn another_stacks_object_is_refused_unless_it_is_adopted() {
         let refused = step(MAP, Some(applied_by("other")), "s", &Options::default());
-        let owner = stack("other").as_owner(&ClusterName::Home);
+        let owner = crate::stack::membership::marks::owner(&applied_by("other")).unwrap();
         assert_eq!(
             refused,
             Step::Refuse(Refusal::NotOurs(Objection::Owned(owner)))

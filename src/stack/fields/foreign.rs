@@ -1,9 +1,10 @@
 //! Other managers' fields: those that a manifest would change, and those that it does not have.
 
 use super::{
-    managers::{Claimant, Standing, UNTRACKED},
+    managers::{Claimant, Standing},
     set::{self, Field},
     takeover::{Conflict, Takeover},
+    tool::UNTRACKED,
 };
 use crate::{
     manifest::{Json, Object, is_builtin, sensitive::redact},
@@ -127,9 +128,8 @@ mod tests {
         ];
         let live = json!({"metadata": {"managedFields": entries}, "data": {"added": 1, "wanted": 1, "theirs": 1}});
         let claimant = Claimant {
-            cluster: &crate::manifest::ClusterName::Home,
             manager: "kstack",
-            stack: None,
+            owner: None,
             conflicts: Conflicts::Refuse,
         };
         let found = additions(&live, &live, &json!({"data": {"wanted": 1}}), claimant);

@@ -1,37 +1,14 @@
 //! What each field manager of an object is to a run of kstack.
 
+use super::tool::{Command, Tool};
 use crate::{
     manifest::{
-        ClusterName, Json, LAST_APPLIED, Object,
+        Json, LAST_APPLIED, Object,
         ownership::{self, MANAGER},
     },
-    stack::membership::{
-        Stack,
-        marks::{self, OWNING_INVENTORY, PART_OF},
-    },
+    stack::membership::marks::{self, OWNING_INVENTORY, Owner, PART_OF},
 };
 use serde_json::Value;
-
-/// Has every field of an object that had no managers when it was first applied.
-pub const UNTRACKED: &str = "before-first-apply";
-/// The managers of controllers that go on applying. Their fields are a conflict, not an inheritance.
-const RECONCILERS: [&str; 6] = [
-    "argocd-application-controller",
-    "argocd-controller",
-    "configsync.gke.io",
-    "fleetagent",
-    "helm-controller",
-    "kustomize-controller",
-];
-/// The managers of commands that have ended by the time kstack runs.
-const COMMANDS: [&str; 3] = ["kapply", "kpt", "kubectl"];
-const CREATORS: [&str; 5] = [
-    UNTRACKED,
-    "kubectl-autoscale",
-    "kubectl-create",
-    "kubectl-expose",
-    "kubectl-run",
-];
 
 /// The field manager that a run writes as.
 #[derive(Clone, Debug)]
@@ -86,32 +63,27 @@ impl Standing {
 #[derive(Clone, Copy)]
 pub struct Claimant<'a> {
     pub manager: &'a str,
-    pub stack: Option<&'a Stack>,
-    pub cluster: &'a ClusterName,
+    /// The stack that it applies, as members in this cluster name it.
+    pub owner: Option<Owner<&'a str>>,
     pub conflicts: Conflicts,
 }
 
 impl Claimant<'_> {
     pub fn standing(self, entry: &Value, live: &Value) -> Standing {
-        let manager = entry["manager"].text();
-        let subresource = entry["subresource"].text();
-        let is_kubectl = manager.starts_with("kubectl");
-        if subresource == "scale" && is_kubectl {
-            Standing::Person
-        } else if !subresource.is_empty() {
-            Standing::Other
-        } else if ownership::is_apply_by(entry, self.manager) {
-            Standing::Own
-        } else if self.succeeds(entry, live) {
-            Standing::Predecessor
-        } else if CREATORS.contains(&manager) {
-            Standing::Creator
-        } else if is_helm(manager) || manager == "kubectl-replace" || is_undo(entry, live) {
-            Standing::Deployer
-        } else if is_kubectl || manager == "k9s" {
-            Standing::Person
-        } else {
-            Standing::Other
+        let (tool, subresource) = (Tool::of(entry), entry["subresource"].text());
+        match tool {
+            Tool::Kubectl(_) if subresource == "scale" => Standing::Person,
+            _ if !subresource.is_empty() => Standing::Other,
+            _ if ownership::is_apply_by(entry, self.manager) => Standing::Own,
+            _ if self.succeeds(entry, live) => Standing::Predecessor,
+            Tool::Untracked | Tool::Kubectl(Command::Create | Command::Generate) => {
+                Standing::Creator
+            }
+            Tool::Helm | Tool::Kubectl(Command::Replace) => Standing::Deployer,
+            // `rollout undo`, where the group tells it from `cordon`.
+            Tool::Kubectl(Command::Unnamed) if live.group() == "apps" => Standing::Deployer,
+            Tool::Kubectl(_) | Tool::K9s => Standing::Person,
+            _ => Standing::Other,
         }
     }
 
@@ -123,40 +95,32 @@ impl Claimant<'_> {
 
     fn succeeds(self, entry: &Value, live: &Value) -> bool {
         let manager = entry["manager"].text();
+        let tool = Tool::of(entry);
         let is_apply = entry["operation"] == "Apply";
         if manager == self.manager || (is_apply && marks::applier(live) == Some(manager)) {
             return true;
         }
-        if self.conflicts == Conflicts::SucceedHelm && is_helm(manager) {
+        if self.conflicts == Conflicts::SucceedHelm && tool == Tool::Helm {
             return true;
         }
-        if RECONCILERS.contains(&manager) {
+        if tool.is_reconciler() {
             return false;
         }
         let owns = |map: &str, key: &str| ownership::owns(entry, &["metadata", map, key]);
         let keeps_an_inventory = owns("annotations", OWNING_INVENTORY) || owns("labels", PART_OF);
-        let is_command = COMMANDS.iter().any(|command| manager.starts_with(command));
+        // It has ended by the time kstack runs.
+        let is_command = tool.is_kubectl() || tool == Tool::Kpt;
         // With a stack, the object is ours or was adopted. Without one, an unknown keeper may well be running still.
-        if keeps_an_inventory && !is_command && self.stack.is_none() {
+        if keeps_an_inventory && !is_command && self.owner.is_none() {
             return false;
         }
         if is_apply {
-            keeps_an_inventory || manager == "kubectl" || manager == "kubectl-last-applied"
+            keeps_an_inventory
+                || matches!(tool, Tool::Kubectl(Command::Unnamed | Command::LastApplied))
         } else {
-            manager == "kubectl-client-side-apply" || owns("annotations", LAST_APPLIED)
+            tool == Tool::Kubectl(Command::ClientSideApply) || owns("annotations", LAST_APPLIED)
         }
     }
-}
-
-/// Helm is named after its program file, as in `helm3` or `helm.exe`.
-pub fn is_helm(manager: &str) -> bool {
-    let program = manager.trim_end_matches(".exe");
-    program.trim_end_matches(|c: char| c.is_ascii_digit()) == "helm"
-}
-
-/// `rollout undo` names no manager of its own. Nor does `cordon`, hence the group.
-fn is_undo(entry: &Value, live: &Value) -> bool {
-    entry["manager"] == "kubectl" && live.group() == "apps"
 }
 
 #[cfg(test)]
@@ -167,9 +131,8 @@ mod tests {
     #[test]
     fn managers_are_told_apart() {
         let claimant = Claimant {
-            cluster: &crate::manifest::ClusterName::Home,
             manager: "ci",
-            stack: None,
+            owner: None,
             conflicts: Conflicts::Refuse,
         };
         let live = json!({"apiVersion": "apps/v1"});

@@ -9,3 +9,4 @@ pub mod repeats;
 pub mod set;
 pub mod shared;
 pub mod takeover;
+pub mod tool;

@@ -292,9 +292,8 @@ mod tests {
         ]);
         live.put(&["metadata", "managedFields"], entries);
         let claimant = Claimant {
-            cluster: &crate::manifest::ClusterName::Home,
             manager: "kstack",
-            stack: None,
+            owner: None,
             conflicts: Conflicts::Refuse,
         };
         let paths = [Path::parse(path).unwrap()];

@@ -3,9 +3,10 @@
 //! Left with another manager, a field would conflict when it changes and stay when it is dropped from the manifest.
 
 use super::{
-    managers::{Claimant, Conflicts, Standing, UNTRACKED, is_helm},
+    managers::{Claimant, Conflicts, Standing},
     one_of,
     set::{self, Field},
+    tool::{Tool, UNTRACKED},
 };
 use crate::{
     manifest::{Json, LAST_APPLIED, Object, is_builtin},
@@ -179,7 +180,7 @@ impl Takeover {
             let is_client_side = standing == Standing::Predecessor
                 && entry["operation"] == "Update"
                 && entry["manager"] != claimant.manager
-                && !is_helm(entry["manager"].text());
+                && Tool::of(entry) != Tool::Helm;
             match &last_applied {
                 // It also owns the server's defaults, and what `set-last-applied` has let go.
                 Some(applied) if is_client_side => sets.push(set::within(fields, applied)),
@@ -402,9 +403,8 @@ mod tests {
         let mut desired = desired;
         desired.put(&["apiVersion"], "v1");
         let claimant = Claimant {
-            cluster: &crate::manifest::ClusterName::Home,
             manager: "kstack",
-            stack: None,
+            owner: None,
             conflicts,
         };
         Takeover::plan(&live, &desired, &desired, claimant)

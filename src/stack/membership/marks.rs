@@ -1,6 +1,7 @@
 //! The label and annotations that say which stack an object is in.
 
 use crate::manifest::{Json, Object, ownership, text::to_json};
+use crate::stack::fields::tool::{Command, Tool};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -15,14 +16,11 @@ pub const APPLIER: &str = "kstack.dev/field-manager";
 /// Changed only to give a member a new version.
 pub const FENCE: &str = "kstack.dev/fence";
 
-/// Managers that come to own a label which the object had all along.
-const CARRIERS: [&str; 2] = ["before-first-apply", "kubectl-replace"];
-
 /// A stack as its members name it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Owner {
-    ApplySet(String),
-    Inventory(String),
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Owner<Id = String> {
+    ApplySet(Id),
+    Inventory(Id),
 }
 
 /// The stack that a live object says it is in, unless it only inherited the marks.
@@ -52,7 +50,13 @@ pub fn is_copy(live: &Value) -> bool {
 /// cluster to another or a backup is restored. An object that keeps no track of its managers is trusted.
 pub fn is_labelled_by_another(live: &Value, label: &str) -> bool {
     let managers: Vec<&str> = label_managers(live, label)
-        .filter(|manager| !CARRIERS.contains(manager))
+        // These come to own a label which the object had all along.
+        .filter(|manager| {
+            !matches!(
+                Tool::named(manager),
+                Tool::Untracked | Tool::Kubectl(Command::Replace)
+            )
+        })
         .collect();
     let own = applier(live).unwrap_or(ownership::MANAGER);
     !managers.is_empty() && !managers.contains(&own)
@@ -71,7 +75,7 @@ fn label_managers<'a>(live: &'a Value, label: &str) -> impl Iterator<Item = &'a 
 }
 
 /// Marks a manifest as a member. Without an owner, it keeps whatever membership the live object has.
-pub fn mark(body: &mut Value, owner: Option<&Owner>, live: Option<&Value>, manager: &str) {
+pub fn mark(body: &mut Value, owner: Option<&Owner<&str>>, live: Option<&Value>, manager: &str) {
     // A manifest saved from a cluster carries these, and must not join or leave a stack because of it.
     body.take_at(&["metadata", "labels", PART_OF]);
     body.take_at(&["metadata", "annotations", OWNING_INVENTORY]);

@@ -75,10 +75,24 @@ impl Stack {
         )
     }
 
-    pub fn as_owner(&self, cluster: &ClusterName) -> Owner {
+    /// How to place the record without `-n`.
+    pub fn instead_of_namespace_flag(&self) -> String {
         match self {
-            Self::ApplySet(set) => Owner::ApplySet(set.id_in(cluster).into()),
-            Self::Inventory(inventory) => Owner::Inventory(inventory.id.clone()),
+            Self::ApplySet(set) => format!(
+                "instead of -n, pass --stack {}/{}, which keeps the stack's record where it is",
+                set.namespace, set.name
+            ),
+            Self::Inventory(inventory) => format!(
+                "instead of -n, have the inventory name its namespace, {}",
+                inventory.record.namespace
+            ),
+        }
+    }
+
+    pub fn as_owner(&self, cluster: &ClusterName) -> Owner<&str> {
+        match self {
+            Self::ApplySet(set) => Owner::ApplySet(set.id_in(cluster)),
+            Self::Inventory(inventory) => Owner::Inventory(&inventory.id),
         }
     }
 

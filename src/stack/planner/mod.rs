@@ -16,7 +16,7 @@ use super::{
         stages,
     },
     hook::{self, Hook, Occasion, Phase},
-    membership::{Stack, marks},
+    membership::marks,
     node::{Handle, HookTurn, InputObject, Node},
     plan::Plan,
 };
@@ -80,7 +80,7 @@ pub fn plan(
     manifests: Vec<Manifest>,
     kinds: Kinds,
     namespace: Namespace,
-    stack: Option<&Stack>,
+    instead_of_flag: Option<String>,
     programme: Programme,
 ) -> (Plan, Vec<Fault>) {
     let mut catalogs = match kinds {
@@ -130,7 +130,7 @@ pub fn plan(
         planner.resolve_references(position);
     }
     planner.order(programme);
-    planner.report_misplaced(stack);
+    planner.report_misplaced(instead_of_flag);
     (planner.plan, planner.faults)
 }
 
@@ -312,19 +312,9 @@ impl Planner<'_> {
     }
 
     /// Merely leaving `-n` out would move whatever takes its namespace from it, so the advice covers those too.
-    fn report_misplaced(&mut self, stack: Option<&Stack>) {
+    fn report_misplaced(&mut self, instead_of_flag: Option<String>) {
         let name = self.namespace.name();
-        let mut advice = match stack {
-            Some(Stack::ApplySet(set)) => format!(
-                "instead of -n, pass --stack {}/{}, which keeps the stack's record where it is",
-                set.namespace, set.name
-            ),
-            Some(Stack::Inventory(inventory)) => format!(
-                "instead of -n, have the inventory name its namespace, {}",
-                inventory.record.namespace
-            ),
-            None => "leave out -n".into(),
-        };
+        let mut advice = instead_of_flag.unwrap_or_else(|| "leave out -n".into());
         if self.has_placed_any {
             advice += &format!(
                 "; for the objects that name no namespace, first run `kubectl config set-context --current --namespace {name}`"
@@ -382,14 +372,14 @@ fn target_problems(directives: &Directives, body: &Value) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::stack::testing::{manifests, plan_of, stack};
+    use crate::stack::testing::{manifests, plan_of};
 
     fn faults(yaml: &str, namespace: Namespace) -> Vec<String> {
         let (_, faults) = plan(
             manifests(yaml),
             Kinds::Any,
             namespace,
-            Some(&stack("s")),
+            Some("pass --stack ns/s".into()),
             Programme::APPLY,
         );
         faults.into_iter().map(|fault| fault.message).collect()
@@ -436,7 +426,7 @@ metadata:
         let yaml = "{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: other}}";
         assert!(faults(yaml, Namespace::Default("ns")).is_empty());
         let advice = &faults(yaml, Namespace::Required("ns"))[0];
-        assert!(advice.ends_with("pass --stack ns/s, which keeps the stack's record where it is"));
+        assert!(advice.ends_with("pass --stack ns/s"));
         let mixed = format!("{yaml}\n---\n{{apiVersion: v1, kind: Secret, metadata: {{name: b}}}}");
         assert!(
             faults(&mixed, Namespace::Required("ns"))[0]

@@ -5,16 +5,14 @@ use crate::{
     stack::{
         directives,
         fields::{
-            managers::{UNTRACKED, is_helm},
             set,
+            tool::{CLIENT_SIDE, Command, Tool, UNTRACKED},
         },
         helm,
         membership::marks,
     },
 };
 use serde_json::Value;
-
-const CLIENT_SIDE: &str = "kubectl-client-side-apply";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Deployer {
@@ -62,19 +60,18 @@ impl Deployer {
 
     /// Whether its server-side apply first takes over this entry's fields, and so removes those that it lacks.
     pub fn inherits(&self, entry: &Value) -> bool {
-        let other = entry["manager"].text();
+        let other = Tool::of(entry);
         let is_update = entry["operation"] == "Update";
-        match self.manager.as_str() {
+        let is_own_update = is_update && entry["manager"] == self.manager;
+        match Tool::named(&self.manager) {
             // Flux undoes whatever kubectl has done.
-            "kustomize-controller" => {
-                other.starts_with("kubectl")
-                    || other == UNTRACKED
-                    || (is_update && other == self.manager)
+            Tool::FluxKustomize => other.is_kubectl() || other == Tool::Untracked || is_own_update,
+            Tool::Kubectl(Command::Unnamed) | Tool::ArgoCd => {
+                is_update
+                    && (other == Tool::Kubectl(Command::ClientSideApply)
+                        || owns_last_applied(entry))
             }
-            own if own == "kubectl" || is_argo(own) => {
-                is_update && (other == CLIENT_SIDE || owns_last_applied(entry))
-            }
-            own => is_update && other == own && is_by_helm(own),
+            own => is_own_update && own.deploys_as_helm(),
         }
     }
 }
@@ -108,7 +105,10 @@ pub fn detect(live: &Value, manifest: &Value) -> Vec<Deployer> {
     }
     // Who has only made the object does not deploy it, if someone else is known to.
     let is_unknown = |entry: &&Value| {
-        let is_creator = [UNTRACKED, "kubectl-create"].contains(&entry["manager"].text());
+        let is_creator = matches!(
+            Tool::of(entry),
+            Tool::Untracked | Tool::Kubectl(Command::Create)
+        );
         of_entry(entry, live, manifest).is_none()
             && !is_a_persons(entry)
             && (found.is_empty() || !is_creator)
@@ -153,22 +153,23 @@ pub fn named(manager: &str, live: &Value, manifest: &Value) -> Option<Deployer> 
 /// `None` if the entry does not show how its manager deploys.
 fn of_entry(entry: &Value, live: &Value, manifest: &Value) -> Option<Deployer> {
     let manager = entry["manager"].text();
+    let tool = Tool::of(entry);
     let has_argo_option =
-        |wanted| is_argo(manager) && directives::has_argo_option(manifest, wanted);
+        |wanted| tool == Tool::ArgoCd && directives::has_argo_option(manifest, wanted);
     let is_apply = entry["operation"] == "Apply";
     let method =
         if is_apply && (manager == ownership::MANAGER || marks::applier(live) == Some(manager)) {
             Method::Kstack
         } else if has_argo_option("Replace=true") && has_argo_option("Force=true") {
             Method::Recreate
-        } else if has_argo_option("Replace=true") || manager == "kubectl-replace" {
+        } else if has_argo_option("Replace=true") || tool == Tool::Kubectl(Command::Replace) {
             Method::Replace
         } else if is_apply {
             Method::ServerSide
-        } else if is_by_helm(manager) {
+        } else if tool.deploys_as_helm() {
             Method::Helm
         } else if live.annotation(LAST_APPLIED).is_some()
-            && (manager == CLIENT_SIDE || is_argo(manager) || owns_last_applied(entry))
+            && (manager == CLIENT_SIDE || tool == Tool::ArgoCd || owns_last_applied(entry))
         {
             Method::ClientSide
         } else {
@@ -188,26 +189,19 @@ fn owns_last_applied(entry: &Value) -> bool {
     ownership::owns(entry, &["metadata", "annotations", LAST_APPLIED])
 }
 
-fn is_argo(manager: &str) -> bool {
-    manager.starts_with("argocd-")
-}
-
-/// Flux and Fleet have Helm built in.
-fn is_by_helm(manager: &str) -> bool {
-    is_helm(manager) || ["helm-controller", "fleetagent"].contains(&manager)
-}
-
-/// Cluster API's controllers and its providers', most of which go by their program's name, and the API server.
 fn is_a_controllers(entry: &Value) -> bool {
-    let manager = entry["manager"].text();
-    ["manager", "kubectl-last-applied"].contains(&manager)
-        || manager.starts_with("capi-")
-        || manager.starts_with("rke2controlplane")
+    matches!(
+        Tool::of(entry),
+        Tool::ClusterApi | Tool::Kubectl(Command::LastApplied)
+    )
 }
 
+/// Whoever did this by hand has no manifest to deploy again.
 fn is_a_persons(entry: &Value) -> bool {
-    let manager = entry["manager"].text();
-    (manager.starts_with("kubectl-") && manager != "kubectl-create") || manager == "k9s"
+    match Tool::of(entry) {
+        Tool::Kubectl(command) => !matches!(command, Command::Unnamed | Command::Create),
+        tool => tool == Tool::K9s,
+    }
 }
 
 #[cfg(test)]

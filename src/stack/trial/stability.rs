@@ -2,8 +2,8 @@
 
 use crate::{
     cluster::{
-        Query,
         follow::{Change, WHILE_WAITING},
+        watch_query,
     },
     manifest::{Json, Object, ObjectId, duration, sensitive::redact, text::some_of},
     stack::{
@@ -25,8 +25,6 @@ use tokio::{sync::Notify, time::sleep};
 
 /// One may be a controller's last word.
 const REWRITES_THAT_FAIL: usize = 2;
-/// Up to this many are watched by name, so that their neighbours are never listed.
-const MOST_WATCHED_BY_NAME: usize = 12;
 
 /// What was seen of one object.
 #[derive(Default)]
@@ -136,13 +134,14 @@ async fn rewrites(
     objects: &[&Handle],
     period: Duration,
 ) -> BTreeMap<ObjectId, String> {
+    let mut sizes: HashMap<_, usize> = HashMap::new();
+    for Handle { id, resource, .. } in objects {
+        *sizes.entry((&id.cluster, resource)).or_default() += 1;
+    }
     let mut groups: HashMap<_, Vec<&ObjectId>> = HashMap::new();
     for Handle { id, resource, .. } in objects {
         // Not by the stack's label, which a controller may take off.
-        let mut query = Query::new(resource, &id.namespace);
-        if objects.len() <= MOST_WATCHED_BY_NAME {
-            query = query.named(&id.name);
-        }
+        let query = watch_query(resource, id, sizes[&(&id.cluster, resource)]);
         groups.entry((&id.cluster, query)).or_default().push(id);
     }
     let logs: BTreeMap<&ObjectId, RefCell<Log>> = objects
