@@ -16,6 +16,7 @@
 mod cli;
 mod cluster;
 mod controlplane;
+mod deploy;
 #[cfg(any(test, feature = "fuzz"))]
 mod fuzz;
 mod machines;
@@ -23,6 +24,7 @@ mod manifest;
 mod output;
 mod readiness;
 mod reload;
+mod source;
 mod stack;
 #[cfg(test)]
 mod testing;

@@ -1,11 +1,7 @@
 //! The flags that give names to other clusters.
 
 use super::session::Session;
-use crate::{
-    cluster::Cluster,
-    manifest::ClusterName,
-    stack::remote::{Binding, Remotes},
-};
+use crate::{deploy::Connection, manifest::ClusterName, stack::remote::Binding};
 use anyhow::Result;
 
 #[derive(clap::Args, Default)]
@@ -19,8 +15,12 @@ pub struct BindFlags {
 }
 
 impl BindFlags {
-    pub async fn open(&self, home: &Cluster, session: &Session) -> Result<Remotes> {
-        Ok(Remotes::open(home, &session.connection, &self.bind, &self.forget_cluster).await?)
+    pub fn connection(&self, session: &Session) -> Connection {
+        Connection {
+            bindings: self.bind.clone(),
+            forgotten: self.forget_cluster.clone(),
+            ..session.connection()
+        }
     }
 }
 

@@ -1,26 +1,18 @@
 //! The flags of the commands that change a stack, or preview that.
 
 use super::{
-    bind_flags::BindFlags,
-    input::InputFlags,
-    readiness_flags::ReadinessFlags,
-    session::Session,
-    stack_flags::{self, PaceFlags},
+    bind_flags::BindFlags, input::InputFlags, readiness_flags::ReadinessFlags, session::Session,
+    stack_flags::PaceFlags,
 };
 use crate::{
-    manifest::{ObjectId, ownership::MANAGER, selector},
-    output::console,
+    deploy::{ChangeRequest, Scope, Settings},
+    manifest::{ownership::MANAGER, selector},
     stack::{
-        apply::{Claim, Consent, Mode, Options, Replacing, Wait},
+        apply::{Chronicle, Claim, Mode, Options, Replacing, Wait},
         fields::managers::{Conflicts, Manager},
-        graph::Need,
-        helm::Release,
-        hook::Occasion,
-        load::{Loaded, Programme, Purpose},
-        membership::{Policy, Stack},
+        membership::Policy,
     },
 };
-use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
 use kube::core::Selector;
 
@@ -57,15 +49,9 @@ pub struct WriteFlags {
 }
 
 impl WriteFlags {
-    pub fn programme(&self, occasions: &'static [Occasion]) -> Programme {
-        match (self.no_hooks, self.wait) {
-            (true, _) => Programme::NO_HOOKS,
-            (false, true) => Programme::of(occasions),
-            (false, false) => Programme {
-                occasions,
-                before_post_hooks: Need::Written,
-            },
-        }
+    pub fn settings(&self, session: &Session) -> Settings {
+        self.pace
+            .settings(self.binds.connection(session), &self.readiness)
     }
 
     pub fn options(&self, mode: Mode) -> Options {
@@ -74,6 +60,7 @@ impl WriteFlags {
             force: self.force,
             max_prune: self.max_prune,
             reload: self.reload,
+            skips_hooks: self.no_hooks,
             wait: if self.wait {
                 Wait::All
             } else {
@@ -102,6 +89,15 @@ pub struct HistoryFlags {
     /// How many revisions to keep; 0 keeps all
     #[arg(long, default_value_t = 10, value_name = "N")]
     pub history_max: usize,
+}
+
+impl HistoryFlags {
+    pub fn options(&self) -> Chronicle {
+        Chronicle {
+            message: self.message.clone().unwrap_or_default(),
+            limit: self.history_max,
+        }
+    }
 }
 
 /// What `apply` does, and so what `diff` previews.
@@ -149,67 +145,26 @@ pub struct ChangeFlags {
 }
 
 impl ChangeFlags {
-    pub async fn load(&self, session: &Session) -> Result<Loaded> {
-        self.input.require()?;
-        ensure!(
-            !self.prune || self.selector.is_none(),
-            "-l cannot go with --prune, which would delete all that -l leaves out"
-        );
-        let programme = self.write.programme(Programme::APPLY.occasions);
-        let purpose = if self.create_namespace || self.from_helm.is_some() {
-            Purpose::Release
-        } else {
-            Purpose::Apply
-        };
-        let loaded = stack_flags::load_part(
-            session,
-            &self.input,
-            &self.write.binds,
-            self.stack.as_deref(),
-            self.selector.as_ref(),
-            purpose,
-            programme,
-        )
-        .await?;
-        ensure!(
-            !self.prune || loaded.stack.is_some(),
-            "--prune needs --stack NAME, or an inventory in the input"
-        );
-        Ok(loaded)
-    }
-
-    pub async fn options(&self, loaded: &Loaded, mode: Mode, consent: Consent) -> Result<Options> {
-        let mut options = Options {
-            manager: Manager(self.field_manager.clone()),
-            claim: if self.adopt {
-                Claim::Adopt
-            } else {
-                Claim::Within(self.inventory_policy)
+    pub fn request(&self, session: &Session, mode: Mode) -> ChangeRequest {
+        ChangeRequest {
+            scope: Scope {
+                source: self.input.source(),
+                stack: self.stack.clone(),
+                selector: self.selector.clone(),
             },
-            prune: self.prune,
-            consent,
-            ..self.write.options(mode)
-        };
-        if self.create_namespace {
-            options
-                .namespaces
-                .push(ObjectId::of_namespace(&loaded.plan.namespace));
-            options
-                .namespaces
-                .extend(loaded.stack.as_ref().map(Stack::record_namespace));
+            settings: self.write.settings(session),
+            options: Options {
+                manager: Manager(self.field_manager.clone()),
+                claim: if self.adopt {
+                    Claim::Adopt
+                } else {
+                    Claim::Within(self.inventory_policy)
+                },
+                prune: self.prune,
+                ..self.write.options(mode)
+            },
+            creates_namespace: self.create_namespace,
+            helm_release: self.from_helm.clone(),
         }
-        if let Some((name, stack)) = self.from_helm.as_ref().zip(loaded.stack.as_ref()) {
-            let namespace = stack.record_id().namespace;
-            options.succeeds =
-                Release::find(&loaded.site.cluster, name, &namespace, &loaded.plan).await?;
-            if options.succeeds.is_none() {
-                console::note(&format!(
-                    "the Helm release {name} has been taken over already"
-                ));
-            } else if options.conflicts == Conflicts::Refuse {
-                options.conflicts = Conflicts::SucceedHelm;
-            }
-        }
-        Ok(options)
     }
 }

@@ -121,7 +121,11 @@ async fn values(argument: &Arg, prefix: &str, session: &Session) -> (Vec<String>
         "namespace" | "namespaces" | "namespaces_to_ignore" => {
             live(Some(GroupKind::new("", "Namespace"))).await
         }
-        "context" => session.connection.context_names().unwrap_or_default(),
+        "context" => session
+            .connection
+            .options()
+            .context_names()
+            .unwrap_or_default(),
         "stack" => live(None).await,
         "cluster_name" => live(Some(GroupKind::new("cluster.x-k8s.io", "Cluster"))).await,
         "component" => components::ALL
@@ -154,9 +158,12 @@ async fn values(argument: &Arg, prefix: &str, session: &Session) -> (Vec<String>
 
 /// The names of a kind's objects, or without one, of the stacks. Any failure is just an empty answer.
 async fn names(session: &Session, kind: Option<GroupKind>) -> Option<Vec<String>> {
-    let cluster = Cluster::connect(session.connection.resolve().ok()?, Arc::new(|_| {}))
-        .await
-        .ok()?;
+    let cluster = Cluster::connect(
+        session.connection.options().resolve().ok()?,
+        Arc::new(|_| {}),
+    )
+    .await
+    .ok()?;
     let Some(kind) = kind else {
         return Some(
             listing::list(&cluster, cluster.namespace())

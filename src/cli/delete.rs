@@ -4,27 +4,19 @@ use super::{
     Exit, Session,
     bind_flags::BindFlags,
     input::InputFlags,
-    readiness_flags::Judging,
-    session::confirm,
-    stack_flags::{self, DryRunFlag, PaceFlags},
+    readiness_flags::ReadinessFlags,
+    stack_flags::{DryRunFlag, PaceFlags},
+    terminal::Terminal,
 };
 use crate::{
-    cluster::DryRun,
-    manifest::text::count,
-    output::{
-        console,
-        json::ReportJson,
-        run::{Reporter, RunFormat, print_intent},
-    },
+    deploy::{self, DeleteRequest, Scope},
+    output::{console, json::ReportJson, run::RunFormat},
     stack::{
-        load::{Loaded, Purpose},
         membership::Policy,
-        remove::{Containers, Delete, Options},
-        report::{Action, Event, Report},
-        uninstall::DeleteHooks,
+        remove::{Containers, Options},
     },
 };
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 /// Delete a stack, or the objects of some manifests, in reverse dependency order
 #[derive(clap::Args)]
@@ -68,83 +60,30 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
-    ensure!(
-        args.stack.is_some() || args.input.is_given(),
-        "nothing to delete: pass --stack NAME, -f FILE or -k DIR"
-    );
-    let loaded = stack_flags::load(
-        session,
-        &args.input,
-        &args.binds,
-        args.stack.as_deref(),
-        Purpose::Inspect,
-    )
-    .await?;
-    console::name_place(&loaded.place());
-    let options = Options {
-        dry_run: args.dry_run.dry_run,
-        wait: args.wait,
-        containers: Containers::forced_if(args.force),
-        remove_deletion_defender: args.remove_deletion_defender,
-    };
-    let hooks = &if args.no_hooks {
-        DeleteHooks::default()
-    } else {
-        DeleteHooks::load(&loaded).await?
-    };
-    let approved = if args.yes || options.dry_run != DryRun::None {
-        None
-    } else {
-        Some(ask(&args, &loaded, &options, hooks).await?)
-    };
-    let stop = session.start_change(&args.pace.timeout, options.dry_run);
-    let reporter = Reporter::new("Deleting", args.output, options.dry_run);
-    let events = |event: Event| reporter.on(event);
-    let judging = Judging::default();
-    let context = args.pace.context(&loaded, &stop, &events, &judging);
-    let report = Delete {
-        hooks,
-        context,
-        target: loaded.target(),
-        options: &options,
+    let request = DeleteRequest {
+        scope: Scope {
+            source: args.input.source(),
+            stack: args.stack,
+            selector: None,
+        },
+        settings: args
+            .pace
+            .settings(args.binds.connection(session), &ReadinessFlags::default()),
+        options: Options {
+            dry_run: args.dry_run.dry_run,
+            wait: args.wait,
+            containers: Containers::forced_if(args.force),
+            remove_deletion_defender: args.remove_deletion_defender,
+        },
         policy: args.inventory_policy,
-        approved: approved.as_ref(),
-    }
-    .run()
-    .await?;
-    reporter.finish(&report);
+        skips_hooks: args.no_hooks,
+        is_confirmed: args.yes,
+    };
+    let terminal =
+        Terminal::new(session, args.output).with_input_on_stdin(args.input.reads_stdin());
+    let report = deploy::delete(&request, &terminal).await?;
     if args.output == RunFormat::Json {
         console::json(&ReportJson::new(&report));
     }
     Ok(Exit::from_success(report.succeeded()))
-}
-
-/// Shows what would go, and returns that if the user agrees.
-async fn ask(
-    args: &Args,
-    loaded: &Loaded,
-    options: &Options,
-    hooks: &DeleteHooks,
-) -> Result<Report> {
-    let stop = args.pace.timeout.start();
-    let judging = Judging::default();
-    let context = args.pace.context(loaded, &stop, &|_| {}, &judging);
-    let delete = Delete {
-        hooks,
-        context,
-        target: loaded.target(),
-        options,
-        policy: args.inventory_policy,
-        approved: None,
-    };
-    let preview = delete.preview().await?;
-    print_intent(&preview);
-    ensure!(
-        console::can_ask(args.input.reads_stdin()),
-        "nothing was deleted: without a terminal to ask on, --yes is required"
-    );
-    let objects = count(preview.count(Action::Deleted), "object");
-    let question = format!("Delete {objects} from {}?", console::plain(loaded.place()));
-    ensure!(confirm(question).await, "nothing was deleted");
-    Ok(preview)
 }

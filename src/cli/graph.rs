@@ -1,9 +1,13 @@
 //! `kubectl kstack graph`
 
-use super::{Exit, Session, input::InputFlags};
+use super::{Exit, Session, input::InputFlags, terminal::Terminal};
 use crate::{
-    output::graph::{self, GraphFormat},
-    stack::{load, remote::Binding},
+    deploy,
+    output::{
+        graph::{self, GraphFormat},
+        run::RunFormat,
+    },
+    stack::remote::Binding,
 };
 use anyhow::Result;
 
@@ -24,12 +28,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, session: &Session) -> Result<Exit> {
-    args.input.require()?;
-    let endpoint = session.connection.resolve().ok();
-    let default = endpoint
-        .as_ref()
-        .map_or("default", |endpoint| endpoint.namespace());
-    let plan = load::without_cluster(args.input.read(), session.namespace_or(default))?;
+    let terminal = Terminal::new(session, RunFormat::Text);
+    let plan = deploy::graph(&args.input.require()?, &session.connection(), &terminal)?;
     graph::print(&plan, args.output);
     Ok(Exit::Success)
 }

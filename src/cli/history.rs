@@ -1,10 +1,10 @@
 //! `kubectl kstack history`
 
-use super::{Exit, Session, stack_flags};
+use super::{Exit, Session};
 use crate::{
-    manifest::sensitive::redact_distinctive,
+    deploy,
     output::{Format, history},
-    stack::{load, remote::Binding},
+    stack::remote::Binding,
 };
 use anyhow::Result;
 
@@ -29,15 +29,11 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
-    let (site, stack) = stack_flags::open(session, &args.stack).await?;
-    let (stored, _) = load::history_of(&site, &stack).await?;
+    let (connection, stack) = (&session.connection(), &args.stack);
     match args.revision {
-        None => history::print_list(&stored.revisions()?, args.output),
+        None => history::print_list(&deploy::revisions(connection, stack).await?, args.output),
         Some(number) => {
-            let (mut revision, contents) = stored.read(number).await?;
-            contents.register_withheld(&site.cluster).await;
-            let manifests = contents.masked();
-            revision.message = redact_distinctive(&revision.message);
+            let (revision, manifests) = deploy::revision(connection, stack, number).await?;
             history::print_one(&revision, &manifests, args.output)?;
         }
     }

@@ -3,18 +3,26 @@
 use super::{
     Exit, Session,
     input::InputFlags,
-    machines_preview,
     session::{AllNamespacesFlag, TimeoutFlag},
+    terminal::Terminal,
 };
 use crate::{
     cluster::Stopped,
+    deploy::{self, MachinesRequest, Settings},
     machines::{
         fleet::{NodeAccess, Reader},
+        preview::{Effect, FieldChange},
         tree::Report,
         wait,
     },
     manifest::{ObjectId, text::some_of},
-    output::{self, Format, console, progress::Progress, status::none_found},
+    output::{
+        self, Format, console,
+        progress::Progress,
+        run::{RunFormat, print_problems},
+        status::none_found,
+    },
+    stack::event::Event,
 };
 use anyhow::{Result, ensure};
 use std::{collections::BTreeMap, path::PathBuf};
@@ -64,14 +72,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             args.name.is_none() && args.selector.is_empty(),
             "an edit names its own objects; leave out the Cluster and -l"
         );
-        let request = machines_preview::Request {
-            input: &args.input,
-            field_manager: args.field_manager.as_deref(),
-            timeout: &args.timeout,
-            expect_no_rollout: args.expect_no_rollout,
-            format: args.output,
-        };
-        return machines_preview::run(request, session).await;
+        return preview_edit(&args, session).await;
     }
     ensure!(
         args.field_manager.is_none(),
@@ -132,6 +133,34 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         false if report.not_checked.is_empty() && stopped.is_none() => Exit::Success,
         false => Exit::Error,
     })
+}
+
+async fn preview_edit(args: &Args, session: &Session) -> Result<Exit> {
+    let request = MachinesRequest {
+        source: args.input.require()?,
+        field_manager: args.field_manager.clone(),
+        settings: Settings {
+            connection: session.connection(),
+            timeout: args.timeout.timeout,
+            concurrency: 16,
+            patience: Default::default(),
+            rule_files: Vec::new(),
+        },
+    };
+    let show_problems = |event: &Event| {
+        if let Event::Previewed(report) = event {
+            print_problems(report);
+        }
+    };
+    let terminal = Terminal::new(session, RunFormat::Text).observed_by(&show_problems);
+    let changes = deploy::diff_machines(&request, &terminal).await?;
+    match args.output {
+        Format::Json => console::json(&output::machines::PreviewJson { changes: &changes }),
+        Format::Text => output::machines::print_preview(&changes),
+    }
+    let counts =
+        |change: &FieldChange| !args.expect_no_rollout || change.effect >= Effect::MightReplace;
+    Ok(Exit::from_success(!changes.iter().any(counts)))
 }
 
 fn show_progress(progress: &Progress, report: &Report) {

@@ -1,17 +1,17 @@
-//! The command line: a file for each command, with its flags and one function that joins a domain to a printer.
+//! The command line: a file for each command, with its flags and one function that makes a request of them and prints the report.
 
 mod apply;
 mod bind_flags;
 mod change_flags;
 mod complete;
 mod completion;
+mod connection_flags;
 mod delete;
 mod diff;
 mod graph;
 mod history;
 mod input;
 mod machines;
-mod machines_preview;
 mod options;
 mod readiness_flags;
 mod reload;
@@ -23,7 +23,9 @@ mod spelt;
 mod stack_flags;
 mod status;
 mod switches;
+mod terminal;
 mod test;
+mod values;
 mod version;
 
 use crate::output::{console, streams};

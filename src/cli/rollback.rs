@@ -3,31 +3,16 @@
 use super::{
     Exit, Session,
     change_flags::{HistoryFlags, WriteFlags},
-    readiness_flags::Judging,
-    session::confirm,
-    stack_flags::{self, DryRunFlag},
+    stack_flags::DryRunFlag,
+    terminal::Terminal,
 };
 use crate::{
-    cluster::{DryRun, Stop},
-    manifest::text::some_of,
-    output::{
-        console, diff,
-        json::ApplyJson,
-        run::{Reporter, RunFormat},
-    },
-    stack::{
-        apply::{Apply, Chronicle, Consent, Mode, Options},
-        fields::managers::Manager,
-        history::Revision,
-        hook::Occasion,
-        load::{self, Loaded, Wanted},
-        membership::ApplySet,
-        remote::Remotes,
-        report::{Event, Rejection, Report},
-        site::Site,
-    },
+    cluster::DryRun,
+    deploy::{self, RollbackRequest},
+    output::{console, diff, json::ApplyJson, run::RunFormat},
+    stack::{apply::Options, event::Event},
 };
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 /// Bring a stack back to an earlier revision: show the diff, ask, apply and prune
 #[derive(clap::Args)]
@@ -56,159 +41,30 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
-    let (site, stack) = stack_flags::open(session, &args.stack).await?;
-    let wanted = args.to.map_or(Wanted::Previous, Wanted::Number);
-    let remotes = args.write.binds.open(&site.cluster, session).await?;
-    let rollback = Rollback::load(site, remotes, stack, wanted, &args.write).await?;
-    console::name_place(&rollback.loaded.place());
-    let judging = &args.write.readiness.read(&rollback.loaded)?;
     let dry_run = args.dry_run.dry_run;
-    let mut options = rollback.options(dry_run.into(), &args.history);
-    let is_asking = !args.yes && dry_run == DryRun::None;
-    console::note(&format!(
-        "going back to revision {}",
-        rollback.revision.number
-    ));
-    let previewing = Options {
-        mode: Mode::Diff,
-        consent: Consent::default(),
-        ..options.clone()
+    let request = RollbackRequest {
+        stack: args.stack.clone(),
+        revision: args.to,
+        is_confirmed: args.yes,
+        settings: args.write.settings(session),
+        options: Options {
+            chronicle: Some(args.history.options()),
+            ..args.write.options(dry_run.into())
+        },
     };
-    let stop = args.write.pace.timeout.start();
-    let mut preview = rollback
-        .run(
-            &previewing,
-            judging,
-            &stop,
-            &Reporter::progress_only("Comparing"),
-        )
-        .await?;
-    // What was agreed to is what is done.
-    options.expected_plan = preview.plan_id.take().filter(|_| is_asking);
-    if is_asking || args.output == RunFormat::Text {
-        diff::print_changes(&preview, diff::Detail::Changes);
-        diff::print_plan(&preview);
-    }
-    // Other failures may be just what going back mends, as with a webhook that is down.
-    let conflicting: Vec<String> = preview
-        .outcomes
-        .iter()
-        .filter(|outcome| outcome.preview.rejection == Some(Rejection::Conflict))
-        .map(|outcome| outcome.id.short())
-        .collect();
-    ensure!(
-        conflicting.is_empty(),
-        "nothing was written: others have changed fields of {}; --force-conflicts overwrites them",
-        some_of(conflicting, 5)
-    );
-    if is_asking {
-        ensure!(
-            console::can_ask(false),
-            "nothing was written: without a terminal to ask on, --yes is required"
-        );
-        if let Some(concern) = &preview.needs_consent {
-            console::warn(concern);
+    let is_asked = !args.yes && dry_run == DryRun::None;
+    let show_preview = |event: &Event| {
+        if let Event::Previewed(preview) = event
+            && (is_asked || args.output == RunFormat::Text)
+        {
+            diff::print_changes(preview, diff::Detail::Changes);
+            diff::print_plan(preview);
         }
-        let place = console::plain(rollback.loaded.place());
-        let question = format!(
-            "Roll {} back to revision {} in {place}?",
-            console::plain(&args.stack),
-            rollback.revision.number
-        );
-        ensure!(confirm(question).await, "nothing was written");
-    }
-    let stop = session.start_change(&args.write.pace.timeout, dry_run);
-    let report = rollback
-        .carry_out(&options, judging, &stop, args.output)
-        .await?;
+    };
+    let terminal = Terminal::new(session, args.output).observed_by(&show_preview);
+    let report = deploy::rollback(&request, &terminal).await?;
     if args.output == RunFormat::Json {
         console::json(&ApplyJson::new(&report, None));
     }
     Ok(Exit::from_success(report.succeeded()))
-}
-
-pub struct Rollback<'a> {
-    loaded: Loaded,
-    pub revision: Revision,
-    flags: &'a WriteFlags,
-}
-
-impl<'a> Rollback<'a> {
-    pub async fn load(
-        site: Site,
-        remotes: Remotes,
-        stack: ApplySet,
-        wanted: Wanted,
-        flags: &'a WriteFlags,
-    ) -> Result<Self> {
-        let (loaded, revision) = load::revision(
-            site,
-            remotes,
-            stack,
-            wanted,
-            flags.programme(&[Occasion::Rollback]),
-        )
-        .await?;
-        Ok(Self {
-            loaded,
-            revision,
-            flags,
-        })
-    }
-
-    pub fn options(&self, mode: Mode, history: &HistoryFlags) -> Options {
-        let what = format!("rollback to {}", self.revision.number);
-        let message = history
-            .message
-            .as_ref()
-            .map_or(what.clone(), |note| format!("{what} ({note})"));
-        Options {
-            manager: Manager(self.revision.field_manager.clone()),
-            prune: true,
-            // A rollback always asks, or takes --yes.
-            consent: Consent::Given,
-            chronicle: Some(Chronicle {
-                message,
-                limit: history.history_max,
-            }),
-            ..self.flags.options(mode)
-        }
-    }
-
-    pub async fn carry_out(
-        &self,
-        options: &Options,
-        judging: &Judging,
-        stop: &Stop,
-        format: RunFormat,
-    ) -> Result<Report> {
-        let dry_run = options.mode.dry_run();
-        let reporter = Reporter::new("Rolling back", format, dry_run);
-        let report = self.run(options, judging, stop, &reporter).await?;
-        reporter.finish(&report);
-        Ok(report)
-    }
-
-    async fn run(
-        &self,
-        options: &Options,
-        judging: &Judging,
-        stop: &Stop,
-        reporter: &Reporter,
-    ) -> Result<Report> {
-        let events = |event: Event| reporter.on(event);
-        let Loaded { plan, stack, .. } = &self.loaded;
-        let context = self
-            .flags
-            .pace
-            .context(&self.loaded, stop, &events, judging);
-        Apply {
-            context,
-            plan,
-            stack: stack.as_ref(),
-            options,
-        }
-        .run()
-        .await
-    }
 }

@@ -1,11 +1,12 @@
 //! What every command shares: the global flags, the connection, and when to stop.
 
+use super::connection_flags::ConnectionFlags;
 use super::signals::{interrupt, is_interrupted};
 use crate::{
-    cluster::{Catalog, Cluster, DryRun, Stop, config::ConnectionFlags},
+    cluster::{Catalog, Cluster, Stop},
+    deploy::Connection,
     manifest::duration,
     output::console,
-    stack::load::Namespace,
 };
 use anyhow::Result;
 use std::{cell::RefCell, sync::Arc, time::Duration};
@@ -33,30 +34,24 @@ pub struct Session {
 }
 
 impl Session {
-    pub async fn connect(&self) -> Result<Cluster> {
+    /// To home alone.
+    pub fn connection(&self) -> Connection {
         let verbosity = self.verbosity;
-        Ok(Cluster::connect(
-            self.connection.resolve()?,
-            Arc::new(move |notice| console::notice(notice, verbosity)),
-        )
-        .await?)
-    }
-
-    /// The namespace of `-n`, or else the default.
-    pub fn namespace_or<'a>(&'a self, default: &'a str) -> Namespace<'a> {
-        match self.connection.explicit_namespace() {
-            Some(name) => Namespace::Required(name),
-            None => Namespace::Default(default),
+        Connection {
+            options: self.connection.options(),
+            notify: Arc::new(move |notice| console::notice(notice, verbosity)),
+            bindings: Vec::new(),
+            forgotten: Vec::new(),
         }
     }
 
-    /// As [`TimeoutFlag::start`], for a command that must end on time even if nobody reads its output.
-    pub fn start_change(&self, timeout: &TimeoutFlag, dry_run: DryRun) -> Stop {
-        let stop = timeout.start();
-        // A preview may well be read at leisure, in a pager.
-        self.change
-            .replace((dry_run == DryRun::None).then(|| stop.clone()));
-        stop
+    pub async fn connect(&self) -> Result<Cluster> {
+        self.connection().connect().await
+    }
+
+    /// A change must end on time even if nobody reads its output. A preview may well be read at leisure, in a pager.
+    pub fn note_clock(&self, stop: &Stop, is_change: bool) {
+        self.change.replace(is_change.then(|| stop.clone()));
     }
 
     pub fn is_time_to_stop(&self) -> bool {
@@ -105,11 +100,4 @@ impl AllNamespacesFlag {
             cluster.namespace()
         }
     }
-}
-
-/// Asks a question on the terminal. Ctrl-C is a no.
-pub async fn confirm(question: String) -> bool {
-    let asking = tokio::task::spawn_blocking(move || console::confirm(&question));
-    let answer = interrupt().run_until_cancelled_owned(asking).await;
-    matches!(answer, Some(Ok(true)))
 }

@@ -1,25 +1,12 @@
-//! The flags that the stack commands share, and turning them into a checked plan.
+//! The flags that the stack commands share.
 
-use super::{
-    bind_flags::BindFlags,
-    input::InputFlags,
-    readiness_flags::Judging,
-    session::{Session, TimeoutFlag},
-};
+use super::{readiness_flags::ReadinessFlags, session::TimeoutFlag};
 use crate::{
-    cluster::{DryRun, Stop},
-    manifest::{Fault, Faults, duration},
+    cluster::DryRun,
+    deploy::{Connection, Settings},
+    manifest::duration,
     readiness::Patience,
-    stack::{
-        context::Context,
-        load::{self, Loaded, Programme, Purpose, Request},
-        membership::ApplySet,
-        report::Events,
-        site::Site,
-    },
 };
-use anyhow::{Result, anyhow};
-use kube::core::Selector;
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -35,26 +22,17 @@ pub struct PaceFlags {
 }
 
 impl PaceFlags {
-    pub fn context<'a>(
-        &self,
-        loaded: &'a Loaded,
-        stop: &'a Stop,
-        events: Events<'a>,
-        judging: &'a Judging,
-    ) -> Context<'a> {
-        let patience = Patience {
-            grace: self.failure_grace,
-            ..judging.patience
-        };
-        Context {
-            home: &loaded.site,
-            site: &loaded.site,
-            remotes: &loaded.remotes,
-            stop,
-            events,
+    pub fn settings(&self, connection: Connection, readiness: &ReadinessFlags) -> Settings {
+        Settings {
+            connection,
+            timeout: self.timeout.timeout,
             concurrency: self.concurrency.into(),
-            patience,
-            kind_rules: &judging.kind_rules,
+            patience: Patience {
+                grace: self.failure_grace,
+                is_strict: readiness.strict,
+                fails_fast: readiness.fail_fast,
+            },
+            rule_files: readiness.rules.clone(),
         }
     }
 }
@@ -64,67 +42,4 @@ pub struct DryRunFlag {
     /// Show what would happen, and change nothing
     #[arg(long, value_enum, default_value_t, value_name = "MODE", num_args = 0..=1, require_equals = true, default_missing_value = "client", hide_default_value = true)]
     pub dry_run: DryRun,
-}
-
-/// Reads the input while it connects, and checks the one against the other.
-pub async fn load(
-    session: &Session,
-    flags: &InputFlags,
-    binds: &BindFlags,
-    stack: Option<&str>,
-    purpose: Purpose<'_>,
-) -> Result<Loaded> {
-    load_part(
-        session,
-        flags,
-        binds,
-        stack,
-        None,
-        purpose,
-        Programme::NO_HOOKS,
-    )
-    .await
-}
-
-pub async fn load_part(
-    session: &Session,
-    flags: &InputFlags,
-    binds: &BindFlags,
-    stack: Option<&str>,
-    selector: Option<&Selector>,
-    purpose: Purpose<'_>,
-    programme: Programme,
-) -> Result<Loaded> {
-    let reading = tokio::task::spawn_blocking({
-        let flags = flags.clone();
-        move || flags.read()
-    });
-    let (input, connected) = tokio::join!(reading, session.discover());
-    let mut input = input?;
-    let (cluster, catalog) = match connected {
-        Err(error) if !input.faults.is_empty() => {
-            input.faults.push(Fault::new(format!("{error:#}")));
-            return Err(Faults(input.faults).into());
-        }
-        connected => connected?,
-    };
-    // Only now, since the command that writes the input may also write a bound kubeconfig.
-    let remotes = binds.open(&cluster, session).await?;
-    let request = Request {
-        input: flags.is_given().then_some(input),
-        stack,
-        selector,
-        namespace: session.namespace_or(cluster.namespace()),
-        purpose,
-        programme,
-    };
-    load::load(Site::home(cluster.clone(), catalog), remotes, request).await
-}
-
-/// Connects, for a command that works on a stack alone.
-pub async fn open(session: &Session, stack: &str) -> Result<(Site, ApplySet)> {
-    let (cluster, catalog) = session.discover().await?;
-    let set = ApplySet::parse(stack, session.namespace_or(cluster.namespace()).name())
-        .map_err(|why| anyhow!(why))?;
-    Ok((Site::home(cluster, catalog), set))
 }

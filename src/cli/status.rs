@@ -1,23 +1,14 @@
 //! `kubectl kstack status`
 
 use super::{
-    Exit, Session,
-    bind_flags::BindFlags,
-    input::InputFlags,
-    readiness_flags::ReadinessFlags,
-    session::AllNamespacesFlag,
-    stack_flags::{self, PaceFlags},
+    Exit, Session, bind_flags::BindFlags, input::InputFlags, readiness_flags::ReadinessFlags,
+    session::AllNamespacesFlag, stack_flags::PaceFlags, terminal::Terminal,
 };
 use crate::{
+    deploy::{self, Scope, StatusRequest},
     manifest::text::count,
-    output::{self, Format, console, run::Reporter},
-    stack::{
-        load::Purpose,
-        membership::listing,
-        remove::Target,
-        report::Event,
-        status::{self, Health},
-    },
+    output::{self, Format, console, run::RunFormat},
+    stack::{membership::listing, status::Health},
 };
 use anyhow::{Result, ensure};
 
@@ -66,26 +57,18 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         !args.namespaces.all_namespaces,
         "-A only lists stacks; name a stack elsewhere as NAMESPACE/NAME"
     );
-    let loaded = stack_flags::load(
-        session,
-        &args.input,
-        &args.binds,
-        args.stack.as_deref(),
-        Purpose::Inspect,
-    )
-    .await?;
-    let target = if loaded.plan.nodes.is_empty() {
-        loaded.target()
-    } else {
-        Target::Input(&loaded.plan)
+    let request = StatusRequest {
+        scope: Scope {
+            source: args.input.source(),
+            stack: args.stack,
+            selector: None,
+        },
+        settings: args
+            .pace
+            .settings(args.binds.connection(session), &args.readiness),
+        waits: args.wait,
     };
-    let judging = args.readiness.read(&loaded)?;
-    let stop = args.pace.timeout.start();
-    let reporter = Reporter::progress_only(if args.wait { "Waiting" } else { "Reading" });
-    let events = |event: Event| reporter.on(event);
-    let context = args.pace.context(&loaded, &stop, &events, &judging);
-    let status = status::run(context, target, args.wait).await?;
-    drop(reporter);
+    let status = deploy::status(&request, &Terminal::new(session, RunFormat::Text)).await?;
     let is_ready = status.rows.iter().all(|row| row.status == Health::Ready);
     let missing = status
         .rows

@@ -1,26 +1,18 @@
 //! `kubectl kstack test`
 
 use super::{
-    Exit, Session,
-    bind_flags::BindFlags,
-    input::InputFlags,
-    readiness_flags::ReadinessFlags,
-    stack_flags::{self, PaceFlags},
+    Exit, Session, bind_flags::BindFlags, input::InputFlags, readiness_flags::ReadinessFlags,
+    stack_flags::PaceFlags, terminal::Terminal,
 };
 use crate::{
-    cluster::DryRun,
-    manifest::{Faults, duration},
-    output::{self, Format, console, run::Reporter},
-    stack::{
-        directives,
-        hook::Occasion,
-        load::{self, Loaded, Namespace, Programme, Purpose},
-        report::Event,
-        trial::{self, Cleanup, Trial, TrialName, Update},
-    },
+    deploy::{self, TestRequest},
+    manifest::duration,
+    output::{self, Format, console, run::RunFormat},
+    source::Source,
+    stack::{directives, event::Event, trial::Cleanup},
 };
-use anyhow::{Context as _, Result, ensure};
-use std::{path::PathBuf, time::Duration};
+use anyhow::{Context as _, Result};
+use std::{cell::RefCell, path::PathBuf, time::Duration};
 
 /// Create and update manifests, check that they reconcile or fail as expected, and clean up
 #[derive(clap::Args)]
@@ -68,56 +60,36 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
-    args.input.require()?;
-    let name = TrialName::random();
-    let fresh = args.ephemeral_namespace.then(|| name.fresh_namespace());
-    let purpose = fresh.as_deref().map_or(Purpose::Apply, Purpose::ApplyIn);
-    let programme = if args.no_hooks {
-        Programme::NO_HOOKS
-    } else {
-        Programme::of(&[Occasion::Test])
+    let update = |location: &String| Source::Files {
+        locations: vec![location.clone()],
+        is_recursive: args.input.recursive,
     };
-    let loaded = stack_flags::load_part(
-        session,
-        &args.input,
-        &args.binds,
-        None,
-        None,
-        purpose,
-        programme,
-    )
-    .await?;
-    console::name_place(&loaded.place());
-    let updates = updates(&args, session, &loaded, fresh.as_deref()).await?;
-    let stack = name.stack_in(fresh.as_deref().unwrap_or(loaded.site.cluster.namespace()));
-    let command = cleanup_command(
-        &args,
-        session,
-        &format!("{}/{}", stack.namespace, stack.name),
-    );
-    console::err(format!(
-        "If this run is killed, clean up with: {}",
-        console::plain(&command)
-    ));
-
-    let judging = args.readiness.read(&loaded)?;
-    let stop = session.start_change(&args.pace.timeout, DryRun::None);
-    let reporter = Reporter::progress_only("Testing");
-    let events = |event: Event| reporter.on(event);
-    let trial = Trial {
-        context: args.pace.context(&loaded, &stop, &events, &judging),
-        name: args.input.name(),
-        plan: &loaded.plan,
-        stack,
+    let request = TestRequest {
+        source: args.input.require()?,
+        updates: args.then.iter().map(update).collect(),
+        settings: args
+            .pace
+            .settings(args.binds.connection(session), &args.readiness),
+        has_own_namespace: args.ephemeral_namespace,
         expect_error: args.expect_error.clone(),
-        expect_stable: args.expect_stable.filter(|period| !period.is_zero()),
+        expect_stable: args.expect_stable,
         cleanup: args.cleanup,
-        timeout: args.pace.timeout.timeout,
         remove_deletion_defender: args.remove_deletion_defender,
+        skips_hooks: args.no_hooks,
     };
-    let results = trial.run(updates).await?;
-    drop(reporter);
-    output::trial::print(&results, &command, args.output);
+    let command = RefCell::new(String::new());
+    let advise = |event: &Event| {
+        if let Event::TestStack(stack) = event {
+            command.replace(cleanup_command(&args, session, stack));
+            console::err(format!(
+                "If this run is killed, clean up with: {}",
+                console::plain(command.borrow())
+            ));
+        }
+    };
+    let terminal = Terminal::new(session, RunFormat::Text).observed_by(&advise);
+    let results = deploy::test(&request, &terminal).await?;
+    output::trial::print(&results, &command.borrow(), args.output);
     if let Some(path) = &args.junit {
         std::fs::write(path, output::junit::report(&results))
             .with_context(|| format!("cannot write {}", path.display()))?;
@@ -125,49 +97,9 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     Ok(Exit::from_success(results.passed()))
 }
 
-/// All are read before the first write, so that a slip in the last does not show only after minutes.
-async fn updates<'a>(
-    args: &Args,
-    session: &'a Session,
-    loaded: &'a Loaded,
-    fresh: Option<&'a str>,
-) -> Result<Vec<Update<'a>>> {
-    let stdins = args.then.iter().filter(|source| *source == "-").count();
-    ensure!(
-        stdins + usize::from(args.input.reads_stdin()) <= 1,
-        "stdin can be read only once"
-    );
-    let namespace = match fresh {
-        Some(fresh) => Namespace::Default(fresh),
-        None => session.namespace_or(loaded.site.cluster.namespace()),
-    };
-    let programme = if args.no_hooks {
-        Programme::NO_HOOKS
-    } else {
-        Programme::of(&[Occasion::TestOfUpdate])
-    };
-    let mut updates = Vec::new();
-    for source in &args.then {
-        let flags = InputFlags {
-            filename: vec![source.clone()],
-            recursive: args.input.recursive,
-            kustomize: None,
-        };
-        let name = flags.name();
-        let mut input = tokio::task::spawn_blocking(move || flags.read()).await?;
-        if let Some(fresh) = fresh {
-            trial::namespace::rename_to(&mut input, fresh);
-        }
-        Faults::check(std::mem::take(&mut input.faults))?;
-        ensure!(!input.manifests.is_empty(), "{name} holds no objects");
-        let plan = Box::pin(load::update(loaded, input, namespace, programme));
-        updates.push(Update { name, plan });
-    }
-    Ok(updates)
-}
-
 fn cleanup_command(args: &Args, session: &Session, stack: &str) -> String {
-    let (connection, overrides) = (&session.connection, &session.connection.overrides);
+    let connection = session.connection.options();
+    let overrides = &connection.overrides;
     let kubeconfig = connection
         .kubeconfig
         .as_ref()

@@ -1,12 +1,12 @@
 //! From the flags, the kubeconfig files and the environment to an [`Endpoint`].
 
-pub use super::connect::{ConnectionFlags, Endpoint};
+pub use super::connect::{ConnectionOptions, Endpoint, Overrides};
 
 use super::connect::{Kubeconfig, Selection, Surroundings};
 use anyhow::{Context as _, Result, ensure};
 use std::path::Path;
 
-impl ConnectionFlags {
+impl ConnectionOptions {
     pub fn resolve(&self) -> Result<Endpoint> {
         let selection = Selection::new(&self.load()?, self)?;
         Endpoint::new(selection, self, &Surroundings::of_this_process())
@@ -57,7 +57,7 @@ impl Endpoint {
     /// Only inline credentials are accepted: an exec plugin would run the author's program here, and a path would
     /// send the content of a local file to the author's server.
     pub fn from_untrusted(text: &str) -> Result<Self> {
-        let flags = ConnectionFlags::default();
+        let flags = ConnectionOptions::default();
         let file = Kubeconfig::from_text(text).context("it is not a valid kubeconfig")?;
         let selection = Selection::new(&file, &flags)?;
         let user = &selection.user;

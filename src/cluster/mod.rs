@@ -32,6 +32,6 @@ pub use lookup::{Found, Wanted};
 pub use operations::{DryRun, Patch, Propagation, WriteOptions};
 pub use resource::{Query, Resource};
 pub use retry::{backoff, pauses};
-pub use sender::{Notice, Permit};
+pub use sender::{Notice, Notify, Permit};
 pub use stop::{Stop, Stopped};
 pub use watches::{Sighting, Watches, watch_query};

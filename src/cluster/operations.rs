@@ -32,14 +32,12 @@ pub enum Patch<'a> {
     Json(&'a Value),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DryRun {
     /// Write to the cluster
     #[default]
-    #[value(alias = "false")]
     None,
     /// Only read from the cluster
-    #[value(alias = "true")]
     Client,
     /// Have the server check each write without storing it
     Server,

@@ -284,7 +284,7 @@ impl Reader<'_> {
 
     async fn endpoint(&self, cluster: &ObjectId) -> Result<Endpoint> {
         if let NodeAccess::Kubeconfig(path) = &self.nodes {
-            return crate::cluster::config::ConnectionFlags {
+            return crate::cluster::config::ConnectionOptions {
                 kubeconfig: Some(path.clone()),
                 ..Default::default()
             }

@@ -33,6 +33,8 @@ pub struct Input {
     /// Objects marked `local-config`: they describe the package and are never sent.
     pub local: Vec<Manifest>,
     pub faults: Vec<Fault>,
+    /// What the program that made the manifests has warned of.
+    pub remarks: Vec<String>,
     budget: InputBudget,
     /// Whether it has passed a limit, after which nothing more is read.
     is_closed: bool,

@@ -13,7 +13,7 @@ use serde::Serialize;
 use similar::TextDiff;
 use std::{fmt, time::Duration};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DiffFormat {
     #[default]
     Text,

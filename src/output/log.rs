@@ -18,15 +18,13 @@ use tracing_subscriber::{
 /// The target of the lines that are results, which a text log gives to stdout.
 pub const RESULT: &str = "kubectl_kstack::result";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum LogLevel {
     Trace,
     Debug,
     #[default]
     Info,
-    #[value(alias = "warn")]
     Warning,
-    #[value(aliases = ["fatal", "panic"])]
     Error,
 }
 

@@ -11,6 +11,7 @@ pub mod machines;
 pub mod manifests;
 pub mod markdown;
 pub mod progress;
+pub mod question;
 pub mod reload;
 pub mod reload_json;
 pub mod reload_status;
@@ -20,7 +21,7 @@ pub mod streams;
 pub mod table;
 pub mod trial;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
     #[default]
     Text,

@@ -14,8 +14,8 @@ use crate::{
     },
     readiness::Assurance,
     stack::{
-        apply::ConsentRequest,
-        report::{Action, Event, Outcome, Report, State},
+        event::{Activity, Event},
+        report::{Action, Outcome, Report, State},
     },
 };
 use console::style;
@@ -27,7 +27,7 @@ use std::{
 
 const MOST_SKIPS: usize = 20;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum RunFormat {
     #[default]
     Text,
@@ -52,23 +52,25 @@ pub fn dry_run_suffix(dry_run: DryRun) -> &'static str {
 }
 
 impl Reporter {
-    pub fn new(title: &'static str, format: RunFormat, dry_run: DryRun) -> Self {
-        Self {
-            format: Some(format),
-            dry_run,
-            ..Self::progress_only(title)
-        }
-    }
-
-    pub fn progress_only(title: &'static str) -> Self {
+    pub fn new(activity: Activity, format: RunFormat, dry_run: DryRun) -> Self {
+        let (title, format) = match activity {
+            Activity::Applying => ("Applying", Some(format)),
+            Activity::RollingBack => ("Rolling back", Some(format)),
+            Activity::Deleting => ("Deleting", Some(format)),
+            Activity::Testing => ("Testing", None),
+            Activity::Comparing => ("Comparing", None),
+            Activity::Waiting => ("Waiting", None),
+            Activity::Reading => ("Reading", None),
+        };
         Self {
             progress: Progress::start(title),
-            format: None,
-            dry_run: DryRun::None,
+            format,
+            dry_run,
             started: Instant::now(),
         }
     }
 
+    /// Takes the events about objects.
     pub fn on(&self, event: Event) {
         let is_for_person = self.format == Some(RunFormat::Text) && screen::is_terminal();
         match event {
@@ -81,8 +83,6 @@ impl Reporter {
                 let prints_lines = self.format == Some(RunFormat::Text);
                 RestartReporter::new(&self.progress, prints_lines, self.dry_run).on(event);
             }
-            Event::Warning(text) => screen::warn(text),
-            Event::Note(text) => screen::note(text),
             Event::Acted(outcome) if is_for_person => {
                 if matches!(outcome.action, Some(Action::Leftover | Action::Absent)) {
                     self.print_for_person(outcome);
@@ -95,6 +95,7 @@ impl Reporter {
                     self.print_for_person(outcome);
                 }
             }
+            _ => {}
         }
     }
 
@@ -175,6 +176,9 @@ impl Reporter {
 
     /// Ends the live display and prints what went wrong and the summary. JSON is left to the caller.
     pub fn finish(self, report: &Report) {
+        if self.format.is_none() {
+            return;
+        }
         let elapsed = self.started.elapsed();
         let is_text = self.format == Some(RunFormat::Text);
         let is_for_person = is_text && screen::is_terminal();
@@ -317,53 +321,6 @@ pub fn print_problems(report: &Report) {
     for text in &report.errors {
         screen::error(text);
     }
-}
-
-/// What a deletion would do, on stderr, before the question is asked.
-pub fn print_intent(report: &Report) {
-    for outcome in report
-        .outcomes
-        .iter()
-        .filter(|outcome| outcome.action != Some(Action::Absent))
-    {
-        let verb = match outcome.action {
-            Some(Action::Deleted) => style("delete").red(),
-            Some(Action::Run) => style("run   ").red(),
-            Some(Action::Detached) => style("detach").yellow(),
-            _ => style("keep  ").yellow(),
-        };
-        let remark = if outcome.message.is_empty() {
-            String::new()
-        } else {
-            format!(": {}", message(&outcome.message))
-        };
-        screen::err(format!(
-            "  {} {}{remark}",
-            verb.for_stderr(),
-            plain(&outcome.id)
-        ));
-    }
-}
-
-/// Lists on stderr what would be lost.
-pub fn print_consent_request(request: &ConsentRequest) {
-    for (verb, ids) in [
-        ("prune", &request.deletions),
-        ("overwrite", &request.overwritten),
-    ] {
-        for id in ids {
-            screen::err(format!(
-                "  {} {}",
-                style(verb).red().for_stderr(),
-                plain(id)
-            ));
-        }
-    }
-}
-
-pub fn consent_question(request: &ConsentRequest, place: &str) -> String {
-    let concerns = plain(request.concerns.join(", and "));
-    format!("This {concerns}.\nApply it in {}?", plain(place))
 }
 
 /// For a preview.

@@ -2,51 +2,31 @@
 
 use crate::manifest::pod::SourceKind;
 
-const AUTO: &str = "reloader.stakater.com/auto";
-const CONFIGMAP_AUTO: &str = "configmap.reloader.stakater.com/auto";
-const SECRET_AUTO: &str = "secret.reloader.stakater.com/auto";
+pub const AUTO: &str = "reloader.stakater.com/auto";
+pub const CONFIGMAP_AUTO: &str = "configmap.reloader.stakater.com/auto";
+pub const SECRET_AUTO: &str = "secret.reloader.stakater.com/auto";
 const CLASS_AUTO: &str = "secretproviderclass.reloader.stakater.com/auto";
-const CONFIGMAP_NAMED: &str = "configmap.reloader.stakater.com/reload";
-const SECRET_NAMED: &str = "secret.reloader.stakater.com/reload";
+pub const CONFIGMAP_NAMED: &str = "configmap.reloader.stakater.com/reload";
+pub const SECRET_NAMED: &str = "secret.reloader.stakater.com/reload";
 const CLASS_NAMED: &str = "secretproviderclass.reloader.stakater.com/reload";
-const SEARCH: &str = "reloader.stakater.com/search";
-const MATCH: &str = "reloader.stakater.com/match";
-const IGNORE: &str = "reloader.stakater.com/ignore";
-const PAUSE_PERIOD: &str = "deployment.reloader.stakater.com/pause-period";
-const PAUSED_AT: &str = "deployment.reloader.stakater.com/paused-at";
+pub const SEARCH: &str = "reloader.stakater.com/search";
+pub const MATCH: &str = "reloader.stakater.com/match";
+pub const IGNORE: &str = "reloader.stakater.com/ignore";
+pub const PAUSE_PERIOD: &str = "deployment.reloader.stakater.com/pause-period";
+pub const PAUSED_AT: &str = "deployment.reloader.stakater.com/paused-at";
 pub const ROLLOUT_STRATEGY: &str = "reloader.stakater.com/rollout-strategy";
 
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug)]
 pub struct Keys {
-    /// The key that opts a workload in
-    #[arg(long = "auto-annotation", default_value = AUTO, value_name = "KEY", hide_short_help = true)]
     pub auto: String,
-    /// The key that opts a workload in for its ConfigMaps
-    #[arg(long = "configmap-auto-annotation", default_value = CONFIGMAP_AUTO, value_name = "KEY", hide_short_help = true)]
-    configmap_auto: String,
-    /// The key that opts a workload in for its Secrets
-    #[arg(long = "secret-auto-annotation", default_value = SECRET_AUTO, value_name = "KEY", hide_short_help = true)]
-    secret_auto: String,
-    /// The key that names ConfigMaps
-    #[arg(long = "configmap-annotation", default_value = CONFIGMAP_NAMED, value_name = "KEY", hide_short_help = true)]
-    configmap_named: String,
-    /// The key that names Secrets
-    #[arg(long = "secret-annotation", default_value = SECRET_NAMED, value_name = "KEY", hide_short_help = true)]
-    secret_named: String,
-    /// The key that opts a workload in for matching sources
-    #[arg(long = "auto-search-annotation", default_value = SEARCH, value_name = "KEY", hide_short_help = true)]
+    pub configmap_auto: String,
+    pub secret_auto: String,
+    pub configmap_named: String,
+    pub secret_named: String,
     pub search: String,
-    /// The key that makes a source match
-    #[arg(long = "search-match-annotation", default_value = MATCH, value_name = "KEY", hide_short_help = true)]
     pub matches: String,
-    /// The key that keeps a source from reloading anything
-    #[arg(long = "ignore-annotation", default_value = IGNORE, value_name = "KEY", hide_short_help = true)]
     pub ignore: String,
-    /// The key of a Deployment's pause period
-    #[arg(long = "pause-deployment-annotation", default_value = PAUSE_PERIOD, value_name = "KEY", hide_short_help = true)]
     pub pause_period: String,
-    /// The key under which the start of a pause is written
-    #[arg(long = "pause-deployment-time-annotation", default_value = PAUSED_AT, value_name = "KEY", hide_short_help = true)]
     pub paused_at: String,
 }
 

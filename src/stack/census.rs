@@ -3,12 +3,11 @@
 use super::{
     context::Context,
     directives::Directives,
+    event::Event,
     hook,
     membership::{Ledger, ReadError, Record, Stack, listing, marks, members},
     plan::{LiveObject, Plan},
-    reading,
-    report::Event,
-    ttl,
+    reading, ttl,
 };
 use crate::{
     cluster::{Error, Wanted},

@@ -4,8 +4,11 @@ use super::{
     kind_rules::KindRules,
     node::Handle,
     remote::{Obstacle, Remotes},
-    report::{Event, Events, Halt},
     site::Site,
+    {
+        event::{Event, Events},
+        report::Halt,
+    },
 };
 use crate::{
     cluster::{Catalog, Resource, Stop, Wanted},

@@ -7,7 +7,6 @@ use super::{
     plan::{Coverage, Plan},
     planner::{self, Kinds},
     remote::Remotes,
-    remove::Target,
     site::Site,
     trial,
 };
@@ -41,6 +40,13 @@ pub struct Request<'a> {
     pub programme: Programme,
 }
 
+/// What `status` and `delete` work on.
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    Stack(&'a Stack),
+    Input(&'a Plan),
+}
+
 /// A cluster, and the input checked against what it serves.
 pub struct Loaded {
     pub site: Site,
@@ -59,6 +65,10 @@ impl Loaded {
             }
         }
         places.join(", ")
+    }
+
+    pub fn stack_name(&self) -> Option<String> {
+        self.stack.as_ref().map(Stack::full_name)
     }
 
     /// The stack if there is one, and else the input.

@@ -1,11 +1,11 @@
-//! What the engines say as they work, and what they return.
+//! What a run returns.
 
-use super::node::{Handle, Node};
+use super::node::Handle;
 use crate::{
     cluster::{Stop, Stopped},
     manifest::{Fault, Faults, ObjectId, Origin, yaml},
     readiness::{Assurance, Cause, Unready},
-    reload::{apply_reloader::Affected, event::Event as ReloadEvent, restart::Restart},
+    reload::{apply_reloader::Affected, restart::Restart},
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -462,29 +462,3 @@ impl Report {
                 .all(|outcome| outcome.state.is_success())
     }
 }
-
-pub enum Event<'a> {
-    /// A new part of the work begins, with this title.
-    Phase(&'static str),
-    /// This many more objects will be worked on.
-    Planned(usize),
-    /// The object is waiting for another one to have its turn.
-    Queued {
-        id: &'a ObjectId,
-        behind: &'a Node,
-    },
-    Waiting {
-        id: &'a ObjectId,
-        reason: &'a str,
-    },
-    /// The object will be reported under another identity from now on.
-    Renamed(&'a ObjectId),
-    /// The object's action is known; it may still have to become ready.
-    Acted(&'a Outcome),
-    Finished(&'a Outcome),
-    Restart(ReloadEvent<'a>),
-    Warning(&'a str),
-    Note(&'a str),
-}
-
-pub type Events<'a> = &'a dyn Fn(Event);

@@ -3,7 +3,10 @@
 use super::{
     graph::{Graph, Need},
     node::{Handle, Node, Nodes},
-    report::{Event, Events, Outcome},
+    {
+        event::{Event, Events},
+        report::Outcome,
+    },
 };
 use futures::{StreamExt, stream::FuturesUnordered};
 use tokio::{sync::watch, time::Instant};

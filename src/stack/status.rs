@@ -5,11 +5,11 @@ use super::{
     connector,
     context::Context,
     directives::Directives,
+    load::Target,
     membership::ReadError,
-    remove::Target,
-    report::{Event, Outcome},
     secrecy,
     stations::{Station, Stations},
+    {event::Event, report::Outcome},
 };
 use crate::{
     cluster::Stopped,

@@ -1,5 +1,6 @@
 //! The flags that the `reload` commands share.
 
+use super::key_flags::KeyFlags;
 use crate::{
     cli::stack_flags::DryRunFlag,
     cluster::Cluster,
@@ -9,6 +10,7 @@ use crate::{
         restart::{Restarter, Strategy},
     },
 };
+use std::cell::OnceCell;
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -24,10 +26,16 @@ pub struct SourceFlags {
     #[arg(long, value_delimiter = ',', ignore_case = true, value_name = "KINDS", value_parser = ["configmaps", "secrets", "secretproviderclasses"])]
     resources_to_ignore: Vec<String>,
     #[command(flatten)]
-    pub keys: Keys,
+    keys: KeyFlags,
+    #[arg(skip)]
+    read_keys: OnceCell<Keys>,
 }
 
 impl SourceFlags {
+    pub fn keys(&self) -> &Keys {
+        self.read_keys.get_or_init(|| self.keys.keys())
+    }
+
     pub fn left_out(&self) -> Vec<SourceKind> {
         let is_named = |kind: &SourceKind| {
             self.resources_to_ignore

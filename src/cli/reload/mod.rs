@@ -1,6 +1,7 @@
 //! `kubectl kstack reload`
 
 mod flags;
+mod key_flags;
 mod selection;
 mod status;
 mod trigger;

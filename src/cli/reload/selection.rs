@@ -35,7 +35,7 @@ pub struct Selection {
 impl Selection {
     pub async fn read(&self, cluster: &Cluster, catalog: &Catalog) -> Result<Snapshot> {
         let namespace = self.namespaces.scope(cluster);
-        let reader = Reader::new(cluster, catalog, &self.sources.keys, namespace);
+        let reader = Reader::new(cluster, catalog, self.sources.keys(), namespace);
         let snapshot = reader
             .snapshot(&self.selector, &self.sources.left_out())
             .await?;

@@ -36,7 +36,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         let mut status = assessor.assess(&workload);
         status.narrow(|source| selection.covers(id, source));
         if selection.has_whole(id) || !status.sources.is_empty() {
-            let own = assessor.warnings(&workload, &selection.sources.keys);
+            let own = assessor.warnings(&workload, selection.sources.keys());
             warnings.extend(own.iter().map(|warning| format!("{id}: {warning}")));
         }
         if !status.sources.is_empty() {

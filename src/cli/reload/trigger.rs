@@ -100,7 +100,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         args.restart.dry_run.dry_run,
     );
     let trigger = Trigger {
-        restarter: args.restart.restarter(&cluster, &selection.sources.keys),
+        restarter: args.restart.restarter(&cluster, selection.sources.keys()),
         catalog: &catalog,
         stop: &args.timeout.start(),
         events: &|event: Event| reporter.on(event),

@@ -76,7 +76,7 @@ async fn watch(args: &Args, session: &Session, rerunning: &RwLock<()>) -> Result
     let watcher = Watcher {
         restarter: Restarter {
             honours_pauses: true,
-            ..flags.restart.restarter(&cluster, &flags.sources.keys)
+            ..flags.restart.restarter(&cluster, flags.sources.keys())
         },
         settings: &settings,
         monitor: &monitor,
@@ -93,7 +93,11 @@ fn variable(name: &str) -> Option<String> {
 
 /// Reloader's chart sets one variable in any case, and the other to keep it to one namespace.
 fn fallback_scope(flags: &WatchFlags, session: &Session, cluster: &Cluster) -> String {
-    let named = session.connection.explicit_namespace().map(String::from);
+    let named = session
+        .connection
+        .options()
+        .explicit_namespace()
+        .map(String::from);
     match named.or(variable("KUBERNETES_NAMESPACE")) {
         Some(namespace) => namespace,
         None if flags.chooses_namespaces() || variable("RELOADER_NAMESPACE").is_some() => {

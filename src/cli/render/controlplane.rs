@@ -1,9 +1,7 @@
 //! `kubectl kstack render controlplane`
 
-use crate::cli::{
-    Exit, Session,
-    input::{display_name, read_source},
-};
+use crate::cli::{Exit, Session};
+use crate::source::{display_name, read_text};
 use crate::{
     controlplane::{
         KARMADA_VERSION,
@@ -94,9 +92,10 @@ enum Target {
 }
 
 pub fn run(args: ControlPlane, session: &Session) -> Result<Exit> {
+    let connection = session.connection.options();
     let overrides = Overrides {
         name: args.name.as_deref(),
-        namespace: session.connection.explicit_namespace(),
+        namespace: connection.explicit_namespace(),
         assignments: &args.assignments,
         karmada_version: &args.karmada_version,
         is_compatible: args.operator_compat,
@@ -257,7 +256,7 @@ fn read_resource(source: &str) -> Result<Manifest> {
     let (name, mut input) = (display_name(source), Input::default());
     input.add_text(
         &name,
-        &read_source(source).map_err(|why| anyhow!("{name}: {why}"))?,
+        &read_text(source).map_err(|why| anyhow!("{name}: {why}"))?,
     );
     Faults::check(input.faults)?;
     let found: Vec<_> = input

@@ -31,7 +31,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, session: &Session) -> Result<Exit> {
-    let namespace = session.connection.explicit_namespace().unwrap_or("default");
+    let connection = session.connection.options();
+    let namespace = connection.explicit_namespace().unwrap_or("default");
     for (flag, name) in [("--name", args.name.as_str()), ("--namespace", namespace)] {
         ensure!(
             is_dns_label(name),

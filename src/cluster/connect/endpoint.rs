@@ -3,7 +3,7 @@
 use super::{
     address::Address,
     credentials::Credentials,
-    flags::{ConnectionFlags, Overrides, given},
+    flags::{ConnectionOptions, Overrides, given},
     pem::Pem,
     selection::Selection,
     surroundings::{Pod, Surroundings},
@@ -37,7 +37,7 @@ pub struct Endpoint {
 impl Endpoint {
     pub(in crate::cluster) fn new(
         mut selection: Selection,
-        flags: &ConnectionFlags,
+        flags: &ConnectionOptions,
         surroundings: &Surroundings,
     ) -> Result<Self> {
         let flags = &flags.overrides;
@@ -217,10 +217,10 @@ mod tests {
         - {name: local, context: {namespace: own}}";
 
     fn in_pod(context: &str, overrides: Overrides) -> Result<Endpoint> {
-        let flags = ConnectionFlags {
+        let flags = ConnectionOptions {
             context: Some(context.into()),
             overrides,
-            ..ConnectionFlags::default()
+            ..ConnectionOptions::default()
         };
         let surroundings = Surroundings {
             pod: Some(Pod {

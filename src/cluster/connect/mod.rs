@@ -23,7 +23,7 @@ mod verifier;
 pub mod web;
 
 pub use endpoint::Endpoint;
-pub use flags::ConnectionFlags;
+pub use flags::{ConnectionOptions, Overrides};
 pub use grant::Grant;
 pub use kubeconfig::Kubeconfig;
 pub use route::{Body, Protocol, Route, Service, USER_AGENT};

@@ -1,7 +1,7 @@
 //! The one context, cluster and user that count, with the flags laid over them.
 
 use super::{
-    flags::{ConnectionFlags, Overrides, given},
+    flags::{ConnectionOptions, Overrides, given},
     kubeconfig::{Context, Kubeconfig, UserOrigin},
 };
 use anyhow::{Context as _, Result};
@@ -19,7 +19,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn new(file: &Kubeconfig, flags: &ConnectionFlags) -> Result<Self> {
+    pub fn new(file: &Kubeconfig, flags: &ConnectionOptions) -> Result<Self> {
         let overrides = &flags.overrides;
         let context_name = given(&flags.context).or(file.current_context.as_deref());
         let context: Context = pick(&file.contexts, "context", context_name, None)?;

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 const TRIES: u32 = 8;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Strategy {
     /// Set an annotation on the pod template
     #[default]

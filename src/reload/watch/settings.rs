@@ -8,7 +8,7 @@ use crate::{
 use std::{sync::Arc, time::Duration};
 
 /// Which of the workloads that went stale out of the watcher's sight are restarted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum CatchUp {
     /// Those that a baseline or a marker shows to be stale
     #[default]

@@ -9,7 +9,10 @@ use crate::{
         history::{Contents, Ending, History, Packed, Revision},
         membership::ApplySet,
         plan::{Coverage, Plan},
-        report::{Action, Event, Report},
+        {
+            event::Event,
+            report::{Action, Report},
+        },
     },
 };
 use anyhow::Result;

@@ -10,9 +10,9 @@ use crate::{
     manifest::{Object, text::random_suffix},
     stack::{
         context::Context,
+        event::Event,
         membership::{Stack, marks::FENCE},
         plan::Plan,
-        report::Event,
     },
 };
 use futures::{StreamExt, TryStreamExt, stream};

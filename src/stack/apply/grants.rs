@@ -6,8 +6,8 @@ use crate::{
     stack::{
         context::Context,
         node::{Handle, InputObject},
-        report::{Event, Halt},
         site::Site,
+        {event::Event, report::Halt},
     },
 };
 use serde_json::Value;

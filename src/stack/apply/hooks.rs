@@ -16,7 +16,10 @@ use crate::{
         hook::{self, Policy},
         node::HookTurn,
         remove,
-        report::{Event, Halt, Outcome, State},
+        {
+            event::Event,
+            report::{Halt, Outcome, State},
+        },
     },
 };
 use serde_json::Value;

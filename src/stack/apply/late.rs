@@ -8,7 +8,10 @@ use crate::{
         membership::Roster,
         node::{Handle, InputObject},
         plan::Plan,
-        report::{Event, Halt, Outcome},
+        {
+            event::Event,
+            report::{Halt, Outcome},
+        },
     },
 };
 use backon::Retryable;

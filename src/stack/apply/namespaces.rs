@@ -4,7 +4,7 @@ use super::{step::Rules, survey::Survey};
 use crate::{
     cluster::{Resource, WriteOptions},
     manifest::ObjectId,
-    stack::{context::Context, desired, plan::Plan, report::Event},
+    stack::{context::Context, desired, event::Event, plan::Plan},
 };
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};

@@ -7,7 +7,10 @@ use crate::{
     stack::helm::Release,
     stack::{
         fields::managers::{Conflicts, Manager},
+        graph::Need,
+        hook::Occasion,
         membership::Policy,
+        planner::Programme,
     },
 };
 use regex::Regex;
@@ -130,6 +133,7 @@ pub enum Rights {
 pub struct Options {
     pub mode: Mode,
     pub wait: Wait,
+    pub skips_hooks: bool,
     /// Whether the consumers of changed configuration are restarted.
     pub reload: bool,
     pub manager: Manager,
@@ -152,4 +156,18 @@ pub struct Options {
     pub namespaces: Vec<ObjectId>,
     /// The Helm release that the stack takes over.
     pub succeeds: Option<Release>,
+}
+
+impl Options {
+    /// The hooks that a plan for this run needs.
+    pub fn programme(&self, occasions: &'static [Occasion]) -> Programme {
+        match self.wait {
+            _ if self.skips_hooks => Programme::NO_HOOKS,
+            Wait::All => Programme::of(occasions),
+            Wait::Dependencies => Programme {
+                occasions,
+                before_post_hooks: Need::Written,
+            },
+        }
+    }
 }

@@ -14,7 +14,10 @@ use crate::{
         feed::Filled,
         fields::intact,
         membership::marks::APPLIED,
-        report::{Event, Halt, KEEPS_CHANGING, Outcome},
+        {
+            event::Event,
+            report::{Halt, KEEPS_CHANGING, Outcome},
+        },
     },
 };
 use serde_json::Value;

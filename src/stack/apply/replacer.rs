@@ -11,7 +11,10 @@ use crate::{
         feed::Filled,
         fields::shared::Scaling,
         node::{Handle, InputObject},
-        report::{Event, Halt, Outcome, Rejection},
+        {
+            event::Event,
+            report::{Halt, Outcome, Rejection},
+        },
     },
 };
 use serde_json::Value;

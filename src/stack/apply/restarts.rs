@@ -19,8 +19,11 @@ use crate::{
         node::InputObject,
         plan::Plan,
         remove::Doomed,
-        report::{Action, Event, Halt, Outcome, Report, State},
         site::Site,
+        {
+            event::Event,
+            report::{Action, Halt, Outcome, Report, State},
+        },
     },
 };
 use serde_json::Value;

@@ -19,8 +19,11 @@ use crate::{
         membership::{ApplySet, Ledger, ReadError, Stack, under_hold},
         plan::Plan,
         remove::{self, Containers, Doomed, Removal, Users},
-        report::{Action, Event, Outcome, Report},
         ttl,
+        {
+            event::Event,
+            report::{Action, Outcome, Report},
+        },
     },
 };
 use anyhow::{Context as _, Result};

@@ -13,7 +13,7 @@ use crate::{
     stack::{
         context::Context,
         plan::Plan,
-        report::{Event, Halt},
+        {event::Event, report::Halt},
     },
 };
 use serde_json::Value;

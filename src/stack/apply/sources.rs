@@ -16,8 +16,8 @@ use crate::{
         mutation::{Substitution, as_text},
         node::{Handle, InputObject},
         plan::Plan,
-        report::{Event, Halt},
         stations::Stations,
+        {event::Event, report::Halt},
     },
 };
 use serde_json::Value;

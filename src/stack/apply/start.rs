@@ -18,7 +18,7 @@ use crate::{
         plan::Plan,
         planner,
         remove::{self, Doomed},
-        report::{Event, Outcome},
+        {event::Event, report::Outcome},
     },
 };
 use anyhow::Result;

@@ -12,8 +12,11 @@ use crate::{
         directives::{Directives, is_expected},
         hook,
         node::Handle,
-        report::{Event, Halt, Outcome},
         ttl,
+        {
+            event::Event,
+            report::{Halt, Outcome},
+        },
     },
 };
 use regex::Regex;

@@ -27,9 +27,12 @@ use crate::{
         hook::Occasion,
         node::{Handle, HookTurn, InputObject, Node},
         plan::Plan,
-        report::{Action, Event, Halt, Outcome},
         schedule::{OnFailure, Turn},
         stations::Station,
+        {
+            event::Event,
+            report::{Action, Halt, Outcome},
+        },
     },
 };
 use futures::future::join_all;

@@ -18,7 +18,7 @@ const INVENTORY_ID: &str = "cli-utils.sigs.k8s.io/inventory-id";
 const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// Which existing objects a stack may take.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Policy {
     /// Only the inventory's own objects
     #[default]

@@ -75,6 +75,16 @@ impl Stack {
         )
     }
 
+    /// `NAMESPACE/NAME`
+    pub fn full_name(&self) -> String {
+        match self {
+            Self::ApplySet(set) => format!("{}/{}", set.namespace, set.name),
+            Self::Inventory(Inventory { record, .. }) => {
+                format!("{}/{}", record.namespace, record.name)
+            }
+        }
+    }
+
     /// How to place the record without `-n`.
     pub fn instead_of_namespace_flag(&self) -> String {
         match self {

@@ -4,7 +4,7 @@ use super::binding::{Access, Binding};
 use crate::{
     cluster::{
         Cluster, Error, Resource,
-        config::{ConnectionFlags, Endpoint},
+        config::{ConnectionOptions, Endpoint},
     },
     manifest::{Json, Object, ObjectId, text::some_of},
     stack::site::Site,
@@ -41,7 +41,7 @@ pub enum Obstacle {
 pub struct Dialler<'a> {
     pub binding: &'a Binding,
     pub home: &'a Cluster,
-    pub flags: &'a ConnectionFlags,
+    pub flags: &'a ConnectionOptions,
 }
 
 impl Dialler<'_> {

@@ -5,7 +5,7 @@ use super::{
     link::{self, Dialler, Link, Obstacle},
 };
 use crate::{
-    cluster::{Cluster, Permit, config::ConnectionFlags},
+    cluster::{Cluster, Permit, config::ConnectionOptions},
     manifest::{ClusterName, Fault, Faults, ObjectId},
     stack::{
         catalogs::{Catalogs, unbound},
@@ -34,7 +34,7 @@ pub struct Remotes {
 #[derive(Default)]
 struct Shared {
     bound: BTreeMap<ClusterName, Remote>,
-    flags: ConnectionFlags,
+    flags: ConnectionOptions,
     /// Unknown to a user who may not read it.
     home_identity: Option<String>,
     /// The identities that the stack's record has.
@@ -54,7 +54,7 @@ impl Remotes {
     /// Tries each cluster once. One that does not answer is no fault.
     pub async fn open(
         home: &Cluster,
-        flags: &ConnectionFlags,
+        flags: &ConnectionOptions,
         bindings: &[Binding],
         forgotten: &[ClusterName],
     ) -> Result<Self, Faults> {

@@ -1,19 +1,15 @@
 //! Removing objects in reverse dependency order. Prune, delete and a test's clean-up all come through here.
 
-mod delete;
 mod doomed;
 mod execute;
 mod guard;
-mod hooked;
 mod options;
 mod retention;
 mod step;
 mod users;
 mod walk;
 
-pub use delete::{Delete, Target};
 pub use doomed::Doomed;
-pub use hooked::{Hooks, Moment, NoHooks};
 pub use options::{Containers, Occasion, Options};
 pub use retention::protection;
 pub use step::{Rules, Step};

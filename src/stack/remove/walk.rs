@@ -10,10 +10,13 @@ use crate::{
         membership::{Ledger, Unread},
         node::{Handle, InputObject},
         plan::{LiveObject, Plan},
-        report::{Action, Event, Halt, KEEPS_CHANGING, Outcome, State},
         schedule::{OnFailure, Schedule, Turn},
         site::Site,
         stations::Stations,
+        {
+            event::Event,
+            report::{Action, Halt, KEEPS_CHANGING, Outcome, State},
+        },
     },
 };
 use serde_json::Value;

@@ -11,13 +11,16 @@ use crate::{
     stack::{
         apply::{self, Apply, Mode},
         context::Context,
+        delete::{Delete, DeleteHooks},
+        load::Target,
         membership::{ApplySet, Policy, Stack},
         node::Handle,
         plan::Plan,
-        reading,
-        remove::{self, Delete, Target},
-        report::{Action, Event, Outcome, Report},
-        ttl,
+        reading, remove, ttl,
+        {
+            event::Event,
+            report::{Action, Outcome, Report},
+        },
     },
 };
 use anyhow::Result;
@@ -32,7 +35,7 @@ use tokio_util::sync::CancellationToken;
 /// A short `--timeout` is meant for the test, and should not leave its clean-up half done.
 const LEAST_CLEANUP_TIME: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Cleanup {
     #[default]
     Always,
@@ -255,7 +258,7 @@ impl Trial<'_> {
             ..remove::Options::default()
         };
         let delete = Delete {
-            hooks: &remove::NoHooks,
+            hooks: &DeleteHooks::default(),
             context: Context {
                 stop,
                 ..self.context

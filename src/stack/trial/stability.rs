@@ -8,9 +8,9 @@ use crate::{
     manifest::{Json, Object, ObjectId, duration, sensitive::redact, text::some_of},
     stack::{
         context::Context,
+        load::Target,
         node::Handle,
         plan::Plan,
-        remove::Target,
         status::{self, Health},
     },
 };

@@ -1,14 +1,8 @@
 //! A removal between its hooks.
 
-use super::{
-    doomed::Doomed,
-    options::{Containers, Occasion, Options},
-    step::Rules,
-    users::Users,
-    walk::Removal,
-};
+use super::hooks::{DeleteHooks, Moment};
+use crate::stack::remove::{Containers, Doomed, Occasion, Options, Removal, Rules, Users};
 use crate::{
-    cluster::DryRun,
     manifest::{Object, ObjectId},
     stack::{
         context::Context,
@@ -17,43 +11,18 @@ use crate::{
         report::{Action, Report},
     },
 };
-use anyhow::Result;
 use std::collections::{HashMap, HashSet};
 
-#[derive(Clone, Copy)]
-pub enum Moment {
-    Before,
-    After,
-}
-
-pub trait Hooks {
-    async fn run(&self, context: Context<'_>, moment: Moment, dry_run: DryRun) -> Result<Report>;
-    /// These have to outlast the other objects. Empty if no hook runs afterwards.
-    fn namespaces_used_afterwards(&self) -> Vec<ObjectId>;
-}
-
-pub struct NoHooks;
-
-impl Hooks for NoHooks {
-    async fn run(&self, _: Context<'_>, _: Moment, _: DryRun) -> Result<Report> {
-        Ok(Report::default())
-    }
-
-    fn namespaces_used_afterwards(&self) -> Vec<ObjectId> {
-        Vec::new()
-    }
-}
-
-pub struct HookedRemoval<'a, H> {
+pub struct HookedRemoval<'a> {
     pub context: Context<'a>,
-    pub hooks: &'a H,
+    pub hooks: &'a DeleteHooks,
     pub rules: Rules<'a>,
     pub ledger: Option<&'a Ledger>,
     pub options: &'a Options,
     pub unread: &'a Unread,
 }
 
-impl<H: Hooks> HookedRemoval<'_, H> {
+impl HookedRemoval<'_> {
     /// Each part runs only if all before it has succeeded.
     pub async fn run(&self, objects: Vec<LiveObject>) -> Report {
         let mut report = Report::default();

@@ -1,20 +1,23 @@
-//! `kubectl kstack diff machines -f`
+//! `diff machines -f`
 
-use super::{Exit, Session, input::InputFlags, session::TimeoutFlag, stack_flags};
+use super::{
+    run::{Run, Scope, Settings},
+    sink::Sink,
+};
 use crate::{
     cluster::Query,
     machines::{
         forecast,
-        preview::{self, Effect, FieldChange},
+        preview::{self, FieldChange},
     },
     manifest::{Manifest, Object, ObjectId, proposal::Proposal, text::some_of},
-    output::{self, Format, console, run::print_problems},
+    source::Source,
     stack::{
         apply::{Apply, Mode, Options},
-        context::Context,
+        event::Event,
         fields::managers::Conflicts,
         hook::{self, Occasion},
-        load::{Loaded, Purpose},
+        load::{Programme, Purpose},
         node::InputObject,
         plan::Plan,
         proposal::{self, Own, Rehearsal},
@@ -25,87 +28,67 @@ use anyhow::{Context as _, Result, bail, ensure};
 use futures::future::try_join_all;
 use std::collections::HashMap;
 
-pub struct Request<'a> {
-    pub input: &'a InputFlags,
-    pub field_manager: Option<&'a str>,
-    pub timeout: &'a TimeoutFlag,
-    pub expect_no_rollout: bool,
-    pub format: Format,
+pub struct MachinesRequest {
+    pub source: Source,
+    /// Who deploys the edit, where the objects do not tell.
+    pub field_manager: Option<String>,
+    pub settings: Settings,
 }
 
-pub async fn run(request: Request<'_>, session: &Session) -> Result<Exit> {
-    let loaded = stack_flags::load(
-        session,
-        request.input,
-        &Default::default(),
-        None,
-        Purpose::Apply,
-    )
-    .await?;
-    console::name_place(&loaded.place());
-    refuse_hooks(&loaded.plan)?;
-    let stop = &request.timeout.start();
-    let context = Context {
-        site: &loaded.site,
-        remotes: &loaded.remotes,
-        home: &loaded.site,
-        stop,
-        events: &|_| {},
-        concurrency: 16,
-        patience: Default::default(),
-        kind_rules: &Default::default(),
+/// What an edit would do to Machines, whoever deploys it.
+pub async fn diff_machines(request: &MachinesRequest, sink: &dyn Sink) -> Result<Vec<FieldChange>> {
+    let connection = &request.settings.connection;
+    let scope = Scope {
+        source: Some(request.source.clone()),
+        ..Scope::default()
     };
+    let loaded = scope
+        .load(connection, Purpose::Apply, Programme::NO_HOOKS, sink)
+        .await?;
+    let run = &Run::announced(loaded, &request.settings, sink)?;
+    let (plan, stop) = (&run.loaded.plan, &run.start_clock());
+    refuse_hooks(plan)?;
     // The question is what the edit does, not whether it needs --force-conflicts.
     let options = &Options {
         mode: Mode::Diff,
         conflicts: Conflicts::Force,
         ..Options::default()
     };
+    let context = run.context(stop, &|_| {});
     let mut report = Apply {
         context,
-        plan: &loaded.plan,
+        plan,
         stack: None,
         options,
     }
     .run()
     .await?;
-    let proposals = stop
-        .or_fail(deployers_proposals(
-            request.field_manager,
-            &loaded,
-            &mut report,
-        ))
-        .await?;
-    print_problems(&report);
+    let proposing = deployers_proposals(request.field_manager.as_deref(), run, &mut report);
+    let proposals = stop.or_fail(proposing).await?;
+    run.emit(Event::Previewed(&report));
     ensure!(report.succeeded(), "the server would not take this edit");
-    let is_placed = session.connection.explicit_namespace().is_some();
-    stop.or_fail(note_new_objects(&loaded, &proposals, is_placed))
+    let is_placed = connection.options.explicit_namespace().is_some();
+    stop.or_fail(note_new_objects(run, &proposals, is_placed))
         .await?;
-    let changes = stop.or_fail(forecast(&loaded, proposals)).await?;
-    match request.format {
-        Format::Json => console::json(&output::machines::PreviewJson { changes: &changes }),
-        Format::Text => output::machines::print_preview(&changes),
-    }
-    let counts =
-        |change: &FieldChange| !request.expect_no_rollout || change.effect >= Effect::MightReplace;
-    Ok(Exit::from_success(!changes.iter().any(counts)))
+    stop.or_fail(forecast(run, proposals)).await
 }
 
 /// Takes the objects that other tools deploy out of the report, since what kstack would do to them is beside the point.
 async fn deployers_proposals(
     manager: Option<&str>,
-    loaded: &Loaded,
+    run: &Run<'_>,
     report: &mut Report,
 ) -> Result<Vec<Proposal>> {
-    let mut objects: Vec<&InputObject> = loaded.plan.objects().collect();
-    objects.retain(|object| is_judged(object.id()) && !loaded.plan.has_late_kind(object.id()));
+    let mut objects: Vec<&InputObject> = run.loaded.plan.objects().collect();
+    objects.retain(|object| is_judged(object.id()) && !run.loaded.plan.has_late_kind(object.id()));
     let outcomes: HashMap<_, _> = report.outcomes.iter().map(|own| (&own.id, own)).collect();
     let by_kstack = |id: &ObjectId| {
         outcomes
             .get(id)
             .map_or(Own::Fails, |outcome| Own::of(outcome))
     };
-    let rehearsal = Rehearsal::new(&loaded.site.cluster, manager, &console::warn);
+    let warn = |text: &str| run.emit(Event::Warning(text));
+    let rehearsal = Rehearsal::new(&run.loaded.site.cluster, manager, &warn);
     let foreign = rehearsal.proposals(&objects, by_kstack).await?;
     report
         .outcomes
@@ -127,11 +110,11 @@ fn refuse_hooks(plan: &Plan) -> Result<()> {
 }
 
 /// Deployers often add the namespace, and an object that is looked for in another would pass as new whatever it changes.
-async fn note_new_objects(loaded: &Loaded, proposals: &[Proposal], is_placed: bool) -> Result<()> {
-    let cluster = &loaded.site.cluster;
+async fn note_new_objects(run: &Run<'_>, proposals: &[Proposal], is_placed: bool) -> Result<()> {
+    let cluster = &run.loaded.site.cluster;
     let new = proposals.iter().filter(|proposal| proposal.is_new);
     let new: Vec<&InputObject> = new
-        .filter_map(|proposal| loaded.plan.object(&proposal.live.id()))
+        .filter_map(|proposal| run.loaded.plan.object(&proposal.live.id()))
         .collect();
     let defaulted = new
         .iter()
@@ -153,10 +136,10 @@ async fn note_new_objects(loaded: &Loaded, proposals: &[Proposal], is_placed: bo
         );
     }
     if !new.is_empty() {
-        console::note(&format!(
+        run.emit(Event::Note(&format!(
             "new: {}",
             some_of(new.iter().map(|object| object.id()), 5)
-        ));
+        )));
     }
     Ok(())
 }
@@ -173,12 +156,15 @@ fn own_proposals(report: &Report) -> Vec<Proposal> {
     judged.filter_map(proposal::of_outcome).collect()
 }
 
-async fn forecast(loaded: &Loaded, proposals: Vec<Proposal>) -> Result<Vec<FieldChange>> {
-    let site = &loaded.site;
-    forecast::of_proposals(&site.cluster, &site.catalog(), proposals, &console::warn).await
+async fn forecast(run: &Run<'_>, proposals: Vec<Proposal>) -> Result<Vec<FieldChange>> {
+    let site = &run.loaded.site;
+    forecast::of_proposals(&site.cluster, &site.catalog(), proposals, &|text| {
+        run.emit(Event::Warning(text))
+    })
+    .await
 }
 
 /// What the changes of kstack's own diff would do to Machines.
-pub async fn field_changes(loaded: &Loaded, report: &Report) -> Result<Vec<FieldChange>> {
-    forecast(loaded, own_proposals(report)).await
+pub(super) async fn field_changes(run: &Run<'_>, report: &Report) -> Result<Vec<FieldChange>> {
+    forecast(run, own_proposals(report)).await
 }

@@ -1,11 +1,9 @@
 //! Deleting a whole stack, or the objects of some manifests.
 
-use super::{
-    hooked::{HookedRemoval, Hooks},
-    options::{Occasion, Options},
-    retention,
-    step::Rules,
-    walk::has_left,
+use super::{hooked::HookedRemoval, hooks::DeleteHooks};
+use crate::stack::{
+    load::Target,
+    remove::{Occasion, Options, Rules, has_left, protection},
 };
 use crate::{
     cluster::DryRun,
@@ -21,22 +19,19 @@ use crate::{
         },
         plan::{LiveObject, Plan},
         reading,
-        report::{Action, Event, Outcome, Report, State},
         site::Site,
+        {
+            event::Event,
+            report::{Action, Outcome, Report, State},
+        },
     },
 };
 use anyhow::{Context as _, Result, bail};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
-#[derive(Clone, Copy)]
-pub enum Target<'a> {
-    Stack(&'a Stack),
-    Input(&'a Plan),
-}
-
-pub struct Delete<'a, H> {
-    pub hooks: &'a H,
+pub struct Delete<'a> {
+    pub hooks: &'a DeleteHooks,
     pub context: Context<'a>,
     pub target: Target<'a>,
     pub options: &'a Options,
@@ -45,7 +40,7 @@ pub struct Delete<'a, H> {
     pub approved: Option<&'a Report>,
 }
 
-impl<H: Hooks> Delete<'_, H> {
+impl Delete<'_> {
     pub async fn run(&self) -> Result<Report> {
         match self.target {
             Target::Stack(stack) => self.stack(stack).await,
@@ -297,7 +292,7 @@ async fn erase_history(context: Context<'_>, stack: &Stack, report: &mut Report)
 
 /// The manifest may know of an order, or a wish to be kept, that was never applied.
 fn with_wishes_of(manifest: &Value, mut live: Value) -> Value {
-    let is_protected = retention::protection(&live, Occasion::Delete).is_some();
+    let is_protected = protection(&live, Occasion::Delete).is_some();
     for map in ["annotations", "labels"] {
         for (key, value) in manifest["metadata"][map].entries() {
             if !is_protected || live["metadata"][map][key].is_null() {

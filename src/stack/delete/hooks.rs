@@ -1,6 +1,6 @@
 //! The hooks around a deletion. They come from the input, or for a stack from its last revision.
 
-use super::{
+use crate::stack::{
     apply::{Apply, Options},
     catalogs::unbound,
     context::Context,
@@ -10,8 +10,7 @@ use super::{
     membership::{ApplySet, Ledger, Memo, Stack},
     plan::Plan,
     planner::{self, Kinds},
-    remove::{Hooks, Moment},
-    report::{Event, Report},
+    {event::Event, report::Report},
 };
 use crate::{
     cluster::DryRun,
@@ -19,6 +18,12 @@ use crate::{
 };
 use anyhow::{Context as _, Result, ensure};
 use std::borrow::Cow;
+
+#[derive(Clone, Copy)]
+pub enum Moment {
+    Before,
+    After,
+}
 
 #[derive(Default)]
 pub struct DeleteHooks {
@@ -93,8 +98,13 @@ async fn stored_hooks(loaded: &Loaded, stack: &ApplySet, memo: &Memo) -> Result<
     Ok(plan)
 }
 
-impl Hooks for DeleteHooks {
-    async fn run(&self, context: Context<'_>, moment: Moment, dry_run: DryRun) -> Result<Report> {
+impl DeleteHooks {
+    pub async fn run(
+        &self,
+        context: Context<'_>,
+        moment: Moment,
+        dry_run: DryRun,
+    ) -> Result<Report> {
         let plan = match moment {
             Moment::Before => &self.before,
             Moment::After => &self.after,
@@ -123,7 +133,8 @@ impl Hooks for DeleteHooks {
         .await
     }
 
-    fn namespaces_used_afterwards(&self) -> Vec<ObjectId> {
+    /// These have to outlast the other objects. Empty if no hook runs afterwards.
+    pub fn namespaces_used_afterwards(&self) -> Vec<ObjectId> {
         let handles = self.after.nodes.handles();
         handles.map(|handle| handle.id.namespace_id()).collect()
     }

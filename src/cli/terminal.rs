@@ -1,0 +1,106 @@
+//! The sink that shows a command's events to its user, and asks them its questions.
+
+use super::{session::Session, signals::interrupt};
+use crate::{
+    cluster::DryRun,
+    deploy::{Answer, Question, Sink},
+    output::{
+        console, question,
+        run::{Reporter, RunFormat},
+    },
+    stack::event::{Activity, Event},
+};
+use futures::future::LocalBoxFuture;
+use std::cell::RefCell;
+use tokio_util::sync::CancellationToken;
+
+pub struct Terminal<'a> {
+    session: &'a Session,
+    format: RunFormat,
+    is_stdin_the_input: bool,
+    /// For the activity that is under way.
+    reporter: RefCell<Option<Reporter>>,
+    /// Sees the events that only one command has.
+    observer: Option<&'a dyn Fn(&Event)>,
+}
+
+impl<'a> Terminal<'a> {
+    pub fn new(session: &'a Session, format: RunFormat) -> Self {
+        Self {
+            session,
+            format,
+            is_stdin_the_input: false,
+            reporter: RefCell::default(),
+            observer: None,
+        }
+    }
+
+    pub fn with_input_on_stdin(self, is_stdin_the_input: bool) -> Self {
+        Self {
+            is_stdin_the_input,
+            ..self
+        }
+    }
+
+    pub fn observed_by(self, observer: &'a dyn Fn(&Event)) -> Self {
+        Self {
+            observer: Some(observer),
+            ..self
+        }
+    }
+}
+
+impl Sink for Terminal<'_> {
+    fn emit(&self, _stack: Option<&str>, event: Event) {
+        if let Some(observer) = self.observer {
+            observer(&event);
+        }
+        match event {
+            Event::Connected(place) => console::name_place(place),
+            Event::Began {
+                activity,
+                dry_run,
+                stop,
+            } => {
+                let is_reading = matches!(activity, Activity::Waiting | Activity::Reading);
+                self.session
+                    .note_clock(stop, dry_run == DryRun::None && !is_reading);
+                self.reporter
+                    .replace(Some(Reporter::new(activity, self.format, dry_run)));
+            }
+            Event::Ended(report) => {
+                if let Some((reporter, report)) = self.reporter.take().zip(report) {
+                    reporter.finish(report);
+                }
+            }
+            Event::Error(text) => console::error(text),
+            Event::Warning(text) => console::warn(text),
+            Event::Note(text) => console::note(text),
+            event => {
+                if let Some(reporter) = &*self.reporter.borrow() {
+                    reporter.on(event);
+                }
+            }
+        }
+    }
+
+    fn ask<'a>(&'a self, question: Question<'a>, place: &'a str) -> LocalBoxFuture<'a, Answer> {
+        Box::pin(async move {
+            question::print_stakes(&question);
+            if !console::can_ask(self.is_stdin_the_input) {
+                return Answer::NobodyToAsk;
+            }
+            let text = question::text(&question, place);
+            let asking = tokio::task::spawn_blocking(move || console::confirm(&text));
+            // Ctrl-C is a no.
+            match interrupt().run_until_cancelled_owned(asking).await {
+                Some(Ok(true)) => Answer::Yes,
+                _ => Answer::No,
+            }
+        })
+    }
+
+    fn interruption(&self) -> CancellationToken {
+        interrupt()
+    }
+}

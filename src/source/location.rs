@@ -1,0 +1,43 @@
+//! One file, URL or stdin.
+
+use crate::{
+    cluster::download,
+    manifest::read::{MAX_FILE_BYTES, text_of},
+};
+use std::{fs::File, path::Path};
+
+pub fn is_url(source: &str) -> bool {
+    source.starts_with("http://") || source.starts_with("https://")
+}
+
+/// A URL's login and query are left out, since either may be a credential.
+pub fn display_name(source: &str) -> String {
+    match source.split_once("://").filter(|_| is_url(source)) {
+        Some((scheme, rest)) => {
+            let rest = rest.split('?').next().unwrap_or(rest);
+            format!("{scheme}://{}", &rest[login_of(source).len()..])
+        }
+        None if source == "-" => "stdin".into(),
+        None => source.into(),
+    }
+}
+
+/// A URL's `user:password@`, or nothing.
+pub fn login_of(source: &str) -> &str {
+    let rest = source.split_once("://").map_or("", |(_, rest)| rest);
+    let authority = rest.split(['/', '?']).next().unwrap_or(rest);
+    authority.rfind('@').map_or("", |at| &authority[..=at])
+}
+
+/// The text of one file, URL or stdin.
+pub fn read_text(source: &str) -> Result<String, String> {
+    match source {
+        "-" => text_of(std::io::stdin().lock()),
+        url if is_url(url) => text_of(download::fetch(url, MAX_FILE_BYTES)?.as_slice()),
+        path => read_file(Path::new(path)),
+    }
+}
+
+pub fn read_file(path: &Path) -> Result<String, String> {
+    text_of(File::open(path).map_err(|error| error.to_string())?)
+}
