@@ -6,6 +6,7 @@ mod documents;
 pub mod duration;
 mod fault;
 mod id;
+pub mod masking;
 mod object;
 pub mod ownership;
 pub mod pattern;

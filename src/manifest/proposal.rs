@@ -3,9 +3,6 @@
 use serde_json::Value;
 use std::sync::Arc;
 
-/// Stands for a value in a preview.
-pub const UNKNOWN: &str = "(known after apply)";
-
 /// Its values are real, and only those that say so may be shown.
 pub struct Proposal {
     /// For a new object, as it would be made.

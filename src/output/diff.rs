@@ -4,9 +4,10 @@ use super::{
     console::{self as screen, message, out, plain},
     reload, run,
 };
+use crate::manifest::masking::WrittenChange;
 use crate::{
     manifest::text::some_of,
-    stack::report::{Action, Outcome, Report, WrittenChange},
+    stack::report::{Action, Outcome, Report},
 };
 use console::style;
 use serde::Serialize;

@@ -5,12 +5,14 @@ use super::{
     reload::restarted,
     reload_json::{AffectedJson, RestartJson},
 };
+use crate::stack::feed::Substituted;
+use crate::stack::fields::foreign::Addition;
 use crate::{
     machines::preview::FieldChange,
     manifest::ObjectId,
     readiness::Assurance,
     stack::{
-        report::{Action, Addition, Outcome, Report, State, Substituted},
+        report::{Action, Outcome, Report, State},
         trial::{Case, Results, Verdict},
     },
 };

@@ -75,7 +75,14 @@ pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<Census> {
         bail!(stack.not_found())
     };
     record.agree_with(context.remotes, &|text| context.warn(text))?;
-    let members = members::read(stack, context, Some(&record), &Plan::default()).await;
+    let members = members::read(
+        stack,
+        context.home,
+        context.remotes,
+        Some(&record),
+        &Plan::default(),
+    )
+    .await;
     let unseen = record
         .roster
         .current

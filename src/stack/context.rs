@@ -40,10 +40,7 @@ impl<'a> Context<'a> {
 
     /// A cluster that has been reached.
     pub fn site_in(&self, cluster: &ClusterName) -> Result<Site, Obstacle> {
-        match cluster {
-            ClusterName::Home => Ok(self.home.clone()),
-            remote => self.remotes.site(remote),
-        }
+        self.remotes.or_home(self.home, cluster)
     }
 
     /// Waits for the object's cluster, which may be coming into being.

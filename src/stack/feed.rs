@@ -1,12 +1,25 @@
 //! Putting the values that were fetched for an object into its manifest.
 
-use super::{compare::UNKNOWN, mutation::as_text, node::InputObject, report::Substituted};
+use super::{mutation::as_text, node::InputObject};
+use crate::manifest::ObjectId;
+use crate::manifest::masking::UNKNOWN;
 use crate::manifest::{
     Json,
     sensitive::{MASK, redact},
 };
+use serde::Serialize;
 use serde_json::Value;
 use std::borrow::Cow;
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Substituted {
+    pub source: ObjectId,
+    pub source_path: String,
+    pub target_path: String,
+    /// As text; masked if it came from a Secret.
+    pub value: String,
+}
 
 /// What one substitution's source gives.
 pub struct SourceValue {

@@ -14,7 +14,7 @@ mod desired;
 pub mod directives;
 pub mod drift;
 pub mod event;
-mod feed;
+pub mod feed;
 pub mod fields;
 mod firing;
 pub mod graph;

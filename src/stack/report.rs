@@ -3,9 +3,13 @@
 use super::node::Handle;
 use crate::{
     cluster::{Stop, Stopped},
-    manifest::{Fault, Faults, ObjectId, Origin, yaml},
+    manifest::{Fault, Faults, ObjectId, Origin},
     readiness::{Assurance, Cause, Unready},
     reload::{apply_reloader::Affected, restart::Restart},
+};
+use crate::{
+    manifest::masking::WrittenChange,
+    stack::{feed::Substituted, fields::foreign::Addition},
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -174,40 +178,6 @@ impl From<Unready> for Halt {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Substituted {
-    pub source: ObjectId,
-    pub source_path: String,
-    pub target_path: String,
-    /// As text; masked if it came from a Secret.
-    pub value: String,
-}
-
-/// An object before and after a planned write, without bookkeeping and with secret values masked.
-#[derive(Clone, Debug, Default)]
-pub struct Change {
-    pub before: Option<Value>,
-    pub after: Option<Value>,
-}
-
-/// A [`Change`] as YAML, which takes a fraction of the memory.
-#[derive(Clone, Debug)]
-pub struct WrittenChange {
-    pub before: Option<String>,
-    pub after: Option<String>,
-}
-
-impl Change {
-    pub fn written(self) -> WrittenChange {
-        let text = |object: Value| yaml::write(&object).unwrap_or_default();
-        WrittenChange {
-            before: self.before.map(text),
-            after: self.after.map(text),
-        }
-    }
-}
-
 /// An object before and after a planned write, as it really is. It is never shown.
 #[derive(Clone, Debug)]
 pub struct States {
@@ -216,16 +186,6 @@ pub struct States {
     pub after: String,
     /// Pointers to the values that came from Secrets.
     pub secret_fields: Vec<String>,
-}
-
-/// Fields that a command has added to the live object, and that an apply leaves in place.
-#[derive(Clone, Debug, Serialize)]
-pub struct Addition {
-    pub manager: String,
-    pub fields: Vec<String>,
-    /// Whether `--force-conflicts` would drop them.
-    #[serde(rename = "droppedIfForced")]
-    pub is_dropped_if_forced: bool,
 }
 
 /// What a write changes for running pods.

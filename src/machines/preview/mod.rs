@@ -12,9 +12,10 @@ mod template;
 pub use rules::Effect;
 
 use super::{GROUP, fleet::Fleet, rollout, shape};
+use crate::manifest::masking::UNKNOWN;
 use crate::manifest::{
     Object, ObjectId,
-    proposal::{Proposal, UNKNOWN, Version},
+    proposal::{Proposal, Version},
     sensitive::MASK,
 };
 use edits::Edit;

@@ -1,5 +1,6 @@
 //! What an apply may do only with the user's consent: a drastic prune, and overwriting what Helm has generated.
 
+use super::options::Consent;
 use super::{
     step::{Rules, Step},
     survey::Survey,
@@ -21,31 +22,6 @@ use std::collections::{BTreeSet, HashSet};
 const FEW: usize = 3;
 /// The characters of which Kustomize makes its hashes.
 const KUSTOMIZE_ALPHABET: &str = "2456789bcdfghkmt";
-
-#[derive(Clone)]
-pub enum Consent {
-    Given,
-    /// The user has agreed to losing these so far.
-    For(BTreeSet<ObjectId>),
-    /// An automatic rollback cannot ask, and leaves what would need consent. The failed run has created these.
-    ToUndo(BTreeSet<ObjectId>),
-}
-
-impl Default for Consent {
-    fn default() -> Self {
-        Self::For(BTreeSet::new())
-    }
-}
-
-impl Consent {
-    pub fn covers(&self, request: &ConsentRequest) -> bool {
-        match self {
-            // What an automatic rollback may not delete has been spared by now.
-            Self::Given | Self::ToUndo(_) => true,
-            Self::For(agreed) => request.objects().is_subset(agreed),
-        }
-    }
-}
 
 #[derive(Debug, thiserror::Error)]
 #[error("this {}", concerns.join(", and "))]
@@ -77,6 +53,14 @@ impl ConsentRequest {
                 .collect(),
             overwritten,
         })
+    }
+
+    pub fn is_covered_by(&self, consent: &Consent) -> bool {
+        match consent {
+            // What an automatic rollback may not delete has been spared by now.
+            Consent::Given | Consent::ToUndo(_) => true,
+            Consent::For(agreed) => self.objects().is_subset(agreed),
+        }
     }
 
     pub fn objects(&self) -> BTreeSet<ObjectId> {

@@ -6,11 +6,11 @@ use super::{
     step::{self, Refusal, Rules},
     transition::Transition,
 };
+use crate::manifest::masking;
 use crate::{
     cluster::{Attempt, DryRun, WriteOptions},
     manifest::{Json, Object},
     stack::{
-        compare,
         context::Context,
         desired,
         hook::{self, Policy},
@@ -94,7 +94,7 @@ pub async fn preview(
     desired.take_at(&["metadata", "annotations", hook::DIGEST]);
     if mode.is_diff() && is_new {
         outcome.preview.change =
-            Some(compare::change(None, Some(desired.clone()), Vec::new()).written());
+            Some(masking::change(None, Some(desired.clone()), Vec::new()).written());
     }
     if mode.dry_run() != DryRun::Server || !turn.object.directives.substitutions.is_empty() {
         return Ok(());

@@ -39,6 +39,6 @@ mod walk;
 mod walk_state;
 mod write;
 
-pub use consent::{Consent, ConsentRequest};
-pub use options::{Chronicle, Claim, Mode, Options, Replacing, Rights, Wait};
+pub use consent::ConsentRequest;
+pub use options::{Chronicle, Claim, Consent, Mode, Options, Replacing, Rights, Wait};
 pub use run::Apply;

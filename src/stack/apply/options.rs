@@ -1,6 +1,5 @@
 //! The choices that shape an apply.
 
-use super::consent::Consent;
 use crate::{
     cluster::DryRun,
     manifest::ObjectId,
@@ -14,6 +13,7 @@ use crate::{
     },
 };
 use regex::Regex;
+use std::collections::BTreeSet;
 
 /// Who carries the steps out. All of them are handed the same steps.
 #[derive(Clone, Default)]
@@ -109,6 +109,21 @@ impl Claim {
             Self::Within(policy) => policy,
             Self::Adopt => Policy::Strict,
         }
+    }
+}
+
+#[derive(Clone)]
+pub enum Consent {
+    Given,
+    /// The user has agreed to losing these so far.
+    For(BTreeSet<ObjectId>),
+    /// An automatic rollback cannot ask, and leaves what would need consent. The failed run has created these.
+    ToUndo(BTreeSet<ObjectId>),
+}
+
+impl Default for Consent {
+    fn default() -> Self {
+        Self::For(BTreeSet::new())
     }
 }
 

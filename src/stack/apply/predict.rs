@@ -1,11 +1,12 @@
 //! What a write would do, asked of the server where it can tell and worked out here where it cannot.
 
 use super::{grants::Grants, options::Rights, refusal, replace, slots::Slots, write::Write};
+use crate::manifest::masking::UNKNOWN;
 use crate::{
     cluster::{Error, Status},
     manifest::{Json, Object, ObjectId},
     stack::{
-        compare::{self, UNKNOWN},
+        compare,
         context::Context,
         feed::UnknownField,
         fields::merge::Extras,

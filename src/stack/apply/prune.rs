@@ -1,7 +1,8 @@
 //! What a prune will delete, settled before the first write.
 
 use super::{
-    consent::{self, Consent, PruneScope},
+    consent::{self, PruneScope},
+    options::Consent,
     step::Rules,
     survey::Survey,
 };

@@ -4,20 +4,21 @@ use super::{
     handover::{Handover, SourceState},
     options::Mode,
 };
+use crate::manifest::masking::UNKNOWN;
 use crate::{
     cluster::Resource,
     manifest::{Object, sensitive},
     readiness::{Goal, Readiness, Writing},
     stack::{
-        compare::UNKNOWN,
         context::Context,
         desired,
+        event::Event,
         feed::SourceValue,
         mutation::{Substitution, as_text},
         node::{Handle, InputObject},
         plan::Plan,
+        report::Halt,
         stations::Stations,
-        {event::Event, report::Halt},
     },
 };
 use serde_json::Value;

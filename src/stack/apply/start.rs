@@ -318,7 +318,7 @@ impl<'a> Start<'a> {
             &prune::scope(doomed, self.plan, self.rules, survey),
             consent::secrets_overwritten_by_takeover(self.plan, survey, self.rules),
         );
-        match request.filter(|request| !options.consent.covers(request)) {
+        match request.filter(|request| !request.is_covered_by(&options.consent)) {
             Some(request) if options.mode.is_preview() => Ok(Some(request.to_string())),
             Some(request) => Err(request),
             None => Ok(None),

@@ -80,7 +80,9 @@ impl Survey {
         let site = context.home;
         let read_members = async {
             match rules.stack {
-                Some(stack) => members::read(stack, context, record, plan).await,
+                Some(stack) => {
+                    members::read(stack, context.home, context.remotes, record, plan).await
+                }
                 None => Members::default(),
             }
         };

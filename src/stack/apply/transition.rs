@@ -1,6 +1,7 @@
 //! An object on both sides of its step, and what its outcome says of that.
 
 use super::{execute::Executor, handover::Impact};
+use crate::manifest::masking;
 use crate::{
     manifest::Object,
     stack::{
@@ -149,7 +150,7 @@ fn describe(
                     .secret_fields(&executor.object.id().cluster, before),
             );
         }
-        let change = compare::change(
+        let change = masking::change(
             before.map(essence),
             Some(essence(after)),
             secret_fields.clone(),

@@ -15,11 +15,11 @@ use super::{
     wait::Watcher,
     walk_state::WalkState,
 };
+use crate::manifest::masking;
 use crate::{
     cluster::Error,
     manifest::Json,
     stack::{
-        compare,
         context::Context,
         desired,
         directives::Directives,
@@ -200,7 +200,7 @@ impl<'a> Walk<'a> {
         if self.state.rules.options.mode.is_diff() {
             let mut body = object.body.clone();
             desired::normalize(&mut body, &object.handle.resource);
-            outcome.preview.change = Some(compare::change(None, Some(body), Vec::new()).written());
+            outcome.preview.change = Some(masking::change(None, Some(body), Vec::new()).written());
         }
         self.context.emit(Event::Acted(outcome));
         self.state.schedule.hand_over(

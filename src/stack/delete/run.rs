@@ -152,8 +152,14 @@ impl Delete<'_> {
             if let Some(record) = &mut record {
                 record.agree_with(context.remotes, &|text| context.warn(text))?;
             }
-            let members =
-                members::read(&ledger.stack, context, record.as_ref(), &Plan::default()).await;
+            let members = members::read(
+                &ledger.stack,
+                context.home,
+                context.remotes,
+                record.as_ref(),
+                &Plan::default(),
+            )
+            .await;
             if record.is_none() && members.objects.is_empty() {
                 bail!(ledger.stack.not_found());
             }

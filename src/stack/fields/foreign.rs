@@ -6,11 +6,19 @@ use super::{
     takeover::{Conflict, Takeover},
     tool::UNTRACKED,
 };
-use crate::{
-    manifest::{Json, Object, is_builtin, sensitive::redact},
-    stack::report::Addition,
-};
+use crate::manifest::{Json, Object, is_builtin, sensitive::redact};
+use serde::Serialize;
 use serde_json::Value;
+
+/// Fields that a command has added to the live object, and that an apply leaves in place.
+#[derive(Clone, Debug, Serialize)]
+pub struct Addition {
+    pub manager: String,
+    pub fields: Vec<String>,
+    /// Whether `--force-conflicts` would drop them.
+    #[serde(rename = "droppedIfForced")]
+    pub is_dropped_if_forced: bool,
+}
 
 /// Annotations that commands write for their own sake.
 const BOOKKEEPING: [&str; 4] = [

@@ -1,12 +1,13 @@
 //! The manifests of a revision.
 
+use crate::manifest::masking;
 use crate::{
     cluster::{Cluster, Resource},
     manifest::{
         CLUSTER, HOOK_ANNOTATIONS, Json, LAST_APPLIED, Manifest, Object, ObjectId, Origin,
         read::Input, sensitive,
     },
-    stack::{compare, plan::Plan},
+    stack::plan::Plan,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -66,7 +67,7 @@ impl<'a> Contents<'a> {
         let all = self.manifests.iter().chain(&self.withheld).map(|manifest| {
             let mut manifest = manifest.clone().into_owned();
             manifest.take_at(&["metadata", "annotations", LAST_APPLIED]);
-            compare::change(None, Some(manifest), Vec::new()).after
+            masking::change(None, Some(manifest), Vec::new()).after
         });
         all.flatten().collect()
     }

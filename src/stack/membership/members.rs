@@ -10,8 +10,8 @@ use crate::{
     cluster::{Query, Resource},
     manifest::{ClusterName, GroupKind, Object, ObjectId, is_builtin, text::some_of},
     stack::{
-        context::Context,
         plan::{LiveObject, Plan},
+        remote::Remotes,
         site::Site,
     },
 };
@@ -53,19 +53,18 @@ pub fn stray_warning(stack: &Stack, strays: &[ObjectId]) -> Option<String> {
 /// Reads each member at the version that `plan` has for its kind, if it has one.
 pub async fn read(
     stack: &Stack,
-    context: Context<'_>,
+    home: &Site,
+    remotes: &Remotes,
     record: Option<&Record>,
     plan: &Plan,
 ) -> Members {
     let Some(record) = record else {
-        return Reader::new(stack, context.home, plan)
-            .without_record()
-            .await;
+        return Reader::new(stack, home, plan).without_record().await;
     };
     let clusters = [ClusterName::Home]
         .into_iter()
         .chain(record.roster.remote_clusters());
-    let reads = clusters.map(async |cluster| match context.site_in(&cluster) {
+    let reads = clusters.map(async |cluster| match remotes.or_home(home, &cluster) {
         Ok(site) => Reader::new(stack, &site, plan).surely(record).await,
         Err(obstacle) => out_of_reach(&cluster, &obstacle.to_string(), record, plan),
     });

@@ -1,5 +1,6 @@
 //! Proposals from kstack's own diff, and the masking that all versions get.
 
+use crate::manifest::masking;
 use crate::{
     manifest::{
         Json,
@@ -62,7 +63,7 @@ pub fn version(
     secret_fields: Vec<String>,
 ) -> Version {
     let after = compare::essence(after, true);
-    let shown = compare::change(Some(before.clone()), Some(after.clone()), secret_fields);
+    let shown = masking::change(Some(before.clone()), Some(after.clone()), secret_fields);
     Version {
         after,
         shown_before: shown.before.unwrap_or_default(),

@@ -151,6 +151,13 @@ impl Remotes {
         })
     }
 
+    pub fn or_home(&self, home: &Site, name: &ClusterName) -> Result<Site, Obstacle> {
+        match name {
+            ClusterName::Home => Ok(home.clone()),
+            remote => self.site(remote),
+        }
+    }
+
     /// Tries a cluster that has not answered again. Those who ask during one try share it.
     pub async fn try_again(&self, name: &ClusterName, home: &Cluster) {
         let Some(remote) = self.shared.bound.get(name) else {

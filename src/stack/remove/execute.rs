@@ -5,6 +5,7 @@ use super::{
     options::{Containers, Occasion, Options},
     step::Step,
 };
+use crate::manifest::masking;
 use crate::{
     cluster::{Attempt, DryRun, Error, Propagation, WriteOptions},
     manifest::{Json, Object},
@@ -81,7 +82,7 @@ impl Executor<'_> {
                     if options.dry_run != DryRun::None {
                         let before = compare::essence(live, object.resource.has_status);
                         let change =
-                            compare::change(Some(before), None, secrecy::suspect_fields(live));
+                            masking::change(Some(before), None, secrecy::suspect_fields(live));
                         outcome.preview.change = Some(change.written());
                     } else if lingering.is_none() {
                         outcome.state = State::Ready;
