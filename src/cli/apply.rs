@@ -44,7 +44,7 @@ pub struct Args {
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let mut change = args.change.request(session, args.dry_run.dry_run.into());
-    change.options.chronicle = Some(args.history.options());
+    change.options.history_options = Some(args.history.options());
     change.options.expected_plan = args.expect_plan.as_ref().map(|id| id.trim().into());
     // A plan that was reviewed has said what it needs consent for.
     if args.change.yes || args.expect_plan.is_some() {

@@ -8,9 +8,9 @@ use crate::{
     deploy::{ChangeRequest, Scope, Settings},
     manifest::{ownership::MANAGER, selector},
     stack::{
-        apply::{Chronicle, Claim, Mode, Options, Replacing, Wait},
+        apply::{ApplyOptions, Claim, HistoryOptions, Mode, Replacing, Wait},
         fields::managers::{Conflicts, Manager},
-        membership::Policy,
+        membership::InventoryPolicy,
     },
 };
 use clap::builder::BoolishValueParser;
@@ -54,8 +54,8 @@ impl WriteFlags {
             .settings(self.binds.connection(session), &self.readiness)
     }
 
-    pub fn options(&self, mode: Mode) -> Options {
-        Options {
+    pub fn options(&self, mode: Mode) -> ApplyOptions {
+        ApplyOptions {
             mode,
             force: self.force,
             max_prune: self.max_prune,
@@ -76,7 +76,7 @@ impl WriteFlags {
             } else {
                 Replacing::Annotated
             },
-            ..Options::default()
+            ..ApplyOptions::default()
         }
     }
 }
@@ -92,8 +92,8 @@ pub struct HistoryFlags {
 }
 
 impl HistoryFlags {
-    pub fn options(&self) -> Chronicle {
-        Chronicle {
+    pub fn options(&self) -> HistoryOptions {
+        HistoryOptions {
             message: self.message.clone().unwrap_or_default(),
             limit: self.history_max,
         }
@@ -130,7 +130,7 @@ pub struct ChangeFlags {
     from_helm: Option<String>,
     /// Which existing objects a kpt or cli-utils inventory may take
     #[arg(long, value_enum, default_value_t, value_name = "POLICY")]
-    inventory_policy: Policy,
+    inventory_policy: InventoryPolicy,
     /// Create the namespace if it is missing; it does not become a member
     #[arg(long)]
     create_namespace: bool,
@@ -153,7 +153,7 @@ impl ChangeFlags {
                 selector: self.selector.clone(),
             },
             settings: self.write.settings(session),
-            options: Options {
+            options: ApplyOptions {
                 manager: Manager(self.field_manager.clone()),
                 claim: if self.adopt {
                     Claim::Adopt

@@ -6,7 +6,7 @@ use crate::{
     controlplane::components,
     manifest::{GroupKind, Object, pod::SourceKind},
     output::console::{out, plain},
-    reload::{target::Target, workload},
+    reload::{target::ReloadTarget, workload},
     stack::membership::listing,
 };
 use clap::{Arg, Command, FromArgMatches};
@@ -136,7 +136,7 @@ async fn values(argument: &Arg, prefix: &str, session: &Session) -> (Vec<String>
             let Some((typed, _)) = prefix.split_once('/') else {
                 return (types.collect(), NO_FILES | NO_SPACE);
             };
-            let Ok(target) = format!("{typed}/any").parse::<Target>() else {
+            let Ok(target) = format!("{typed}/any").parse::<ReloadTarget>() else {
                 return (Vec::new(), NO_FILES);
             };
             live(Some(target.group_kind()))

@@ -12,8 +12,8 @@ use crate::{
     deploy::{self, DeleteRequest, Scope},
     output::{console, json::ReportJson, run::RunFormat},
     stack::{
-        membership::Policy,
-        remove::{Containers, Options},
+        membership::InventoryPolicy,
+        remove::{Containers, RemoveOptions},
     },
 };
 use anyhow::Result;
@@ -38,7 +38,7 @@ pub struct Args {
     force: bool,
     /// Which objects of a kpt or cli-utils inventory may be deleted
     #[arg(long, value_enum, default_value_t, value_name = "POLICY")]
-    inventory_policy: Policy,
+    inventory_policy: InventoryPolicy,
     /// Wait until every object is gone, not just those that others wait for
     #[arg(long, default_value_t = true, value_name = "BOOL", action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     wait: bool,
@@ -69,7 +69,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         settings: args
             .pace
             .settings(args.binds.connection(session), &ReadinessFlags::default()),
-        options: Options {
+        options: RemoveOptions {
             dry_run: args.dry_run.dry_run,
             wait: args.wait,
             containers: Containers::forced_if(args.force),

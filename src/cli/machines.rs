@@ -10,9 +10,9 @@ use crate::{
     cluster::Stopped,
     deploy::{self, MachinesRequest, Settings},
     machines::{
-        fleet::{NodeAccess, Reader},
-        preview::{Effect, FieldChange},
-        tree::Report,
+        fleet::{FleetReader, NodeAccess},
+        preview::{FieldChange, MachineEffect},
+        tree::FleetReport,
         wait,
     },
     manifest::{ObjectId, text::some_of},
@@ -88,7 +88,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         NodeAccess::Skip
     };
     let (namespace, name) = (args.namespaces.scope(cluster), args.name.as_deref());
-    let reader = Reader {
+    let reader = FleetReader {
         cluster,
         catalog,
         namespace,
@@ -106,7 +106,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         .await?
     } else {
         (
-            Report::of(&stop.or_fail(reader.read()).await?, cluster.now()),
+            FleetReport::of(&stop.or_fail(reader.read()).await?, cluster.now()),
             None,
         )
     };
@@ -143,7 +143,7 @@ async fn preview_edit(args: &Args, session: &Session) -> Result<Exit> {
             connection: session.connection(),
             timeout: args.timeout.timeout,
             concurrency: 16,
-            patience: Default::default(),
+            wait_options: Default::default(),
             rule_files: Vec::new(),
         },
     };
@@ -158,12 +158,13 @@ async fn preview_edit(args: &Args, session: &Session) -> Result<Exit> {
         Format::Json => console::json(&output::machines::PreviewJson { changes: &changes }),
         Format::Text => output::machines::print_preview(&changes),
     }
-    let counts =
-        |change: &FieldChange| !args.expect_no_rollout || change.effect >= Effect::MightReplace;
+    let counts = |change: &FieldChange| {
+        !args.expect_no_rollout || change.effect >= MachineEffect::MightReplace
+    };
     Ok(Exit::from_success(!changes.iter().any(counts)))
 }
 
-fn show_progress(progress: &Progress, report: &Report) {
+fn show_progress(progress: &Progress, report: &FleetReport) {
     let mut reasons: BTreeMap<ObjectId, String> = BTreeMap::new();
     for finding in report.findings() {
         reasons

@@ -10,7 +10,7 @@ use crate::{
     cluster::DryRun,
     deploy::{self, RollbackRequest},
     output::{console, diff, json::ApplyJson, run::RunFormat},
-    stack::{apply::Options, event::Event},
+    stack::{apply::ApplyOptions, event::Event},
 };
 use anyhow::Result;
 
@@ -47,8 +47,8 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         revision: args.to,
         is_confirmed: args.yes,
         settings: args.write.settings(session),
-        options: Options {
-            chronicle: Some(args.history.options()),
+        options: ApplyOptions {
+            history_options: Some(args.history.options()),
             ..args.write.options(dry_run.into())
         },
     };

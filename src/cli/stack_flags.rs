@@ -5,7 +5,7 @@ use crate::{
     cluster::DryRun,
     deploy::{Connection, Settings},
     manifest::duration,
-    readiness::Patience,
+    readiness::WaitOptions,
 };
 use std::time::Duration;
 
@@ -27,7 +27,7 @@ impl PaceFlags {
             connection,
             timeout: self.timeout.timeout,
             concurrency: self.concurrency.into(),
-            patience: Patience {
+            wait_options: WaitOptions {
                 grace: self.failure_grace,
                 is_strict: readiness.strict,
                 fails_fast: readiness.fail_fast,

@@ -7,7 +7,7 @@ use crate::{
         run::RunFormat,
     },
     reload::{restart::Strategy, watch::CatchUp},
-    stack::{membership::Policy, trial::Cleanup},
+    stack::{membership::InventoryPolicy, trial::Cleanup},
 };
 use clap::{ValueEnum, builder::PossibleValue};
 
@@ -82,7 +82,7 @@ spell!(CatchUp {
     Off = "off": "None",
 });
 
-spell!(Policy {
+spell!(InventoryPolicy {
     Strict = "strict": "Only the inventory's own objects",
     Adopt = "adopt": "Also objects that belong to no inventory",
     ForceAdopt = "force-adopt": "Also objects of other inventories",

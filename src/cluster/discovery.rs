@@ -23,7 +23,7 @@ struct Root {
 impl Cluster {
     /// As [`Self::discover`], for when an absence will be acted on. Discovery lists a new CRD's kind only some time after
     /// the server has begun to store it, so the CRDs themselves are consulted too, where they may be read.
-    pub async fn discover_surely(&self) -> Result<Catalog, Error> {
+    pub async fn discover_fresh(&self) -> Result<Catalog, Error> {
         let definitions = Resource::definitions();
         let query = Query::new(&definitions, "").metadata_only();
         let (catalog, defined) =

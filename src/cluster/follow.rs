@@ -13,7 +13,7 @@ pub const WHILE_WAITING: Duration = Duration::from_secs(10);
 /// The same for a process that runs for days. The server sends a bookmark about once a minute.
 pub const LONG_RUNNING: Duration = Duration::from_secs(90);
 
-pub enum Change<T> {
+pub enum WatchChange<T> {
     /// The whole set, replacing whatever was known, and the resource version as of which it is so.
     Listed(Vec<T>, String),
     Updated(T),
@@ -33,7 +33,7 @@ impl Cluster {
         query: &Query,
         quiet: Duration,
         mut keep: impl FnMut(Value) -> Option<T>,
-        mut report: impl FnMut(Change<T>),
+        mut report: impl FnMut(WatchChange<T>),
     ) -> Error {
         let (mut version, mut failures) = (None::<String>, 0);
         loop {
@@ -46,7 +46,7 @@ impl Cluster {
                 None => match self.list_with_version(query, &mut keep).await {
                     Ok((objects, listed_at)) => {
                         version = Some(listed_at.clone());
-                        report(Change::Listed(objects, listed_at));
+                        report(WatchChange::Listed(objects, listed_at));
                         continue;
                     }
                     Err(error) => Err(error),
@@ -62,14 +62,14 @@ impl Cluster {
                 // Too old, or from before a restore: only a new list can catch up.
                 Err(error) if matches!(error.code(), Some(410 | 504)) && version.is_some() => {
                     version = None;
-                    report(Change::Expired);
+                    report(WatchChange::Expired);
                 }
                 // The list itself has outlived its snapshot, which is no refusal.
-                Err(error) if error.code() == Some(410) => report(Change::Interrupted(error)),
+                Err(error) if error.code() == Some(410) => report(WatchChange::Interrupted(error)),
                 // A server that has just restarted refuses everyone until it has loaded its RBAC rules and CRDs.
                 Err(error) if error.is_refusal() && failures <= 2 => return error,
                 Err(error) if error.is_refusal() && failures > 30 => return error,
-                Err(error) => report(Change::Interrupted(error)),
+                Err(error) => report(WatchChange::Interrupted(error)),
             }
             sleep(backoff(failures)).await;
         }
@@ -82,7 +82,7 @@ impl Cluster {
         version: &mut String,
         quiet: Duration,
         keep: &mut impl FnMut(Value) -> Option<T>,
-        report: &mut impl FnMut(Change<T>),
+        report: &mut impl FnMut(WatchChange<T>),
     ) -> Result<(), Error> {
         let requests = query.resource.requests(&query.namespace);
         let request = self.prepare(
@@ -93,9 +93,9 @@ impl Cluster {
             return Ok(());
         };
         let mut events = pin!(opened.map_err(|error| self.own_error(error))?);
-        report(Change::Watching);
+        report(WatchChange::Watching);
         while let Ok(next) = timeout(quiet, events.next()).await {
-            let (object, change): (Value, fn(T) -> Change<T>) =
+            let (object, change): (Value, fn(T) -> WatchChange<T>) =
                 match next.transpose().map_err(|error| self.own_error(error))? {
                     None => break,
                     Some(WatchEvent::Error(status)) => return Err((*status).into()),
@@ -103,9 +103,9 @@ impl Cluster {
                         *version = bookmark.metadata.resource_version;
                         continue;
                     }
-                    Some(WatchEvent::Deleted(object)) => (object, Change::Deleted),
+                    Some(WatchEvent::Deleted(object)) => (object, WatchChange::Deleted),
                     Some(WatchEvent::Added(object) | WatchEvent::Modified(object)) => {
-                        (object, Change::Updated)
+                        (object, WatchChange::Updated)
                     }
                 };
             *version = object.resource_version().into();
@@ -147,11 +147,11 @@ mod tests {
             Reply::refusal(403),
         ]);
         let mut seen = Vec::new();
-        let report = |change: Change<String>| match change {
-            Change::Listed(versions, _) => seen.push(format!("listed {}", versions.concat())),
-            Change::Updated(version) => seen.push(format!("updated {version}")),
-            Change::Deleted(version) => seen.push(format!("deleted {version}")),
-            Change::Interrupted(_) | Change::Expired | Change::Watching => {}
+        let report = |change: WatchChange<String>| match change {
+            WatchChange::Listed(versions, _) => seen.push(format!("listed {}", versions.concat())),
+            WatchChange::Updated(version) => seen.push(format!("updated {version}")),
+            WatchChange::Deleted(version) => seen.push(format!("deleted {version}")),
+            WatchChange::Interrupted(_) | WatchChange::Expired | WatchChange::Watching => {}
         };
         let query = Query::new(&Resource::builtin("", "ConfigMap"), "");
         let keep = |object: Value| Some(object.resource_version().into());

@@ -34,4 +34,4 @@ pub use resource::{Query, Resource};
 pub use retry::{backoff, pauses};
 pub use sender::{Notice, Notify, Permit};
 pub use stop::{Stop, Stopped};
-pub use watches::{Sighting, Watches, watch_query};
+pub use watches::{Observation, Watches, watch_query};

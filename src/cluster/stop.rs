@@ -14,14 +14,14 @@ pub enum Stopped {
     #[error("interrupted")]
     Interrupted,
     #[error("lost the stack")]
-    HoldLost,
+    LockLost,
 }
 
 #[derive(Clone)]
 pub struct Stop {
     deadline: Option<Instant>,
     interrupt: CancellationToken,
-    hold_lost: CancellationToken,
+    lock_lost: CancellationToken,
 }
 
 impl Stop {
@@ -32,26 +32,26 @@ impl Stop {
                 .checked_add(timeout)
                 .filter(|_| !timeout.is_zero()),
             interrupt,
-            hold_lost: CancellationToken::new(),
+            lock_lost: CancellationToken::new(),
         }
     }
 
-    /// The same stop, which also comes when `hold_lost` is cancelled.
-    pub fn or_on_loss(&self, hold_lost: CancellationToken) -> Self {
+    /// The same stop, which also comes when `lock_lost` is cancelled.
+    pub fn or_on_loss(&self, lock_lost: CancellationToken) -> Self {
         Self {
-            hold_lost,
+            lock_lost,
             ..self.clone()
         }
     }
 
     /// The same stop with a new deadline.
     pub fn renewed(&self, timeout: Duration) -> Self {
-        Self::new(timeout, self.interrupt.clone()).or_on_loss(self.hold_lost.clone())
+        Self::new(timeout, self.interrupt.clone()).or_on_loss(self.lock_lost.clone())
     }
 
     pub fn reason(&self) -> Option<Stopped> {
-        if self.hold_lost.is_cancelled() {
-            return Some(Stopped::HoldLost);
+        if self.lock_lost.is_cancelled() {
+            return Some(Stopped::LockLost);
         }
         if self.interrupt.is_cancelled() {
             return Some(Stopped::Interrupted);
@@ -63,7 +63,7 @@ impl Stop {
 
     pub async fn stopped(&self) -> Stopped {
         tokio::select! {
-            () = self.hold_lost.cancelled() => Stopped::HoldLost,
+            () = self.lock_lost.cancelled() => Stopped::LockLost,
             () = self.interrupt.cancelled() => Stopped::Interrupted,
             () = sleep_until(self.deadline.unwrap_or_else(Instant::now)), if self.deadline.is_some() => Stopped::TimedOut,
         }
@@ -130,7 +130,7 @@ mod tests {
         let loss = CancellationToken::new();
         let inner = outer.or_on_loss(loss.clone());
         loss.cancel();
-        assert_eq!(inner.stopped().await, Stopped::HoldLost);
+        assert_eq!(inner.stopped().await, Stopped::LockLost);
         assert_eq!(outer.unless(sleep(100 * MINUTE)).await, Ok(()));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Cluster, Error, Query, Resource, Wanted,
-    follow::{Change, WHILE_WAITING},
+    follow::{WHILE_WAITING, WatchChange},
     lookup::FEW_NAMESPACES,
 };
 use crate::manifest::{Json, Object, ObjectId};
@@ -167,20 +167,22 @@ async fn fill(cluster: &Cluster, query: &Query, slots: &Slots) {
         slots.contains_key(&id).then(|| (id, Arc::new(object)))
     };
     let set = |id: &ObjectId, latest| slots.get(id).map(|slot| slot.send_replace(latest));
-    let report = |change: Change<(ObjectId, Arc<Value>)>| match change {
-        Change::Listed(objects, version) => {
+    let report = |change: WatchChange<(ObjectId, Arc<Value>)>| match change {
+        WatchChange::Listed(objects, version) => {
             let absent = || Latest::Absent(version.parse().ok());
             let mut objects: HashMap<_, _> = objects.into_iter().collect();
             for (id, slot) in covered(query, slots) {
                 slot.send_replace(objects.remove(id).map_or_else(absent, Latest::Present));
             }
         }
-        Change::Updated((id, object)) => _ = set(&id, Latest::Present(object)),
+        WatchChange::Updated((id, object)) => _ = set(&id, Latest::Present(object)),
         // A Job with a short TTL is removed as it ends, and only its last state says how it did.
-        Change::Deleted((id, last)) if id.is("batch", "Job") => _ = set(&id, Latest::Ended(last)),
-        Change::Deleted((id, last)) => _ = set(&id, Latest::Absent(version_of(&last))),
-        Change::Expired | Change::Watching => {}
-        Change::Interrupted(error) => {
+        WatchChange::Deleted((id, last)) if id.is("batch", "Job") => {
+            _ = set(&id, Latest::Ended(last))
+        }
+        WatchChange::Deleted((id, last)) => _ = set(&id, Latest::Absent(version_of(&last))),
+        WatchChange::Expired | WatchChange::Watching => {}
+        WatchChange::Interrupted(error) => {
             covered(query, slots)
                 .for_each(|(_, slot)| _ = slot.send_replace(Latest::Interrupted(error.clone())));
         }
@@ -188,7 +190,7 @@ async fn fill(cluster: &Cluster, query: &Query, slots: &Slots) {
     cluster.follow(query, WHILE_WAITING, keep, report).await;
 }
 
-pub enum Sighting {
+pub enum Observation {
     Present(Arc<Value>),
     Absent,
     /// The object cannot be read just now. Waiting goes on.
@@ -210,7 +212,7 @@ pub struct Subscription {
 
 impl Subscription {
     /// The object's next state, which is never older than the last.
-    pub async fn next(&mut self) -> Sighting {
+    pub async fn next(&mut self) -> Observation {
         while self.read_at.is_none() {
             let Some(updates) = &mut self.updates else {
                 self.read_later();
@@ -231,13 +233,13 @@ impl Subscription {
                 }
                 // The watch has not reached the write that this subscriber knows of, and will tell when it has.
                 Latest::Absent(as_of @ Some(_)) if as_of < self.version => {}
-                Latest::Absent(Some(_)) if self.version.is_some() => return Sighting::Absent,
+                Latest::Absent(Some(_)) if self.version.is_some() => return Observation::Absent,
                 // Nothing shows whether the watch has reached the object's creation.
                 Latest::Absent(_) | Latest::Ended(_) => self.read_at = Some(Instant::now()),
                 // The interruption may have overwritten a state that this subscriber had not seen yet.
                 Latest::Interrupted(error) => {
                     self.read_at = Some(Instant::now());
-                    return Sighting::Unreadable(error);
+                    return Observation::Unreadable(error);
                 }
                 Latest::Unwatchable => self.updates = None,
             }
@@ -246,11 +248,11 @@ impl Subscription {
         match self.cluster.get(&self.resource, &self.id).await {
             Ok(object) => {
                 self.read_at = None;
-                object.map_or(Sighting::Absent, |object| self.saw(Arc::new(object)))
+                object.map_or(Observation::Absent, |object| self.saw(Arc::new(object)))
             }
             Err(error) => {
                 self.read_later();
-                Sighting::Unreadable(error)
+                Observation::Unreadable(error)
             }
         }
     }
@@ -260,8 +262,8 @@ impl Subscription {
         self.pause = self.pause.mul_f32(1.5).min(POLL_SLOWEST);
     }
 
-    fn saw(&mut self, object: Arc<Value>) -> Sighting {
+    fn saw(&mut self, object: Arc<Value>) -> Observation {
         self.version = version_of(&object);
-        Sighting::Present(object)
+        Observation::Present(object)
     }
 }

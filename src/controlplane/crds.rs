@@ -1,7 +1,7 @@
 //! Karmada's CRDs, from a release's `crds.tar.gz` or the folder that it unpacks to.
 
 use crate::manifest::{
-    Fault, Object,
+    Object, ValidationError,
     read::{Input, MAX_FILE_BYTES, text_of},
 };
 use anyhow::{Context, Result, anyhow};
@@ -61,7 +61,10 @@ impl Bundle {
     }
 
     /// The CRDs with the files of `patches/` merged in, once their placeholders are filled.
-    pub(super) fn patched(self, placeholders: &[(&str, &str)]) -> Result<Vec<Value>, Vec<Fault>> {
+    pub(super) fn patched(
+        self,
+        placeholders: &[(&str, &str)],
+    ) -> Result<Vec<Value>, Vec<ValidationError>> {
         let (mut bases, mut patches) = (Input::default(), Input::default());
         for (path, text) in self.0 {
             let name = path.to_string_lossy();
@@ -78,7 +81,7 @@ impl Bundle {
                 bases.add_text(&name, &text);
             }
         }
-        let mut faults = [bases.faults, patches.faults].concat();
+        let mut errors = [bases.errors, patches.errors].concat();
         let mut crds: Vec<Value> = bases
             .manifests
             .into_iter()
@@ -88,7 +91,7 @@ impl Bundle {
         for patch in patches.manifests {
             match crds.iter_mut().find(|crd| crd.id() == patch.body.id()) {
                 Some(crd) => json_patch::merge(crd, &patch.body),
-                None => faults.push(Fault::at(
+                None => errors.push(ValidationError::at(
                     &patch.origin,
                     format!(
                         "it patches {}, which --crds does not hold",
@@ -97,14 +100,14 @@ impl Bundle {
                 )),
             }
         }
-        faults.extend(
+        errors.extend(
             crds.is_empty()
-                .then(|| Fault::new("--crds holds no CustomResourceDefinition")),
+                .then(|| ValidationError::new("--crds holds no CustomResourceDefinition")),
         );
-        if faults.is_empty() {
+        if errors.is_empty() {
             Ok(crds)
         } else {
-            Err(faults)
+            Err(errors)
         }
     }
 }

@@ -7,7 +7,7 @@ use super::{
     plane::{Plane, string_map},
     workload::{Labels, non_empty},
 };
-use crate::manifest::Fault;
+use crate::manifest::ValidationError;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use k8s_openapi::{
     ByteString,
@@ -67,7 +67,11 @@ const SHARED_WITH_TENANTS: [(&str, [&str; 2]); 5] = [
     ("work.karmada.io", ["resourcebindings", "works"]),
 ];
 
-pub fn render(plane: &Plane, ca: &str, crds: Option<Bundle>) -> Result<Vec<Value>, Vec<Fault>> {
+pub fn render(
+    plane: &Plane,
+    ca: &str,
+    crds: Option<Bundle>,
+) -> Result<Vec<Value>, Vec<ValidationError>> {
     let webhook = plane.name_of(WEBHOOK.suffix);
     let placeholders = [
         ("{{name}}", webhook.as_str()),

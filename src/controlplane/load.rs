@@ -8,7 +8,7 @@ use super::{
     set::Assignment,
     spec::{COMMON_FIELDS, Problems, Settings, or_default},
 };
-use crate::manifest::{Fault, Faults, Json, Manifest, Object, text::closest};
+use crate::manifest::{Json, Manifest, Object, ValidationError, ValidationErrors, text::closest};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -32,7 +32,7 @@ pub struct Overrides<'a> {
 pub fn load(
     manifest: Option<Manifest>,
     overrides: &Overrides,
-) -> Result<(Plane, Vec<String>), Faults> {
+) -> Result<(Plane, Vec<String>), ValidationErrors> {
     let (origin, mut resource) = manifest.map_or((None, Value::Null), |manifest| {
         (Some(manifest.origin), manifest.body)
     });
@@ -120,11 +120,11 @@ pub fn load(
         is_compatible: overrides.is_compatible,
     };
     problems.extend(check::problems(&plane));
-    let fault = |(path, why): (String, String)| Fault {
+    let error = |(path, why): (String, String)| ValidationError {
         origin: origin.clone(),
-        ..Fault::new(format!("{path}: {why}"))
+        ..ValidationError::new(format!("{path}: {why}"))
     };
-    Faults::check(problems.into_iter().map(fault).collect())?;
+    ValidationErrors::check(problems.into_iter().map(error).collect())?;
     let warnings = [check::warnings(&plane), gates::warnings(&plane)].concat();
     Ok((plane, warnings))
 }

@@ -8,11 +8,11 @@ use super::{
 use crate::{
     manifest::ObjectId,
     stack::{
-        apply::{Consent, ConsentRequest, Options},
+        apply::{ApplyOptions, Consent, ConsentRequest},
         event::{Activity, Event},
         fields::managers::Conflicts,
         helm::Release,
-        load::{Loaded, Programme, Purpose},
+        load::{HookSelection, Loaded, Purpose},
         membership::Stack,
         report::Report,
     },
@@ -24,7 +24,7 @@ use std::time::Duration;
 pub struct ChangeRequest {
     pub scope: Scope,
     pub settings: Settings,
-    pub options: Options,
+    pub options: ApplyOptions,
     pub creates_namespace: bool,
     /// The `[NAMESPACE/]NAME` of a Helm release to take over.
     pub helm_release: Option<String>,
@@ -61,7 +61,7 @@ pub async fn apply(request: &ApplyRequest, sink: &dyn Sink) -> Result<ApplyRepor
 async fn apply_with_consent(run: &Run<'_>, change: &ChangeRequest) -> Result<Report> {
     let mut consent = change.options.consent.clone();
     loop {
-        let options = &Options {
+        let options = &ApplyOptions {
             consent,
             ..change.options_in(run).await?
         };
@@ -98,10 +98,12 @@ impl ChangeRequest {
         } else {
             Purpose::Apply
         };
-        let programme = self.options.programme(Programme::APPLY.occasions);
+        let hook_selection = self
+            .options
+            .hook_selection(HookSelection::APPLY.hook_events);
         let loaded = self
             .scope
-            .load(&self.settings.connection, purpose, programme, sink)
+            .load(&self.settings.connection, purpose, hook_selection, sink)
             .await?;
         ensure!(
             !prunes || loaded.stack.is_some(),
@@ -111,9 +113,9 @@ impl ChangeRequest {
     }
 
     /// Its options, with what only the input and the cluster can tell.
-    pub(super) async fn options_in(&self, run: &Run<'_>) -> Result<Options> {
+    pub(super) async fn options_in(&self, run: &Run<'_>) -> Result<ApplyOptions> {
         let Loaded {
-            site, plan, stack, ..
+            home, plan, stack, ..
         } = &run.loaded;
         let mut options = self.options.clone();
         if self.creates_namespace {
@@ -126,7 +128,7 @@ impl ChangeRequest {
         }
         if let Some((name, stack)) = self.helm_release.as_ref().zip(stack.as_ref()) {
             let namespace = stack.record_id().namespace;
-            options.succeeds = Release::find(&site.cluster, name, &namespace, plan).await?;
+            options.succeeds = Release::find(&home.cluster, name, &namespace, plan).await?;
             if options.succeeds.is_none() {
                 run.emit(Event::Note(&format!(
                     "the Helm release {name} has been taken over already"

@@ -7,7 +7,7 @@ use crate::{
         load::Namespace,
         membership::ApplySet,
         remote::{Binding, Remotes},
-        site::Site,
+        site::ClusterHandle,
     },
 };
 use anyhow::{Result, anyhow};
@@ -28,13 +28,13 @@ impl Connection {
         Ok(Cluster::connect(self.options.resolve()?, self.notify.clone()).await?)
     }
 
-    pub(super) async fn home(&self) -> Result<Site> {
+    pub(super) async fn home(&self) -> Result<ClusterHandle> {
         let cluster = self.connect().await?;
         let catalog = cluster.discover().await?;
-        Ok(Site::home(cluster, catalog))
+        Ok(ClusterHandle::home(cluster, catalog))
     }
 
-    pub(super) async fn remotes(&self, home: &Site) -> Result<Remotes> {
+    pub(super) async fn remotes(&self, home: &ClusterHandle) -> Result<Remotes> {
         Ok(Remotes::open(
             &home.cluster,
             &self.options,
@@ -53,7 +53,7 @@ impl Connection {
     }
 
     /// Connects, for a command that works on a stack alone.
-    pub(super) async fn find_stack(&self, name: &str) -> Result<(Site, ApplySet)> {
+    pub(super) async fn find_stack(&self, name: &str) -> Result<(ClusterHandle, ApplySet)> {
         let home = self.home().await?;
         let namespace = self.namespace_or(home.cluster.namespace());
         let set = ApplySet::parse(name, namespace.name()).map_err(|why| anyhow!(why))?;

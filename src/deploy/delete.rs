@@ -10,9 +10,9 @@ use crate::{
         context::Context,
         delete::{Delete, DeleteHooks},
         event::Activity,
-        load::{Programme, Purpose},
-        membership::Policy,
-        remove::Options,
+        load::{HookSelection, Purpose},
+        membership::InventoryPolicy,
+        remove::RemoveOptions,
         report::Report,
     },
 };
@@ -21,8 +21,8 @@ use anyhow::{Result, bail, ensure};
 pub struct DeleteRequest {
     pub scope: Scope,
     pub settings: Settings,
-    pub options: Options,
-    pub policy: Policy,
+    pub options: RemoveOptions,
+    pub policy: InventoryPolicy,
     pub skips_hooks: bool,
     pub is_confirmed: bool,
 }
@@ -42,7 +42,7 @@ pub async fn delete(request: &DeleteRequest, sink: &dyn Sink) -> Result<Report> 
         .load(
             &settings.connection,
             Purpose::Inspect,
-            Programme::NO_HOOKS,
+            HookSelection::NO_HOOKS,
             sink,
         )
         .await?;

@@ -5,13 +5,13 @@ use crate::{
     cluster::DryRun,
     machines::preview::FieldChange,
     stack::{
-        apply::{Apply, Consent, Mode, Options, Rights},
+        apply::{Apply, ApplyOptions, Consent, Mode, Rights},
         context::Context,
         drift,
         event::{Activity, Event},
         fields::managers::{Conflicts, Manager},
         history::Revision,
-        load::{self, Loaded, Programme, Wanted},
+        load::{self, HookSelection, Loaded, WantedRevision},
         report::{Action, Report},
     },
 };
@@ -37,7 +37,7 @@ pub async fn diff(request: &ChangeRequest, sink: &dyn Sink) -> Result<DiffReport
         _ => (request.load(sink).await?, None),
     };
     let run = &Run::announced(loaded, &request.settings, sink)?;
-    let mut options = Options {
+    let mut options = ApplyOptions {
         mode: Mode::Diff,
         consent: Consent::default(),
         rights: Rights::MayLack,
@@ -87,8 +87,14 @@ async fn last_revision(
     let connection = &request.settings.connection;
     let (home, stack) = connection.find_stack(stack).await?;
     let remotes = connection.remotes(&home).await?;
-    let (loaded, revision) =
-        load::revision(home, remotes, stack, Wanted::Last, Programme::NO_HOOKS).await?;
+    let (loaded, revision) = load::revision(
+        home,
+        remotes,
+        stack,
+        WantedRevision::Last,
+        HookSelection::NO_HOOKS,
+    )
+    .await?;
     let scope = if revision.is_partial {
         ", which was made with -l and has only part of the stack"
     } else {
@@ -102,7 +108,7 @@ async fn last_revision(
 async fn compare(
     context: Context<'_>,
     loaded: &Loaded,
-    options: &Options,
+    options: &ApplyOptions,
     revision: Option<&Revision>,
 ) -> Result<Report> {
     let (plan, stack) = (&loaded.plan, loaded.stack.as_ref());

@@ -10,17 +10,17 @@ use crate::{
         forecast,
         preview::{self, FieldChange},
     },
-    manifest::{Manifest, Object, ObjectId, proposal::Proposal, text::some_of},
+    manifest::{Manifest, Object, ObjectId, proposal::PredictedChange, text::some_of},
     source::Source,
     stack::{
-        apply::{Apply, Mode, Options},
+        apply::{Apply, ApplyOptions, Mode},
         event::Event,
         fields::managers::Conflicts,
-        hook::{self, Occasion},
-        load::{Programme, Purpose},
+        hook::{self, HookEvent},
+        load::{HookSelection, Purpose},
         node::InputObject,
         plan::Plan,
-        proposal::{self, Own, Rehearsal},
+        proposal::{self, DeployerDryRun, Own},
         report::Report,
     },
 };
@@ -43,16 +43,16 @@ pub async fn diff_machines(request: &MachinesRequest, sink: &dyn Sink) -> Result
         ..Scope::default()
     };
     let loaded = scope
-        .load(connection, Purpose::Apply, Programme::NO_HOOKS, sink)
+        .load(connection, Purpose::Apply, HookSelection::NO_HOOKS, sink)
         .await?;
     let run = &Run::announced(loaded, &request.settings, sink)?;
     let (plan, stop) = (&run.loaded.plan, &run.start_clock());
     refuse_hooks(plan)?;
     // The question is what the edit does, not whether it needs --force-conflicts.
-    let options = &Options {
+    let options = &ApplyOptions {
         mode: Mode::Diff,
         conflicts: Conflicts::Force,
-        ..Options::default()
+        ..ApplyOptions::default()
     };
     let context = run.context(stop, &|_| {});
     let mut report = Apply {
@@ -63,22 +63,22 @@ pub async fn diff_machines(request: &MachinesRequest, sink: &dyn Sink) -> Result
     }
     .run()
     .await?;
-    let proposing = deployers_proposals(request.field_manager.as_deref(), run, &mut report);
-    let proposals = stop.or_fail(proposing).await?;
+    let proposing = changes_by_deployers(request.field_manager.as_deref(), run, &mut report);
+    let predicted_changes = stop.or_fail(proposing).await?;
     run.emit(Event::Previewed(&report));
     ensure!(report.succeeded(), "the server would not take this edit");
     let is_placed = connection.options.explicit_namespace().is_some();
-    stop.or_fail(note_new_objects(run, &proposals, is_placed))
+    stop.or_fail(note_new_objects(run, &predicted_changes, is_placed))
         .await?;
-    stop.or_fail(forecast(run, proposals)).await
+    stop.or_fail(forecast(run, predicted_changes)).await
 }
 
 /// Takes the objects that other tools deploy out of the report, since what kstack would do to them is beside the point.
-async fn deployers_proposals(
+async fn changes_by_deployers(
     manager: Option<&str>,
     run: &Run<'_>,
     report: &mut Report,
-) -> Result<Vec<Proposal>> {
+) -> Result<Vec<PredictedChange>> {
     let mut objects: Vec<&InputObject> = run.loaded.plan.objects().collect();
     objects.retain(|object| is_judged(object.id()) && !run.loaded.plan.has_late_kind(object.id()));
     let outcomes: HashMap<_, _> = report.outcomes.iter().map(|own| (&own.id, own)).collect();
@@ -88,20 +88,20 @@ async fn deployers_proposals(
             .map_or(Own::Fails, |outcome| Own::of(outcome))
     };
     let warn = |text: &str| run.emit(Event::Warning(text));
-    let rehearsal = Rehearsal::new(&run.loaded.site.cluster, manager, &warn);
-    let foreign = rehearsal.proposals(&objects, by_kstack).await?;
+    let dry_run = DeployerDryRun::new(&run.loaded.home.cluster, manager, &warn);
+    let foreign = dry_run.predicted_changes(&objects, by_kstack).await?;
     report
         .outcomes
         .retain(|outcome| !foreign.contains_key(&outcome.id));
-    let mut proposals = own_proposals(report);
-    proposals.extend(foreign.into_values());
-    Ok(proposals)
+    let mut predicted_changes = changes_by_kstack(report);
+    predicted_changes.extend(foreign.into_values());
+    Ok(predicted_changes)
 }
 
 fn refuse_hooks(plan: &Plan) -> Result<()> {
     for Manifest { origin, body } in &plan.hooks {
         ensure!(
-            !is_judged(&body.destined_id()) || !hook::runs_on(body, &[Occasion::Upgrade]),
+            !is_judged(&body.destined_id()) || !hook::runs_on(body, &[HookEvent::Upgrade]),
             "{origin}: {} is a hook, which an upgrade may delete and make anew along with any Machines under it",
             body.id().short()
         );
@@ -110,11 +110,17 @@ fn refuse_hooks(plan: &Plan) -> Result<()> {
 }
 
 /// Deployers often add the namespace, and an object that is looked for in another would pass as new whatever it changes.
-async fn note_new_objects(run: &Run<'_>, proposals: &[Proposal], is_placed: bool) -> Result<()> {
-    let cluster = &run.loaded.site.cluster;
-    let new = proposals.iter().filter(|proposal| proposal.is_new);
+async fn note_new_objects(
+    run: &Run<'_>,
+    predicted_changes: &[PredictedChange],
+    is_placed: bool,
+) -> Result<()> {
+    let cluster = &run.loaded.home.cluster;
+    let new = predicted_changes
+        .iter()
+        .filter(|predicted_change| predicted_change.is_new);
     let new: Vec<&InputObject> = new
-        .filter_map(|proposal| run.loaded.plan.object(&proposal.live.id()))
+        .filter_map(|predicted_change| run.loaded.plan.object(&predicted_change.live.id()))
         .collect();
     let defaulted = new
         .iter()
@@ -148,7 +154,7 @@ fn is_judged(id: &ObjectId) -> bool {
     id.cluster.is_home() && preview::is_relevant(id)
 }
 
-fn own_proposals(report: &Report) -> Vec<Proposal> {
+fn changes_by_kstack(report: &Report) -> Vec<PredictedChange> {
     let judged = report
         .outcomes
         .iter()
@@ -156,15 +162,21 @@ fn own_proposals(report: &Report) -> Vec<Proposal> {
     judged.filter_map(proposal::of_outcome).collect()
 }
 
-async fn forecast(run: &Run<'_>, proposals: Vec<Proposal>) -> Result<Vec<FieldChange>> {
-    let site = &run.loaded.site;
-    forecast::of_proposals(&site.cluster, &site.catalog(), proposals, &|text| {
-        run.emit(Event::Warning(text))
-    })
+async fn forecast(
+    run: &Run<'_>,
+    predicted_changes: Vec<PredictedChange>,
+) -> Result<Vec<FieldChange>> {
+    let cluster_handle = &run.loaded.home;
+    forecast::of_changes(
+        &cluster_handle.cluster,
+        &cluster_handle.catalog(),
+        predicted_changes,
+        &|text| run.emit(Event::Warning(text)),
+    )
     .await
 }
 
 /// What the changes of kstack's own diff would do to Machines.
 pub(super) async fn field_changes(run: &Run<'_>, report: &Report) -> Result<Vec<FieldChange>> {
-    forecast(run, own_proposals(report)).await
+    forecast(run, changes_by_kstack(report)).await
 }

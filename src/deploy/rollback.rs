@@ -7,12 +7,12 @@ use super::{
 use crate::{
     manifest::text::some_of,
     stack::{
-        apply::{Chronicle, Consent, Mode, Options},
+        apply::{ApplyOptions, Consent, HistoryOptions, Mode},
         event::{Activity, Event},
         fields::managers::Manager,
         history::Revision,
-        hook::Occasion,
-        load::{self, Wanted},
+        hook::HookEvent,
+        load::{self, WantedRevision},
         membership::Stack,
         report::{Action, Rejection, Report},
     },
@@ -27,23 +27,25 @@ pub struct RollbackRequest {
     pub revision: Option<u32>,
     pub is_confirmed: bool,
     pub settings: Settings,
-    pub options: Options,
+    pub options: ApplyOptions,
 }
 
 pub async fn rollback(request: &RollbackRequest, sink: &dyn Sink) -> Result<Report> {
     let connection = &request.settings.connection;
     let (home, stack) = connection.find_stack(&request.stack).await?;
     let remotes = connection.remotes(&home).await?;
-    let wanted = request.revision.map_or(Wanted::Previous, Wanted::Number);
-    let programme = request.options.programme(&[Occasion::Rollback]);
-    let (loaded, revision) = load::revision(home, remotes, stack, wanted, programme).await?;
+    let wanted = request
+        .revision
+        .map_or(WantedRevision::Previous, WantedRevision::Number);
+    let hook_selection = request.options.hook_selection(&[HookEvent::Rollback]);
+    let (loaded, revision) = load::revision(home, remotes, stack, wanted, hook_selection).await?;
     let run = Run::announced(loaded, &request.settings, sink)?;
     run.emit(Event::Note(&format!(
         "going back to revision {}",
         revision.number
     )));
     let mut options = options_for(&revision, &request.options);
-    let previewing = Options {
+    let previewing = ApplyOptions {
         mode: Mode::Diff,
         consent: Consent::default(),
         ..options.clone()
@@ -93,7 +95,7 @@ fn refuse_conflicts(preview: &Report) -> Result<()> {
 /// `asked` are the options of the apply that has failed.
 pub(super) async fn after_failure(
     run: &Run<'_>,
-    asked: &Options,
+    asked: &ApplyOptions,
     timeout: Duration,
     failed: &Report,
 ) -> Report {
@@ -113,7 +115,7 @@ pub(super) async fn after_failure(
 
 async fn undo(
     run: &Run<'_>,
-    asked: &Options,
+    asked: &ApplyOptions,
     timeout: Duration,
     failed: &Report,
 ) -> Result<Report> {
@@ -122,16 +124,16 @@ async fn undo(
         bail!("this apply is not in the stack's history");
     };
     let loading = async {
-        let home = run.loaded.site.clone();
+        let home = run.loaded.home.clone();
         home.refresh().await?;
         let remotes = run.settings.connection.remotes(&home).await?;
-        let programme = asked.programme(&[Occasion::Rollback]);
+        let hook_selection = asked.hook_selection(&[HookEvent::Rollback]);
         load::revision(
             home,
             remotes,
             stack.clone(),
-            Wanted::Before(number),
-            programme,
+            WantedRevision::Before(number),
+            hook_selection,
         )
         .await
     };
@@ -144,7 +146,7 @@ async fn undo(
         .outcomes
         .iter()
         .filter(|outcome| outcome.action == Some(Action::Created));
-    let options = Options {
+    let options = ApplyOptions {
         consent: Consent::ToUndo(created.map(|outcome| outcome.id.clone()).collect()),
         // It was given for the apply, whose consequences the user could foresee.
         force: false,
@@ -156,27 +158,28 @@ async fn undo(
 }
 
 /// Nothing that was said of an input holds for a revision.
-fn options_for(revision: &Revision, asked: &Options) -> Options {
-    let chronicle = asked
-        .chronicle
-        .as_ref()
-        .map(|Chronicle { message, limit }| {
-            let note = if message.is_empty() {
-                String::new()
-            } else {
-                format!(" ({message})")
-            };
-            Chronicle {
-                message: format!("rollback to {}{note}", revision.number),
-                limit: *limit,
-            }
-        });
-    Options {
+fn options_for(revision: &Revision, asked: &ApplyOptions) -> ApplyOptions {
+    let history_options =
+        asked
+            .history_options
+            .as_ref()
+            .map(|HistoryOptions { message, limit }| {
+                let note = if message.is_empty() {
+                    String::new()
+                } else {
+                    format!(" ({message})")
+                };
+                HistoryOptions {
+                    message: format!("rollback to {}{note}", revision.number),
+                    limit: *limit,
+                }
+            });
+    ApplyOptions {
         manager: Manager(revision.field_manager.clone()),
         prune: true,
         // A rollback always asks, or takes --yes.
         consent: Consent::Given,
-        chronicle,
+        history_options,
         claim: Default::default(),
         expected_plan: None,
         ..asked.clone()

@@ -6,15 +6,15 @@ use super::{
 };
 use crate::{
     cluster::{DryRun, Stop},
-    manifest::{Fault, Faults},
-    readiness::Patience,
+    manifest::{ValidationError, ValidationErrors},
+    readiness::WaitOptions,
     source::{Source, display_name, read_text},
     stack::{
-        apply::{Apply, Options},
+        apply::{Apply, ApplyOptions},
         context::Context,
         event::{Activity, Event, Events},
         kind_rules::KindRules,
-        load::{self, Loaded, Programme, Purpose, Request},
+        load::{self, HookSelection, LoadRequest, Loaded, Purpose},
         report::Report,
     },
 };
@@ -40,7 +40,7 @@ pub struct Settings {
     pub timeout: Duration,
     /// How many writes may be in flight.
     pub concurrency: usize,
-    pub patience: Patience,
+    pub wait_options: WaitOptions,
     /// Each has readiness rules for whole kinds.
     pub rule_files: Vec<String>,
 }
@@ -60,7 +60,7 @@ impl Scope {
         &self,
         connection: &Connection,
         purpose: Purpose<'_>,
-        programme: Programme,
+        hook_selection: HookSelection,
         sink: &dyn Sink,
     ) -> Result<Loaded> {
         let source = self.source.clone();
@@ -71,21 +71,23 @@ impl Scope {
             sink.emit(None, Event::Note(remark));
         }
         if let (Err(error), Some(input)) = (&home, &mut input)
-            && !input.faults.is_empty()
+            && !input.errors.is_empty()
         {
-            input.faults.push(Fault::new(format!("{error:#}")));
-            return Err(Faults(std::mem::take(&mut input.faults)).into());
+            input
+                .errors
+                .push(ValidationError::new(format!("{error:#}")));
+            return Err(ValidationErrors(std::mem::take(&mut input.errors)).into());
         }
         let home = home?;
         // Only now, since the command that writes the input may also write a bound kubeconfig.
         let remotes = connection.remotes(&home).await?;
-        let request = Request {
+        let request = LoadRequest {
             input,
             stack: self.stack.as_deref(),
             selector: self.selector.as_ref(),
             namespace: connection.namespace_or(home.cluster.namespace()),
             purpose,
-            programme,
+            hook_selection,
         };
         load::load(home.clone(), remotes, request).await
     }
@@ -115,7 +117,7 @@ impl<'a> Run<'a> {
             sink,
         };
         // One file may serve many clusters, so only what looks like a slip is remarked on.
-        let catalog = run.loaded.site.catalog();
+        let catalog = run.loaded.home.catalog();
         for kind in run.kind_rules.kinds() {
             if catalog.find(kind, None).is_none() && catalog.is_mistaken(kind) {
                 let why = catalog.why_not(kind, None);
@@ -157,13 +159,13 @@ impl<'a> Run<'a> {
 
     pub fn context<'c>(&'c self, stop: &'c Stop, events: Events<'c>) -> Context<'c> {
         Context {
-            home: &self.loaded.site,
-            site: &self.loaded.site,
+            home: &self.loaded.home,
+            cluster_handle: &self.loaded.home,
             remotes: &self.loaded.remotes,
             stop,
             events,
             concurrency: self.settings.concurrency,
-            patience: self.settings.patience,
+            wait_options: self.settings.wait_options,
             kind_rules: &self.kind_rules,
         }
     }
@@ -192,7 +194,7 @@ impl<'a> Run<'a> {
         &self,
         activity: Activity,
         stop: &Stop,
-        options: &Options,
+        options: &ApplyOptions,
     ) -> Result<Report> {
         let (plan, stack) = (&self.loaded.plan, self.loaded.stack.as_ref());
         let work = async |context: Context<'_>| {

@@ -9,8 +9,8 @@ use crate::{
     stack::{
         context::Context,
         event::Activity,
-        load::{Programme, Purpose, Target},
-        status::{self, Status},
+        load::{HookSelection, Purpose, Target},
+        status::{self, StatusReport},
     },
 };
 use anyhow::Result;
@@ -21,7 +21,7 @@ pub struct StatusRequest {
     pub waits: bool,
 }
 
-pub async fn status(request: &StatusRequest, sink: &dyn Sink) -> Result<Status> {
+pub async fn status(request: &StatusRequest, sink: &dyn Sink) -> Result<StatusReport> {
     let StatusRequest {
         scope,
         settings,
@@ -31,7 +31,7 @@ pub async fn status(request: &StatusRequest, sink: &dyn Sink) -> Result<Status> 
         .load(
             &settings.connection,
             Purpose::Inspect,
-            Programme::NO_HOOKS,
+            HookSelection::NO_HOOKS,
             sink,
         )
         .await?;

@@ -6,14 +6,14 @@ use super::{
 };
 use crate::{
     cluster::DryRun,
-    manifest::Faults,
+    manifest::ValidationErrors,
     source::Source,
     stack::{
         context::Context,
         event::{Activity, Event},
-        hook::Occasion,
-        load::{self, Namespace, Programme, Purpose},
-        trial::{self, Cleanup, Results, Trial, TrialName, Update},
+        hook::HookEvent,
+        load::{self, HookSelection, Namespace, Purpose},
+        trial::{self, Cleanup, TestName, TestResults, TestRun, TestUpdate},
     },
 };
 use anyhow::{Result, ensure};
@@ -34,9 +34,9 @@ pub struct TestRequest {
     pub skips_hooks: bool,
 }
 
-pub async fn test(request: &TestRequest, sink: &dyn Sink) -> Result<Results> {
+pub async fn test(request: &TestRequest, sink: &dyn Sink) -> Result<TestResults> {
     let settings = &request.settings;
-    let name = TrialName::random();
+    let name = TestName::random();
     let fresh = request.has_own_namespace.then(|| name.fresh_namespace());
     let fresh = fresh.as_deref();
     let purpose = fresh.map_or(Purpose::Apply, Purpose::ApplyIn);
@@ -44,19 +44,19 @@ pub async fn test(request: &TestRequest, sink: &dyn Sink) -> Result<Results> {
         source: Some(request.source.clone()),
         ..Scope::default()
     };
-    let programme = request.programme(&[Occasion::Test]);
+    let hook_selection = request.hook_selection(&[HookEvent::Test]);
     let loaded = scope
-        .load(&settings.connection, purpose, programme, sink)
+        .load(&settings.connection, purpose, hook_selection, sink)
         .await?;
     let run = &Run::announced(loaded, settings, sink)?;
     let updates = read_updates(request, run, fresh).await?;
-    let stack = name.stack_in(fresh.unwrap_or(run.loaded.site.cluster.namespace()));
+    let stack = name.stack_in(fresh.unwrap_or(run.loaded.home.cluster.namespace()));
     run.emit(Event::TestStack(&format!(
         "{}/{}",
         stack.namespace, stack.name
     )));
     let work = async |context: Context<'_>| {
-        let trial = Trial {
+        let test_run = TestRun {
             context,
             name: request.source.name(),
             plan: &run.loaded.plan,
@@ -67,7 +67,7 @@ pub async fn test(request: &TestRequest, sink: &dyn Sink) -> Result<Results> {
             timeout: settings.timeout,
             remove_deletion_defender: request.remove_deletion_defender,
         };
-        trial.run(updates).await
+        test_run.run(updates).await
     };
     run.during(
         Activity::Testing,
@@ -80,11 +80,11 @@ pub async fn test(request: &TestRequest, sink: &dyn Sink) -> Result<Results> {
 }
 
 impl TestRequest {
-    fn programme(&self, occasions: &'static [Occasion]) -> Programme {
+    fn hook_selection(&self, hook_events: &'static [HookEvent]) -> HookSelection {
         if self.skips_hooks {
-            Programme::NO_HOOKS
+            HookSelection::NO_HOOKS
         } else {
-            Programme::of(occasions)
+            HookSelection::of(hook_events)
         }
     }
 }
@@ -94,7 +94,7 @@ async fn read_updates<'a>(
     request: &'a TestRequest,
     run: &'a Run<'_>,
     fresh: Option<&'a str>,
-) -> Result<Vec<Update<'a>>> {
+) -> Result<Vec<TestUpdate<'a>>> {
     let sources = request.updates.iter().chain([&request.source]);
     ensure!(
         sources.filter(|source| source.reads_stdin()).count() <= 1,
@@ -105,9 +105,9 @@ async fn read_updates<'a>(
         None => request
             .settings
             .connection
-            .namespace_or(run.loaded.site.cluster.namespace()),
+            .namespace_or(run.loaded.home.cluster.namespace()),
     };
-    let programme = request.programme(&[Occasion::TestOfUpdate]);
+    let hook_selection = request.hook_selection(&[HookEvent::TestOfUpdate]);
     let mut updates = Vec::new();
     for source in &request.updates {
         let (name, source) = (source.name(), source.clone());
@@ -115,10 +115,10 @@ async fn read_updates<'a>(
         if let Some(fresh) = fresh {
             trial::namespace::rename_to(&mut input, fresh);
         }
-        Faults::check(std::mem::take(&mut input.faults))?;
+        ValidationErrors::check(std::mem::take(&mut input.errors))?;
         ensure!(!input.manifests.is_empty(), "{name} holds no objects");
-        let plan = Box::pin(load::update(&run.loaded, input, namespace, programme));
-        updates.push(Update { name, plan });
+        let plan = Box::pin(load::update(&run.loaded, input, namespace, hook_selection));
+        updates.push(TestUpdate { name, plan });
     }
     Ok(updates)
 }

@@ -7,7 +7,7 @@ use crate::{
         assess::{Assessor, DEFAULT_TOLERANCE},
         keys::Keys,
         pod::Pod,
-        scene::{Coverage, PodSight, Scene, Sight},
+        scene::{NamespaceSnapshot, PodCoverage, ReadCoverage, SourceCoverage},
         source::{Source, SourceName},
         workload::Workload,
     },
@@ -56,19 +56,24 @@ fn assess(annotations: Value, baseline: &str) -> Option<()> {
     let writer = json!({"time": "2026-12-26T21:33:15Z", "fieldsV1": {"f:data": {"f:k": {}}}});
     let source = json!({"data": {"k": "v"}, "metadata": {"managedFields": [writer]}});
 
-    let (mut scene, workload) = (Scene::default(), Workload::read(&workload, &keys));
-    scene.put_workload(workload.clone());
-    scene.put_pod(Pod::read(&pod)?);
+    let (mut snapshot, workload) = (
+        NamespaceSnapshot::default(),
+        Workload::read(&workload, &keys),
+    );
+    snapshot.put_workload(workload.clone());
+    snapshot.put_pod(Pod::read(&pod)?);
     let mut source = Source::read(&source, &keys);
     // As for a source that an apply has replaced, whose digests are sealed anew.
     source.former_salt = Some("former".into());
     let name = SourceName::new(SourceKind::ConfigMap, "c");
-    scene.sources.insert(name.clone(), Box::new(source.clone()));
+    snapshot
+        .sources
+        .insert(name.clone(), Box::new(source.clone()));
     let assessor = Assessor {
-        scene: &scene,
-        sight: Sight {
-            sources: [Coverage::All; 3],
-            pods: PodSight::Read,
+        snapshot: &snapshot,
+        read_coverage: ReadCoverage {
+            sources: [SourceCoverage::All; 3],
+            pods: PodCoverage::Read,
         },
         tolerance: DEFAULT_TOLERANCE,
         now,

@@ -6,7 +6,7 @@ use crate::{
     stack::{
         history::{Contents, Revision, rollback_target},
         load::{self, Namespace},
-        membership::{ApplySet, Inventory, Stack},
+        membership::{ApplySet, KptInventory, Stack},
         path::{Path, Test},
     },
 };
@@ -62,11 +62,11 @@ pub const RECORD: Target = Target {
             "current": {"ConfigMap": {"n": ["a"]}}, "former": {"Job.batch": {"n": ["b"]}}, "hasUnlisted": false,
             "clusters": {"edge": {"identity": "u", "current": {"Namespace": {"": ["n"]}}, "former": {}, "restsOn": [{"group": "", "kind": "Secret", "namespace": "n", "name": "s"}]}},
         });
-        let memo = json!({"unfinished": "install", "hooks": "ab", "finishedJobs": {"n/j": "ab"}, "sealedCrds": ["ab"]});
+        let stack_state = json!({"unfinished": "install", "hooks": "ab", "finishedJobs": {"n/j": "ab"}, "sealedCrds": ["ab"]});
         let record = |version: &str| {
             let annotations = json!({
                 "applyset.kubernetes.io/tooling": "kstack/v0.1.0", "applyset.kubernetes.io/contains-group-kinds": "ConfigMap,Job.batch",
-                "applyset.kubernetes.io/additional-namespaces": "a,b", "kstack.dev/format-version": version, "kstack.dev/memo": memo.to_string(),
+                "applyset.kubernetes.io/additional-namespaces": "a,b", "kstack.dev/format-version": version, "kstack.dev/memo": stack_state.to_string(),
                 "kstack.dev/held-by": r#"{"run":"ab","holder":"a test","renewed":"2026-01-01T00:00:00Z"}"#,
             });
             format!(
@@ -100,7 +100,7 @@ pub const INVENTORY: Target = Target {
         vec![map.to_string(), group.to_string()]
     },
     read: |text| {
-        let inventory = Inventory::extract(&mut input_of(text), "n")?;
+        let inventory = KptInventory::extract(&mut input_of(text), "n")?;
         reopen(
             &Stack::Inventory(inventory),
             serde_json::from_str(text).ok()?,
@@ -155,12 +155,12 @@ fn plan(input: Input) -> Option<()> {
 fn reopen(stack: &Stack, body: Value) -> Option<()> {
     let record = stack.open_record(body).ok()?;
     let _ = (
-        &record.memo,
+        &record.stack_state,
         record.holder(Timestamp::UNIX_EPOCH),
         stack.recorded_kinds(&record),
     );
     stack
-        .record_patch(&record.body, &record.roster)
+        .record_patch(&record.body, &record.member_list)
         .ok()
         .map(drop)
 }

@@ -127,7 +127,7 @@ impl Fleet {
     }
 }
 
-pub struct Reader<'a> {
+pub struct FleetReader<'a> {
     pub cluster: &'a Cluster,
     pub catalog: &'a Catalog,
     /// Empty for all.
@@ -139,7 +139,7 @@ pub struct Reader<'a> {
     pub workloads: RefCell<HashMap<ObjectId, Cluster>>,
 }
 
-impl Reader<'_> {
+impl FleetReader<'_> {
     pub async fn read(&self) -> Result<Fleet> {
         let Some(resource) = self.catalog.find(&GroupKind::new(GROUP, "Cluster"), None) else {
             bail!(

@@ -2,25 +2,25 @@
 
 use super::{
     GROUP,
-    fleet::{Fleet, NodeAccess, Reader},
+    fleet::{Fleet, FleetReader, NodeAccess},
     preview::{self, FieldChange},
 };
 use crate::{
     cluster::{Catalog, Cluster, Error},
-    manifest::{GroupKind, Object, proposal::Proposal},
+    manifest::{GroupKind, Object, proposal::PredictedChange},
 };
 use anyhow::Result;
 
 /// Each proposal is about an object that [can reach Machines](preview::is_relevant).
-pub async fn of_proposals(
+pub async fn of_changes(
     cluster: &Cluster,
     catalog: &Catalog,
-    mut proposals: Vec<Proposal>,
+    mut predicted_changes: Vec<PredictedChange>,
     warn: &dyn Fn(&str),
 ) -> Result<Vec<FieldChange>> {
     // Of new objects, only a health check acts on the Machines that are there.
-    proposals.retain(|own| !own.is_new || own.live.kind() == "MachineHealthCheck");
-    proposals.retain(|own| {
+    predicted_changes.retain(|own| !own.is_new || own.live.kind() == "MachineHealthCheck");
+    predicted_changes.retain(|own| {
         own.versions
             .iter()
             .any(|version| version.after != own.before)
@@ -28,14 +28,14 @@ pub async fn of_proposals(
     let has_clusters = catalog
         .find(&GroupKind::new(GROUP, "Cluster"), None)
         .is_some();
-    let Some(first) = proposals.first().filter(|_| has_clusters) else {
+    let Some(first) = predicted_changes.first().filter(|_| has_clusters) else {
         return Ok(Vec::new());
     };
     let namespace = first.live.namespace();
-    let is_together = proposals
+    let is_together = predicted_changes
         .iter()
         .all(|own| own.live.namespace() == namespace);
-    let is_shared = proposals
+    let is_shared = predicted_changes
         .iter()
         .any(|own| preview::is_shared(&own.live.id()));
     let scope = if is_together && !is_shared {
@@ -61,14 +61,14 @@ pub async fn of_proposals(
     for (kind, why) in &fleet.gaps {
         warn(&format!("cannot read {kind}: {why}"));
     }
-    Ok(proposals
+    Ok(predicted_changes
         .iter()
-        .flat_map(|proposal| preview::changes(&fleet, proposal))
+        .flat_map(|predicted_change| preview::changes(&fleet, predicted_change))
         .collect())
 }
 
 async fn read(cluster: &Cluster, catalog: &Catalog, namespace: &str) -> Result<Fleet> {
-    let reader = Reader {
+    let reader = FleetReader {
         cluster,
         catalog,
         namespace,

@@ -34,7 +34,7 @@ pub struct Checked {
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Report {
+pub struct FleetReport {
     pub clusters: Vec<Branch>,
     pub checked: Checked,
     pub not_checked: Vec<String>,
@@ -55,7 +55,7 @@ impl Branch {
     }
 }
 
-impl Report {
+impl FleetReport {
     pub fn findings(&self) -> Vec<&Finding> {
         let mut found = Vec::new();
         self.clusters
@@ -91,7 +91,7 @@ struct Walk<'a> {
     fleet: &'a Fleet,
     cluster: &'a Value,
     now: Timestamp,
-    report: &'a mut Report,
+    report: &'a mut FleetReport,
 }
 
 impl Walk<'_> {

@@ -1,13 +1,13 @@
 //! Comparing again whenever something changes, until all has propagated.
 
 use super::{
-    fleet::{Fleet, Reader, node_query},
-    tree::Report,
+    fleet::{Fleet, FleetReader, node_query},
+    tree::FleetReport,
 };
 use crate::{
     cluster::{
         Stop, Stopped,
-        follow::{Change, WHILE_WAITING},
+        follow::{WHILE_WAITING, WatchChange},
     },
     manifest::{Object, ObjectId},
 };
@@ -37,16 +37,16 @@ const TOPOLOGY_LAG: SignedDuration = SignedDuration::from_secs(5);
 
 /// Also ends early if `stops_on_rollout` is set and there is one. `on_progress` sees every report but the last.
 pub async fn until_propagated(
-    reader: &Reader<'_>,
+    reader: &FleetReader<'_>,
     stop: &Stop,
     stops_on_rollout: bool,
-    on_progress: impl Fn(&Report),
-) -> Result<(Report, Option<Stopped>)> {
+    on_progress: impl Fn(&FleetReport),
+) -> Result<(FleetReport, Option<Stopped>)> {
     let (changed, mut watches) = (Arc::new(Notify::new()), HashMap::new());
     let mut fleet = stop.or_fail(reader.read()).await?;
     let (original, started) = (living(&fleet), Instant::now());
     loop {
-        let mut report = Report::of(&fleet, reader.cluster.now());
+        let mut report = FleetReport::of(&fleet, reader.cluster.now());
         let now = living(&fleet);
         let gone = original
             .iter()
@@ -83,7 +83,7 @@ pub async fn until_propagated(
                 let notify = move |change| {
                     if !matches!(
                         change,
-                        Change::Interrupted(_) | Change::Expired | Change::Watching
+                        WatchChange::Interrupted(_) | WatchChange::Expired | WatchChange::Watching
                     ) {
                         changed.notify_one()
                     }

@@ -16,13 +16,13 @@ impl fmt::Display for Origin {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Fault {
+pub struct ValidationError {
     pub origin: Option<Origin>,
     pub object: Option<ObjectId>,
     pub message: String,
 }
 
-impl Fault {
+impl ValidationError {
     pub fn new(message: impl Into<String>) -> Self {
         Self {
             origin: None,
@@ -49,16 +49,16 @@ impl Fault {
 /// Everything that was found wrong before the first write.
 #[derive(Debug, thiserror::Error)]
 #[error("the input has {} faults", .0.len())]
-pub struct Faults(pub Vec<Fault>);
+pub struct ValidationErrors(pub Vec<ValidationError>);
 
-impl Faults {
-    pub fn check(mut faults: Vec<Fault>) -> Result<(), Self> {
-        faults.sort();
-        faults.dedup();
-        if faults.is_empty() {
+impl ValidationErrors {
+    pub fn check(mut errors: Vec<ValidationError>) -> Result<(), Self> {
+        errors.sort();
+        errors.dedup();
+        if errors.is_empty() {
             Ok(())
         } else {
-            Err(Self(faults))
+            Err(Self(errors))
         }
     }
 }

@@ -21,7 +21,7 @@ pub mod text;
 pub mod yaml;
 
 pub use cluster_name::{CLUSTER, ClusterName};
-pub use fault::{Fault, Faults, Origin};
+pub use fault::{Origin, ValidationError, ValidationErrors};
 pub use id::{GroupKind, ObjectId, is_builtin, split_api_version};
 pub use object::{
     APPLIED, BASELINE, DELETE_BEFORE, DEPENDS_ON, HOOK_ANNOTATIONS, Json, LAST_APPLIED, MUTATION,

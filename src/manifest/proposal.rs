@@ -4,18 +4,18 @@ use serde_json::Value;
 use std::sync::Arc;
 
 /// Its values are real, and only those that say so may be shown.
-pub struct Proposal {
+pub struct PredictedChange {
     /// For a new object, as it would be made.
     pub live: Arc<Value>,
     /// Without bookkeeping, as each version is. A new object has no spec here.
     pub before: Value,
     /// One for each way in which it may be deployed.
-    pub versions: Vec<Version>,
+    pub versions: Vec<PredictedVersion>,
     pub is_new: bool,
 }
 
 #[derive(Default, Clone)]
-pub struct Version {
+pub struct PredictedVersion {
     pub after: Value,
     /// The object on both sides, with secret values masked.
     pub shown_before: Value,

@@ -1,7 +1,7 @@
 //! Turning the bytes of a file into manifests that know their line.
 
 use super::{
-    Fault, HOOK_ANNOTATIONS, Json, Object, Origin,
+    HOOK_ANNOTATIONS, Json, Object, Origin, ValidationError,
     documents::{self, Document, MOST_DOCUMENTS},
     sensitive,
     yaml::{self, Budget, SyntaxError},
@@ -32,7 +32,7 @@ pub struct Input {
     pub manifests: Vec<Manifest>,
     /// Objects marked `local-config`: they describe the package and are never sent.
     pub local: Vec<Manifest>,
-    pub faults: Vec<Fault>,
+    pub errors: Vec<ValidationError>,
     /// What the program that made the manifests has warned of.
     pub remarks: Vec<String>,
     budget: InputBudget,
@@ -140,7 +140,9 @@ impl Reader {
             Err(why) => {
                 // Faults are listed in the order of the files.
                 self.parse_waiting();
-                self.input.faults.push(Fault::new(format!("{name}: {why}")));
+                self.input
+                    .errors
+                    .push(ValidationError::new(format!("{name}: {why}")));
             }
         }
     }
@@ -194,7 +196,7 @@ impl Input {
                 }
                 ParsedFile::TooManyAliases => {
                     let why = format!("{}: {}", file.name, yaml::alias_limit());
-                    self.faults.push(Fault::new(why));
+                    self.errors.push(ValidationError::new(why));
                 }
                 ParsedFile::Documents(documents) => self.add_documents(&file.name, documents),
             }
@@ -226,7 +228,7 @@ impl Input {
                     } else {
                         ""
                     };
-                    self.faults.push(Fault::at(
+                    self.errors.push(ValidationError::at(
                         &origin(line),
                         format!("bad syntax: {}{hint}", sensitive::redact(&message)),
                     ));
@@ -235,8 +237,8 @@ impl Input {
             if self.manifests.len() + self.local.len() > MOST_OBJECTS {
                 return self.close(file, &format!("{MOST_OBJECTS} objects"));
             }
-            if self.faults.len() >= MOST_FAULTS {
-                self.faults.push(Fault::new(format!(
+            if self.errors.len() >= MOST_FAULTS {
+                self.errors.push(ValidationError::new(format!(
                     "{file}: the rest is not read, after {MOST_FAULTS} faults"
                 )));
                 self.is_closed = true;
@@ -248,7 +250,7 @@ impl Input {
     fn close(&mut self, file: &str, limit: &str) {
         let why =
             format!("{file}: the input is larger than the limit of {limit}; apply it in parts");
-        self.faults.push(Fault::new(why));
+        self.errors.push(ValidationError::new(why));
         self.manifests.clear();
         self.is_closed = true;
     }
@@ -263,7 +265,7 @@ impl Input {
             .strip_suffix("List")
             .filter(|kind| !["", "Resource"].contains(kind));
         for (index, mut item) in items.into_iter().enumerate() {
-            if self.faults.len() >= MOST_FAULTS {
+            if self.errors.len() >= MOST_FAULTS {
                 break;
             }
             if let Some(kind) = item_kind.filter(|_| item.is_object() && item.kind().is_empty()) {
@@ -271,7 +273,7 @@ impl Input {
                 item.put(&["apiVersion"], list["apiVersion"].clone());
             }
             if is_list(&item) {
-                self.faults.push(Fault::at(
+                self.errors.push(ValidationError::at(
                     &origin_of(index),
                     "a List cannot hold another List",
                 ));
@@ -293,10 +295,10 @@ impl Input {
             self.unregistered += 1;
         } else {
             sensitive::register_secret(&body);
-            self.faults.extend(
+            self.errors.extend(
                 problems
                     .into_iter()
-                    .map(|problem| Fault::at(&origin, problem)),
+                    .map(|problem| ValidationError::at(&origin, problem)),
             );
         }
     }
@@ -391,11 +393,11 @@ mod tests {
             "x".repeat(1 << 20)
         );
         // The limit is 56 MiB, which the last value of the last document but one passes.
-        let faults = read(&document.repeat(20)).faults;
+        let errors = read(&document.repeat(20)).errors;
         assert!(
-            faults
+            errors
                 .iter()
-                .any(|fault| fault.message.contains("aliases expand"))
+                .any(|error| error.message.contains("aliases expand"))
         );
     }
 
@@ -422,11 +424,11 @@ mod tests {
         assert_eq!(found(&input), [("a", 3), ("b", 16), ("c", 17)]);
         assert_eq!(input.manifests[1].body.kind(), "ConfigMap");
         let lines: Vec<_> = input
-            .faults
+            .errors
             .iter()
-            .map(|fault| fault.origin.as_ref().unwrap().line)
+            .map(|error| error.origin.as_ref().unwrap().line)
             .collect();
-        assert_eq!(lines, [7, 10, 10], "{:?}", input.faults);
+        assert_eq!(lines, [7, 10, 10], "{:?}", input.errors);
     }
 
     #[test]
@@ -444,11 +446,11 @@ mod tests {
         let input = reader.finish();
         assert_eq!(found(&input), [("a", 2), ("d", 2), ("f", 7)]);
         let places: Vec<&str> = input
-            .faults
+            .errors
             .iter()
-            .map(|fault| match &fault.origin {
+            .map(|error| match &error.origin {
                 Some(origin) => &*origin.file,
-                None => &fault.message,
+                None => &error.message,
             })
             .collect();
         let bomb = format!("2: {}", yaml::alias_limit());
@@ -466,7 +468,7 @@ mod tests {
         let input = reader.finish();
         assert!(input.manifests.is_empty());
         assert!(
-            input.faults[0]
+            input.errors[0]
                 .message
                 .contains("the limit of 6000000 values")
         );
@@ -497,7 +499,7 @@ mod tests {
         // The parser's own words stand in for a quotation.
         let text = secret("name: a", "handle wasn't") + "---\na: !unknown!tag b\n";
         assert_eq!(
-            read(&text).faults[0].message,
+            read(&text).errors[0].message,
             "bad syntax: the *** declared"
         );
     }

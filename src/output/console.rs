@@ -4,7 +4,7 @@ use super::streams::{self, Stream};
 use crate::{
     cluster::Notice,
     manifest::{
-        Fault, Faults, ObjectId, Origin, sensitive,
+        ObjectId, Origin, ValidationError, ValidationErrors, sensitive,
         text::{count, escape_json, is_unprintable},
     },
 };
@@ -126,25 +126,25 @@ pub fn error(text: &str) {
 
 pub fn failure(failure: &anyhow::Error) {
     const MOST: usize = 100;
-    let Some(Faults(faults)) = failure.downcast_ref() else {
+    let Some(ValidationErrors(errors)) = failure.downcast_ref() else {
         return error(&format!("{failure:#}"));
     };
-    for Fault {
+    for ValidationError {
         origin,
         object,
         message,
-    } in faults.iter().take(MOST)
+    } in errors.iter().take(MOST)
     {
         problem("error", origin.as_ref(), object.as_ref(), message);
     }
-    let shown = if faults.len() > MOST {
+    let shown = if errors.len() > MOST {
         format!(" (the first {MOST} are shown)")
     } else {
         String::new()
     };
     err(format!(
         "Found {}{shown}; nothing was written.",
-        count(faults.len(), "fault")
+        count(errors.len(), "fault")
     ));
 }
 

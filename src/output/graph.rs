@@ -65,7 +65,7 @@ impl<'a> GraphJson<'a> {
         let node = |node: &'a Node| NodeJson {
             object: node.id(),
             external: node.is_outside(),
-            hook: node.hook().map(|turn| turn.triggers(plan.occasions)),
+            hook: node.hook().map(|turn| turn.triggers(plan.hook_events)),
             barrier: node.id().is_none().then(|| node.to_string()),
         };
         let edge = |edge: &'a Edge| EdgeJson {
@@ -86,7 +86,7 @@ impl<'a> GraphJson<'a> {
 fn label(plan: &Plan, node: &Node) -> String {
     plain(match node {
         Node::Outside(_) => format!("{node}, not in the input"),
-        Node::Hook(turn) => format!("{node}, {} hook", turn.triggers(plan.occasions)),
+        Node::Hook(turn) => format!("{node}, {} hook", turn.triggers(plan.hook_events)),
         Node::Input(_) | Node::Barrier(_) => node.to_string(),
     })
 }

@@ -6,7 +6,7 @@ use super::{
     manifests::{self, ManifestFormat},
     table,
 };
-use crate::stack::history::{Ending, Revision};
+use crate::stack::history::{Revision, RevisionResult};
 use anyhow::Result;
 use console::style;
 use serde::Serialize;
@@ -26,8 +26,8 @@ struct RevisionJson<'a> {
 
 fn result(revision: &Revision) -> &'static str {
     match revision.result {
-        Ending::Succeeded => "succeeded",
-        Ending::Failed => "failed",
+        RevisionResult::Succeeded => "succeeded",
+        RevisionResult::Failed => "failed",
     }
 }
 

@@ -10,10 +10,10 @@ use crate::stack::fields::foreign::Addition;
 use crate::{
     machines::preview::FieldChange,
     manifest::ObjectId,
-    readiness::Assurance,
+    readiness::ReadyLevel,
     stack::{
-        report::{Action, Outcome, Report, State},
-        trial::{Case, Results, Verdict},
+        report::{Action, Outcome, OutcomeState, Report},
+        trial::{Case, TestResults, TestVerdict},
     },
 };
 use serde::Serialize;
@@ -50,7 +50,7 @@ pub struct OutcomeJson<'a> {
     line: Option<usize>,
     action: Option<Action>,
     hook: Option<&'a str>,
-    state: State,
+    state: OutcomeState,
     message: &'a str,
     unchecked: Option<&'a str>,
     /// Null for an object that was not waited for to the end.
@@ -71,11 +71,14 @@ impl<'a> OutcomeJson<'a> {
             state: outcome.state,
             message: &outcome.message,
             unchecked: outcome.unchecked.as_deref(),
-            readiness: outcome.assurance.as_ref().map(|assurance| match assurance {
-                Assurance::Ready => "ready",
-                Assurance::Noted(_) => "noted",
-                Assurance::Unchecked(_) => "unchecked",
-            }),
+            readiness: outcome
+                .ready_level
+                .as_ref()
+                .map(|ready_level| match ready_level {
+                    ReadyLevel::Ready => "ready",
+                    ReadyLevel::Noted(_) => "noted",
+                    ReadyLevel::Unchecked(_) => "unchecked",
+                }),
             diagnosis: &outcome.details,
             substitutions: &outcome.substitutions,
             seconds: seconds(outcome.elapsed),
@@ -167,7 +170,7 @@ struct CaseJson {
     id: ObjectId,
     /// From 1.
     step: usize,
-    result: Verdict,
+    result: TestVerdict,
     message: String,
     checked: bool,
     unchecked: Option<String>,
@@ -176,7 +179,7 @@ struct CaseJson {
 }
 
 impl<'a> TestJson<'a> {
-    pub fn new(results: &'a Results, cleanup_command: Option<&'a str>) -> Self {
+    pub fn new(results: &'a TestResults, cleanup_command: Option<&'a str>) -> Self {
         let entry = |step: usize, case: &Case| CaseJson {
             step,
             checked: case.is_checked,

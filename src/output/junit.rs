@@ -3,20 +3,20 @@
 use super::console::{message, plain};
 use crate::stack::{
     report::Report,
-    trial::{Case, Results, Verdict},
+    trial::{Case, TestResults, TestVerdict},
 };
 use std::time::Duration;
 
 struct TestCase {
     name: String,
-    verdict: Verdict,
+    verdict: TestVerdict,
     detail: String,
     diagnosis: Vec<String>,
     elapsed: Duration,
 }
 
 /// A suite for each step. The clean-up is a case of the last.
-pub fn report(results: &Results) -> String {
+pub fn report(results: &TestResults) -> String {
     let mut suites: Vec<Vec<TestCase>> = Vec::new();
     for step in &results.steps {
         suites.push(step.cases.iter().map(object_case).collect());
@@ -51,8 +51,8 @@ fn totals<'a>(cases: impl Iterator<Item = &'a TestCase> + Clone, elapsed: Durati
     format!(
         r#"tests="{}" failures="{}" errors="0" skipped="{}" time="{:.3}""#,
         cases.clone().count(),
-        count(Verdict::Failed),
-        count(Verdict::Skipped),
+        count(TestVerdict::Failed),
+        count(TestVerdict::Skipped),
         elapsed.as_secs_f64()
     )
 }
@@ -82,9 +82,9 @@ fn cleanup_case(report: &Report) -> TestCase {
     TestCase {
         name: "clean-up".into(),
         verdict: if causes.is_empty() {
-            Verdict::Passed
+            TestVerdict::Passed
         } else {
-            Verdict::Failed
+            TestVerdict::Failed
         },
         detail: causes.join("; "),
         diagnosis: Vec::new(),
@@ -105,10 +105,12 @@ fn element(class: &str, case: &TestCase) -> String {
         .map(|line| format!("\n{}", escape(&plain(line))))
         .collect();
     let inner = match case.verdict {
-        Verdict::Passed if detail.is_empty() => String::new(),
-        Verdict::Passed => format!("<system-out>{detail}</system-out>"),
-        Verdict::Failed => format!(r#"<failure message="{detail}">{detail}{diagnosis}</failure>"#),
-        Verdict::Skipped => format!(r#"<skipped message="{detail}"/>"#),
+        TestVerdict::Passed if detail.is_empty() => String::new(),
+        TestVerdict::Passed => format!("<system-out>{detail}</system-out>"),
+        TestVerdict::Failed => {
+            format!(r#"<failure message="{detail}">{detail}{diagnosis}</failure>"#)
+        }
+        TestVerdict::Skipped => format!(r#"<skipped message="{detail}"/>"#),
     };
     let name = escape(&plain(&case.name));
     let seconds = case.elapsed.as_secs_f64();

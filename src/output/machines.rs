@@ -4,8 +4,8 @@ use super::console::{self as screen, message, out, plain};
 use crate::{
     machines::{
         Field, Finding, Problem,
-        preview::{Effect, FieldChange},
-        tree::{Branch, Report},
+        preview::{FieldChange, MachineEffect},
+        tree::{Branch, FleetReport},
     },
     manifest::{
         sensitive::redact,
@@ -40,7 +40,7 @@ pub fn describe(finding: &Finding) -> String {
     }
 }
 
-pub fn print_tree(report: &Report) {
+pub fn print_tree(report: &FleetReport) {
     for cluster in &report.clusters {
         out(style(plain(format!(
             "Cluster/{} ({})",
@@ -147,12 +147,12 @@ fn print_group(group: &[&Branch], indent: &str) {
 #[derive(Serialize)]
 pub struct TreeJson<'a> {
     #[serde(flatten)]
-    report: &'a Report,
+    report: &'a FleetReport,
     findings: Vec<&'a Finding>,
 }
 
 impl<'a> TreeJson<'a> {
-    pub fn new(report: &'a Report) -> Self {
+    pub fn new(report: &'a FleetReport) -> Self {
         Self {
             report,
             findings: report.findings(),
@@ -180,12 +180,12 @@ fn consequence(change: &FieldChange) -> String {
         machines += &format!(" of {}", some_of(owners, MOST_NAMES));
     }
     let effect = match (change.effect, change.removed) {
-        (Effect::Nothing, _) => "no effect on existing Machines".into(),
-        (Effect::InPlace, _) => "in place".into(),
-        (Effect::MightReplace, None) => format!("might replace {machines}"),
-        (Effect::MightReplace, Some(_)) => format!("might remove {machines}"),
-        (Effect::Replaces, None) => format!("replaces {machines}"),
-        (Effect::Replaces, Some(_)) => format!("removes {machines}"),
+        (MachineEffect::Nothing, _) => "no effect on existing Machines".into(),
+        (MachineEffect::InPlace, _) => "in place".into(),
+        (MachineEffect::MightReplace, None) => format!("might replace {machines}"),
+        (MachineEffect::MightReplace, Some(_)) => format!("might remove {machines}"),
+        (MachineEffect::Replaces, None) => format!("replaces {machines}"),
+        (MachineEffect::Replaces, Some(_)) => format!("removes {machines}"),
     };
     if change.note.is_empty() {
         effect
@@ -215,7 +215,7 @@ pub fn print_preview(changes: &[FieldChange]) {
             ));
             out(format!(
                 "    {}",
-                if change.effect >= Effect::MightReplace {
+                if change.effect >= MachineEffect::MightReplace {
                     text.red()
                 } else {
                     text.green()
@@ -224,15 +224,15 @@ pub fn print_preview(changes: &[FieldChange]) {
         }
     }
     let only_removes =
-        |change: &FieldChange| change.effect < Effect::Replaces || change.removed.is_some();
+        |change: &FieldChange| change.effect < MachineEffect::Replaces || change.removed.is_some();
     out(
         style(match changes.iter().map(|change| change.effect).max() {
             None => "The edit changes no existing Cluster API object.",
-            Some(Effect::Replaces) if changes.iter().all(only_removes) => {
+            Some(MachineEffect::Replaces) if changes.iter().all(only_removes) => {
                 "This edit removes Machines."
             }
-            Some(Effect::Replaces) => "This edit replaces Machines.",
-            Some(Effect::MightReplace) => "This edit might replace Machines.",
+            Some(MachineEffect::Replaces) => "This edit replaces Machines.",
+            Some(MachineEffect::MightReplace) => "This edit might replace Machines.",
             Some(_) => "No Machine is replaced.",
         })
         .bold(),
@@ -243,7 +243,7 @@ pub fn print_preview(changes: &[FieldChange]) {
 pub fn rollouts(changes: &[FieldChange]) -> Vec<String> {
     let replacing = changes
         .iter()
-        .filter(|change| change.effect >= Effect::MightReplace);
+        .filter(|change| change.effect >= MachineEffect::MightReplace);
     replacing
         .map(|change| {
             format!(

@@ -80,13 +80,13 @@ impl<'a> WorkloadJson<'a> {
     fn new(workload: &'a WorkloadStatus) -> Self {
         let entry = |source: &'a SourceStatus| SourceJson {
             name: &source.source,
-            state: source.finding.state,
-            likely: !source.finding.is_certain(),
+            state: source.staleness.state,
+            likely: !source.staleness.is_certain(),
             auto_reload: workload.is_reloaded_by_default(source),
             opted_in: source.rule.reloads(),
             rule: source.rule.to_string(),
             stale_pods: source.stale_pods,
-            evidence: &source.finding.evidence,
+            evidence: &source.staleness.evidence,
         };
         Self {
             name: WorkloadName::new(&workload.id),

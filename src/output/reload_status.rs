@@ -24,8 +24,8 @@ struct Row {
 
 impl Row {
     fn new(workload: &WorkloadStatus, source: &SourceStatus, now: Timestamp) -> Self {
-        let state = style(word(source.finding.state));
-        let state = match source.finding.state {
+        let state = style(word(source.staleness.state));
+        let state = match source.staleness.state {
             State::Current => state.green(),
             State::Refreshed | State::Unknown => state.yellow(),
             State::Stale | State::Missing => state.red(),
@@ -49,7 +49,7 @@ impl Row {
             reloaded: workload
                 .last_reload
                 .map(|time| format!("{} ago", duration::between(time, now))),
-            evidence: plain(&source.finding.evidence),
+            evidence: plain(&source.staleness.evidence),
         }
     }
 

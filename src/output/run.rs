@@ -12,10 +12,10 @@ use crate::{
         duration,
         text::{count, some_of},
     },
-    readiness::Assurance,
+    readiness::ReadyLevel,
     stack::{
         event::{Activity, Event},
-        report::{Action, Outcome, Report, State},
+        report::{Action, Outcome, OutcomeState, Report},
     },
 };
 use console::style;
@@ -144,8 +144,8 @@ impl Reporter {
             _ if is_unchecked(outcome) => style("?").yellow(),
             _ => style("✓").green(),
         };
-        let remark = match &outcome.assurance {
-            Some(Assurance::Unchecked(why)) => format!(", unchecked: {}", message(why)),
+        let remark = match &outcome.ready_level {
+            Some(ReadyLevel::Unchecked(why)) => format!(", unchecked: {}", message(why)),
             _ if outcome.message.is_empty() => String::new(),
             _ => format!(": {}", message(&outcome.message)),
         };
@@ -209,7 +209,7 @@ impl Reporter {
 }
 
 fn is_unchecked(outcome: &Outcome) -> bool {
-    matches!(outcome.assurance, Some(Assurance::Unchecked(_)))
+    matches!(outcome.ready_level, Some(ReadyLevel::Unchecked(_)))
 }
 
 fn summary(report: &Report, elapsed: Duration) -> String {
@@ -230,7 +230,9 @@ fn summary(report: &Report, elapsed: Duration) -> String {
     let is_all_ready = applied
         .iter()
         .any(|outcome| outcome.action != Some(Action::Run))
-        && applied.iter().all(|outcome| outcome.state == State::Ready);
+        && applied
+            .iter()
+            .all(|outcome| outcome.state == OutcomeState::Ready);
     let mut reservations = Vec::new();
     if unchecked > 0 {
         reservations.push(format!("{unchecked} unchecked"));
@@ -259,10 +261,10 @@ fn summary(report: &Report, elapsed: Duration) -> String {
 fn print_reservations(report: &Report) {
     let mut reservations: BTreeMap<(&str, &str), Vec<String>> = BTreeMap::new();
     for outcome in &report.outcomes {
-        let key = match &outcome.assurance {
-            Some(Assurance::Unchecked(why)) => ("unchecked", why.as_str()),
-            Some(Assurance::Noted(why)) => ("note", why.as_str()),
-            Some(Assurance::Ready) | None => continue,
+        let key = match &outcome.ready_level {
+            Some(ReadyLevel::Unchecked(why)) => ("unchecked", why.as_str()),
+            Some(ReadyLevel::Noted(why)) => ("note", why.as_str()),
+            Some(ReadyLevel::Ready) | None => continue,
         };
         reservations
             .entry(key)
@@ -282,18 +284,20 @@ pub fn print_problems(report: &Report) {
     let mut skipped = Vec::new();
     let mut unchecked: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for outcome in &report.outcomes {
-        if let (Some(why), None) = (&outcome.unchecked, &outcome.assurance) {
+        if let (Some(why), None) = (&outcome.unchecked, &outcome.ready_level) {
             unchecked.entry(why).or_default().push(outcome.id.short());
         }
         match outcome.state {
-            State::Failed => print("error", outcome, &outcome.message),
-            State::TimedOut => print("error", outcome, &format!("timed out: {}", outcome.message)),
-            State::Interrupted => print("interrupted", outcome, &outcome.message),
-            State::Skipped if outcome.action == Some(Action::Kept) => {
+            OutcomeState::Failed => print("error", outcome, &outcome.message),
+            OutcomeState::TimedOut => {
+                print("error", outcome, &format!("timed out: {}", outcome.message))
+            }
+            OutcomeState::Interrupted => print("interrupted", outcome, &outcome.message),
+            OutcomeState::Skipped if outcome.action == Some(Action::Kept) => {
                 print("kept", outcome, &outcome.message)
             }
-            State::Skipped => skipped.push(outcome),
-            State::Ready | State::Done => {}
+            OutcomeState::Skipped => skipped.push(outcome),
+            OutcomeState::Ready | OutcomeState::Done => {}
         }
     }
     for outcome in skipped.iter().take(MOST_SKIPS) {

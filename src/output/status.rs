@@ -14,7 +14,7 @@ use crate::{
     },
     stack::{
         membership::listing::Summary,
-        status::{Health, MemberRow, Row},
+        status::{Health, MemberRow, StatusRow},
     },
 };
 use console::{Term, style};
@@ -29,7 +29,7 @@ const MOST_MEMBERS: usize = 10;
 struct StatusJson {
     ready: bool,
     errors: Vec<String>,
-    objects: Vec<Row>,
+    objects: Vec<StatusRow>,
 }
 
 #[derive(Serialize)]
@@ -38,7 +38,7 @@ struct StacksJson<'a> {
 }
 
 /// `errors` say why there may be more objects.
-pub fn print_rows(mut rows: Vec<Row>, errors: &[ReadError], format: Format) {
+pub fn print_rows(mut rows: Vec<StatusRow>, errors: &[ReadError], format: Format) {
     if format == Format::Json {
         let ready = errors.is_empty() && rows.iter().all(|row| row.status == Health::Ready);
         return screen::json(&StatusJson {
@@ -68,11 +68,11 @@ pub fn print_rows(mut rows: Vec<Row>, errors: &[ReadError], format: Format) {
     }
 }
 
-fn rank(row: &Row) -> (Health, bool) {
+fn rank(row: &StatusRow) -> (Health, bool) {
     (row.status, row.unchecked.is_some())
 }
 
-fn word(row: &Row) -> String {
+fn word(row: &StatusRow) -> String {
     match rank(row) {
         (Health::Ready, true) => "Unchecked".into(),
         (status, _) => format!("{status:?}"),
@@ -88,7 +88,7 @@ fn coloured(word: String, rank: (Health, bool)) -> String {
     styled.to_string()
 }
 
-fn total(rows: &[Row], layout: &Layout) -> String {
+fn total(rows: &[StatusRow], layout: &Layout) -> String {
     let groups = rows.chunk_by(|a, b| word(a) == word(b));
     let counts: Vec<String> = groups
         .map(|group| format!("{} {}", group.len(), word(&group[0])))
@@ -115,7 +115,7 @@ struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    fn fitting(rows: &'a [Row], width: Option<usize>) -> Self {
+    fn fitting(rows: &'a [StatusRow], width: Option<usize>) -> Self {
         let has_intervals = rows
             .iter()
             .any(|row| row.reconcile_interval_seconds.is_some());
@@ -171,7 +171,7 @@ impl<'a> Layout<'a> {
         .collect()
     }
 
-    fn cells(&self, row: &Row) -> Vec<String> {
+    fn cells(&self, row: &StatusRow) -> Vec<String> {
         let mut cells = Vec::new();
         if self.only_namespace.is_none() {
             cells.push(plain(&row.id.namespace));
@@ -191,7 +191,7 @@ impl<'a> Layout<'a> {
     }
 
     /// A line for each member, or with many members one for all that are ready.
-    fn member_lines(&self, row: &Row) -> Vec<Vec<String>> {
+    fn member_lines(&self, row: &StatusRow) -> Vec<Vec<String>> {
         let line = |name: String, status: Health, text: &str| {
             let mut cells = Vec::from_iter(self.only_namespace.is_none().then(String::new));
             cells.push(format!("  ↳ {name}"));

@@ -8,11 +8,11 @@ use super::{
 };
 use crate::{
     manifest::{duration, text::count},
-    stack::trial::{Case, Results, Verdict},
+    stack::trial::{Case, TestResults, TestVerdict},
 };
 use console::style;
 
-pub fn print(results: &Results, cleanup_command: &str, format: Format) {
+pub fn print(results: &TestResults, cleanup_command: &str, format: Format) {
     let cleanup_command = results.leaves_objects().then_some(cleanup_command);
     match format {
         Format::Json => screen::json(&TestJson::new(results, cleanup_command)),
@@ -53,7 +53,7 @@ fn print_cases(cases: &[Case]) {
     }
 }
 
-fn evidence(results: &Results) -> String {
+fn evidence(results: &TestResults) -> String {
     let (checked, all) = (results.checked(), results.evidence().len());
     let share = format!("Really checked: {checked} of {}", count(all, "object"));
     if checked == all {
@@ -65,16 +65,18 @@ fn evidence(results: &Results) -> String {
 
 fn row(case: &Case) -> Vec<String> {
     let verdict = match case.verdict {
-        Verdict::Passed => style("PASS").green(),
-        Verdict::Failed => style("FAIL").red(),
-        Verdict::Skipped => style("SKIP").yellow(),
+        TestVerdict::Passed => style("PASS").green(),
+        TestVerdict::Failed => style("FAIL").red(),
+        TestVerdict::Skipped => style("SKIP").yellow(),
     };
     let name = case
         .id
         .as_ref()
         .map_or("the run".into(), |id| plain(id.short()));
     let detail = match &case.origin {
-        Some(origin) if case.verdict == Verdict::Failed => format!("{} ({origin})", case.message),
+        Some(origin) if case.verdict == TestVerdict::Failed => {
+            format!("{} ({origin})", case.message)
+        }
         _ => case.message.clone(),
     };
     vec![
@@ -85,7 +87,7 @@ fn row(case: &Case) -> Vec<String> {
     ]
 }
 
-fn summary(results: &Results) -> String {
+fn summary(results: &TestResults) -> String {
     let cleanup = match &results.cleanup {
         None => "objects kept",
         Some(report) if report.succeeded() => "cleaned up",
@@ -101,9 +103,9 @@ fn summary(results: &Results) -> String {
     };
     format!(
         "{} passed{unchecked}, {} failed, {} skipped in {}; {cleanup}",
-        results.count(Verdict::Passed),
-        results.count(Verdict::Failed),
-        results.count(Verdict::Skipped),
+        results.count(TestVerdict::Passed),
+        results.count(TestVerdict::Failed),
+        results.count(TestVerdict::Skipped),
         duration::brief(results.elapsed)
     )
 }

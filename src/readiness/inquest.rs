@@ -1,14 +1,14 @@
 //! Looking at a workload's pods from time to time while it is waited for.
 
-use super::{diagnosis::Diagnosis, verdict::Patience};
+use super::{diagnosis::Diagnosis, verdict::WaitOptions};
 use std::time::Duration;
 use tokio::time::Instant;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 
-pub struct Inquest {
-    patience: Patience,
+pub struct PodDiagnosis {
+    wait_options: WaitOptions,
     due: Instant,
     pause: Duration,
     cause: Option<String>,
@@ -17,10 +17,10 @@ pub struct Inquest {
     is_hopeless: bool,
 }
 
-impl Inquest {
-    pub fn new(patience: Patience) -> Self {
+impl PodDiagnosis {
+    pub fn new(wait_options: WaitOptions) -> Self {
         Self {
-            patience,
+            wait_options,
             due: Instant::now() + FIRST_PAUSE,
             pause: FIRST_PAUSE,
             cause: None,
@@ -38,18 +38,18 @@ impl Inquest {
         self.cause = found.summary;
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
         self.due = now + self.pause;
-        if !self.patience.fails_fast {
+        if !self.wait_options.fails_fast {
             return;
         }
         self.blocked_since = found.is_blocked.then(|| self.blocked_since.unwrap_or(now));
         // The verdict comes from a fresh look, at the moment when the grace runs out.
         let grace_left = self
             .blocked_since
-            .map(|since| self.patience.grace.saturating_sub(now - since));
+            .map(|since| self.wait_options.grace.saturating_sub(now - since));
         self.is_hopeless = grace_left == Some(Duration::ZERO);
         self.due = now
             + grace_left
-                .unwrap_or(self.patience.grace.max(FIRST_PAUSE))
+                .unwrap_or(self.wait_options.grace.max(FIRST_PAUSE))
                 .min(self.pause);
     }
 
@@ -69,19 +69,19 @@ mod tests {
 
     /// The second at which a wait gives up, if its pods are blocked at the given seconds.
     async fn gives_up_at(fails_fast: bool, is_blocked: fn(u64) -> bool) -> Option<u64> {
-        let mut inquest = Inquest::new(Patience {
+        let mut pod_diagnosis = PodDiagnosis::new(WaitOptions {
             grace: Duration::from_secs(30),
             fails_fast,
-            ..Patience::default()
+            ..WaitOptions::default()
         });
         for second in 0..300 {
-            if inquest.is_due() {
-                inquest.record(Diagnosis {
+            if pod_diagnosis.is_due() {
+                pod_diagnosis.record(Diagnosis {
                     is_blocked: is_blocked(second),
                     ..Diagnosis::default()
                 });
             }
-            if inquest.is_hopeless() {
+            if pod_diagnosis.is_hopeless() {
                 return Some(second);
             }
             tokio::time::advance(Duration::from_secs(1)).await;

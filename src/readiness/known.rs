@@ -3,7 +3,7 @@
 use super::{
     conditions::{Conditions, is_true},
     conventions,
-    table::{Check, MANAGED_RESOURCE, RULES, Rule},
+    table::{MANAGED_RESOURCE, RULES, Rule, StatusCheck},
     verdict::{Readiness, UNREPORTED, UNSEEN, describe, has_no_status},
 };
 use crate::manifest::{Json, Object, ObjectId, sensitive::redact};
@@ -61,24 +61,26 @@ fn rule_for(object: &Value) -> Option<&'static Rule> {
 }
 
 /// How the object falls short of the check; `None` if it meets it.
-fn shortfall(check: &Check, object: &Value) -> Option<Readiness> {
+fn shortfall(check: &StatusCheck, object: &Value) -> Option<Readiness> {
     let conditions = Conditions::of(object);
     match check {
-        Check::Holds(kind) => unless_true(conditions, kind, object),
-        Check::FirstOf(_) if conditions.current().is_empty() && !conditions.are_all_behind() => {
+        StatusCheck::Holds(kind) => unless_true(conditions, kind, object),
+        StatusCheck::FirstOf(_)
+            if conditions.current().is_empty() && !conditions.are_all_behind() =>
+        {
             shortfall(
-                &Check::Field("/status/phase", &["Provisioned", "Running"]),
+                &StatusCheck::Field("/status/phase", &["Provisioned", "Running"]),
                 object,
             )
         }
-        Check::FirstOf(kinds) => {
+        StatusCheck::FirstOf(kinds) => {
             let kind = kinds
                 .iter()
                 .find(|kind| conditions.get(kind).is_some())
                 .or(kinds.first())?;
             unless_true(conditions, kind, object)
         }
-        Check::Because(kind, reasons) => {
+        StatusCheck::Because(kind, reasons) => {
             let condition = conditions
                 .get(kind)
                 .filter(|condition| !conditions.is_behind(condition));
@@ -86,16 +88,16 @@ fn shortfall(check: &Check, object: &Value) -> Option<Readiness> {
                 condition.is_some_and(|condition| reasons.contains(&condition["reason"].text()));
             (!is_met).then(|| Readiness::Waiting(UNREPORTED.into()))
         }
-        Check::Field(pointer, values) => match field(object, pointer) {
+        StatusCheck::Field(pointer, values) => match field(object, pointer) {
             Some(value) if values.contains(&value.as_str()) => None,
             Some(_) => Some(trouble(object).unwrap_or(Readiness::Waiting(tell(check, object)))),
             None => Some(unreported(object)),
         },
-        Check::ParentsAccept => parents(object),
-        Check::PartsAgree => conventions::of_parts(object),
-        Check::ReplicasReady => conventions::of_replicas(object),
-        Check::NoSurplus => surplus(object),
-        Check::Annotated(key) => object.annotation(key).is_none().then(|| unreported(object)),
+        StatusCheck::ParentsAccept => parents(object),
+        StatusCheck::PartsAgree => conventions::of_parts(object),
+        StatusCheck::ReplicasReady => conventions::of_replicas(object),
+        StatusCheck::NoSurplus => surplus(object),
+        StatusCheck::Annotated(key) => object.annotation(key).is_none().then(|| unreported(object)),
     }
 }
 
@@ -130,9 +132,9 @@ fn field(object: &Value, pointer: &str) -> Option<String> {
 }
 
 /// What the object says at the place that the check looks at.
-fn tell(check: &Check, object: &Value) -> String {
+fn tell(check: &StatusCheck, object: &Value) -> String {
     match check {
-        Check::Field(pointer, _) => {
+        StatusCheck::Field(pointer, _) => {
             let name = pointer.trim_start_matches("/status/").replace('/', ".");
             let value = field(object, pointer).unwrap_or_default();
             let beside = pointer
@@ -143,16 +145,16 @@ fn tell(check: &Check, object: &Value) -> String {
                 None => format!("{name} is {value}"),
             })
         }
-        Check::Holds(kind) | Check::Because(kind, _) => Conditions::of(object)
+        StatusCheck::Holds(kind) | StatusCheck::Because(kind, _) => Conditions::of(object)
             .get(kind)
             .map(describe)
             .unwrap_or_default(),
-        Check::FirstOf(_)
-        | Check::ParentsAccept
-        | Check::PartsAgree
-        | Check::ReplicasReady
-        | Check::NoSurplus
-        | Check::Annotated(_) => String::new(),
+        StatusCheck::FirstOf(_)
+        | StatusCheck::ParentsAccept
+        | StatusCheck::PartsAgree
+        | StatusCheck::ReplicasReady
+        | StatusCheck::NoSurplus
+        | StatusCheck::Annotated(_) => String::new(),
     }
 }
 

@@ -22,5 +22,5 @@ mod waiter;
 
 pub use freshness::{Freshness, Writing};
 pub use judge::judge;
-pub use verdict::{Assurance, Cause, Patience, Readiness};
+pub use verdict::{Cause, Readiness, ReadyLevel, WaitOptions};
 pub use waiter::{Goal, Unready, Waiter};

@@ -3,7 +3,7 @@
 use crate::manifest::ObjectId;
 
 /// Something that can be true of an object.
-pub enum Check {
+pub enum StatusCheck {
     /// This condition is true.
     Holds(&'static str),
     /// The first of these conditions that the object has is true, where API versions name it differently. One that has
@@ -31,23 +31,23 @@ pub struct Rule {
     /// Empty for every kind of the group.
     pub kinds: &'static [&'static str],
     /// All of these hold once it is ready.
-    pub ready: &'static [Check],
+    pub ready: &'static [StatusCheck],
     /// Any of these keeps it waiting all the same.
-    pub busy: &'static [Check],
+    pub busy: &'static [StatusCheck],
     /// Any of these is final.
-    pub failed: &'static [Check],
+    pub failed: &'static [StatusCheck],
     /// With any of these, waiting cannot make it ready, for the reason given.
-    pub idle: &'static [(Check, &'static str)],
+    pub idle: &'static [(StatusCheck, &'static str)],
 }
 
-use Check::{
+use StatusCheck::{
     Annotated, Because, Field, FirstOf, Holds, NoSurplus, ParentsAccept, PartsAgree, ReplicasReady,
 };
 
 const fn rule(
     group: &'static str,
     kinds: &'static [&'static str],
-    ready: &'static [Check],
+    ready: &'static [StatusCheck],
 ) -> Rule {
     Rule {
         group,
@@ -59,7 +59,7 @@ const fn rule(
     }
 }
 
-const READY: &[Check] = &[Holds("Ready")];
+const READY: &[StatusCheck] = &[Holds("Ready")];
 const PHASE: &str = "/status/phase";
 const PAUSED: &str = "it is paused";
 const GATEWAY: &str = "gateway.networking.k8s.io";
@@ -359,12 +359,12 @@ pub const RULES: &[Rule] = &[
     ),
 ];
 
-const CLUSTER_API_BUSY: &[Check] = &[
+const CLUSTER_API_BUSY: &[StatusCheck] = &[
     Holds("RollingOut"),
     Holds("ScalingUp"),
     Holds("ScalingDown"),
 ];
-const CLUSTER_API_IDLE: &[(Check, &str)] = &[
+const CLUSTER_API_IDLE: &[(StatusCheck, &str)] = &[
     (Holds("Paused"), PAUSED),
     (Annotated("cluster.x-k8s.io/paused"), PAUSED),
 ];

@@ -36,19 +36,19 @@ pub enum Doubt {
 
 /// How much the end of a wait says.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Assurance {
+pub enum ReadyLevel {
     #[default]
     Ready,
     Noted(String),
     Unchecked(String),
 }
 
-impl From<Assurance> for Readiness {
-    fn from(assurance: Assurance) -> Self {
-        match assurance {
-            Assurance::Ready => Self::Ready,
-            Assurance::Noted(why) => Self::Noted(why),
-            Assurance::Unchecked(why) => Self::Unchecked(why),
+impl From<ReadyLevel> for Readiness {
+    fn from(ready_level: ReadyLevel) -> Self {
+        match ready_level {
+            ReadyLevel::Ready => Self::Ready,
+            ReadyLevel::Noted(why) => Self::Noted(why),
+            ReadyLevel::Unchecked(why) => Self::Unchecked(why),
         }
     }
 }
@@ -178,7 +178,7 @@ impl From<String> for Cause {
 
 /// What a wait puts up with.
 #[derive(Clone, Copy, Default)]
-pub struct Patience {
+pub struct WaitOptions {
     /// How long a failure that is being retried may last.
     pub grace: Duration,
     /// An unchecked object is waited for like any other, and fails at the timeout.

@@ -4,16 +4,17 @@ use super::{
     diagnosis::{self, Diagnosis},
     doubts::Inquiries,
     freshness::Writing,
-    inquest::Inquest,
+    inquest::PodDiagnosis,
     judge::judge,
     karmada::{Federation, Member, Trail, policy},
     pods,
     verdict::{
-        Assurance, Cause, Doubt, NO_STATUS, Patience, Readiness, deletion_progress, exemption_hint,
+        Cause, Doubt, NO_STATUS, Readiness, ReadyLevel, WaitOptions, deletion_progress,
+        exemption_hint,
     },
 };
 use crate::{
-    cluster::{Catalog, Cluster, Resource, Sighting, Stop, Stopped, Wanted, Watches},
+    cluster::{Catalog, Cluster, Observation, Resource, Stop, Stopped, Wanted, Watches},
     manifest::{Object, ObjectId},
 };
 use futures::{StreamExt, future::OptionFuture, stream};
@@ -35,19 +36,19 @@ const FIRST_WORD: Duration = Duration::from_secs(5);
 /// The state that ended a wait.
 pub struct Reached {
     pub object: Option<Arc<Value>>,
-    pub assurance: Assurance,
+    pub ready_level: ReadyLevel,
 }
 
 pub struct Waiter {
     cluster: Cluster,
     watches: Watches,
     stop: Stop,
-    patience: Patience,
+    wait_options: WaitOptions,
     inquiries: Inquiries,
     /// Only on a Karmada API server.
     federation: Option<Federation>,
     /// Keeps a thousand slow workloads from each listing their pods at once.
-    inquests: Semaphore,
+    pod_diagnoses: Semaphore,
     explained: Cell<usize>,
 }
 
@@ -70,12 +71,12 @@ pub enum Unready {
 }
 
 /// A time of failures that are retried. An object may seem to be on its way between two tries.
-struct Spell {
+struct FailureWindow {
     began: Instant,
     last_seen: Instant,
 }
 
-impl Spell {
+impl FailureWindow {
     fn begin() -> Self {
         Self {
             began: Instant::now(),
@@ -99,7 +100,7 @@ impl Waiter {
         catalog: &Catalog,
         expected: Vec<Wanted>,
         stop: &Stop,
-        patience: Patience,
+        wait_options: WaitOptions,
     ) -> Self {
         let federation = Federation::new(cluster, catalog, &expected);
         let inquiries = Inquiries::new(cluster, &expected);
@@ -108,10 +109,10 @@ impl Waiter {
             cluster: cluster.clone(),
             watches,
             stop: stop.clone(),
-            patience,
+            wait_options,
             inquiries,
             federation,
-            inquests: Semaphore::new(2),
+            pod_diagnoses: Semaphore::new(2),
             explained: Cell::new(0),
         }
     }
@@ -123,11 +124,11 @@ impl Waiter {
         mut object: Option<Arc<Value>>,
     ) -> Result<Reached, Unready> {
         let mut updates = None;
-        let mut faltering: Option<Spell> = None;
+        let mut faltering: Option<FailureWindow> = None;
         let mut shown = String::new();
         let mut outage: Option<String> = None;
         let mut trail = self.trail(goal.resource, goal.writing);
-        let mut inquest = Inquest::new(self.patience);
+        let mut pod_diagnosis = PodDiagnosis::new(self.wait_options);
         let first_word_due = Instant::now() + self.time_for_first_word(&goal, object.as_deref());
         loop {
             let verdict = (goal.judge)(object.as_deref());
@@ -135,28 +136,31 @@ impl Waiter {
                 .settle_along(trail.as_mut(), verdict, goal.resource, object.as_deref())
                 .await;
             let awaits_first_word =
-                matches!(verdict, Readiness::Unchecked(_)) && !self.patience.is_strict;
-            let reached = |assurance| {
+                matches!(verdict, Readiness::Unchecked(_)) && !self.wait_options.is_strict;
+            let reached = |ready_level| {
                 Ok(Reached {
                     object: object.clone(),
-                    assurance,
+                    ready_level,
                 })
             };
             let (reason, is_failure) = match &verdict {
-                Readiness::Ready | Readiness::InDoubt(_) => return reached(Assurance::Ready),
-                Readiness::Noted(why) => return reached(Assurance::Noted(why.clone())),
+                Readiness::Ready | Readiness::InDoubt(_) => return reached(ReadyLevel::Ready),
+                Readiness::Noted(why) => return reached(ReadyLevel::Noted(why.clone())),
                 Readiness::Unchecked(why)
                     if awaits_first_word && Instant::now() >= first_word_due =>
                 {
-                    return reached(Assurance::Unchecked(why.clone()));
+                    return reached(ReadyLevel::Unchecked(why.clone()));
                 }
                 Readiness::Unchecked(why) | Readiness::Waiting(why) => (why, false),
                 Readiness::Troubled(why) => (why, (goal.is_final)(why)),
                 Readiness::Faltering(why) => {
                     let lasted = faltering
-                        .get_or_insert_with(Spell::begin)
-                        .extend(self.patience.grace);
-                    (why, lasted >= self.patience.grace || (goal.is_final)(why))
+                        .get_or_insert_with(FailureWindow::begin)
+                        .extend(self.wait_options.grace);
+                    (
+                        why,
+                        lasted >= self.wait_options.grace || (goal.is_final)(why),
+                    )
                 }
                 Readiness::Failed(why) => (why, true),
             };
@@ -165,11 +169,11 @@ impl Waiter {
                     self.explain(reason, object.as_deref()).await,
                 ));
             }
-            let full = joined(reason, outage.as_deref().or(inquest.cause()));
-            if inquest.cause().is_some_and(goal.is_final) {
+            let full = joined(reason, outage.as_deref().or(pod_diagnosis.cause()));
+            if pod_diagnosis.cause().is_some_and(goal.is_final) {
                 return Err(Unready::Failed(full.into()));
             }
-            if inquest.is_hopeless() {
+            if pod_diagnosis.is_hopeless() {
                 return Err(Unready::Failed(
                     self.explain(reason, object.as_deref()).await,
                 ));
@@ -192,10 +196,10 @@ impl Waiter {
                 && !trail.as_ref().is_some_and(Trail::is_bound);
             let ticks = has_pods || faltering.is_some() || reason == NO_STATUS;
             tokio::select! {
-                Some(sighting) = updates.next() => (object, outage) = match sighting {
-                    Sighting::Present(latest) => (Some(latest), None),
-                    Sighting::Absent => (None, None),
-                    Sighting::Unreadable(error) => (object, Some(error.to_string())),
+                Some(observation) = updates.next() => (object, outage) = match observation {
+                    Observation::Present(latest) => (Some(latest), None),
+                    Observation::Absent => (None, None),
+                    Observation::Unreadable(error) => (object, Some(error.to_string())),
                 },
                 Some(()) = OptionFuture::from(trail.as_mut().map(Trail::changed)) => {}
                 () = sleep(TICK), if ticks => {}
@@ -208,11 +212,11 @@ impl Waiter {
                 }
             }
             if has_pods
-                && inquest.is_due()
+                && pod_diagnosis.is_due()
                 && let Some(workload) = &object
-                && let Ok(_permit) = self.inquests.try_acquire()
+                && let Ok(_permit) = self.pod_diagnoses.try_acquire()
             {
-                inquest.record(diagnosis::brief(&self.cluster, workload).await);
+                pod_diagnosis.record(diagnosis::brief(&self.cluster, workload).await);
             }
         }
     }
@@ -225,9 +229,9 @@ impl Waiter {
     ) -> Result<Reached, Unready> {
         match verdict {
             // A short timeout only shortens the time for a first word.
-            Readiness::Unchecked(why) if !self.patience.is_strict => Ok(Reached {
+            Readiness::Unchecked(why) if !self.wait_options.is_strict => Ok(Reached {
                 object,
-                assurance: Assurance::Unchecked(why),
+                ready_level: ReadyLevel::Unchecked(why),
             }),
             Readiness::Faltering(_) => Err(Unready::Failed(
                 self.explain(reason, object.as_deref()).await,
@@ -377,10 +381,10 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_failure_after_a_long_calm_gets_its_own_grace() {
-        let (mut spell, grace) = (Spell::begin(), Duration::from_secs(60));
+        let (mut failure_window, grace) = (FailureWindow::begin(), Duration::from_secs(60));
         sleep(grace / 2).await;
-        assert_eq!(spell.extend(grace), grace / 2);
+        assert_eq!(failure_window.extend(grace), grace / 2);
         sleep(grace * 2).await;
-        assert_eq!(spell.extend(grace), Duration::ZERO);
+        assert_eq!(failure_window.extend(grace), Duration::ZERO);
     }
 }

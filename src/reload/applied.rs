@@ -1,7 +1,7 @@
 //! An apply's sources and workloads, and which of those workloads its changes reach.
 
 use super::{
-    finding::{Change, Finding, State},
+    finding::{Change, Staleness, State},
     keys::Keys,
     rules::Rule,
     source::{Flags, SourceName},
@@ -173,7 +173,7 @@ impl Part {
     }
 
     /// Whether it is known without reading that no baseline is due. One that wants no pods may still lend its
-    /// template to a Rollout, so it is not left out of a scene with others.
+    /// template to a Rollout, so it is not left out of a snapshot with others.
     pub fn has_only_empty_consumers(&self) -> bool {
         let starts_empty = |id| {
             self.workloads
@@ -272,7 +272,7 @@ impl Part {
             let own = status.sources.iter().find(|own| own.source == *name);
             let is_changed = self.needs_new_pods(workload, name);
             match own.and_then(|own| own.due.as_ref()) {
-                Some(finding) => is_changed || self.is_surely_stale(name, finding),
+                Some(staleness) => is_changed || self.is_surely_stale(name, staleness),
                 None => (is_changed && is_preview) || !status.has_present_pods || own.is_none(),
             }
         });
@@ -291,7 +291,7 @@ impl Part {
                 return is_preview || own.stale_pods > 0;
             }
             self.sources.contains_key(&own.source)
-                && self.is_surely_stale(&own.source, &own.finding)
+                && self.is_surely_stale(&own.source, &own.staleness)
         });
         missed.map(|own| own.source.clone()).collect()
     }
@@ -299,7 +299,7 @@ impl Part {
     /// The sources of the input that the workload could be restarted for and is stale on, whoever changed them.
     pub fn stale_on(&self, workload: &Workload, status: &WorkloadStatus) -> Vec<SourceName> {
         let stale = status.sources.iter().filter(|own| {
-            let is_stale = |finding| self.is_surely_stale(&own.source, finding);
+            let is_stale = |staleness| self.is_surely_stale(&own.source, staleness);
             own.due.as_ref().is_some_and(is_stale) && self.may_restart(workload, &own.source)
         });
         stale.map(|own| own.source.clone()).collect()
@@ -316,13 +316,13 @@ impl Part {
         lagging.map(|own| own.source.clone()).collect()
     }
 
-    fn is_surely_stale(&self, name: &SourceName, finding: &Finding) -> bool {
+    fn is_surely_stale(&self, name: &SourceName, staleness: &Staleness) -> bool {
         // Making it anew is the only way to change an immutable Secret, and leaves no digest to compare.
         let is_immutable = self
             .sources
             .get(name)
             .is_some_and(|given| given.is_immutable);
-        let is_replaced = is_immutable && finding.change == Some(Change::Replaced);
-        finding.state == State::Stale && (finding.is_certain() || is_replaced)
+        let is_replaced = is_immutable && staleness.change == Some(Change::Replaced);
+        staleness.state == State::Stale && (staleness.is_certain() || is_replaced)
     }
 }

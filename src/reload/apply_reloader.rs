@@ -7,10 +7,10 @@ use super::{
     event::Event,
     keeper::{self, Update},
     restart::{Restart, Restarter},
-    scene::{Scene, Sight},
-    snapshot::Reader,
+    scene::{NamespaceSnapshot, ReadCoverage},
+    snapshot::SnapshotReader,
     source::SourceName,
-    status::{Aim, Order, WorkloadStatus},
+    status::{Aim, RestartRequest, WorkloadStatus},
     trigger::Trigger,
     workload::{self, Progress, Workload},
 };
@@ -82,8 +82,9 @@ impl ApplyReloader {
             if !self.restarts || (search == Search::Changes && !part.has_changed_data()) {
                 continue;
             }
-            let scene = find_workloads(&reader(trigger, namespace), trigger, part, search).await?;
-            let due = in_order(&scene).into_iter().filter(|workload| {
+            let snapshot =
+                find_workloads(&reader(trigger, namespace), trigger, part, search).await?;
+            let due = in_order(&snapshot).into_iter().filter(|workload| {
                 !self
                     .restartable(part, workload, part.concerning(workload))
                     .is_empty()
@@ -131,18 +132,18 @@ impl ApplyReloader {
         {
             return Ok(None);
         }
-        let mut scene = Scene::default();
-        scene.put_workload(workload.clone());
+        let mut snapshot = NamespaceSnapshot::default();
+        snapshot.put_workload(workload.clone());
         let namespace = &workload.id.namespace;
-        let sight = self
-            .surround(&reader(trigger, namespace), namespace, part, &mut scene)
+        let read_coverage = self
+            .surround(&reader(trigger, namespace), namespace, part, &mut snapshot)
             .await?;
-        let status = self.assess(trigger, &scene, sight, &workload);
+        let status = self.assess(trigger, &snapshot, read_coverage, &workload);
         let causes = self.restartable(part, &workload, part.missed(&workload, &status, false));
         if causes.is_empty() || status.awaits_new_pods {
             return Ok(None);
         }
-        let restart = trigger.start(&status.order(causes)).await;
+        let restart = trigger.start(&status.request(causes)).await;
         // The restart has stored a newer one.
         self.baselines.borrow_mut().remove(&workload.id);
         Ok(Some(restart))
@@ -164,11 +165,11 @@ impl ApplyReloader {
             part.has_changed_data() || is_searched || has_baselines
         });
         let mut reloaded = Reloaded::default();
-        let (mut orders, mut updates) = (Vec::new(), Vec::new());
+        let (mut requests, mut updates) = (Vec::new(), Vec::new());
         let decide = |part: &Part, workload: &Workload, status: WorkloadStatus| {
             let mut missed = part.missed(workload, &status, is_preview);
-            if let Some(order) = self.order(part, workload, &status, &missed, is_preview) {
-                return orders.push(order);
+            if let Some(request) = self.request(part, workload, &status, &missed, is_preview) {
+                return requests.push(request);
             }
             let mut pending = workload.pending.clone();
             pending.retain(|name| !part.sources.contains_key(name) || missed.contains(name));
@@ -205,33 +206,33 @@ impl ApplyReloader {
             )));
         }
         store(trigger, updates).await;
-        reloaded.restarts = trigger.run(&orders).await;
+        reloaded.restarts = trigger.run(&requests).await;
         Ok(reloaded)
     }
 
-    fn order(
+    fn request(
         &self,
         part: &Part,
         workload: &Workload,
         status: &WorkloadStatus,
         missed: &[SourceName],
         is_preview: bool,
-    ) -> Option<Order> {
+    ) -> Option<RestartRequest> {
         let causes = self.restartable(part, workload, missed.to_vec());
         if causes.is_empty() {
             let unfinished = self.restartable(part, workload, part.unfinished(workload, status));
-            return (!unfinished.is_empty()).then(|| Order {
+            return (!unfinished.is_empty()).then(|| RestartRequest {
                 aim: Aim::Follow,
-                ..status.order(unfinished)
+                ..status.request(unfinished)
             });
         }
-        let mut order = status.order(causes);
+        let mut request = status.request(causes);
         // The preview has not added what is missing.
-        order.obstacle.take_if(|_| is_preview);
+        request.obstacle.take_if(|_| is_preview);
         if status.awaits_new_pods {
-            order.aim = Aim::Follow;
+            request.aim = Aim::Follow;
         }
-        Some(order)
+        Some(request)
     }
 
     fn restartable(
@@ -254,19 +255,21 @@ impl ApplyReloader {
     ) -> Result<BTreeSet<String>, Error> {
         let reads = stream::iter(parts).map(async |(namespace, part)| {
             let reader = reader(trigger, namespace);
-            let mut scene = find_workloads(&reader, trigger, part, search).await?;
-            let sight = self.surround(&reader, namespace, part, &mut scene).await?;
-            Ok::<_, Error>((part, scene, sight, reader.unreadable()))
+            let mut snapshot = find_workloads(&reader, trigger, part, search).await?;
+            let read_coverage = self
+                .surround(&reader, namespace, part, &mut snapshot)
+                .await?;
+            Ok::<_, Error>((part, snapshot, read_coverage, reader.unreadable()))
         });
         let mut reads = reads.buffered(NAMESPACES_AT_ONCE);
         let mut unreadable = BTreeSet::new();
-        while let Some((part, scene, sight, kinds)) = reads.try_next().await? {
+        while let Some((part, snapshot, read_coverage, kinds)) = reads.try_next().await? {
             unreadable.extend(kinds);
-            for workload in in_order(&scene) {
+            for workload in in_order(&snapshot) {
                 each(
                     part,
                     workload,
-                    self.assess(trigger, &scene, sight, workload),
+                    self.assess(trigger, &snapshot, read_coverage, workload),
                 );
             }
         }
@@ -276,13 +279,13 @@ impl ApplyReloader {
     fn assess(
         &self,
         trigger: &Trigger<'_>,
-        scene: &Scene,
-        sight: Sight,
+        snapshot: &NamespaceSnapshot,
+        read_coverage: ReadCoverage,
         workload: &Workload,
     ) -> WorkloadStatus {
         let assessor = Assessor {
-            scene,
-            sight,
+            snapshot,
+            read_coverage,
             tolerance: DEFAULT_TOLERANCE,
             now: trigger.restarter.cluster.now(),
             auto_reload_all: false,
@@ -293,42 +296,42 @@ impl ApplyReloader {
         }
     }
 
-    /// Adds the workloads' pods and sources to the scene.
+    /// Adds the workloads' pods and sources to the snapshot.
     async fn surround(
         &self,
-        reader: &Reader<'_>,
+        reader: &SnapshotReader<'_>,
         namespace: &str,
         part: &Part,
-        scene: &mut Scene,
-    ) -> Result<Sight, Error> {
+        snapshot: &mut NamespaceSnapshot,
+    ) -> Result<ReadCoverage, Error> {
         let is_named = |name: &&SourceName| {
-            scene
+            snapshot
                 .workloads()
                 .any(|workload| workload.has_wildcards() && workload.rules.names(name))
         };
         let named = part.sources.keys().filter(is_named).cloned().collect();
         // Old pods are told from new ones by their ReplicaSets, which a baseline alone has no need of.
-        let needs_sets = scene.workloads().any(|workload| {
+        let needs_sets = snapshot.workloads().any(|workload| {
             !part.concerning(workload).is_empty()
                 || part.may_keep_pods(workload)
                 || workload.progress != Progress::Done
         });
-        let sight = reader.surround(scene, named, needs_sets).await?;
+        let read_coverage = reader.surround(snapshot, named, needs_sets).await?;
         // A Secret that the apply replaces has a new salt, and its digests can be compared only by way of the old.
-        for (name, source) in &mut scene.sources {
+        for (name, source) in &mut snapshot.sources {
             let mut salts = self.salts.borrow_mut();
             let first = salts
                 .entry(name.id(namespace))
                 .or_insert_with(|| source.salt.clone());
             source.former_salt = Some(first.clone()).filter(|salt| *salt != source.salt);
         }
-        Ok(sight)
+        Ok(read_coverage)
     }
 }
 
-fn reader<'a>(trigger: &Trigger<'a>, namespace: &'a str) -> Reader<'a> {
+fn reader<'a>(trigger: &Trigger<'a>, namespace: &'a str) -> SnapshotReader<'a> {
     let Restarter { cluster, keys, .. } = trigger.restarter;
-    Reader::new(cluster, trigger.catalog, keys, namespace)
+    SnapshotReader::new(cluster, trigger.catalog, keys, namespace)
 }
 
 async fn store(trigger: &Trigger<'_>, updates: Vec<Update>) {
@@ -352,18 +355,18 @@ fn keeps_baseline(part: &Part, workload: &Workload) -> bool {
 }
 
 async fn find_workloads(
-    reader: &Reader<'_>,
+    reader: &SnapshotReader<'_>,
     trigger: &Trigger<'_>,
     part: &Part,
     search: Search,
-) -> Result<Scene, Error> {
+) -> Result<NamespaceSnapshot, Error> {
     let mut own: BTreeSet<&ObjectId> = part.touched_consumers().collect();
     if part.has_only_empty_consumers() {
         own.clear();
     }
-    let mut scene = Scene::default();
+    let mut snapshot = NamespaceSnapshot::default();
     if part.has_changed_data() || (search == Search::All && !part.sources.is_empty()) {
-        let mut all = Scene::default();
+        let mut all = NamespaceSnapshot::default();
         let kinds = workload::kinds().filter(|kind| kind.group != "batch");
         for workload in reader.workloads(kinds, "").await? {
             all.put_workload(workload);
@@ -378,7 +381,7 @@ async fn find_workloads(
                 || !part.concerning(workload).is_empty()
                 || (search == Search::All && is_restartable())
             {
-                scene.put_workload(workload.clone());
+                snapshot.put_workload(workload.clone());
             }
         }
         // Those of the input can still be read one by one where their kind may not be listed.
@@ -397,16 +400,16 @@ async fn find_workloads(
         .into_values()
     {
         if let Some(object) = found? {
-            scene.put_workload(Workload::read(&object, trigger.restarter.keys));
+            snapshot.put_workload(Workload::read(&object, trigger.restarter.keys));
         }
     }
-    Ok(scene)
+    Ok(snapshot)
 }
 
-fn in_order(scene: &Scene) -> Vec<&Workload> {
-    let mut workloads: Vec<&Workload> = scene
+fn in_order(snapshot: &NamespaceSnapshot) -> Vec<&Workload> {
+    let mut workloads: Vec<&Workload> = snapshot
         .workloads()
-        .filter(|workload| !scene.is_represented(workload))
+        .filter(|workload| !snapshot.is_represented(workload))
         .collect();
     workloads.sort_by_key(|workload| (&workload.id.name, &workload.id.kind));
     workloads

@@ -2,12 +2,12 @@
 
 use super::{
     baseline::{Baseline, History, Look},
-    finding::{Finding, State},
+    finding::{Staleness, State},
     keys::Keys,
     pod::Pod,
-    question::Question,
+    question::UsageCheck,
     rules::Rule,
-    scene::{Coverage, PodSight, Scene, Sight},
+    scene::{NamespaceSnapshot, PodCoverage, ReadCoverage, SourceCoverage},
     source::{Flags, Source, SourceName, deleted_hash},
     status::{SourceStatus, WorkloadStatus},
     usage::{Use, Via},
@@ -25,8 +25,8 @@ const INJECTED: [&str; 2] = ["kube-root-ca.crt", "openshift-service-ca.crt"];
 
 #[derive(Clone, Copy)]
 pub struct Assessor<'a> {
-    pub scene: &'a Scene,
-    pub sight: Sight,
+    pub snapshot: &'a NamespaceSnapshot,
+    pub read_coverage: ReadCoverage,
     pub tolerance: Duration,
     pub now: Timestamp,
     pub auto_reload_all: bool,
@@ -51,26 +51,26 @@ impl<'a> Assessor<'a> {
 
     /// With a baseline that may know more than the stored one.
     pub fn assess_from(&self, workload: &Workload, mut baseline: Baseline) -> WorkloadStatus {
-        let pods = self.scene.pods_of(&workload.id);
+        let pods = self.snapshot.pods_of(&workload.id);
         let names = self.sources_of(workload, &pods, &baseline);
         baseline
             .0
             .retain(|name, _| names.contains(name) || workload.rules.names(name));
         let mut stale = HashSet::new();
-        let (mut sources, mut obstacle, mut has_news) = (Vec::new(), None, false);
+        let (mut sources, mut obstacle, mut is_baseline_changed) = (Vec::new(), None, false);
         for name in &names {
-            let Some(source) = self.scene.source(name, &self.sight) else {
+            let Some(source) = self.snapshot.source(name, &self.read_coverage) else {
                 sources.extend(self.unread(workload, name));
                 continue;
             };
             let pairing = self.pair(workload, &pods, name, source);
             // A first look says nothing that markers and times do not.
             let was_known = baseline.0.contains_key(name);
-            has_news |= pairing.observe(&mut baseline);
+            is_baseline_changed |= pairing.observe(&mut baseline);
             let history = baseline
                 .0
                 .get(name)
-                .filter(|_| was_known && self.sight.pods == PodSight::Read);
+                .filter(|_| was_known && self.read_coverage.pods == PodCoverage::Read);
             let status = pairing.status(history, &mut stale);
             // Otherwise a pattern would gather every generation of a ConfigMap with a hash in its name.
             let is_forgotten =
@@ -91,13 +91,15 @@ impl<'a> Assessor<'a> {
             awaits_new_pods: workload.progress == Progress::Rolling
                 && !pods.is_empty()
                 && !has_present_pods,
-            has_pods_elsewhere: self.sight.pods == PodSight::Elsewhere && pods.is_empty(),
+            has_pods_elsewhere: self.read_coverage.pods == PodCoverage::Elsewhere
+                && pods.is_empty(),
             stale_pods: stale.len(),
             last_reload: workload.markers.last_reload(),
             sources,
             obstacle,
             // What has no pods and wants none needs no baseline yet.
-            has_news: has_news && !(workload.is_scaled_to_zero && pods.is_empty()),
+            is_baseline_changed: is_baseline_changed
+                && !(workload.is_scaled_to_zero && pods.is_empty()),
             baseline,
         }
     }
@@ -111,7 +113,7 @@ impl<'a> Assessor<'a> {
         after: Option<&Source>,
         baseline: &mut Baseline,
     ) {
-        let pods = self.scene.pods_of(&workload.id);
+        let pods = self.snapshot.pods_of(&workload.id);
         let (before, after) = (
             self.pair(workload, &pods, name, before),
             self.pair(workload, &pods, name, after),
@@ -150,12 +152,12 @@ impl<'a> Assessor<'a> {
         names.extend(
             known
                 .iter()
-                .filter(|name| self.scene.sources.contains_key(name)),
+                .filter(|name| self.snapshot.sources.contains_key(name)),
         );
         names.extend(baseline.0.keys().filter(|name| workload.rules.names(name)));
         if workload.has_wildcards() {
             names.extend(
-                self.scene
+                self.snapshot
                     .sources
                     .keys()
                     .filter(|name| workload.rules.names(name)),
@@ -165,9 +167,9 @@ impl<'a> Assessor<'a> {
     }
 
     fn unread(&self, workload: &Workload, name: &SourceName) -> Option<SourceStatus> {
-        (self.sight.of(name.kind) == Coverage::Forbidden).then(|| SourceStatus {
+        (self.read_coverage.of(name.kind) == SourceCoverage::Forbidden).then(|| SourceStatus {
             source: name.clone(),
-            finding: Finding::certain(
+            staleness: Staleness::certain(
                 State::Unknown,
                 &format!("no permission to read {}", name.kind.plural()),
             ),
@@ -201,7 +203,7 @@ impl<'a> Assessor<'a> {
         }
         let flags = match source {
             Some(source) => source.flags,
-            None => self.scene.gone.get(name).copied().unwrap_or_default(),
+            None => self.snapshot.gone.get(name).copied().unwrap_or_default(),
         };
         Pairing {
             assessor: self,
@@ -215,7 +217,7 @@ impl<'a> Assessor<'a> {
     }
 
     pub fn is_superseded(&self, workload: &Workload, pod: &Pod) -> bool {
-        workload.has_superseded(pod, self.scene.set_of(pod))
+        workload.has_superseded(pod, self.snapshot.set_of(pod))
     }
 
     /// The workload's annotations that can never act.
@@ -223,10 +225,10 @@ impl<'a> Assessor<'a> {
         let mut warnings = workload.lints.clone();
         for (kind, pattern) in workload.rules.patterns() {
             let (key, text) = (keys.named(kind), &pattern.text);
-            let mut existing = self.scene.sources.keys();
+            let mut existing = self.snapshot.sources.keys();
             if !pattern.is_valid() {
                 warnings.push(format!("{key}: {text:?} is not a valid pattern"));
-            } else if self.sight.of(kind) == Coverage::All
+            } else if self.read_coverage.of(kind) == SourceCoverage::All
                 && !existing.any(|source| source.kind == kind && pattern.matches(&source.name))
             {
                 warnings.push(format!(
@@ -240,9 +242,9 @@ impl<'a> Assessor<'a> {
 }
 
 impl<'a> Pairing<'a> {
-    fn questions(&self) -> impl Iterator<Item = Question<'_>> {
+    fn usage_checks(&self) -> impl Iterator<Item = UsageCheck<'_>> {
         self.uses.iter().filter_map(|(pod, usage)| {
-            Some(Question {
+            Some(UsageCheck {
                 pod,
                 usage,
                 container: pod.container(&usage.container)?,
@@ -256,7 +258,7 @@ impl<'a> Pairing<'a> {
 
     fn has_history(&self) -> bool {
         let id = &self.workload.id;
-        self.assessor.sight.pods == PodSight::Read
+        self.assessor.read_coverage.pods == PodCoverage::Read
             && is_workload(id)
             && !is_batch(id)
             && !self.name.is_class()
@@ -274,7 +276,10 @@ impl<'a> Pairing<'a> {
         Look {
             source: self.source,
             views,
-            starts: self.questions().map(|question| question.start()).collect(),
+            starts: self
+                .usage_checks()
+                .map(|usage_check| usage_check.start())
+                .collect(),
             at: self.assessor.now,
             template_digest: &self.workload.template_digest,
             awaits_pods: self.workload.progress != Progress::Done,
@@ -303,76 +308,78 @@ impl<'a> Pairing<'a> {
 
     /// A new baseline must not vouch for a container that markers and times speak against.
     fn first_history(&self, look: &Look) -> History {
-        let is_doubted = |question: &Question| {
-            question
+        let is_doubted = |usage_check: &UsageCheck| {
+            usage_check
                 .judge(None)
-                .is_some_and(|finding| finding.state != State::Current)
+                .is_some_and(|staleness| staleness.state != State::Current)
         };
-        let doubted = self.questions().filter(is_doubted);
+        let doubted = self.usage_checks().filter(is_doubted);
         let trusted_since = doubted
-            .map(|question| question.start().at.as_second() + 1)
+            .map(|usage_check| usage_check.start().at.as_second() + 1)
             .max();
         History::begin(look, trusted_since.unwrap_or(0))
     }
 
-    fn judge(&self, question: &Question, history: Option<&History>) -> Option<Finding> {
+    fn judge(&self, usage_check: &UsageCheck, history: Option<&History>) -> Option<Staleness> {
         if !self.name.is_class() {
-            return question.judge(history);
+            return usage_check.judge(history);
         }
-        let (scene, class) = (self.assessor.scene, &self.name.name);
+        let (snapshot, class) = (self.assessor.snapshot, &self.name.name);
         self.source?;
-        Some(question.judge_mount(match question.usage.via {
-            Via::Annotation => scene.newest_mount(class),
-            _ => scene.mount_of(question.pod, class),
+        Some(usage_check.judge_mount(match usage_check.usage.via {
+            Via::Annotation => snapshot.newest_mount(class),
+            _ => snapshot.mount_of(usage_check.pod, class),
         }))
     }
 
     /// Adds the names of the stale pods to `stale`.
     fn status(&self, history: Option<&History>, stale: &mut HashSet<String>) -> SourceStatus {
         let (mut findings, mut due, mut stale_here) = (Vec::new(), Vec::new(), HashSet::new());
-        for question in self.questions() {
-            let Some(finding) = self.judge(&question, history) else {
+        for usage_check in self.usage_checks() {
+            let Some(staleness) = self.judge(&usage_check, history) else {
                 continue;
             };
-            if finding.state == State::Stale {
-                stale_here.insert(question.pod.name.clone());
+            if staleness.state == State::Stale {
+                stale_here.insert(usage_check.pod.name.clone());
             }
-            if finding.is_outdated() && !self.assessor.is_superseded(self.workload, question.pod) {
-                due.push(finding.clone());
+            if staleness.is_outdated()
+                && !self.assessor.is_superseded(self.workload, usage_check.pod)
+            {
+                due.push(staleness.clone());
             }
-            findings.push(finding);
+            findings.push(staleness);
         }
         let of_template = self
             .workload
             .uses_of(self.name)
             .filter(|_| !self.workload.is_finished);
         let mut uses = of_template.chain(self.uses.iter().map(|(_, usage)| usage));
-        let missing = uses.find_map(|usage| Finding::absence(usage, self.source));
+        let missing = uses.find_map(|usage| Staleness::absence(usage, self.source));
         let stale_pods = stale_here.len();
         stale.extend(stale_here);
         SourceStatus {
             source: self.name.clone(),
-            finding: missing
-                .or(Finding::worst(findings))
+            staleness: missing
+                .or(Staleness::worst(findings))
                 .unwrap_or_else(|| self.without_pods()),
             rule: self.rule,
             stale_pods,
-            due: Finding::worst(due),
+            due: Staleness::worst(due),
             is_forbidden: false,
             hash: self.hash(),
         }
     }
 
-    fn without_pods(&self) -> Finding {
-        if self.assessor.sight.pods == PodSight::Elsewhere {
-            return Finding::certain(
+    fn without_pods(&self) -> Staleness {
+        if self.assessor.read_coverage.pods == PodCoverage::Elsewhere {
+            return Staleness::certain(
                 State::Unknown,
                 "its pods live in Karmada's member clusters; ask each of those",
             );
         }
         match self.source {
-            None => Finding::certain(State::Current, "absent, and nothing requires it"),
-            Some(_) => Finding::certain(State::Current, "no running pod uses it"),
+            None => Staleness::certain(State::Current, "absent, and nothing requires it"),
+            Some(_) => Staleness::certain(State::Current, "no running pod uses it"),
         }
     }
 
@@ -383,7 +390,7 @@ impl<'a> Pairing<'a> {
         if self.name.is_class() && !source.flags.ignore {
             return Some(
                 self.assessor
-                    .scene
+                    .snapshot
                     .newest_mount(&self.name.name)?
                     .hash
                     .clone(),
@@ -393,13 +400,13 @@ impl<'a> Pairing<'a> {
     }
 
     fn obstacle(&self) -> Option<String> {
-        let finding = self
+        let staleness = self
             .workload
             .uses_of(self.name)
-            .find_map(|usage| Finding::absence(usage, self.source))?;
+            .find_map(|usage| Staleness::absence(usage, self.source))?;
         Some(format!(
             "new pods would not start: {}: {}",
-            self.name, finding.evidence
+            self.name, staleness.evidence
         ))
     }
 }

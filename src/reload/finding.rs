@@ -43,14 +43,14 @@ pub enum Change {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Finding {
+pub struct Staleness {
     pub state: State,
     pub certainty: Certainty,
     pub change: Option<Change>,
     pub evidence: String,
 }
 
-impl Finding {
+impl Staleness {
     pub fn new(state: State, certainty: Certainty, evidence: &str) -> Self {
         let evidence = match certainty {
             Certainty::Certain => evidence.into(),
@@ -79,10 +79,10 @@ impl Finding {
 
     /// One container that is certainly stale makes the whole so, and one that is only likely current does too.
     pub fn worst(findings: impl IntoIterator<Item = Self>) -> Option<Self> {
-        findings.into_iter().max_by_key(|finding| {
+        findings.into_iter().max_by_key(|staleness| {
             (
-                finding.state,
-                finding.is_certain() != (finding.state == State::Current),
+                staleness.state,
+                staleness.is_certain() != (staleness.state == State::Current),
             )
         })
     }

@@ -36,7 +36,11 @@ impl Update {
         pending: &BTreeSet<SourceName>,
     ) -> Option<Self> {
         let mut annotations = Value::Null;
-        if let Some(text) = status.baseline.text().filter(|_| status.has_news) {
+        if let Some(text) = status
+            .baseline
+            .text()
+            .filter(|_| status.is_baseline_changed)
+        {
             annotations.put(&[BASELINE], text);
         }
         if *pending != workload.pending {

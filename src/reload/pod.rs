@@ -2,7 +2,7 @@
 
 use super::{
     marker::Markers,
-    source::{seal, version_of},
+    source::{salted_hash, version_of},
     usage::{self, Use},
 };
 use crate::manifest::{Json, Object, ObjectId};
@@ -63,7 +63,7 @@ impl Pod {
         }
         let pod_created = object.created().unwrap_or_default();
         let start = |name: &str, at: Timestamp| Start {
-            id: seal(object.uid(), format!("{name} {at}").as_bytes(), 8),
+            id: salted_hash(object.uid(), format!("{name} {at}").as_bytes(), 8),
             at: at.max(pod_created),
             pod_created,
             version: version_of(object),

@@ -2,7 +2,7 @@
 
 use super::{
     baseline::{Comparison, History},
-    finding::{Certainty, Change, Finding, State},
+    finding::{Certainty, Change, Staleness, State},
     mount::{Mount, Rotation},
     pod::{Container, Pod, Start},
     source::{Source, deleted_hash},
@@ -16,7 +16,7 @@ use std::time::Duration;
 const ROLLOUT: SignedDuration = SignedDuration::from_mins(5);
 
 /// One container's use of one source.
-pub struct Question<'a> {
+pub struct UsageCheck<'a> {
     pub pod: &'a Pod,
     pub usage: &'a Use,
     pub container: &'a Container,
@@ -28,7 +28,7 @@ pub struct Question<'a> {
     pub now: Timestamp,
 }
 
-impl<'a> Question<'a> {
+impl<'a> UsageCheck<'a> {
     /// When the container read the source.
     pub fn start(&self) -> &'a Start {
         // A container that restarts is given the pod's mount again, and an immutable one was never updated.
@@ -45,7 +45,7 @@ impl<'a> Question<'a> {
     }
 
     /// For a ConfigMap or a Secret. `None` if there is nothing to say.
-    pub fn judge(&self, history: Option<&History>) -> Option<Finding> {
+    pub fn judge(&self, history: Option<&History>) -> Option<Staleness> {
         if let Some(history) = history
             && let Some(comparison) = history.compare(self.start(), &self.usage.keys)
         {
@@ -57,13 +57,13 @@ impl<'a> Question<'a> {
         }
         let (record, _) = self.pod.markers.record_of(&self.usage.source)?;
         let evidence = "it has been deleted since the last reload, and nothing tells when";
-        (record.hash != deleted_hash()).then(|| Finding::certain(State::Unknown, evidence))
+        (record.hash != deleted_hash()).then(|| Staleness::certain(State::Unknown, evidence))
     }
 
-    fn by_baseline(&self, comparison: Comparison, age: &str) -> Finding {
+    fn by_baseline(&self, comparison: Comparison, age: &str) -> Staleness {
         let (certainty, change, what) = match comparison {
             Comparison::Same(certainty) => {
-                return Finding::new(State::Current, certainty, "it started with this data");
+                return Staleness::new(State::Current, certainty, "it started with this data");
             }
             Comparison::Differs(certainty, change @ (Change::Edited | Change::Replaced)) => {
                 (certainty, change, "changed since the start".into())
@@ -88,7 +88,7 @@ impl<'a> Question<'a> {
         self.outdated(certainty, change, &what)
     }
 
-    fn by_marker_and_times(&self, source: &Source) -> Finding {
+    fn by_marker_and_times(&self, source: &Source) -> Staleness {
         let (keys, started) = (&self.usage.keys, self.start().at);
         let record = self.pod.markers.record_of(&self.usage.source);
         let is_same = record
@@ -117,7 +117,7 @@ impl<'a> Question<'a> {
             self.is_clearly_after(*changed, started) || (differs && *changed > started)
         });
         if is_same == Some(true) {
-            return Finding::new(
+            return Staleness::new(
                 State::Current,
                 Certainty::when(changed.is_none() || is_from_stamp),
                 "the pod's marker matches",
@@ -149,7 +149,7 @@ impl<'a> Question<'a> {
         {
             let what = "the pod's marker differs, as it does when a key is removed";
             if self.is_clearly_after(started, stamped) {
-                return Finding::certain(
+                return Staleness::certain(
                     State::Unknown,
                     &format!("{what}, and nothing tells when"),
                 );
@@ -157,12 +157,12 @@ impl<'a> Question<'a> {
             return self.outdated(Certainty::Likely, Change::Edited, what);
         }
         if source.consumed(keys).any(|key| key.written.is_none()) {
-            return Finding::certain(
+            return Staleness::certain(
                 State::Unknown,
                 "managedFields do not say when it was written, and no baseline does",
             );
         }
-        Finding::new(
+        Staleness::new(
             State::Current,
             Certainty::Likely,
             "started after the last write",
@@ -170,9 +170,9 @@ impl<'a> Question<'a> {
     }
 
     /// For a SecretProviderClass. Only this one mount counts, since a provider may give each pod versions of its own.
-    pub fn judge_mount(&self, mount: Option<&Mount>) -> Finding {
+    pub fn judge_mount(&self, mount: Option<&Mount>) -> Staleness {
         let Some(mount) = mount else {
-            return Finding::certain(State::Unknown, "the driver reports no mount for the pod");
+            return Staleness::certain(State::Unknown, "the driver reports no mount for the pod");
         };
         let start = self.start();
         let rotated = match mount.rotation {
@@ -180,13 +180,13 @@ impl<'a> Question<'a> {
             Rotation::Written(time) if self.is_clearly_after(time, start.at) => time,
             // That may have been the first filling of the status, or a rotation just after the start.
             Rotation::Written(time) if time >= start.at => {
-                return Finding::new(
+                return Staleness::new(
                     State::Current,
                     Certainty::Likely,
                     "not rotated since the start",
                 );
             }
-            _ => return Finding::certain(State::Current, "not rotated since the start"),
+            _ => return Staleness::certain(State::Current, "not rotated since the start"),
         };
         self.outdated(
             Certainty::Certain,
@@ -208,7 +208,7 @@ impl<'a> Question<'a> {
     }
 
     /// The container saw an older version. What that means depends on how it reads the source.
-    fn outdated(&self, certainty: Certainty, change: Change, what: &str) -> Finding {
+    fn outdated(&self, certainty: Certainty, change: Change, what: &str) -> Staleness {
         let name = &self.usage.container;
         let (state, consequence) = match self.usage.via {
             Via::Annotation => (State::Stale, "the workload names it".into()),
@@ -231,9 +231,9 @@ impl<'a> Question<'a> {
                 format!("{name} has the new files, and may not have read them"),
             ),
         };
-        Finding {
+        Staleness {
             change: Some(change),
-            ..Finding::new(state, certainty, &format!("{what}; {consequence}"))
+            ..Staleness::new(state, certainty, &format!("{what}; {consequence}"))
         }
     }
 }
@@ -261,14 +261,14 @@ mod tests {
         )
     }
 
-    fn judge(container: &Value, annotations: &Value, started: i64, source: &Source) -> Finding {
+    fn judge(container: &Value, annotations: &Value, started: i64, source: &Source) -> Staleness {
         let pod = Pod::read(&json!({
             "metadata": {"annotations": annotations},
             "spec": {"containers": [container]},
             "status": {"containerStatuses": [{"state": {"running": {"startedAt": at(started)}}}]},
         }));
         let pod = &pod.unwrap();
-        let question = Question {
+        let usage_check = UsageCheck {
             pod,
             usage: &pod.uses[0],
             container: &pod.containers[0],
@@ -277,16 +277,16 @@ mod tests {
             tolerance: Duration::from_secs(2),
             now: at(1000),
         };
-        question.judge(None).unwrap()
+        usage_check.judge(None).unwrap()
     }
 
     #[test]
     fn times_alone_are_likely_and_allow_for_clocks() {
         let all = json!({"envFrom": [{"configMapRef": {"name": "c"}}]});
         for (written, expected) in [(102, State::Current), (103, State::Stale)] {
-            let finding = judge(&all, &json!({}), 100, &source(json!({"a": "1"}), written));
+            let staleness = judge(&all, &json!({}), 100, &source(json!({"a": "1"}), written));
             assert_eq!(
-                (finding.state, finding.certainty),
+                (staleness.state, staleness.certainty),
                 (expected, Certainty::Likely)
             );
         }

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// How much of one kind of source has been read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Coverage {
+pub enum SourceCoverage {
     All,
     /// A source that is neither there nor known to be gone may exist.
     Some,
@@ -21,22 +21,22 @@ pub enum Coverage {
     LeftOut,
 }
 
-/// What could be seen of a scene.
+/// What could be seen of a snapshot.
 #[derive(Clone, Copy, Debug)]
-pub struct Sight {
+pub struct ReadCoverage {
     /// In the order of [`SourceKind::ALL`].
-    pub sources: [Coverage; 3],
-    pub pods: PodSight,
+    pub sources: [SourceCoverage; 3],
+    pub pods: PodCoverage,
 }
 
-impl Sight {
-    pub fn of(&self, kind: SourceKind) -> Coverage {
+impl ReadCoverage {
+    pub fn of(&self, kind: SourceKind) -> SourceCoverage {
         self.sources[kind as usize]
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PodSight {
+pub enum PodCoverage {
     Read,
     Unread,
     /// This is a Karmada API server, whose workloads have their pods in other clusters.
@@ -44,7 +44,7 @@ pub enum PodSight {
 }
 
 #[derive(Default)]
-pub struct Scene {
+pub struct NamespaceSnapshot {
     workloads: BTreeMap<ObjectId, Box<Workload>>,
     pods: HashMap<String, Box<Pod>>,
     pods_by_owner: Index<ObjectId, String>,
@@ -60,7 +60,7 @@ pub struct Scene {
     mounts_by_pod: Index<String, String>,
 }
 
-impl Scene {
+impl NamespaceSnapshot {
     pub fn is_empty(&self) -> bool {
         self.workloads.is_empty()
             && self.pods.is_empty()
@@ -193,12 +193,16 @@ impl Scene {
     }
 
     /// `None` if it is not known whether the source exists, and `Some(None)` if it does not.
-    pub fn source(&self, name: &SourceName, sight: &Sight) -> Option<Option<&Source>> {
-        match (sight.of(name.kind), self.sources.get(name)) {
-            (Coverage::Forbidden | Coverage::LeftOut, _) => None,
+    pub fn source(
+        &self,
+        name: &SourceName,
+        read_coverage: &ReadCoverage,
+    ) -> Option<Option<&Source>> {
+        match (read_coverage.of(name.kind), self.sources.get(name)) {
+            (SourceCoverage::Forbidden | SourceCoverage::LeftOut, _) => None,
             (_, Some(source)) => Some(Some(source)),
-            (Coverage::All, None) => Some(None),
-            (Coverage::Some, None) => self.gone.contains_key(name).then_some(None),
+            (SourceCoverage::All, None) => Some(None),
+            (SourceCoverage::Some, None) => self.gone.contains_key(name).then_some(None),
         }
     }
 

@@ -1,11 +1,11 @@
-//! Reading scenes once: whole, or only around some workloads.
+//! Reading snapshots once: whole, or only around some workloads.
 
 use super::{
     keys::Keys,
     lint,
     mount::{self, Mount},
     pod::{Pod, ReplicaSet},
-    scene::{Coverage, PodSight, Scene, Sight},
+    scene::{NamespaceSnapshot, PodCoverage, ReadCoverage, SourceCoverage},
     source::{Flags, Source, SourceName},
     workload::{self, Workload, is_workload},
 };
@@ -26,10 +26,10 @@ use std::{
 const FEW_WORKLOADS: usize = 4;
 const SOURCES_PER_PAGE: usize = 200;
 
-pub struct Snapshot {
+pub struct ClusterSnapshot {
     /// By namespace.
-    pub scenes: BTreeMap<String, Scene>,
-    pub sight: Sight,
+    pub snapshots: BTreeMap<String, NamespaceSnapshot>,
+    pub read_coverage: ReadCoverage,
     pub lints: Vec<(ObjectId, String)>,
     /// The kinds that could not be listed.
     pub unreadable: BTreeSet<String>,
@@ -45,7 +45,7 @@ pub fn source_query(resource: &Arc<Resource>, namespace: &str) -> Query {
     }
 }
 
-pub struct Reader<'a> {
+pub struct SnapshotReader<'a> {
     cluster: &'a Cluster,
     catalog: &'a Catalog,
     keys: &'a Keys,
@@ -54,7 +54,7 @@ pub struct Reader<'a> {
     unreadable: RefCell<BTreeSet<String>>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> SnapshotReader<'a> {
     pub fn new(
         cluster: &'a Cluster,
         catalog: &'a Catalog,
@@ -120,29 +120,33 @@ impl<'a> Reader<'a> {
         .await
     }
 
-    fn sight(&self, readable: Coverage, left_out: &[SourceKind]) -> Sight {
+    fn read_coverage(&self, readable: SourceCoverage, left_out: &[SourceKind]) -> ReadCoverage {
         let unreadable = self.unreadable.borrow();
-        Sight {
+        ReadCoverage {
             sources: SourceKind::ALL.map(|kind| match kind {
-                _ if left_out.contains(&kind) => Coverage::LeftOut,
-                _ if unreadable.contains(kind.kind()) => Coverage::Forbidden,
+                _ if left_out.contains(&kind) => SourceCoverage::LeftOut,
+                _ if unreadable.contains(kind.kind()) => SourceCoverage::Forbidden,
                 SourceKind::SecretProviderClass if unreadable.contains(mount::KIND) => {
-                    Coverage::Forbidden
+                    SourceCoverage::Forbidden
                 }
                 _ => readable,
             }),
             pods: if karmada::is_served(self.catalog) {
-                PodSight::Elsewhere
+                PodCoverage::Elsewhere
             } else if unreadable.contains("Pod") {
-                PodSight::Unread
+                PodCoverage::Unread
             } else {
-                PodSight::Read
+                PodCoverage::Read
             },
         }
     }
 
     /// Everything, in one list for each kind. `labels` picks workloads, and the pods that have none.
-    pub async fn snapshot(self, labels: &str, left_out: &[SourceKind]) -> Result<Snapshot, Error> {
+    pub async fn cluster_snapshot(
+        self,
+        labels: &str,
+        left_out: &[SourceKind],
+    ) -> Result<ClusterSnapshot, Error> {
         let read_source = |object: Value| {
             Some((
                 object.id(),
@@ -193,28 +197,28 @@ impl<'a> Reader<'a> {
         };
         let (sources, mounts, sets) = tokio::try_join!(sources, mounts, sets)?;
 
-        let mut scenes = BTreeMap::<String, Scene>::new();
+        let mut snapshots = BTreeMap::<String, NamespaceSnapshot>::new();
         let mut lints = Vec::new();
         for workload in workloads {
-            scenes
+            snapshots
                 .entry(workload.id.namespace.clone())
                 .or_default()
                 .put_workload(workload);
         }
         for pod in pods {
-            scenes
+            snapshots
                 .entry(pod.owner.namespace.clone())
                 .or_default()
                 .put_pod(pod);
         }
         for (id, set) in sets {
-            scenes
+            snapshots
                 .entry(id.namespace.clone())
                 .or_default()
                 .put_set(&id, set);
         }
         for (id, mount) in mounts {
-            scenes
+            snapshots
                 .entry(id.namespace)
                 .or_default()
                 .put_mount(&id.name, mount);
@@ -222,7 +226,7 @@ impl<'a> Reader<'a> {
         for (id, source, own_lints) in sources.into_iter().flatten() {
             lints.extend(own_lints.into_iter().map(|lint| (id.clone(), lint)));
             let named = SourceName::of(&id).map(|name| (name, Box::new(source)));
-            scenes
+            snapshots
                 .entry(id.namespace)
                 .or_default()
                 .sources
@@ -230,22 +234,22 @@ impl<'a> Reader<'a> {
         }
         // They only sharpen the verdicts.
         self.unreadable.borrow_mut().remove("ReplicaSet");
-        Ok(Snapshot {
-            scenes,
-            sight: self.sight(Coverage::All, left_out),
+        Ok(ClusterSnapshot {
+            snapshots,
+            read_coverage: self.read_coverage(SourceCoverage::All, left_out),
             lints,
             unreadable: self.unreadable(),
         })
     }
 
-    /// Adds to a scene of workloads their pods, their ConfigMaps and Secrets, and the sources in `also`.
+    /// Adds to a snapshot of workloads their pods, their ConfigMaps and Secrets, and the sources in `also`.
     pub async fn surround(
         &self,
-        scene: &mut Scene,
+        snapshot: &mut NamespaceSnapshot,
         also: BTreeSet<SourceName>,
         with_sets: bool,
-    ) -> Result<Sight, Error> {
-        let mut selectors: BTreeSet<String> = scene
+    ) -> Result<ReadCoverage, Error> {
+        let mut selectors: BTreeSet<String> = snapshot
             .workloads()
             .map(|workload| workload.selector.clone())
             .collect();
@@ -269,14 +273,14 @@ impl<'a> Reader<'a> {
         });
         for listed in join_all(lists).await {
             let (pods, sets) = listed?;
-            pods.into_iter().for_each(|pod| scene.put_pod(pod));
+            pods.into_iter().for_each(|pod| snapshot.put_pod(pod));
             sets.into_iter()
-                .for_each(|(id, set)| scene.put_set(&id, set));
+                .for_each(|(id, set)| snapshot.put_set(&id, set));
         }
         self.unreadable.borrow_mut().remove("ReplicaSet");
 
         let mut names = also;
-        names.extend(scene.workloads().flat_map(Workload::known_sources));
+        names.extend(snapshot.workloads().flat_map(Workload::known_sources));
         names.retain(|name| !name.is_class());
         let wanted = names.iter().map(|name| {
             (
@@ -290,15 +294,15 @@ impl<'a> Reader<'a> {
             };
             match found {
                 Ok(Some(object)) => {
-                    _ = scene
+                    _ = snapshot
                         .sources
                         .insert(name, Box::new(Source::read(&object, self.keys)))
                 }
-                Ok(None) => _ = scene.gone.insert(name, Flags::default()),
+                Ok(None) => _ = snapshot.gone.insert(name, Flags::default()),
                 Err(error) if error.is_refusal() => {}
                 Err(error) => return Err(error),
             }
         }
-        Ok(self.sight(Coverage::Some, &[SourceKind::SecretProviderClass]))
+        Ok(self.read_coverage(SourceCoverage::Some, &[SourceKind::SecretProviderClass]))
     }
 }

@@ -196,7 +196,7 @@ impl Source {
         if self.salt.is_empty() {
             return Some(hash.clone());
         }
-        Some(seal(&self.salt, hash.as_bytes(), hash.len()))
+        Some(salted_hash(&self.salt, hash.as_bytes(), hash.len()))
     }
 
     /// Whether a marker with this hash, ours or Reloader's, was made of the same data. `None` if that is not known.
@@ -210,21 +210,21 @@ impl Source {
     }
 
     /// A digest of these keys that can be published. `None` if it has none of them.
-    pub fn sealed_digest(&self, keys: &[String], salt: &str) -> Option<String> {
+    pub fn salted_digest(&self, keys: &[String], salt: &str) -> Option<String> {
         let digests: Vec<u8> = self.consumed(keys).flat_map(|key| key.digest).collect();
-        (!digests.is_empty()).then(|| seal(salt, &digests, 16))
+        (!digests.is_empty()).then(|| salted_hash(salt, &digests, 16))
     }
 
     /// The same, of all else that a write can change.
-    pub fn sealed_rest(&self, keys: &[String]) -> String {
+    pub fn salted_rest(&self, keys: &[String]) -> String {
         let others = self.unconsumed(keys).flat_map(|key| key.digest);
         let digests: Vec<u8> = others.chain(self.metadata).collect();
-        seal(&self.salt, &digests, 8)
+        salted_hash(&self.salt, &digests, 8)
     }
 }
 
 /// The first `length` hex digits of an HMAC. Without the salt, no guess of `content` can be tested against them.
-pub fn seal(salt: &str, content: &[u8], length: usize) -> String {
+pub fn salted_hash(salt: &str, content: &[u8], length: usize) -> String {
     let key = hmac::Key::new(hmac::HMAC_SHA256, salt.as_bytes());
     hex::encode(hmac::sign(&key, content))[..length].into()
 }
@@ -342,8 +342,8 @@ mod tests {
             let (source, keys) = (Source::read(&object, &Keys::default()), ["k".to_owned()]);
             [
                 source.marker_hash().unwrap(),
-                source.sealed_digest(&keys, &source.salt).unwrap(),
-                source.sealed_rest(&keys),
+                source.salted_digest(&keys, &source.salt).unwrap(),
+                source.salted_rest(&keys),
             ]
         };
         assert_eq!(published("a"), published("a"));

@@ -2,7 +2,7 @@
 
 use super::{
     baseline::Baseline,
-    finding::{Finding, State},
+    finding::{Staleness, State},
     rules::Rule,
     source::SourceName,
 };
@@ -12,11 +12,11 @@ use std::collections::BTreeMap;
 
 pub struct SourceStatus {
     pub source: SourceName,
-    pub finding: Finding,
+    pub staleness: Staleness,
     pub rule: Rule,
     pub stale_pods: usize,
-    /// The finding of the pods that have old data and that no rollout is replacing: what a restart would mend.
-    pub due: Option<Finding>,
+    /// The staleness of the pods that have old data and that no rollout is replacing: what a restart would mend.
+    pub due: Option<Staleness>,
     /// Whether the state is unknown for lack of permission.
     pub is_forbidden: bool,
     /// For a marker. `None` if the source is ignored or was not read.
@@ -41,20 +41,22 @@ pub struct WorkloadStatus {
     /// With this look in it.
     pub baseline: Baseline,
     /// Whether the baseline that the assessment began with lacked something.
-    pub has_news: bool,
+    pub is_baseline_changed: bool,
 }
 
 impl WorkloadStatus {
-    pub fn worst(&self) -> Option<Finding> {
-        Finding::worst(self.sources.iter().map(|source| source.finding.clone()))
+    pub fn worst(&self) -> Option<Staleness> {
+        Staleness::worst(self.sources.iter().map(|source| source.staleness.clone()))
     }
 
     pub fn state(&self) -> State {
-        self.worst().map_or(State::Current, |finding| finding.state)
+        self.worst()
+            .map_or(State::Current, |staleness| staleness.state)
     }
 
     pub fn is_only_likely(&self) -> bool {
-        self.worst().is_some_and(|finding| !finding.is_certain())
+        self.worst()
+            .is_some_and(|staleness| !staleness.is_certain())
     }
 
     /// Leaves out the other sources.
@@ -70,12 +72,12 @@ impl WorkloadStatus {
         source.rule.reloads() && self.id.kind != "Rollout"
     }
 
-    pub fn order(&self, causes: Vec<SourceName>) -> Order {
+    pub fn request(&self, causes: Vec<SourceName>) -> RestartRequest {
         let hashes = self
             .sources
             .iter()
             .filter_map(|own| Some((own.source.clone(), own.hash.clone()?)));
-        Order {
+        RestartRequest {
             id: self.id.clone(),
             causes,
             template_digest: Some(self.template_digest.clone()),
@@ -83,7 +85,7 @@ impl WorkloadStatus {
             baseline: self.baseline.clone(),
             obstacle: self.obstacle.clone(),
             aim: Aim::Restart,
-            occasion: String::new(),
+            change_id: String::new(),
         }
     }
 }
@@ -97,7 +99,7 @@ pub enum Aim {
 
 /// A restart that has been decided, with all that it writes.
 #[derive(Clone, Debug)]
-pub struct Order {
+pub struct RestartRequest {
     pub id: ObjectId,
     pub causes: Vec<SourceName>,
     /// The template that it was decided on. A newer one brings new pods, and makes the restart needless. With `None`
@@ -108,5 +110,5 @@ pub struct Order {
     pub obstacle: Option<String>,
     pub aim: Aim,
     /// The same for all watchers that act on the same change. Empty if nobody else can be acting on it.
-    pub occasion: String,
+    pub change_id: String,
 }

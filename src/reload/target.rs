@@ -1,16 +1,18 @@
 //! `TYPE/NAME` on the command line: a workload, or a source that stands for its consumers.
 
-use super::{scene::Coverage, snapshot::Snapshot, source::SourceName, workload::KINDS};
+use super::{
+    scene::SourceCoverage, snapshot::ClusterSnapshot, source::SourceName, workload::KINDS,
+};
 use crate::manifest::{GroupKind, ObjectId, pod::SourceKind};
 use std::{fmt, str::FromStr};
 
 #[derive(Clone, Debug)]
-pub enum Target {
+pub enum ReloadTarget {
     Workload(ObjectId),
     Source(SourceName),
 }
 
-impl FromStr for Target {
+impl FromStr for ReloadTarget {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -43,7 +45,7 @@ impl FromStr for Target {
     }
 }
 
-impl fmt::Display for Target {
+impl fmt::Display for ReloadTarget {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Workload(id) => write!(f, "{id}"),
@@ -52,7 +54,7 @@ impl fmt::Display for Target {
     }
 }
 
-impl Target {
+impl ReloadTarget {
     pub fn group_kind(&self) -> GroupKind {
         match self {
             Self::Workload(id) => id.group_kind(),
@@ -70,21 +72,23 @@ impl Target {
     }
 
     /// A source that is gone still counts as long as something asks for it.
-    pub fn exists_in(&self, snapshot: &Snapshot) -> bool {
-        let mut scenes = snapshot.scenes.values();
+    pub fn exists_in(&self, cluster_snapshot: &ClusterSnapshot) -> bool {
+        let mut snapshots = cluster_snapshot.snapshots.values();
         match self {
-            Self::Workload(_) => scenes.any(|scene| {
-                scene
+            Self::Workload(_) => snapshots.any(|snapshot| {
+                snapshot
                     .workloads()
                     .map(|workload| &workload.id)
-                    .chain(scene.unmanaged())
+                    .chain(snapshot.unmanaged())
                     .any(|id| self.is(id))
             }),
             Self::Source(source) => {
-                snapshot.sight.of(source.kind) == Coverage::Forbidden
-                    || scenes.any(|scene| {
-                        scene.sources.contains_key(source)
-                            || scene.workloads().any(|workload| workload.involves(source))
+                cluster_snapshot.read_coverage.of(source.kind) == SourceCoverage::Forbidden
+                    || snapshots.any(|snapshot| {
+                        snapshot.sources.contains_key(source)
+                            || snapshot
+                                .workloads()
+                                .any(|workload| workload.involves(source))
                     })
             }
         }

@@ -3,13 +3,13 @@
 use super::{
     event::{Event, Events},
     restart::{Ending, Restart, Restarter},
-    status::Order,
+    status::RestartRequest,
     workload::is_workload,
 };
 use crate::{
     cluster::{Catalog, Status, Stop},
     manifest::{Object, ObjectId},
-    readiness::{Goal, Patience, Readiness, Unready, Waiter, Writing},
+    readiness::{Goal, Readiness, Unready, WaitOptions, Waiter, Writing},
 };
 use futures::{StreamExt, stream};
 use std::{cell::RefCell, sync::Arc};
@@ -28,11 +28,11 @@ pub struct Trigger<'a> {
 }
 
 impl Trigger<'_> {
-    pub async fn run(&self, orders: &[Order]) -> Vec<Restart> {
-        let expected = orders.iter().filter_map(|order| {
+    pub async fn run(&self, requests: &[RestartRequest]) -> Vec<Restart> {
+        let expected = requests.iter().filter_map(|request| {
             Some((
-                self.catalog.find(&order.id.group_kind(), None)?.clone(),
-                order.id.clone(),
+                self.catalog.find(&request.id.group_kind(), None)?.clone(),
+                request.id.clone(),
             ))
         });
         let waiter = Waiter::new(
@@ -40,27 +40,27 @@ impl Trigger<'_> {
             self.catalog,
             expected.collect(),
             self.stop,
-            Patience::default(),
+            WaitOptions::default(),
         );
         let first_failure = RefCell::new(None::<ObjectId>);
-        (self.events)(Event::Planned(orders.len()));
-        let each = stream::iter(orders).map(async |order| {
+        (self.events)(Event::Planned(requests.len()));
+        let each = stream::iter(requests).map(async |request| {
             let blocker = first_failure
                 .borrow()
                 .as_ref()
                 .map(|failed| format!("{failed} failed"));
             let restart = match blocker.or(self.stop.reason().map(|stopped| stopped.to_string())) {
                 Some(why) => Restart::new(
-                    order,
+                    request,
                     Ending::Cancelled,
                     format!("not restarted: {why} first"),
                 ),
-                None => self.roll(order, &waiter).await,
+                None => self.roll(request, &waiter).await,
             };
             if restart.result == Ending::Failed {
                 first_failure
                     .borrow_mut()
-                    .get_or_insert_with(|| order.id.clone());
+                    .get_or_insert_with(|| request.id.clone());
             }
             (self.events)(Event::Finished(&restart));
             restart
@@ -69,37 +69,37 @@ impl Trigger<'_> {
     }
 
     /// Makes the restart, and does not wait for it.
-    pub async fn start(&self, order: &Order) -> Restart {
-        let resource = self.catalog.find(&order.id.group_kind(), None);
-        let Some(resource) = resource.filter(|_| is_workload(&order.id)) else {
+    pub async fn start(&self, request: &RestartRequest) -> Restart {
+        let resource = self.catalog.find(&request.id.group_kind(), None);
+        let Some(resource) = resource.filter(|_| is_workload(&request.id)) else {
             let why = format!(
                 "a {} has no template to roll; its pods must be made anew",
-                order.id.kind
+                request.id.kind
             );
-            return Restart::new(order, Ending::Skipped, why);
+            return Restart::new(request, Ending::Skipped, why);
         };
         match self
             .stop
-            .finishing(self.restarter.restart(resource, order))
+            .finishing(self.restarter.restart(resource, request))
             .await
         {
             Ok(Ok(restart)) => restart,
             Ok(Err(error))
                 if self.skips_forbidden && error.status().is_some_and(Status::is_by_authorizer) =>
             {
-                Restart::new(order, Ending::Skipped, error.to_string())
+                Restart::new(request, Ending::Skipped, error.to_string())
             }
-            Ok(Err(error)) => Restart::new(order, Ending::Failed, error.to_string()),
+            Ok(Err(error)) => Restart::new(request, Ending::Failed, error.to_string()),
             Err(stopped) => Restart::new(
-                order,
+                request,
                 Ending::Failed,
                 format!("{stopped} before the server answered"),
             ),
         }
     }
 
-    async fn roll(&self, order: &Order, waiter: &Waiter) -> Restart {
-        let (id, mut restart) = (&order.id, self.start(order).await);
+    async fn roll(&self, request: &RestartRequest, waiter: &Waiter) -> Restart {
+        let (id, mut restart) = (&request.id, self.start(request).await);
         if restart.is_success() {
             (self.events)(Event::Restarted(&restart));
         }

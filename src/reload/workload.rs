@@ -7,7 +7,7 @@ use super::{
     pause::{self, Pause},
     pod::{Pod, ReplicaSet, deployment_revision},
     rules::{Rule, Rules},
-    source::{Flags, SourceName, seal, version_of},
+    source::{Flags, SourceName, salted_hash, version_of},
     usage::{self, Use},
 };
 use crate::{
@@ -225,7 +225,7 @@ pub fn pending_restarts(object: &Value) -> BTreeSet<SourceName> {
 }
 
 pub fn template_digest(template: &Value, restart_at: &Value) -> String {
-    seal("", to_json(&(template, restart_at)).as_bytes(), 12)
+    salted_hash("", to_json(&(template, restart_at)).as_bytes(), 12)
 }
 
 /// A Rollout without a template of its own has no other way.

@@ -5,7 +5,7 @@ use super::{
     directives::Directives,
     event::Event,
     hook,
-    membership::{Ledger, ReadError, Record, Stack, listing, marks, members},
+    membership::{InventoryClient, ReadError, Record, Stack, listing, marks, members},
     plan::{LiveObject, Plan},
     reading, ttl,
 };
@@ -20,7 +20,7 @@ use std::{
     sync::Arc,
 };
 
-pub struct Subject {
+pub struct StatusTarget {
     pub wanted: Wanted,
     /// `None` is an object that may yet appear.
     pub live: Option<Arc<Value>>,
@@ -28,7 +28,7 @@ pub struct Subject {
     pub directives: Option<Directives>,
 }
 
-impl Subject {
+impl StatusTarget {
     fn of_live(object: LiveObject) -> Self {
         let id = object.id();
         let LiveObject { resource, body, .. } = object;
@@ -42,8 +42,8 @@ impl Subject {
 }
 
 #[derive(Default)]
-pub struct Census {
-    pub subjects: Vec<Subject>,
+pub struct StatusTargets {
+    pub found: Vec<StatusTarget>,
     /// Members that nothing is about to create, each with what is known of it.
     pub missing: Vec<(ObjectId, String)>,
     /// Members in a cluster that is out of reach, each with the reason.
@@ -52,26 +52,29 @@ pub struct Census {
     pub errors: Vec<ReadError>,
 }
 
-pub async fn of_input(context: Context<'_>, plan: &Plan) -> Result<Census> {
-    let mut census = Census::default();
+pub async fn of_input(context: Context<'_>, plan: &Plan) -> Result<StatusTargets> {
+    let mut status_targets = StatusTargets::default();
     for (object, live) in plan.objects().zip(reading::input(context, plan).await?) {
         if let Err(Error::Unreached(why)) = live {
-            census.add_unknown(object.id(), why);
+            status_targets.add_unknown(object.id(), why);
             continue;
         }
         let live = live.with_context(|| format!("cannot read {}", object.id()))?;
-        census.subjects.push(Subject {
+        status_targets.found.push(StatusTarget {
             wanted: object.handle.wanted(),
             live: live.map(|live| Arc::new(live.body)),
             directives: Some(object.directives.clone()),
         });
     }
-    Ok(census)
+    Ok(status_targets)
 }
 
-pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<Census> {
-    let site = context.home;
-    let Some(mut record) = Ledger::new(stack, &site.cluster).read().await? else {
+pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<StatusTargets> {
+    let cluster_handle = context.home;
+    let Some(mut record) = InventoryClient::new(stack, &cluster_handle.cluster)
+        .read()
+        .await?
+    else {
         bail!(stack.not_found())
     };
     record.agree_with(context.remotes, &|text| context.warn(text))?;
@@ -84,7 +87,7 @@ pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<Census> {
     )
     .await;
     let unseen = record
-        .roster
+        .member_list
         .current
         .iter()
         .filter(|id| !members.objects.contains_key(id));
@@ -92,40 +95,46 @@ pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<Census> {
     for id in unseen {
         unseen_by_cluster.entry(&id.cluster).or_default().push(id);
     }
-    let mut census = Census {
-        subjects: members
+    let mut status_targets = StatusTargets {
+        found: members
             .objects
             .into_values()
             // What a hook has left says nothing of how the stack is now.
             .filter(|member| {
-                !hook::is_hook(&member.body) || record.roster.current.contains(&member.id())
+                !hook::is_hook(&member.body) || record.member_list.current.contains(&member.id())
             })
-            .map(Subject::of_live)
+            .map(StatusTarget::of_live)
             .collect(),
         errors: members.unread.errors,
-        ..Census::default()
+        ..StatusTargets::default()
     };
-    if record.roster.has_unlisted && census.errors.is_empty() {
-        census.add_empty_kinds(stack, &record);
+    if record.member_list.has_unlisted && status_targets.errors.is_empty() {
+        status_targets.add_empty_kinds(stack, &record);
     }
     for (cluster, unseen) in unseen_by_cluster {
-        match context.site_in(cluster) {
-            Ok(site) => {
-                census
-                    .account_for(&unseen, &members.strays, context.at(&site), stack, &record)
+        match context.cluster_handle_of(cluster) {
+            Ok(cluster_handle) => {
+                status_targets
+                    .account_for(
+                        &unseen,
+                        &members.unlisted,
+                        context.at(&cluster_handle),
+                        stack,
+                        &record,
+                    )
                     .await
             }
             Err(obstacle) => {
                 for id in unseen {
-                    census.add_unknown(id, obstacle.to_string());
+                    status_targets.add_unknown(id, obstacle.to_string());
                 }
             }
         }
     }
-    Ok(census)
+    Ok(status_targets)
 }
 
-impl Census {
+impl StatusTargets {
     fn add_unknown(&mut self, id: &ObjectId, why: String) {
         if !self
             .errors
@@ -144,9 +153,9 @@ impl Census {
     /// A record of format 1 names only kinds, so a kind with no member left is all that can be missed.
     fn add_empty_kinds(&mut self, stack: &Stack, record: &Record) {
         let present: HashSet<GroupKind> = self
-            .subjects
+            .found
             .iter()
-            .map(|subject| subject.wanted.1.group_kind())
+            .map(|status_target| status_target.wanted.1.group_kind())
             .collect();
         for kind in stack
             .recorded_kinds(record)
@@ -163,13 +172,13 @@ impl Census {
     async fn account_for(
         &mut self,
         unseen: &[&ObjectId],
-        strays: &[ObjectId],
+        unlisted: &[ObjectId],
         context: Context<'_>,
         stack: &Stack,
         record: &Record,
     ) {
-        let cluster = &context.site.cluster;
-        let catalog = context.site.catalog();
+        let cluster = &context.cluster_handle.cluster;
+        let catalog = context.cluster_handle.catalog();
         let mut wanted = Vec::new();
         for id in unseen.iter().copied().cloned() {
             match catalog.served(&id.group_kind()) {
@@ -179,7 +188,7 @@ impl Census {
                 Err(_) => {}
             }
         }
-        let memo = record.memo.clone();
+        let stack_state = record.stack_state.clone();
         let is_being_applied = record.holder(context.home.cluster.now()).is_some();
         let mut found = cluster.get_many(wanted.clone()).await;
         let mut moved: HashMap<marks::Owner, Vec<ObjectId>> = HashMap::new();
@@ -189,11 +198,11 @@ impl Census {
                     id: id.into(),
                     error,
                 }),
-                Ok(Some(_)) if !is_being_applied && strays.contains(&id) => self
+                Ok(Some(_)) if !is_being_applied && unlisted.contains(&id) => self
                     .missing
                     .push((id, "a copy that someone else made has its name".into())),
                 Ok(Some(body)) if is_being_applied || stack.has_marked(&body, &id.cluster) => {
-                    self.subjects.push(Subject::of_live(LiveObject {
+                    self.found.push(StatusTarget::of_live(LiveObject {
                         cluster: id.cluster,
                         resource,
                         body,
@@ -206,14 +215,14 @@ impl Census {
                         .push((id, "an object outside the stack has its name".into())),
                 },
                 Ok(None) if is_being_applied => {
-                    self.subjects.push(Subject {
+                    self.found.push(StatusTarget {
                         wanted: (resource, id),
                         live: None,
                         directives: None,
                     });
                 }
-                Ok(None) if ttl::finished_as(&memo, &id).is_some() => {
-                    let note = match ttl::unknown_end(&memo, &id) {
+                Ok(None) if ttl::finished_as(&stack_state, &id).is_some() => {
+                    let note = match ttl::unknown_end(&stack_state, &id) {
                         Some(why) => format!("{id} is unchecked: {why}"),
                         None => format!("{id} has run, and its TTL has removed it"),
                     };
@@ -228,7 +237,7 @@ impl Census {
             let name =
                 listing::name_of(&owner, &context.home.cluster, &stack.record_id().namespace).await;
             // A member that has moved is no fault, but a stack that has none left is not ready.
-            if self.subjects.is_empty() {
+            if self.found.is_empty() {
                 self.missing.extend(
                     ids.into_iter()
                         .map(|id| (id, format!("it now belongs to {name}"))),

@@ -3,7 +3,7 @@
 use super::{
     hook,
     membership::marks::{APPLIED, APPLIER, FENCE, OWNING_INVENTORY, PART_OF},
-    report::Effect,
+    report::WriteEffect,
 };
 use crate::manifest::{BASELINE, Json, LAST_APPLIED, Object, RESTART_PENDING, pod};
 use crate::reload::workload::inertia;
@@ -20,7 +20,7 @@ pub const SERVER_METADATA: [&str; 6] = [
 ];
 
 /// The object without what the server, its controller and the stack keep there for themselves.
-pub fn essence(object: &Value, has_status: bool) -> Value {
+pub fn without_server_fields(object: &Value, has_status: bool) -> Value {
     let without = |map: &Value, keys: &[&str]| -> Value {
         map.entries()
             .filter(|(key, _)| !keys.contains(&key.as_str()))
@@ -45,7 +45,7 @@ pub fn essence(object: &Value, has_status: bool) -> Value {
             metadata.put(&[field], rest);
         }
     }
-    let mut essence = without(
+    let mut without_server_fields = without(
         object,
         if has_status {
             &["metadata", "status"]
@@ -53,13 +53,13 @@ pub fn essence(object: &Value, has_status: bool) -> Value {
             &["metadata"]
         },
     );
-    essence.put(&["metadata"], metadata);
-    essence
+    without_server_fields.put(&["metadata"], metadata);
+    without_server_fields
 }
 
-pub fn effect(before: Option<&Value>, after: &Value) -> Effect {
+pub fn effect(before: Option<&Value>, after: &Value) -> WriteEffect {
     let before = before.unwrap_or(&Value::Null);
-    let mut effect = Effect {
+    let mut effect = WriteEffect {
         template: pod::template(before) != pod::template(after),
         may_keep_pods: !before.is_null() && (inertia(after).is_some() || has_older_pods(before)),
         is_beyond_metadata: before
@@ -67,7 +67,7 @@ pub fn effect(before: Option<&Value>, after: &Value) -> Effect {
             .chain(after.entries())
             .any(|(key, _)| key != "metadata" && key != "status" && before[key] != after[key]),
         starts_empty: before.is_null() && after["spec"]["replicas"] == 0,
-        ..Effect::default()
+        ..WriteEffect::default()
     };
     if after.group().is_empty() && matches!(after.kind(), "ConfigMap" | "Secret") {
         for field in ["data", "binaryData"] {

@@ -2,7 +2,7 @@
 
 use super::{
     compare::SERVER_METADATA,
-    fields::{intact, managers::Claimant, takeover::Takeover},
+    fields::{intact, managers::ApplyIdentity, takeover::OwnershipMigration},
     membership::marks::{self, APPLIED},
     mutation::as_text,
 };
@@ -16,22 +16,32 @@ use serde_json::Value;
 pub fn prepare(
     mut body: Value,
     resource: &Resource,
-    claimant: Claimant,
+    apply_identity: ApplyIdentity,
     live: Option<&Value>,
 ) -> Value {
     normalize(&mut body, resource);
-    marks::mark(&mut body, claimant.owner.as_ref(), live, claimant.manager);
+    marks::mark(
+        &mut body,
+        apply_identity.owner.as_ref(),
+        live,
+        apply_identity.manager,
+    );
     body
 }
 
 /// Whether sending `desired`, which was made from `manifest`, is certain to change nothing.
-pub fn is_current(manifest: &Value, desired: &Value, live: &Value, claimant: Claimant) -> bool {
+pub fn is_current(
+    manifest: &Value,
+    desired: &Value,
+    live: &Value,
+    apply_identity: ApplyIdentity,
+) -> bool {
     desired
         .annotation(APPLIED)
         .is_some_and(|digest| live.annotation(APPLIED) == Some(digest))
         && !live.is_deleting()
-        && !Takeover::is_due(live, manifest, claimant)
-        && intact::is_intact(desired, live, claimant.manager)
+        && !OwnershipMigration::is_due(live, manifest, apply_identity)
+        && intact::is_intact(desired, live, apply_identity.manager)
 }
 
 pub fn normalize(body: &mut Value, resource: &Resource) {

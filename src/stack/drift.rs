@@ -22,8 +22,8 @@ pub async fn of_withheld(context: Context<'_>, plan: &Plan, revision: &Revision)
     let secrets = plan.withheld.iter().filter(|stub| !hook::is_hook(stub));
     let reads = secrets.map(async |stub| {
         let id = stub.destined_id();
-        let live = match context.site_in(&id.cluster) {
-            Ok(site) => site
+        let live = match context.cluster_handle_of(&id.cluster) {
+            Ok(cluster_handle) => cluster_handle
                 .cluster
                 .get(resource, &id)
                 .await

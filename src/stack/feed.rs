@@ -36,7 +36,7 @@ pub struct UnknownField {
 }
 
 /// A manifest with its values filled in.
-pub struct Filled<'a> {
+pub struct MutatedManifest<'a> {
     pub body: Cow<'a, Value>,
     /// JSON pointers to the fields that hold a Secret's value.
     pub secret_fields: Vec<String>,
@@ -44,9 +44,9 @@ pub struct Filled<'a> {
     pub substitutions: Vec<Substituted>,
 }
 
-impl<'a> Filled<'a> {
+impl<'a> MutatedManifest<'a> {
     /// The manifest as it is written.
-    pub fn unfed(object: &'a InputObject) -> Self {
+    pub fn as_written(object: &'a InputObject) -> Self {
         Self {
             body: Cow::Borrowed(&object.body),
             secret_fields: Vec::new(),
@@ -57,21 +57,24 @@ impl<'a> Filled<'a> {
 }
 
 /// `values` has an entry for each of the object's substitutions.
-pub fn fill<'a>(object: &'a InputObject, values: &[SourceValue]) -> Result<Filled<'a>, String> {
-    let mut filled = Filled::unfed(object);
+pub fn substitute<'a>(
+    object: &'a InputObject,
+    values: &[SourceValue],
+) -> Result<MutatedManifest<'a>, String> {
+    let mut mutated = MutatedManifest::as_written(object);
     for (substitution, source) in object.directives.substitutions.iter().zip(values) {
-        let pointer = match substitution.locate(&filled.body) {
+        let pointer = match substitution.locate(&mutated.body) {
             Ok(pointer) => pointer,
             // The field may lie inside a value that is not known yet.
-            Err(_) if !filled.unknown_fields.is_empty() => continue,
+            Err(_) if !mutated.unknown_fields.is_empty() => continue,
             Err(why) => return Err(why),
         };
         let lands_in_secret = object.id().is_secret() && !pointer.starts_with("/metadata/");
         let is_secret = source.is_secret || lands_in_secret;
         if is_secret {
-            filled.secret_fields.push(pointer.clone());
+            mutated.secret_fields.push(pointer.clone());
         }
-        let text = filled.body.pointer(&pointer).map_or("", Json::text);
+        let text = mutated.body.pointer(&pointer).map_or("", Json::text);
         if let Some(token) = &substitution.token
             && !text.contains(token)
         {
@@ -87,7 +90,7 @@ pub fn fill<'a>(object: &'a InputObject, values: &[SourceValue]) -> Result<Fille
         }
         let shown = match &source.value {
             Some(value) => {
-                substitution.write(filled.body.to_mut(), &pointer, value)?;
+                substitution.write(mutated.body.to_mut(), &pointer, value)?;
                 if is_secret {
                     MASK.into()
                 } else {
@@ -96,18 +99,18 @@ pub fn fill<'a>(object: &'a InputObject, values: &[SourceValue]) -> Result<Fille
             }
             None => {
                 let token = substitution.token.clone();
-                filled.unknown_fields.push(UnknownField { pointer, token });
+                mutated.unknown_fields.push(UnknownField { pointer, token });
                 UNKNOWN.into()
             }
         };
-        filled.substitutions.push(Substituted {
+        mutated.substitutions.push(Substituted {
             source: substitution.source.clone(),
             source_path: substitution.source_path.to_string(),
             target_path: substitution.target_path.to_string(),
             value: shown,
         });
     }
-    Ok(filled)
+    Ok(mutated)
 }
 
 #[cfg(test)]
@@ -148,30 +151,30 @@ data: {url: 'sql://HOST/ClusterIP', key: ''}";
     #[test]
     fn values_are_written_and_only_the_secret_one_is_masked() {
         let plan = plan_of(TARGET);
-        let filled = fill(
+        let mutated = substitute(
             plan.nodes[0].input().unwrap(),
             &values(Some(json!("10.0.0.1"))),
         )
         .unwrap();
         assert_eq!(
-            filled.body["data"],
+            mutated.body["data"],
             json!({"url": "sql://10.0.0.1/ClusterIP", "key": "hush"})
         );
-        let shown: Vec<_> = filled
+        let shown: Vec<_> = mutated
             .substitutions
             .iter()
             .map(|done| &done.value)
             .collect();
         assert_eq!(shown, ["10.0.0.1", MASK]);
-        assert_eq!(filled.secret_fields, ["/data/key"]);
+        assert_eq!(mutated.secret_fields, ["/data/key"]);
     }
 
     #[test]
     fn a_token_must_occur_unless_its_value_is_there_already() {
         let plan = plan_of(&TARGET.replace("/ClusterIP", ""));
-        let filled = fill(plan.nodes[0].input().unwrap(), &values(None));
+        let mutated = substitute(plan.nodes[0].input().unwrap(), &values(None));
         assert_eq!(
-            filled.err().unwrap(),
+            mutated.err().unwrap(),
             "the token TYPO does not occur in $.data.url"
         );
     }
@@ -179,9 +182,9 @@ data: {url: 'sql://HOST/ClusterIP', key: ''}";
     #[test]
     fn an_unknown_value_leaves_its_token() {
         let plan = plan_of(TARGET);
-        let filled = fill(plan.nodes[0].input().unwrap(), &values(None)).unwrap();
-        assert_eq!(filled.body["data"]["url"], "sql://HOST/ClusterIP");
-        assert_eq!(filled.unknown_fields[0].pointer, "/data/url");
-        assert_eq!(filled.substitutions[0].value, UNKNOWN);
+        let mutated = substitute(plan.nodes[0].input().unwrap(), &values(None)).unwrap();
+        assert_eq!(mutated.body["data"]["url"], "sql://HOST/ClusterIP");
+        assert_eq!(mutated.unknown_fields[0].pointer, "/data/url");
+        assert_eq!(mutated.substitutions[0].value, UNKNOWN);
     }
 }

@@ -1,9 +1,9 @@
-//! Whether an apply runs its hooks, and on which occasion.
+//! Whether an apply runs its hooks, and on which event.
 
 use crate::{
     manifest::{Json, Object, text::to_json},
     stack::{
-        hook::{self, Occasion},
+        hook::{self, HookEvent},
         membership::marks,
         node::HookTurn,
         plan::{Coverage, Plan},
@@ -21,7 +21,7 @@ pub enum Unfinished {
 }
 
 /// All that the answer rests on.
-pub struct Situation<'a> {
+pub struct HookSituation<'a> {
     pub plan: &'a Plan,
     /// By node.
     pub live: Vec<Option<&'a Value>>,
@@ -34,9 +34,9 @@ pub struct Situation<'a> {
     pub has_new_secrets: bool,
 }
 
-impl Situation<'_> {
-    pub fn occasion(&self) -> Occasion {
-        if let [only] = self.plan.occasions {
+impl HookSituation<'_> {
+    pub fn hook_event(&self) -> HookEvent {
+        if let [only] = self.plan.hook_events {
             return *only;
         }
         let is_new = self
@@ -49,32 +49,34 @@ impl Situation<'_> {
         // What a failed install leaves behind must not keep its hooks from running again.
         let has_failed_install = self.unfinished == Some(Unfinished::Install)
             || (self.is_unrecorded
-                && self.left_behind(Occasion::Install).any(|(turn, live)| {
-                    has_failed(live) && !turn.hook.runs_on(&[Occasion::Upgrade])
+                && self.left_behind(HookEvent::Install).any(|(turn, live)| {
+                    has_failed(live) && !turn.hook.runs_on(&[HookEvent::Upgrade])
                 }));
         if is_new || has_failed_install {
-            Occasion::Install
+            HookEvent::Install
         } else {
-            Occasion::Upgrade
+            HookEvent::Upgrade
         }
     }
 
     /// Whether the hooks run even if no ordinary object changes.
-    pub fn is_due(&self, occasion: Occasion) -> bool {
+    pub fn is_due(&self, hook_event: HookEvent) -> bool {
         let is_of_an_apply = matches!(
-            occasion,
-            Occasion::Install | Occasion::Upgrade | Occasion::Rollback
+            hook_event,
+            HookEvent::Install | HookEvent::Upgrade | HookEvent::Rollback
         );
-        let has_failed_hook =
-            self.is_unrecorded && self.left_behind(occasion).any(|(_, live)| has_failed(live));
+        let has_failed_hook = self.is_unrecorded
+            && self
+                .left_behind(hook_event)
+                .any(|(_, live)| has_failed(live));
         !is_of_an_apply
             || self.unfinished.is_some()
             || has_failed_hook
-            || self.have_changed(occasion)
+            || self.have_changed(hook_event)
     }
 
     /// The record's digest leaves Secrets' values out, and without a record there are only the hooks that were left behind.
-    pub fn have_changed(&self, occasion: Occasion) -> bool {
+    pub fn have_changed(&self, hook_event: HookEvent) -> bool {
         let is_outdated = |(turn, live): (&HookTurn, &Value)| {
             (self.is_unrecorded || live.id().is_secret())
                 && live
@@ -87,24 +89,24 @@ impl Situation<'_> {
             && self.recorded_digest != digest(self.plan).as_deref();
         is_recorded_otherwise
             || self.has_new_secrets
-            || self.left_behind(occasion).any(is_outdated)
-            || (is_all_hooks && self.left_behind(occasion).next().is_none())
+            || self.left_behind(hook_event).any(is_outdated)
+            || (is_all_hooks && self.left_behind(hook_event).next().is_none())
     }
 
-    fn left_behind(&self, occasion: Occasion) -> impl Iterator<Item = (&HookTurn, &Value)> {
+    fn left_behind(&self, hook_event: HookEvent) -> impl Iterator<Item = (&HookTurn, &Value)> {
         let running = self
             .plan
             .nodes
             .hooks()
-            .filter(move |(_, turn)| !turn.triggers(&[occasion]).is_empty());
+            .filter(move |(_, turn)| !turn.triggers(&[hook_event]).is_empty());
         running.filter_map(|(position, turn)| Some((turn, self.live[position]?)))
     }
 }
 
-pub fn has_hooks_for(plan: &Plan, occasion: Occasion) -> bool {
+pub fn has_hooks_for(plan: &Plan, hook_event: HookEvent) -> bool {
     plan.nodes
         .hooks()
-        .any(|(_, turn)| !turn.triggers(&[occasion]).is_empty())
+        .any(|(_, turn)| !turn.triggers(&[hook_event]).is_empty())
 }
 
 /// Anyone who can read the record must not be able to test guesses of a Secret against it.

@@ -4,7 +4,7 @@ use super::{
     history::HISTORY_OF,
     membership::{ApplySet, Stack, marks},
     plan::{LiveObject, Plan},
-    site::Site,
+    site::ClusterHandle,
 };
 use crate::{
     cluster::{Attempt, Cluster, Error, Patch, Query, Resource, WriteOptions},
@@ -129,7 +129,7 @@ impl Release {
     pub async fn dropped_by(
         &self,
         plan: &Plan,
-        site: &Site,
+        cluster_handle: &ClusterHandle,
         stack: &Stack,
         manager: &str,
     ) -> Result<Vec<LiveObject>, Error> {
@@ -137,7 +137,7 @@ impl Release {
             .placed(plan)
             .filter(|(_, id)| plan.object(id).is_none())
             .collect();
-        let mut found = site.cluster.get_many(wanted.clone()).await;
+        let mut found = cluster_handle.cluster.get_many(wanted.clone()).await;
         let mut dropped = Vec::new();
         for (resource, id) in wanted {
             let Some(body) = found.remove(&id).transpose()?.flatten() else {
@@ -146,14 +146,14 @@ impl Release {
             let is_its_own = body.annotation(RELEASE_NAME) == Some(&self.name)
                 && body.annotation(RELEASE_NAMESPACE) == Some(&self.namespace);
             let mut object = LiveObject {
-                cluster: site.name.clone(),
+                cluster: cluster_handle.name.clone(),
                 resource,
                 body,
             };
             if is_its_own && marks::owner(&object.body).is_none() && !plan.spares(&object) {
                 marks::mark(
                     &mut object.body,
-                    Some(&stack.as_owner(&site.name)),
+                    Some(&stack.as_owner(&cluster_handle.name)),
                     None,
                     manager,
                 );
@@ -183,8 +183,12 @@ impl Release {
 }
 
 /// Gives the objects that [`Release::dropped_by`] has found their marks.
-pub async fn enlist(cluster: &Cluster, recruits: &[LiveObject], manager: &str) -> Result<()> {
-    for LiveObject { resource, body, .. } in recruits {
+pub async fn mark_as_members(
+    cluster: &Cluster,
+    helm_leftovers: &[LiveObject],
+    manager: &str,
+) -> Result<()> {
+    for LiveObject { resource, body, .. } in helm_leftovers {
         let mut seen = body.clone();
         loop {
             let attempt = cluster

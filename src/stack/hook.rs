@@ -7,7 +7,7 @@ use serde_json::Value;
 pub const DIGEST: &str = "kstack.dev/hook-digest";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Occasion {
+pub enum HookEvent {
     Install,
     Upgrade,
     Rollback,
@@ -35,76 +35,80 @@ impl Phase {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Trigger {
+pub struct HookTrigger {
     /// As its tool spells it.
     pub name: &'static str,
     pub phase: Phase,
-    occasions: &'static [Occasion],
+    hook_events: &'static [HookEvent],
 }
 
-const fn trigger(name: &'static str, phase: Phase, occasions: &'static [Occasion]) -> Trigger {
-    Trigger {
+const fn trigger(
+    name: &'static str,
+    phase: Phase,
+    hook_events: &'static [HookEvent],
+) -> HookTrigger {
+    HookTrigger {
         name,
         phase,
-        occasions,
+        hook_events,
     }
 }
 
-const INSTALL: &[Occasion] = &[Occasion::Install, Occasion::Test];
-const SYNC: &[Occasion] = &[
-    Occasion::Install,
-    Occasion::Upgrade,
-    Occasion::Rollback,
-    Occasion::Test,
-    Occasion::TestOfUpdate,
+const INSTALL: &[HookEvent] = &[HookEvent::Install, HookEvent::Test];
+const SYNC: &[HookEvent] = &[
+    HookEvent::Install,
+    HookEvent::Upgrade,
+    HookEvent::Rollback,
+    HookEvent::Test,
+    HookEvent::TestOfUpdate,
 ];
-const UPGRADE: &[Occasion] = &[Occasion::Upgrade, Occasion::TestOfUpdate];
-const TEST: &[Occasion] = &[Occasion::Test, Occasion::TestOfUpdate];
-const HELM: [Trigger; 11] = [
+const UPGRADE: &[HookEvent] = &[HookEvent::Upgrade, HookEvent::TestOfUpdate];
+const TEST: &[HookEvent] = &[HookEvent::Test, HookEvent::TestOfUpdate];
+const HELM: [HookTrigger; 11] = [
     trigger("pre-install", Phase::Pre, INSTALL),
     trigger("post-install", Phase::Post, INSTALL),
     trigger("pre-upgrade", Phase::Pre, UPGRADE),
     trigger("post-upgrade", Phase::Post, UPGRADE),
-    trigger("pre-rollback", Phase::Pre, &[Occasion::Rollback]),
-    trigger("post-rollback", Phase::Post, &[Occasion::Rollback]),
-    trigger("pre-delete", Phase::Pre, &[Occasion::BeforeDelete]),
-    trigger("post-delete", Phase::Post, &[Occasion::AfterDelete]),
+    trigger("pre-rollback", Phase::Pre, &[HookEvent::Rollback]),
+    trigger("post-rollback", Phase::Post, &[HookEvent::Rollback]),
+    trigger("pre-delete", Phase::Pre, &[HookEvent::BeforeDelete]),
+    trigger("post-delete", Phase::Post, &[HookEvent::AfterDelete]),
     trigger("test", Phase::Test, TEST),
     // The next two are Helm 2's.
     trigger("test-success", Phase::Test, TEST),
     trigger("crd-install", Phase::Pre, SYNC),
 ];
-const ARGO: [Trigger; 6] = [
+const ARGO: [HookTrigger; 6] = [
     trigger("PreSync", Phase::Pre, SYNC),
     trigger("Sync", Phase::Sync, SYNC),
     trigger("PostSync", Phase::Post, SYNC),
-    trigger("SyncFail", Phase::Post, &[Occasion::Failure]),
-    trigger("PreDelete", Phase::Pre, &[Occasion::BeforeDelete]),
-    trigger("PostDelete", Phase::Post, &[Occasion::AfterDelete]),
+    trigger("SyncFail", Phase::Post, &[HookEvent::Failure]),
+    trigger("PreDelete", Phase::Pre, &[HookEvent::BeforeDelete]),
+    trigger("PostDelete", Phase::Post, &[HookEvent::AfterDelete]),
 ];
 const NEVER_RUN: [&str; 2] = ["Skip", "test-failure"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Policy {
+pub enum DeletePolicy {
     BeforeCreation,
     Succeeded,
     Failed,
 }
 
-const POLICIES: [(&str, &str, Policy); 3] = [
+const POLICIES: [(&str, &str, DeletePolicy); 3] = [
     (
         "before-hook-creation",
         "BeforeHookCreation",
-        Policy::BeforeCreation,
+        DeletePolicy::BeforeCreation,
     ),
-    ("hook-succeeded", "HookSucceeded", Policy::Succeeded),
-    ("hook-failed", "HookFailed", Policy::Failed),
+    ("hook-succeeded", "HookSucceeded", DeletePolicy::Succeeded),
+    ("hook-failed", "HookFailed", DeletePolicy::Failed),
 ];
 
 #[derive(Clone, Debug)]
 pub struct Hook {
-    triggers: Vec<Trigger>,
-    pub policies: Vec<Policy>,
+    triggers: Vec<HookTrigger>,
+    pub policies: Vec<DeletePolicy>,
     /// Helm runs the hooks of one weight in turn, and Argo CD all at once.
     pub takes_turns: bool,
 }
@@ -115,12 +119,12 @@ pub fn is_hook(object: &Value) -> bool {
         .any(|key| words(object, key).next().is_some())
 }
 
-pub fn runs_on(object: &Value, occasions: &[Occasion]) -> bool {
-    matches!(Hook::read(object), Ok(Some(hook)) if hook.runs_on(occasions))
+pub fn runs_on(object: &Value, hook_events: &[HookEvent]) -> bool {
+    matches!(Hook::read(object), Ok(Some(hook)) if hook.runs_on(hook_events))
 }
 
 pub fn runs_on_delete(object: &Value) -> bool {
-    runs_on(object, &[Occasion::BeforeDelete, Occasion::AfterDelete])
+    runs_on(object, &[HookEvent::BeforeDelete, HookEvent::AfterDelete])
 }
 
 /// Both tools read a number that they cannot parse as 0.
@@ -178,7 +182,7 @@ impl Hook {
             policies.extend(known.map(|(.., policy)| *policy));
         }
         if policies.is_empty() {
-            policies.push(Policy::BeforeCreation);
+            policies.push(DeletePolicy::BeforeCreation);
         }
         Ok(is_hook(object).then_some(Self {
             triggers,
@@ -187,21 +191,25 @@ impl Hook {
         }))
     }
 
-    /// What makes it run in this phase on any of these occasions.
-    pub fn triggers(&self, phase: Phase, occasions: &[Occasion]) -> impl Iterator<Item = &Trigger> {
+    /// What makes it run in this phase on any of these events.
+    pub fn triggers(
+        &self,
+        phase: Phase,
+        hook_events: &[HookEvent],
+    ) -> impl Iterator<Item = &HookTrigger> {
         self.triggers.iter().filter(move |trigger| {
             trigger.phase == phase
                 && trigger
-                    .occasions
+                    .hook_events
                     .iter()
-                    .any(|occasion| occasions.contains(occasion))
+                    .any(|hook_event| hook_events.contains(hook_event))
         })
     }
 
-    pub fn runs_on(&self, occasions: &[Occasion]) -> bool {
+    pub fn runs_on(&self, hook_events: &[HookEvent]) -> bool {
         Phase::ALL
             .iter()
-            .any(|phase| self.triggers(*phase, occasions).next().is_some())
+            .any(|phase| self.triggers(*phase, hook_events).next().is_some())
     }
 }
 
@@ -227,7 +235,7 @@ mod tests {
             read(json!({"helm.sh/hook": "pre-delete", "argocd.argoproj.io/hook": "PostSync"}))
                 .unwrap()
                 .unwrap();
-        assert!(both.runs_on(&[Occasion::Upgrade]) && !both.runs_on(&[Occasion::BeforeDelete]));
+        assert!(both.runs_on(&[HookEvent::Upgrade]) && !both.runs_on(&[HookEvent::BeforeDelete]));
         let skipped = read(json!({"argocd.argoproj.io/hook": "Skip"}))
             .unwrap()
             .unwrap();

@@ -3,19 +3,19 @@
 use super::{
     graph::anchors,
     history::{History, Revision, rollback_target},
-    membership::{ApplySet, Inventory, Ledger, Memo, Stack},
+    membership::{ApplySet, InventoryClient, KptInventory, Stack, StackState},
     plan::{Coverage, Plan},
     planner::{self, Kinds},
     remote::Remotes,
-    site::Site,
+    site::ClusterHandle,
     trial,
 };
-use crate::manifest::{Fault, Faults, read::Input, selector::selects};
+use crate::manifest::{ValidationError, ValidationErrors, read::Input, selector::selects};
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use kube::core::Selector;
 use std::borrow::Cow;
 
-pub use super::planner::{Namespace, Programme};
+pub use super::planner::{HookSelection, Namespace};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose<'a> {
@@ -28,7 +28,7 @@ pub enum Purpose<'a> {
     ApplyIn(&'a str),
 }
 
-pub struct Request<'a> {
+pub struct LoadRequest<'a> {
     /// `None` if only a stack was named.
     pub input: Option<Input>,
     /// As `--stack` has it.
@@ -37,7 +37,7 @@ pub struct Request<'a> {
     pub selector: Option<&'a Selector>,
     pub namespace: Namespace<'a>,
     pub purpose: Purpose<'a>,
-    pub programme: Programme,
+    pub hook_selection: HookSelection,
 }
 
 /// What `status` and `delete` work on.
@@ -49,7 +49,7 @@ pub enum Target<'a> {
 
 /// A cluster, and the input checked against what it serves.
 pub struct Loaded {
-    pub site: Site,
+    pub home: ClusterHandle,
     pub remotes: Remotes,
     pub plan: Plan,
     pub stack: Option<Stack>,
@@ -58,10 +58,10 @@ pub struct Loaded {
 impl Loaded {
     /// Where a change would land, for a question.
     pub fn place(&self) -> String {
-        let mut places = vec![self.site.cluster.place()];
+        let mut places = vec![self.home.cluster.place()];
         for name in self.remotes.names() {
-            if let Ok(site) = self.remotes.site(name) {
-                places.push(format!("{name} ({})", site.cluster.place()));
+            if let Ok(remote) = self.remotes.cluster_handle(name) {
+                places.push(format!("{name} ({})", remote.cluster.place()));
             }
         }
         places.join(", ")
@@ -79,33 +79,37 @@ impl Loaded {
     }
 }
 
-pub async fn load(site: Site, remotes: Remotes, request: Request<'_>) -> Result<Loaded> {
-    let Request {
+pub async fn load(
+    home: ClusterHandle,
+    remotes: Remotes,
+    request: LoadRequest<'_>,
+) -> Result<Loaded> {
+    let LoadRequest {
         input,
         stack,
         selector,
         mut namespace,
         purpose,
-        programme,
+        hook_selection,
     } = request;
     let has_input = input.is_some();
     let mut input = input.unwrap_or_default();
-    let mut inventory = Inventory::extract(&mut input, namespace.name());
-    if let Some(inventory) = inventory.as_mut().filter(|_| input.faults.is_empty()) {
-        inventory.find_record(&site.cluster).await?;
+    let mut inventory = KptInventory::extract(&mut input, namespace.name());
+    if let Some(inventory) = inventory.as_mut().filter(|_| input.errors.is_empty()) {
+        inventory.find_record(&home.cluster).await?;
     }
     let names_only_a_stack = !has_input || (inventory.is_some() && purpose == Purpose::Inspect);
-    if input.manifests.is_empty() && input.faults.is_empty() && !names_only_a_stack {
-        let fault =
+    if input.manifests.is_empty() && input.errors.is_empty() && !names_only_a_stack {
+        let error =
             "the input holds no objects; to remove a whole stack, use `kubectl kstack delete`";
-        input.faults.push(Fault::new(fault));
+        input.errors.push(ValidationError::new(error));
     }
     if let Some(selector) = selector {
         input
             .manifests
             .retain(|manifest| selects(selector, &manifest.body));
-        if input.manifests.is_empty() && input.faults.is_empty() {
-            input.faults.push(Fault::new(format!(
+        if input.manifests.is_empty() && input.errors.is_empty() {
+            input.errors.push(ValidationError::new(format!(
                 "no object of the input has the labels {selector}"
             )));
         }
@@ -117,7 +121,7 @@ pub async fn load(site: Site, remotes: Remotes, request: Request<'_>) -> Result<
         ),
         (Some(name), None) => {
             let set = ApplySet::parse(name, namespace.name()).map_err(|why| anyhow!(why))?;
-            Some(Stack::ApplySet(at_home(set, &site, &remotes).await?))
+            Some(Stack::ApplySet(at_home(set, &home, &remotes).await?))
         }
         (None, inventory) => inventory.map(Stack::Inventory),
     };
@@ -128,30 +132,30 @@ pub async fn load(site: Site, remotes: Remotes, request: Request<'_>) -> Result<
         namespace = Namespace::Default(fresh);
         trial::namespace::move_into(&mut input, fresh);
     }
-    let catalogs = remotes.catalogs(&site);
+    let catalogs = remotes.catalogs(&home);
     let kinds = match purpose {
         Purpose::Inspect => Kinds::ServedOrGone(&catalogs),
         Purpose::Apply | Purpose::Release | Purpose::ApplyIn(_) => Kinds::Served(&catalogs),
     };
-    let mut plan = checked_plan(input, kinds, namespace, stack.as_ref(), programme)?;
+    let mut plan = checked_plan(input, kinds, namespace, stack.as_ref(), hook_selection)?;
     plan.graph = anchors::added(plan.graph, &plan.nodes, &remotes);
     if selector.is_some() {
         plan.coverage = Coverage::Part;
     }
     Ok(Loaded {
-        site,
+        home,
         remotes,
         plan,
         stack,
     })
 }
 
-async fn at_home(set: ApplySet, site: &Site, remotes: &Remotes) -> Result<ApplySet> {
+async fn at_home(set: ApplySet, home: &ClusterHandle, remotes: &Remotes) -> Result<ApplySet> {
     if remotes.names().next().is_none() {
         return Ok(set);
     }
     let failure = format!("cannot read the record of stack {}", set.name);
-    set.at_home(site).await.context(failure)
+    set.at_home(home).await.context(failure)
 }
 
 /// A later step of a test, against the kinds that are served by now. What it leaves out stays as it is.
@@ -159,12 +163,18 @@ pub async fn update(
     loaded: &Loaded,
     mut input: Input,
     namespace: Namespace<'_>,
-    programme: Programme,
+    hook_selection: HookSelection,
 ) -> Result<Plan> {
-    Inventory::extract(&mut input, namespace.name());
-    loaded.site.refresh().await?;
-    let catalogs = loaded.remotes.catalogs(&loaded.site);
-    let mut plan = checked_plan(input, Kinds::Served(&catalogs), namespace, None, programme)?;
+    KptInventory::extract(&mut input, namespace.name());
+    loaded.home.refresh().await?;
+    let catalogs = loaded.remotes.catalogs(&loaded.home);
+    let mut plan = checked_plan(
+        input,
+        Kinds::Served(&catalogs),
+        namespace,
+        None,
+        hook_selection,
+    )?;
     plan.graph = anchors::added(plan.graph, &plan.nodes, &loaded.remotes);
     plan.coverage = Coverage::Part;
     Ok(plan)
@@ -172,7 +182,7 @@ pub async fn update(
 
 /// Which revision of a stack to load.
 #[derive(Clone, Copy)]
-pub enum Wanted {
+pub enum WantedRevision {
     Last,
     /// The newest good one before the last.
     Previous,
@@ -183,22 +193,22 @@ pub enum Wanted {
 
 /// A revision as the input of its stack.
 pub async fn revision(
-    site: Site,
+    home: ClusterHandle,
     remotes: Remotes,
     set: ApplySet,
-    wanted: Wanted,
-    programme: Programme,
+    wanted: WantedRevision,
+    hook_selection: HookSelection,
 ) -> Result<(Loaded, Revision)> {
-    let set = at_home(set, &site, &remotes).await?;
+    let set = at_home(set, &home, &remotes).await?;
     let stack = Stack::ApplySet(set.clone());
-    let (history, memo) = history_of(&site, &set).await?;
+    let (history, stack_state) = history_of(&home, &set).await?;
     let revisions = history.revisions()?;
     let number = match wanted {
-        Wanted::Number(number) => number,
-        _ if memo.lacks_revision => bail!(
+        WantedRevision::Number(number) => number,
+        _ if stack_state.lacks_revision => bail!(
             "the last good apply of {stack} could not be stored as a revision; `kubectl kstack rollback --to N` goes to an older one"
         ),
-        Wanted::Last => {
+        WantedRevision::Last => {
             revisions
                 .last()
                 .with_context(|| {
@@ -206,24 +216,24 @@ pub async fn revision(
                 })?
                 .number
         }
-        Wanted::Before(own) if revisions.last().is_none_or(|last| last.number != own) => {
+        WantedRevision::Before(own) if revisions.last().is_none_or(|last| last.number != own) => {
             bail!("another run has changed {stack} meanwhile")
         }
-        Wanted::Previous | Wanted::Before(_) => {
+        WantedRevision::Previous | WantedRevision::Before(_) => {
             rollback_target(&revisions)
                 .with_context(|| format!("{stack} has no earlier revision that succeeded"))?
                 .number
         }
     };
     let (revision, mut contents) = history.read(number).await?;
-    let catalogs = remotes.catalogs(&site);
+    let catalogs = remotes.catalogs(&home);
     let namespace = Namespace::Default(&set.namespace);
     let mut plan = checked_plan(
         contents.take_input(number),
         Kinds::Served(&catalogs),
         namespace,
         Some(&stack),
-        programme,
+        hook_selection,
     )?;
     plan.graph = anchors::added(plan.graph, &plan.nodes, &remotes);
     plan.withheld = contents.withheld.into_iter().map(Cow::into_owned).collect();
@@ -234,7 +244,7 @@ pub async fn revision(
     }
     Ok((
         Loaded {
-            site,
+            home,
             remotes,
             plan,
             stack: Some(stack),
@@ -244,19 +254,23 @@ pub async fn revision(
 }
 
 /// It fails if there is no such stack.
-pub async fn history_of<'a>(site: &'a Site, set: &'a ApplySet) -> Result<(History<'a>, Memo)> {
+pub async fn history_of<'a>(
+    home: &'a ClusterHandle,
+    set: &'a ApplySet,
+) -> Result<(History<'a>, StackState)> {
     let stack = Stack::ApplySet(set.clone());
-    let ledger = Ledger::new(&stack, &site.cluster);
-    let (record, history) = tokio::join!(ledger.read(), History::list(&site.cluster, set));
+    let inventory_client = InventoryClient::new(&stack, &home.cluster);
+    let (record, history) =
+        tokio::join!(inventory_client.read(), History::list(&home.cluster, set));
     let record = record?.with_context(|| stack.not_found())?;
     let history = history.with_context(|| format!("cannot read the history of {stack}"))?;
-    Ok((history, record.memo))
+    Ok((history, record.stack_state))
 }
 
 /// A plan that is good for its order alone.
 pub fn without_cluster(mut input: Input, namespace: Namespace) -> Result<Plan> {
-    Inventory::extract(&mut input, namespace.name());
-    let plan = checked_plan(input, Kinds::Any, namespace, None, Programme::APPLY)?;
+    KptInventory::extract(&mut input, namespace.name());
+    let plan = checked_plan(input, Kinds::Any, namespace, None, HookSelection::APPLY)?;
     ensure!(
         !plan.nodes.is_empty() || !plan.hooks.is_empty(),
         "the input holds no objects"
@@ -269,10 +283,10 @@ fn checked_plan(
     kinds: Kinds,
     namespace: Namespace,
     stack: Option<&Stack>,
-    programme: Programme,
-) -> Result<Plan, Faults> {
+    hook_selection: HookSelection,
+) -> Result<Plan, ValidationErrors> {
     let advice = stack.map(Stack::instead_of_namespace_flag);
-    let (plan, faults) = planner::plan(input.manifests, kinds, namespace, advice, programme);
-    Faults::check([input.faults, faults].concat())?;
+    let (plan, errors) = planner::plan(input.manifests, kinds, namespace, advice, hook_selection);
+    ValidationErrors::check([input.errors, errors].concat())?;
     Ok(plan)
 }

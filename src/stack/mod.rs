@@ -1,6 +1,6 @@
 //! Applying, previewing, watching, testing and removing sets of manifests.
 //!
-//! `docs/architecture.md` explains the words: node, site, step, record and hold.
+//! `docs/architecture.md` explains the words: node, cluster handle, step, record and hold.
 
 pub mod apply;
 mod catalogs;

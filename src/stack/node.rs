@@ -2,11 +2,11 @@
 
 use super::{
     directives::Directives,
-    hook::{Hook, Occasion, Phase},
+    hook::{Hook, HookEvent, Phase},
 };
 use crate::{
     cluster::{Catalog, Resource, Wanted},
-    manifest::{ClusterName, Fault, ObjectId, Origin, data},
+    manifest::{ClusterName, ObjectId, Origin, ValidationError, data},
 };
 use serde_json::Value;
 use std::{
@@ -35,10 +35,10 @@ impl Handle {
         Some((resource.clone(), self.id.clone()))
     }
 
-    pub fn fault(&self, message: impl Into<String>) -> Fault {
-        Fault {
+    pub fn error(&self, message: impl Into<String>) -> ValidationError {
+        ValidationError {
             origin: self.origin.clone(),
-            ..Fault::new(message).about(&self.id)
+            ..ValidationError::new(message).about(&self.id)
         }
     }
 }
@@ -68,11 +68,11 @@ pub struct HookTurn {
 }
 
 impl HookTurn {
-    /// What makes it run on these occasions, as its annotation says it. Empty if nothing does.
-    pub fn triggers(&self, occasions: &[Occasion]) -> String {
+    /// What makes it run on these events, as its annotation says it. Empty if nothing does.
+    pub fn triggers(&self, hook_events: &[HookEvent]) -> String {
         let names: Vec<&str> = self
             .hook
-            .triggers(self.phase, occasions)
+            .triggers(self.phase, hook_events)
             .map(|trigger| trigger.name)
             .collect();
         names.join(", ")

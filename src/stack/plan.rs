@@ -4,7 +4,7 @@ use super::{
     catalogs::Catalogs,
     directives::Directives,
     graph::{Graph, Need, infer, operators, stages, webhooks},
-    hook::{self, Occasion},
+    hook::{self, HookEvent},
     node::{Handle, InputObject, Node, Nodes},
 };
 use crate::{
@@ -26,8 +26,8 @@ pub struct Plan {
     /// Kinds that something else is expected to bring during the run. Their resources are guesses, and namespaced.
     pub late_kinds: HashSet<(ClusterName, GroupKind)>,
     pub coverage: Coverage,
-    /// The occasions whose hooks are among the nodes.
-    pub occasions: &'static [Occasion],
+    /// The events whose hooks are among the nodes.
+    pub hook_events: &'static [HookEvent],
     /// The manifests of all hooks, whenever they run.
     pub hooks: Vec<Manifest>,
     /// In a rollback, the Secrets whose values its revision does not have.
@@ -169,8 +169,9 @@ impl Plan {
     }
 
     /// For each remote cluster, the objects of the input elsewhere that its own objects depend on.
-    pub fn foundations(&self) -> BTreeMap<ClusterName, BTreeSet<ObjectId>> {
-        let mut foundations: BTreeMap<ClusterName, BTreeSet<ObjectId>> = BTreeMap::new();
+    pub fn cross_cluster_dependencies(&self) -> BTreeMap<ClusterName, BTreeSet<ObjectId>> {
+        let mut cross_cluster_dependencies: BTreeMap<ClusterName, BTreeSet<ObjectId>> =
+            BTreeMap::new();
         for edge in self.graph.all() {
             if let Some(dependent) = self.nodes[edge.from]
                 .id()
@@ -178,12 +179,12 @@ impl Plan {
                 && let Some(dependency) = self.nodes[edge.to].input().map(InputObject::id)
                 && dependency.cluster != dependent.cluster
             {
-                foundations
+                cross_cluster_dependencies
                     .entry(dependent.cluster.clone())
                     .or_default()
                     .insert(dependency.clone());
             }
         }
-        foundations
+        cross_cluster_dependencies
     }
 }

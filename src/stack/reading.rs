@@ -4,7 +4,7 @@ use super::{
     context::Context,
     node::Handle,
     plan::{LiveObject, Plan},
-    site::Site,
+    site::ClusterHandle,
 };
 use crate::{
     cluster::{Error, Found},
@@ -22,23 +22,22 @@ pub async fn handles<'h>(context: Context<'_>, handles: impl Iterator<Item = &'h
             .or_default()
             .push(handle);
     }
-    let reads =
-        by_cluster
-            .into_iter()
-            .map(async |(cluster, handles)| match context.site_in(cluster) {
-                Ok(site) => {
-                    let served = site.catalog();
-                    let wanted = handles.iter().filter_map(|handle| handle.readable(&served));
-                    site.cluster.get_many(wanted.collect()).await
-                }
-                Err(obstacle) => {
-                    let error = Error::Unreached(obstacle.to_string());
-                    handles
-                        .iter()
-                        .map(|handle| (handle.id.clone(), Err(error.clone())))
-                        .collect()
-                }
-            });
+    let reads = by_cluster.into_iter().map(async |(cluster, handles)| {
+        match context.cluster_handle_of(cluster) {
+            Ok(cluster_handle) => {
+                let served = cluster_handle.catalog();
+                let wanted = handles.iter().filter_map(|handle| handle.readable(&served));
+                cluster_handle.cluster.get_many(wanted.collect()).await
+            }
+            Err(obstacle) => {
+                let error = Error::Unreached(obstacle.to_string());
+                handles
+                    .iter()
+                    .map(|handle| (handle.id.clone(), Err(error.clone())))
+                    .collect()
+            }
+        }
+    });
     join_all(reads).await.into_iter().flatten().collect()
 }
 
@@ -47,13 +46,13 @@ pub async fn input(
     context: Context<'_>,
     plan: &Plan,
 ) -> Result<Vec<Result<Option<LiveObject>, Error>>, Error> {
-    for site in reached(context, plan) {
-        let served = site.catalog();
+    for cluster_handle in reached(context, plan) {
+        let served = cluster_handle.catalog();
         let mut own = plan
             .objects()
-            .filter(|object| object.id().cluster == site.name);
+            .filter(|object| object.id().cluster == cluster_handle.name);
         if own.any(|object| served.nearest(&object.handle.resource).is_none()) {
-            site.refresh().await?;
+            cluster_handle.refresh().await?;
         }
     }
     let mut found = handles(context, plan.objects().map(|object| &object.handle)).await;
@@ -61,9 +60,14 @@ pub async fn input(
         let body = found.remove(object.id()).unwrap_or(Ok(None))?;
         let cluster = object.id().cluster.clone();
         let served = context
-            .site_in(&cluster)
+            .cluster_handle_of(&cluster)
             .ok()
-            .and_then(|site| site.catalog().nearest(&object.handle.resource).cloned());
+            .and_then(|cluster_handle| {
+                cluster_handle
+                    .catalog()
+                    .nearest(&object.handle.resource)
+                    .cloned()
+            });
         Ok(served.zip(body).map(|(resource, body)| LiveObject {
             cluster,
             resource,
@@ -73,10 +77,10 @@ pub async fn input(
     Ok(each.collect())
 }
 
-fn reached(context: Context<'_>, plan: &Plan) -> Vec<Site> {
+fn reached(context: Context<'_>, plan: &Plan) -> Vec<ClusterHandle> {
     plan.nodes
         .clusters()
         .into_iter()
-        .filter_map(|cluster| context.site_in(cluster).ok())
+        .filter_map(|cluster| context.cluster_handle_of(cluster).ok())
         .collect()
 }

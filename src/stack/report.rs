@@ -3,8 +3,8 @@
 use super::node::Handle;
 use crate::{
     cluster::{Stop, Stopped},
-    manifest::{Fault, Faults, ObjectId, Origin},
-    readiness::{Assurance, Cause, Unready},
+    manifest::{ObjectId, Origin, ValidationError, ValidationErrors},
+    readiness::{Cause, ReadyLevel, Unready},
     reload::{apply_reloader::Affected, restart::Restart},
 };
 use crate::{
@@ -69,7 +69,7 @@ impl Action {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub enum State {
+pub enum OutcomeState {
     Ready,
     /// Finished with, where readiness was not asked for.
     Done,
@@ -79,7 +79,7 @@ pub enum State {
     Interrupted,
 }
 
-impl State {
+impl OutcomeState {
     pub fn is_success(self) -> bool {
         matches!(self, Self::Ready | Self::Done)
     }
@@ -105,16 +105,16 @@ pub enum Rejection {
 
 /// Why work on an object ended early.
 #[derive(Debug)]
-pub struct Halt {
-    state: State,
+pub struct ObjectError {
+    state: OutcomeState,
     message: String,
     details: Vec<String>,
     is_reported: bool,
     rejection: Option<Rejection>,
 }
 
-impl Halt {
-    fn new(state: State, message: impl ToString) -> Self {
+impl ObjectError {
+    fn new(state: OutcomeState, message: impl ToString) -> Self {
         Self {
             state,
             message: message.to_string(),
@@ -125,11 +125,11 @@ impl Halt {
     }
 
     pub fn failed(cause: impl ToString) -> Self {
-        Self::new(State::Failed, cause)
+        Self::new(OutcomeState::Failed, cause)
     }
 
     pub fn skipped(cause: impl ToString) -> Self {
-        Self::new(State::Skipped, cause)
+        Self::new(OutcomeState::Skipped, cause)
     }
 
     pub fn not_started(stopped: Stopped) -> Self {
@@ -138,8 +138,8 @@ impl Halt {
 
     pub fn stopped(stopped: Stopped, doing: impl ToString) -> Self {
         match stopped {
-            Stopped::TimedOut => Self::new(State::TimedOut, doing),
-            Stopped::Interrupted | Stopped::HoldLost => Self::new(State::Interrupted, doing),
+            Stopped::TimedOut => Self::new(OutcomeState::TimedOut, doing),
+            Stopped::Interrupted | Stopped::LockLost => Self::new(OutcomeState::Interrupted, doing),
         }
     }
 
@@ -163,7 +163,7 @@ impl Halt {
     }
 }
 
-impl From<Unready> for Halt {
+impl From<Unready> for ObjectError {
     fn from(unready: Unready) -> Self {
         match unready {
             Unready::Failed(Cause { message, details }) => Self {
@@ -190,7 +190,7 @@ pub struct States {
 
 /// What a write changes for running pods.
 #[derive(Clone, Debug, Default)]
-pub struct Effect {
+pub struct WriteEffect {
     /// The keys of a ConfigMap or Secret whose value differs.
     pub keys: BTreeSet<String>,
     pub template: bool,
@@ -205,7 +205,7 @@ pub struct Effect {
 /// What later parts of a run need to know of an object's write.
 #[derive(Clone, Debug, Default)]
 pub struct WriteOutcome {
-    pub effect: Effect,
+    pub effect: WriteEffect,
     /// For a hook or a Job with a TTL, the object as its step left it.
     pub object: Option<Arc<Value>>,
     /// The UID of an object that was there already, and that has joined the stack.
@@ -241,13 +241,13 @@ pub struct Outcome {
     pub action: Option<Action>,
     /// For a hook, what made it run.
     pub hook: Option<String>,
-    pub state: State,
+    pub state: OutcomeState,
     /// The cause of a failure, or a remark on a success.
     pub message: String,
     /// What Events and logs add to a failure.
     pub details: Vec<String>,
     /// How much the end of its wait says, if it was waited for to the end.
-    pub assurance: Option<Assurance>,
+    pub ready_level: Option<ReadyLevel>,
     /// What could not be checked: of the write in a preview, and of readiness otherwise.
     pub unchecked: Option<String>,
     pub substitutions: Vec<Substituted>,
@@ -265,10 +265,10 @@ impl Outcome {
             origin: None,
             action: None,
             hook: None,
-            state: State::Done,
+            state: OutcomeState::Done,
             message: String::new(),
             details: Vec::new(),
-            assurance: None,
+            ready_level: None,
             unchecked: None,
             substitutions: Vec::new(),
             write: WriteOutcome::default(),
@@ -290,25 +290,25 @@ impl Outcome {
         self.message = remark.into();
     }
 
-    pub fn reach(&mut self, assurance: Assurance) {
-        self.state = State::Ready;
-        match &assurance {
-            Assurance::Ready => {}
-            Assurance::Unchecked(why) => self.unchecked = Some(why.clone()),
-            Assurance::Noted(why) => {
-                self.state = State::Done;
+    pub fn reach(&mut self, ready_level: ReadyLevel) {
+        self.state = OutcomeState::Ready;
+        match &ready_level {
+            ReadyLevel::Ready => {}
+            ReadyLevel::Unchecked(why) => self.unchecked = Some(why.clone()),
+            ReadyLevel::Noted(why) => {
+                self.state = OutcomeState::Done;
                 self.message.clone_from(why);
             }
         }
-        self.assurance = Some(assurance);
+        self.ready_level = Some(ready_level);
     }
 
-    pub fn halt(&mut self, halt: Halt) {
-        self.state = halt.state;
-        self.message = halt.message;
-        self.details = halt.details;
-        self.test.is_reported = halt.is_reported;
-        self.preview.rejection = halt.rejection;
+    pub fn fail(&mut self, object_error: ObjectError) {
+        self.state = object_error.state;
+        self.message = object_error.message;
+        self.details = object_error.details;
+        self.test.is_reported = object_error.is_reported;
+        self.preview.rejection = object_error.rejection;
     }
 
     /// Whether it is about an object that the run applied, or tried to.
@@ -347,7 +347,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// Ends the run's hold, which must have lasted for the run to have succeeded.
+    /// Ends the run's lock, which must have lasted for the run to have succeeded.
     pub async fn close(&mut self, stop: &Stop, closing: impl Future<Output = anyhow::Result<()>>) {
         match stop.finishing(closing).await {
             Ok(Ok(())) => {}
@@ -365,23 +365,23 @@ impl Report {
             .count()
     }
 
-    /// Each object counts once, in the order of [`Action`] and then of [`State`].
+    /// Each object counts once, in the order of [`Action`] and then of [`OutcomeState`].
     pub fn tally(&self) -> Vec<(&'static str, usize)> {
         let mut counts = BTreeMap::new();
         for outcome in &self.outcomes {
             let key = match (outcome.state, outcome.action) {
-                (State::Ready | State::Done, Some(action))
-                | (State::Skipped, Some(action @ Action::Kept)) => {
+                (OutcomeState::Ready | OutcomeState::Done, Some(action))
+                | (OutcomeState::Skipped, Some(action @ Action::Kept)) => {
                     (None, Some(action), action.word())
                 }
                 // An object outside the input, which is reported only when there is something to say of it.
-                (State::Ready | State::Done, None) => {
-                    (Some(State::Done), None, "outside the input")
+                (OutcomeState::Ready | OutcomeState::Done, None) => {
+                    (Some(OutcomeState::Done), None, "outside the input")
                 }
-                (state @ State::TimedOut, _) => (Some(state), None, "timed out"),
-                (state @ State::Interrupted, _) => (Some(state), None, "interrupted"),
-                (state @ State::Skipped, _) => (Some(state), None, "skipped"),
-                _ => (Some(State::Failed), None, "failed"),
+                (state @ OutcomeState::TimedOut, _) => (Some(state), None, "timed out"),
+                (state @ OutcomeState::Interrupted, _) => (Some(state), None, "interrupted"),
+                (state @ OutcomeState::Skipped, _) => (Some(state), None, "skipped"),
+                _ => (Some(OutcomeState::Failed), None, "failed"),
             };
             *counts.entry(key).or_insert(0) += 1;
         }
@@ -393,14 +393,14 @@ impl Report {
 
     /// An error that ended part of a run, as lines for [`Self::errors`].
     pub fn explain(error: &anyhow::Error) -> Vec<String> {
-        let Some(Faults(faults)) = error.downcast_ref() else {
+        let Some(ValidationErrors(errors)) = error.downcast_ref() else {
             return vec![format!("{error:#}")];
         };
-        let line = |fault: &Fault| match &fault.object {
-            Some(id) => format!("{id}: {}", fault.message),
-            None => fault.message.clone(),
+        let line = |error: &ValidationError| match &error.object {
+            Some(id) => format!("{id}: {}", error.message),
+            None => error.message.clone(),
         };
-        faults.iter().map(line).collect()
+        errors.iter().map(line).collect()
     }
 
     pub fn has_changes(&self) -> bool {

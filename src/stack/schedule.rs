@@ -50,7 +50,7 @@ impl Stage {
 
 struct Progress<T> {
     stage: Stage,
-    handover: T,
+    node_output: T,
 }
 
 /// `T` is what a node hands over to its dependents.
@@ -66,7 +66,7 @@ impl<'a, T: Clone + Default> Schedule<'a, T> {
         let waiting = |_| {
             watch::Sender::new(Progress {
                 stage: Stage::Waiting,
-                handover: T::default(),
+                node_output: T::default(),
             })
         };
         Self {
@@ -144,16 +144,16 @@ impl<'a, T: Clone + Default> Schedule<'a, T> {
         self.progress[position].send_modify(|progress| progress.stage = Stage::Written);
     }
 
-    pub fn hand_over(&self, position: usize, handover: T) {
+    pub fn publish(&self, position: usize, node_output: T) {
         // Dependents read it in their turn, so none is woken.
         self.progress[position].send_if_modified(|progress| {
-            progress.handover = handover;
+            progress.node_output = node_output;
             false
         });
     }
 
-    pub fn handover(&self, position: usize) -> T {
-        self.progress[position].borrow().handover.clone()
+    pub fn node_output(&self, position: usize) -> T {
+        self.progress[position].borrow().node_output.clone()
     }
 }
 
@@ -162,14 +162,14 @@ mod tests {
     use super::*;
     use crate::stack::{
         graph::Edge,
-        report::{Halt, State},
+        report::{ObjectError, OutcomeState},
         testing::plan_of,
     };
     use std::time::Duration;
     use tokio::time::sleep;
 
     /// Each of the objects a, b and c takes a second to be written and ten more to be ready. Node 3 is a barrier.
-    async fn play(edges: &[(usize, usize, Need)], never_ready: &str) -> Vec<(State, u64)> {
+    async fn play(edges: &[(usize, usize, Need)], never_ready: &str) -> Vec<(OutcomeState, u64)> {
         let secret = |name| format!("{{apiVersion: v1, kind: Secret, metadata: {{name: {name}}}}}");
         let mut nodes = plan_of(&["a", "b", "c"].map(secret).join("\n---\n")).nodes;
         nodes.push(Node::Barrier("the first wave".into()));
@@ -181,14 +181,14 @@ mod tests {
         let visit = async |position, handle: &Handle, turn| {
             let mut outcome = Outcome::of(handle);
             if let Turn::Blocked(dependency) = turn {
-                outcome.halt(Halt::skipped(dependency));
+                outcome.fail(ObjectError::skipped(dependency));
                 return outcome;
             }
             sleep(Duration::from_secs(1)).await;
             schedule.mark_written(position);
             sleep(Duration::from_secs(10)).await;
             if handle.id.name == never_ready {
-                outcome.halt(Halt::failed("broken"));
+                outcome.fail(ObjectError::failed("broken"));
             }
             outcome
         };
@@ -203,7 +203,11 @@ mod tests {
         let ends = play(&[(1, 0, Need::Written), (2, 0, Need::Ready)], "").await;
         assert_eq!(
             ends,
-            [(State::Done, 11), (State::Done, 12), (State::Done, 22)]
+            [
+                (OutcomeState::Done, 11),
+                (OutcomeState::Done, 12),
+                (OutcomeState::Done, 22)
+            ]
         );
     }
 
@@ -212,7 +216,11 @@ mod tests {
         let ends = play(&[(1, 0, Need::Written), (2, 0, Need::Ready)], "a").await;
         assert_eq!(
             ends,
-            [(State::Failed, 11), (State::Done, 12), (State::Skipped, 11)]
+            [
+                (OutcomeState::Failed, 11),
+                (OutcomeState::Done, 12),
+                (OutcomeState::Skipped, 11)
+            ]
         );
     }
 
@@ -223,7 +231,7 @@ mod tests {
             (3, 1, Need::Ready),
             (2, 3, Need::Ready),
         ];
-        assert_eq!(play(&edges, "").await[2], (State::Done, 22));
-        assert_eq!(play(&edges, "b").await[2], (State::Skipped, 11));
+        assert_eq!(play(&edges, "").await[2], (OutcomeState::Done, 22));
+        assert_eq!(play(&edges, "b").await[2], (OutcomeState::Skipped, 11));
     }
 }

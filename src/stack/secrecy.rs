@@ -54,7 +54,7 @@ impl<'a> Secrecy<'a> {
 
     /// JSON pointers to where an object as it is now may hold a Secret's value.
     pub fn secret_fields(&self, cluster: &ClusterName, live: &Value) -> Vec<String> {
-        fields_fed_by(live, cluster, |source| {
+        fields_taken_from(live, cluster, |source| {
             source_node(self.nodes, live, source).is_none_or(|node| self.is_tainted[node])
         })
     }
@@ -62,10 +62,10 @@ impl<'a> Secrecy<'a> {
 
 /// As [`Secrecy::secret_fields`], when nothing is known of the sources.
 pub fn suspect_fields(live: &Value) -> Vec<String> {
-    fields_fed_by(live, &ClusterName::Home, |_| true)
+    fields_taken_from(live, &ClusterName::Home, |_| true)
 }
 
-fn fields_fed_by(
+fn fields_taken_from(
     live: &Value,
     cluster: &ClusterName,
     is_suspect: impl Fn(&ObjectId) -> bool,
@@ -121,7 +121,7 @@ mod tests {
     use super::*;
     use crate::stack::testing::{object, plan_of};
 
-    fn fed(name: &str, kind: &str, source: &str) -> String {
+    fn mutated_fields(name: &str, kind: &str, source: &str) -> String {
         let entry = format!(
             "sourceRef: {{kind: {kind}, name: {source}}}, sourcePath: $.data.k, targetPath: $.data.k"
         );
@@ -135,9 +135,9 @@ mod tests {
     #[test]
     fn a_secret_taints_its_whole_chain_and_nothing_else() {
         let yaml = [
-            fed("last", "ConfigMap", "first"),
-            fed("first", "Secret", "s"),
-            fed("other", "ConfigMap", "plain"),
+            mutated_fields("last", "ConfigMap", "first"),
+            mutated_fields("first", "Secret", "s"),
+            mutated_fields("other", "ConfigMap", "plain"),
         ];
         let plan = plan_of(&yaml.concat());
         let secrecy = Secrecy::new(&plan.nodes, |_| None);
@@ -149,8 +149,8 @@ mod tests {
 
     #[test]
     fn an_outside_source_is_tainted_by_what_it_was_fed_earlier() {
-        let plan = plan_of(&fed("target", "ConfigMap", "outside"));
-        let outside = object(&fed("outside", "ConfigMap", "unknown"));
+        let plan = plan_of(&mutated_fields("target", "ConfigMap", "outside"));
+        let outside = object(&mutated_fields("outside", "ConfigMap", "unknown"));
         let secrecy = Secrecy::new(&plan.nodes, |at| (at == 1).then_some(&outside));
         assert!(secrecy.is_tainted(0));
         assert_eq!(
@@ -161,7 +161,7 @@ mod tests {
 
     #[test]
     fn a_field_fed_by_a_clean_node_is_not_secret() {
-        let yaml = fed("target", "ConfigMap", "plain");
+        let yaml = mutated_fields("target", "ConfigMap", "plain");
         let plan = plan_of(&yaml);
         let secrecy = Secrecy::new(&plan.nodes, |_| None);
         assert!(

@@ -9,7 +9,7 @@ use std::{cell::RefCell, rc::Rc, sync::Arc, time::Instant};
 use tokio::sync::Mutex;
 
 #[derive(Clone)]
-pub struct Site {
+pub struct ClusterHandle {
     pub name: ClusterName,
     pub cluster: Cluster,
     kinds: Rc<Kinds>,
@@ -21,7 +21,7 @@ struct Kinds {
     refreshed: Mutex<Option<Instant>>,
 }
 
-impl Site {
+impl ClusterHandle {
     pub fn home(cluster: Cluster, catalog: Catalog) -> Self {
         Self::new(ClusterName::Home, cluster, catalog)
     }
@@ -38,7 +38,7 @@ impl Site {
         }
     }
 
-    /// The same site, but each attempt to write to it needs the permit.
+    /// The same cluster handle, but each attempt to write to it needs the permit.
     pub fn writing_under(&self, permit: Arc<dyn Permit>) -> Self {
         Self {
             cluster: self.cluster.under(permit),
@@ -72,7 +72,7 @@ impl Site {
         // Those who asked during one refresh share the next.
         if refreshed.is_none_or(|began| began <= asked) {
             let began = Instant::now();
-            let catalog = self.cluster.discover_surely().await?;
+            let catalog = self.cluster.discover_fresh().await?;
             self.kinds.catalog.replace(Rc::new(catalog));
             *refreshed = Some(began);
         }

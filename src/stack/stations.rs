@@ -1,6 +1,6 @@
-//! A site and a waiter for each cluster of a walk, set up when the first object there needs them.
+//! A cluster handle and a waiter for each cluster of a walk, set up when the first object there needs them.
 
-use super::{catalogs::Catalogs, context::Context, report::Halt, site::Site};
+use super::{catalogs::Catalogs, context::Context, report::ObjectError, site::ClusterHandle};
 use crate::{
     cluster::Wanted,
     manifest::ClusterName,
@@ -10,12 +10,12 @@ use std::{cell::OnceCell, collections::HashMap};
 
 /// What the work on an object needs of its cluster.
 #[derive(Clone, Copy)]
-pub struct Station<'a> {
+pub struct ClusterWaiter<'a> {
     pub context: Context<'a>,
     pub waiter: &'a Waiter,
 }
 
-pub struct Stations<'a> {
+pub struct ClusterWaiters<'a> {
     context: Context<'a>,
     /// What the clusters will serve, where that is more than they do now.
     foreseen: Option<&'a Catalogs>,
@@ -25,10 +25,10 @@ pub struct Stations<'a> {
 #[derive(Default)]
 struct Slot {
     objects: Vec<Wanted>,
-    opened: OnceCell<(Site, Waiter)>,
+    opened: OnceCell<(ClusterHandle, Waiter)>,
 }
 
-impl<'a> Stations<'a> {
+impl<'a> ClusterWaiters<'a> {
     /// `objects` is all that may be waited for.
     pub fn new(context: Context<'a>, objects: impl IntoIterator<Item = Wanted>) -> Self {
         let mut by_cluster: HashMap<ClusterName, Slot> = HashMap::new();
@@ -54,24 +54,29 @@ impl<'a> Stations<'a> {
     }
 
     /// Fails for a cluster that has not been reached.
-    pub fn at(&self, cluster: &ClusterName) -> Result<Station<'_>, Halt> {
-        let slot = self
-            .by_cluster
-            .get(cluster)
-            .ok_or_else(|| Halt::failed(format!("cluster {cluster} is no part of this run")))?;
-        let site = self.context.site_in(cluster).map_err(Halt::failed)?;
-        let (site, waiter) = slot.opened.get_or_init(|| {
-            let served = site.catalog();
+    pub fn at(&self, cluster: &ClusterName) -> Result<ClusterWaiter<'_>, ObjectError> {
+        let slot = self.by_cluster.get(cluster).ok_or_else(|| {
+            ObjectError::failed(format!("cluster {cluster} is no part of this run"))
+        })?;
+        let cluster_handle = self
+            .context
+            .cluster_handle_of(cluster)
+            .map_err(ObjectError::failed)?;
+        let (cluster_handle, waiter) = slot.opened.get_or_init(|| {
+            let served = cluster_handle.catalog();
             // The input's own CRDs may be what makes the cluster a Karmada.
             let foreseen = self.foreseen.and_then(|catalogs| catalogs.of(cluster));
             let catalog = foreseen
                 .filter(|catalog| karmada::is_served(catalog))
                 .unwrap_or(&served);
-            let waiter = self.context.at(&site).waiter(catalog, slot.objects.clone());
-            (site, waiter)
+            let waiter = self
+                .context
+                .at(&cluster_handle)
+                .waiter(catalog, slot.objects.clone());
+            (cluster_handle, waiter)
         });
-        Ok(Station {
-            context: self.context.at(site),
+        Ok(ClusterWaiter {
+            context: self.context.at(cluster_handle),
             waiter,
         })
     }

@@ -1,15 +1,16 @@
 //! How ready the objects of a stack or of some manifests are.
 
 use super::{
-    census::{self, Census, Subject},
+    census::{self, StatusTarget, StatusTargets},
     connector,
     context::Context,
     directives::Directives,
+    event::Event,
     load::Target,
     membership::ReadError,
+    report::Outcome,
     secrecy,
-    stations::{Station, Stations},
-    {event::Event, report::Outcome},
+    stations::{ClusterWaiter, ClusterWaiters},
 };
 use crate::{
     cluster::Stopped,
@@ -41,7 +42,7 @@ pub enum Health {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Row {
+pub struct StatusRow {
     #[serde(flatten)]
     pub id: ObjectId,
     pub status: Health,
@@ -64,7 +65,7 @@ pub struct MemberRow {
     pub message: String,
 }
 
-impl Row {
+impl StatusRow {
     fn new(id: ObjectId, status: Health, message: String) -> Self {
         Self {
             id,
@@ -86,58 +87,69 @@ impl Row {
     }
 }
 
-pub struct Status {
-    pub rows: Vec<Row>,
+pub struct StatusReport {
+    pub rows: Vec<StatusRow>,
     /// Why some members may be missing from the rows.
     pub errors: Vec<ReadError>,
     pub stopped: Option<Stopped>,
 }
 
-pub async fn run(context: Context<'_>, target: Target<'_>, wait: bool) -> Result<Status> {
+pub async fn run(context: Context<'_>, target: Target<'_>, wait: bool) -> Result<StatusReport> {
     let reading = async {
         match target {
             Target::Input(plan) => census::of_input(context, plan).await,
             Target::Stack(stack) => census::of_stack(context, stack).await,
         }
     };
-    let Census {
-        subjects,
+    let StatusTargets {
+        found,
         missing,
         unknown,
         errors,
     } = context.stop.or_fail(reading).await?;
     // One object's message may quote another's value, so all are known before any is judged.
-    for live in subjects.iter().filter_map(|subject| subject.live.as_ref()) {
+    for live in found
+        .iter()
+        .filter_map(|status_target| status_target.live.as_ref())
+    {
         register_secrets(live);
     }
-    let stations = Stations::new(
+    let waiters = ClusterWaiters::new(
         context,
-        subjects.iter().map(|subject| subject.wanted.clone()),
+        found
+            .iter()
+            .map(|status_target| status_target.wanted.clone()),
     );
     // Each was read in its cluster, so that has been reached.
-    let placed = subjects
-        .iter()
-        .filter_map(|subject| Some((stations.at(&subject.wanted.1.cluster).ok()?, subject)));
+    let placed = found.iter().filter_map(|status_target| {
+        Some((
+            waiters.at(&status_target.wanted.1.cluster).ok()?,
+            status_target,
+        ))
+    });
     // A missing member will not come by waiting, so the others are not waited for either.
-    let mut rows: Vec<Row> = if wait && missing.is_empty() {
-        context.emit(Event::Planned(subjects.len()));
+    let mut rows: Vec<StatusRow> = if wait && missing.is_empty() {
+        context.emit(Event::Planned(found.len()));
         placed
-            .map(|(station, subject)| row_with_members(station, subject, true))
+            .map(|(cluster_waiter, status_target)| {
+                row_with_members(cluster_waiter, status_target, true)
+            })
             .collect::<FuturesOrdered<_>>()
             .collect::<Vec<_>>()
             .await
     } else {
-        let explained = stream::iter(placed)
-            .map(|(station, subject)| row_with_members(station, subject, false));
+        let explained = stream::iter(placed).map(|(cluster_waiter, status_target)| {
+            row_with_members(cluster_waiter, status_target, false)
+        });
         explained.buffered(context.concurrency).collect().await
     };
     for (id, message) in missing {
-        rows.push(Row::new(id, Health::NotFound, message));
+        rows.push(StatusRow::new(id, Health::NotFound, message));
     }
     for (id, message) in unknown {
-        rows.push(Row::new(id, Health::Unknown, message));
+        rows.push(StatusRow::new(id, Health::Unknown, message));
     }
-    Ok(Status {
+    Ok(StatusReport {
         rows,
         errors,
         stopped: context.stop.reason(),
@@ -158,16 +170,16 @@ fn register_secrets(object: &Value) {
 fn judge(
     context: Context,
     waiter: &Waiter,
-    subject: &Subject,
+    status_target: &StatusTarget,
     object: Option<&Value>,
 ) -> Readiness {
     let Some(object) = object else {
         return Readiness::Waiting("it does not exist".into());
     };
     register_secrets(object);
-    let for_kind = context.kind_rules.of(&subject.wanted.1);
+    let for_kind = context.kind_rules.of(&status_target.wanted.1);
     let usual = waiter.judge(object);
-    match &subject.directives {
+    match &status_target.directives {
         Some(directives) => directives.criteria.refine(for_kind, usual, object),
         None => Directives::read(object)
             .0
@@ -176,7 +188,7 @@ fn judge(
     }
 }
 
-fn row(subject: &Subject, object: Option<&Value>, readiness: Readiness) -> Row {
+fn row(status_target: &StatusTarget, object: Option<&Value>, readiness: Readiness) -> StatusRow {
     let unchecked = match &readiness {
         Readiness::Unchecked(why) => Some(why.clone()),
         _ => None,
@@ -188,10 +200,10 @@ fn row(subject: &Subject, object: Option<&Value>, readiness: Readiness) -> Row {
         }
         readiness => health(readiness),
     };
-    Row {
+    StatusRow {
         unchecked,
         reconcile_interval_seconds: object.and_then(connector::interval),
-        ..Row::new(subject.wanted.1.clone(), status, message)
+        ..StatusRow::new(status_target.wanted.1.clone(), status, message)
     }
 }
 
@@ -206,15 +218,19 @@ fn health(readiness: Readiness) -> (Health, String) {
     }
 }
 
-async fn row_with_members(station: Station<'_>, subject: &Subject, wait: bool) -> Row {
-    let Station { context, waiter } = station;
+async fn row_with_members(
+    cluster_waiter: ClusterWaiter<'_>,
+    status_target: &StatusTarget,
+    wait: bool,
+) -> StatusRow {
+    let ClusterWaiter { context, waiter } = cluster_waiter;
     let mut row = if wait {
-        settled_row(context, waiter, subject).await
+        settled_row(context, waiter, status_target).await
     } else {
-        present_row(context, waiter, subject).await
+        present_row(context, waiter, status_target).await
     };
-    if let Some(live) = &subject.live {
-        for member in waiter.members(&subject.wanted.0, live).await {
+    if let Some(live) = &status_target.live {
+        for member in waiter.members(&status_target.wanted.0, live).await {
             let (status, message) = health(member.readiness);
             row.members.push(MemberRow {
                 name: member.name,
@@ -227,17 +243,21 @@ async fn row_with_members(station: Station<'_>, subject: &Subject, wait: bool) -
 }
 
 /// The object as it is just now.
-async fn present_row(context: Context<'_>, waiter: &Waiter, subject: &Subject) -> Row {
-    let live = subject.live.as_deref();
+async fn present_row(
+    context: Context<'_>,
+    waiter: &Waiter,
+    status_target: &StatusTarget,
+) -> StatusRow {
+    let live = status_target.live.as_deref();
     let verdict = waiter
         .settle(
-            judge(context, waiter, subject, live),
-            &subject.wanted.0,
+            judge(context, waiter, status_target, live),
+            &status_target.wanted.0,
             live,
         )
         .await;
-    let mut row = row(subject, live, verdict);
-    if context.patience.is_strict && row.unchecked.is_some() {
+    let mut row = row(status_target, live, verdict);
+    if context.wait_options.is_strict && row.unchecked.is_some() {
         row.status = Health::InProgress;
     }
     if row.status == Health::Ready {
@@ -247,26 +267,34 @@ async fn present_row(context: Context<'_>, waiter: &Waiter, subject: &Subject) -
     row.with_cause(cause)
 }
 
-async fn settled_row(context: Context<'_>, waiter: &Waiter, subject: &Subject) -> Row {
-    let (resource, id) = &subject.wanted;
-    let latest = RefCell::new(row(subject, None, Readiness::Ready));
+async fn settled_row(
+    context: Context<'_>,
+    waiter: &Waiter,
+    status_target: &StatusTarget,
+) -> StatusRow {
+    let (resource, id) = &status_target.wanted;
+    let latest = RefCell::new(row(status_target, None, Readiness::Ready));
     let goal = Goal {
         resource,
         id,
         writing: Writing::Untouched,
         judge: &|object| {
-            let readiness = judge(context, waiter, subject, object);
-            latest.replace(row(subject, object, readiness.clone()));
+            let readiness = judge(context, waiter, status_target, object);
+            latest.replace(row(status_target, object, readiness.clone()));
             readiness
         },
         is_final: &|_| false,
         on_waiting: &|reason| context.emit(Event::Waiting { id, reason }),
     };
-    let result = waiter.until(goal, subject.live.clone()).await;
+    let result = waiter.until(goal, status_target.live.clone()).await;
     context.emit(Event::Finished(&Outcome::new(id)));
     match result {
-        Ok(reached) => row(subject, reached.object.as_deref(), reached.assurance.into()),
-        Err(Unready::Failed(cause)) => Row {
+        Ok(reached) => row(
+            status_target,
+            reached.object.as_deref(),
+            reached.ready_level.into(),
+        ),
+        Err(Unready::Failed(cause)) => StatusRow {
             status: Health::Failed,
             ..latest.into_inner().with_cause(cause)
         },

@@ -3,7 +3,7 @@
 use super::{
     membership::{ApplySet, Stack, marks},
     plan::{LiveObject, Plan},
-    planner::{self, Kinds, Namespace, Programme},
+    planner::{self, HookSelection, Kinds, Namespace},
 };
 use crate::manifest::{Json, Manifest, read::Input};
 use serde_json::Value;
@@ -11,7 +11,7 @@ use serde_json::Value;
 pub fn manifests(yaml: &str) -> Vec<Manifest> {
     let mut input = Input::default();
     input.add_text("in.yaml", yaml);
-    assert_eq!(input.faults, []);
+    assert_eq!(input.errors, []);
     input.manifests
 }
 
@@ -21,14 +21,14 @@ pub fn object(yaml: &str) -> Value {
 
 /// A plan whose default namespace is `ns`.
 pub fn plan_of(yaml: &str) -> Plan {
-    let (plan, faults) = planner::plan(
+    let (plan, errors) = planner::plan(
         manifests(yaml),
         Kinds::Any,
         Namespace::Default("ns"),
         None,
-        Programme::APPLY,
+        HookSelection::APPLY,
     );
-    assert_eq!(faults, []);
+    assert_eq!(errors, []);
     plan
 }
 

@@ -7,9 +7,9 @@ use crate::{
     manifest::ObjectId,
     reload::{
         assess::Assessor,
-        snapshot::{Reader, Snapshot},
+        snapshot::{ClusterSnapshot, SnapshotReader},
         source::SourceName,
-        target::Target,
+        target::ReloadTarget,
         workload::Workload,
     },
 };
@@ -20,7 +20,7 @@ use std::borrow::Cow;
 pub struct Selection {
     /// A workload, or a source whose consumers are meant
     #[arg(value_name = "TYPE/NAME")]
-    pub targets: Vec<Target>,
+    pub targets: Vec<ReloadTarget>,
     #[command(flatten)]
     pub namespaces: AllNamespacesFlag,
     /// Only workloads with these labels
@@ -33,55 +33,55 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub async fn read(&self, cluster: &Cluster, catalog: &Catalog) -> Result<Snapshot> {
+    pub async fn read(&self, cluster: &Cluster, catalog: &Catalog) -> Result<ClusterSnapshot> {
         let namespace = self.namespaces.scope(cluster);
-        let reader = Reader::new(cluster, catalog, self.sources.keys(), namespace);
-        let snapshot = reader
-            .snapshot(&self.selector, &self.sources.left_out())
+        let reader = SnapshotReader::new(cluster, catalog, self.sources.keys(), namespace);
+        let cluster_snapshot = reader
+            .cluster_snapshot(&self.selector, &self.sources.left_out())
             .await?;
         match self
             .targets
             .iter()
-            .find(|target| !target.exists_in(&snapshot))
+            .find(|target| !target.exists_in(&cluster_snapshot))
         {
             Some(target) if namespace.is_empty() => bail!("{target} was not found"),
             Some(target) => bail!("{target} was not found in namespace {namespace}"),
-            None => Ok(snapshot),
+            None => Ok(cluster_snapshot),
         }
     }
 
     /// Whether workloads that are meant could not be listed. A kind that only runs to an end is not missed.
-    pub fn may_miss_workloads(&self, snapshot: &Snapshot) -> bool {
-        let is_named = |target: &Target| matches!(target, Target::Workload(_));
+    pub fn may_miss_workloads(&self, cluster_snapshot: &ClusterSnapshot) -> bool {
+        let is_named = |target: &ReloadTarget| matches!(target, ReloadTarget::Workload(_));
         let are_all_named = !self.targets.is_empty() && self.targets.iter().all(is_named);
         let lasting = ["DaemonSet", "Deployment", "Rollout", "StatefulSet"];
         !are_all_named
             && lasting
                 .iter()
-                .any(|kind| snapshot.unreadable.contains(*kind))
+                .any(|kind| cluster_snapshot.unreadable.contains(*kind))
     }
 
     /// Each workload, bare pod and other owner of pods, with the assessor of its namespace.
     pub fn subjects<'a>(
         &self,
         cluster: &Cluster,
-        snapshot: &'a Snapshot,
+        cluster_snapshot: &'a ClusterSnapshot,
     ) -> Vec<(Cow<'a, Workload>, Assessor<'a>)> {
         let mut subjects = Vec::new();
-        for scene in snapshot.scenes.values() {
+        for snapshot in cluster_snapshot.snapshots.values() {
             let assessor = Assessor {
-                scene,
-                sight: snapshot.sight,
+                snapshot,
+                read_coverage: cluster_snapshot.read_coverage,
                 tolerance: self.tolerance.clock_tolerance,
                 now: cluster.now(),
                 auto_reload_all: false,
             };
-            let workloads = scene
+            let workloads = snapshot
                 .workloads()
-                .filter(|workload| !scene.is_represented(workload) || self.names(&workload.id));
+                .filter(|workload| !snapshot.is_represented(workload) || self.names(&workload.id));
             subjects.extend(workloads.map(|workload| (Cow::Borrowed(workload), assessor)));
             subjects.extend(
-                scene
+                snapshot
                     .unmanaged()
                     .into_iter()
                     .map(|id| (Cow::Owned(Workload::unmanaged(id)), assessor)),
@@ -111,8 +111,8 @@ impl Selection {
     }
 }
 
-pub fn unreadable_warnings(snapshot: &Snapshot) -> impl Iterator<Item = String> {
-    snapshot.unreadable.iter().map(|kind| {
+pub fn unreadable_warnings(cluster_snapshot: &ClusterSnapshot) -> impl Iterator<Item = String> {
+    cluster_snapshot.unreadable.iter().map(|kind| {
         format!("no permission to list objects of kind {kind}, so they are not checked")
     })
 }

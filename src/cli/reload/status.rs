@@ -28,10 +28,10 @@ pub struct Args {
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let selection = &args.selection;
     let (cluster, catalog) = session.discover().await?;
-    let snapshot = selection.read(&cluster, &catalog).await?;
+    let cluster_snapshot = selection.read(&cluster, &catalog).await?;
     let mut shown = Vec::new();
-    let mut warnings: Vec<String> = unreadable_warnings(&snapshot).collect();
-    for (workload, assessor) in selection.subjects(&cluster, &snapshot) {
+    let mut warnings: Vec<String> = unreadable_warnings(&cluster_snapshot).collect();
+    for (workload, assessor) in selection.subjects(&cluster, &cluster_snapshot) {
         let id = &workload.id;
         let mut status = assessor.assess(&workload);
         status.narrow(|source| selection.covers(id, source));
@@ -45,7 +45,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     }
     if selection.targets.is_empty() {
         warnings.extend(
-            snapshot
+            cluster_snapshot
                 .lints
                 .iter()
                 .map(|(id, lint)| format!("{id}: {lint}")),
@@ -65,7 +65,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     }
     Ok(Exit::from_success(
         !args.exit_code
-            || (shown.iter().all(is_cleared) && !selection.may_miss_workloads(&snapshot)),
+            || (shown.iter().all(is_cleared) && !selection.may_miss_workloads(&cluster_snapshot)),
     ))
 }
 

@@ -15,8 +15,8 @@ use crate::{
         keeper::{self, Update},
         restart::Restart,
         rules::Rule,
-        status::{Aim, Order, WorkloadStatus},
-        target::Target,
+        status::{Aim, RestartRequest, WorkloadStatus},
+        target::ReloadTarget,
         trigger::{DEFAULT_PARALLEL, Trigger},
         workload::is_workload,
     },
@@ -68,19 +68,19 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     if let Some(pod) = selection
         .targets
         .iter()
-        .find(|target| matches!(target, Target::Workload(id) if !is_workload(id)))
+        .find(|target| matches!(target, ReloadTarget::Workload(id) if !is_workload(id)))
     {
         bail!("{pod} cannot be restarted; name its workload, or delete it and create it again");
     }
     let (cluster, catalog) = session.discover().await?;
     console::name_place(&cluster.place());
-    let snapshot = selection.read(&cluster, &catalog).await?;
-    unreadable_warnings(&snapshot).for_each(|warning| console::warn(&warning));
-    let (mut orders, mut updates) = (Vec::new(), Vec::new());
-    for (workload, assessor) in selection.subjects(&cluster, &snapshot) {
+    let cluster_snapshot = selection.read(&cluster, &catalog).await?;
+    unreadable_warnings(&cluster_snapshot).for_each(|warning| console::warn(&warning));
+    let (mut requests, mut updates) = (Vec::new(), Vec::new());
+    for (workload, assessor) in selection.subjects(&cluster, &cluster_snapshot) {
         let status = assessor.assess(&workload);
-        match args.order(&status) {
-            Some(order) => orders.push(order),
+        match args.request(&status) {
+            Some(request) => requests.push(request),
             None if selection.has_whole(&workload.id)
                 || status
                     .sources
@@ -108,7 +108,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         max_parallel: args.max_parallel.map_or(DEFAULT_PARALLEL, usize::from),
         skips_forbidden: false,
     };
-    let restarts = trigger.run(&orders).await;
+    let restarts = trigger.run(&requests).await;
     if args.restart.dry_run.dry_run == DryRun::None {
         let _ = trigger
             .stop
@@ -116,8 +116,8 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             .await;
     }
     drop(progress);
-    let succeeded =
-        restarts.iter().all(Restart::is_success) && !selection.may_miss_workloads(&snapshot);
+    let succeeded = restarts.iter().all(Restart::is_success)
+        && !selection.may_miss_workloads(&cluster_snapshot);
     match args.output {
         Format::Json => console::json(&TriggerJson::new(&restarts, succeeded)),
         Format::Text if restarts.is_empty() => console::note("Nothing to restart."),
@@ -127,7 +127,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
 }
 
 impl Args {
-    fn order(&self, status: &WorkloadStatus) -> Option<Order> {
+    fn request(&self, status: &WorkloadStatus) -> Option<RestartRequest> {
         let is_whole = self.selection.has_whole(&status.id);
         let mut sources: Vec<_> = status.sources.iter().collect();
         sources.retain(|source| self.selection.covers(&status.id, &source.source));
@@ -141,15 +141,16 @@ impl Args {
             return None;
         }
 
-        let mut order = status.order(sources.iter().map(|source| source.source.clone()).collect());
+        let mut request =
+            status.request(sources.iter().map(|source| source.source.clone()).collect());
         if !self.stale {
-            order.template_digest = None;
+            request.template_digest = None;
         } else if sources.iter().all(|source| source.due.is_none()) {
-            order.aim = Aim::Follow;
+            request.aim = Aim::Follow;
         }
         if self.force {
-            order.obstacle = None;
+            request.obstacle = None;
         }
-        Some(order)
+        Some(request)
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     output::{Format, log, reload::log_restart},
     reload::{
         restart::Restarter,
-        watch::{Alerts, Monitor, Watcher},
+        watch::{Alerts, Monitor, ReloadWatcher},
     },
 };
 use anyhow::{Context, Result};
@@ -73,7 +73,7 @@ async fn watch(args: &Args, session: &Session, rerunning: &RwLock<()>) -> Result
     }
 
     let alerts = Alerts::read(variable);
-    let watcher = Watcher {
+    let watcher = ReloadWatcher {
         restarter: Restarter {
             honours_pauses: true,
             ..flags.restart.restarter(&cluster, flags.sources.keys())

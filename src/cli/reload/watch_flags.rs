@@ -6,7 +6,7 @@ use crate::{
     cluster::webhook::Webhook,
     manifest::{duration, selector, text::is_dns_label},
     output::{Format, log::LogLevel},
-    reload::watch::{CatchUp, Settings},
+    reload::watch::{CatchUp, WatchSettings},
 };
 use anyhow::{Result, anyhow, ensure};
 use std::{collections::BTreeSet, time::Duration};
@@ -155,7 +155,7 @@ impl WatchFlags {
     }
 
     /// `fallback` is the namespace to watch if the flags give no scope; empty for all.
-    pub fn settings(&self, fallback: &str) -> Result<Settings> {
+    pub fn settings(&self, fallback: &str) -> Result<WatchSettings> {
         let mut namespaces = self.listed_namespaces();
         if let Some(bad) = namespaces.iter().find(|name| !is_dns_label(name)) {
             return Err(anyhow!(
@@ -182,7 +182,7 @@ impl WatchFlags {
             "--resources-to-ignore leaves nothing to watch"
         );
         let ignored_sources = left_out.iter().map(|kind| kind.plural().to_owned());
-        Ok(Settings {
+        Ok(WatchSettings {
             namespaces,
             ignored_namespaces: names(&self.namespaces_to_ignore),
             namespace_selector: read_selector("--namespace-selector", &self.namespace_selector)?,

@@ -14,7 +14,7 @@ use crate::{
         set::Assignment,
         whole::{self, Reach},
     },
-    manifest::{Faults, Manifest, Object, read::Input, text::count},
+    manifest::{Manifest, Object, ValidationErrors, read::Input, text::count},
     output::{
         console,
         manifests::{self, ManifestFormat},
@@ -140,7 +140,7 @@ pub fn run(args: ControlPlane, session: &Session) -> Result<Exit> {
             let pki = pki.context(
                 "--target karmada needs the CA: pass the --pki-dir that the host objects were rendered with",
             )?;
-            inner::render(&plane, pki.ca(), crds).map_err(Faults)?
+            inner::render(&plane, pki.ca(), crds).map_err(ValidationErrors)?
         }
         Target::All => {
             let pki = pki.context("--target all needs --pki-dir")?;
@@ -154,7 +154,7 @@ pub fn run(args: ControlPlane, session: &Session) -> Result<Exit> {
                     "admin.kubeconfig works only inside the host cluster; pass --apiserver-address, or make the API server's serviceType LoadBalancer",
                 );
             }
-            let inner = inner::render(&plane, pki.ca(), crds).map_err(Faults)?;
+            let inner = inner::render(&plane, pki.ca(), crds).map_err(ValidationErrors)?;
             whole::join(
                 &plane,
                 host::render(&plane, Some(pki), &[]),
@@ -258,7 +258,7 @@ fn read_resource(source: &str) -> Result<Manifest> {
         &name,
         &read_text(source).map_err(|why| anyhow!("{name}: {why}"))?,
     );
-    Faults::check(input.faults)?;
+    ValidationErrors::check(input.errors)?;
     let found: Vec<_> = input
         .manifests
         .into_iter()

@@ -5,7 +5,7 @@ use crate::{
     machines::fleet::Fleet,
     manifest::{
         Json, Object,
-        proposal::{Proposal, Version},
+        proposal::{PredictedChange, PredictedVersion},
         read::Input,
     },
 };
@@ -163,13 +163,13 @@ fn object(kind: &str, spec: Value) -> Value {
     })
 }
 
-fn proposal(kind: &str, before: &Value, after: &Value) -> Proposal {
+fn predicted_change(kind: &str, before: &Value, after: &Value) -> PredictedChange {
     let before = object(kind, before.clone());
-    let version = Version {
+    let version = PredictedVersion {
         after: object(kind, after.clone()),
-        ..Version::default()
+        ..PredictedVersion::default()
     };
-    Proposal {
+    PredictedChange {
         live: before.clone().into(),
         before,
         versions: vec![version],
@@ -241,7 +241,7 @@ fn spec_schemas(file: &str) -> Vec<Value> {
 #[cfg_attr(not(conformance), ignore = "needs KSTACK_CONFORMANCE_DIR")]
 fn no_field_is_harmless_unless_a_rule_names_it() {
     let fleet = fleet();
-    let mut faults = Vec::new();
+    let mut errors = Vec::new();
     for (kind, file) in [
         ("MachineDeployment", "cluster.x-k8s.io_machinedeployments"),
         (
@@ -282,8 +282,8 @@ fn no_field_is_harmless_unless_a_rule_names_it() {
                 (Operation::Change, &first, &second),
                 (Operation::Remove, &first, &absent),
             ] {
-                let proposal = proposal(kind, before, after);
-                let found = changes(&fleet, &proposal);
+                let predicted_change = predicted_change(kind, before, after);
+                let found = changes(&fleet, &predicted_change);
                 assert!(
                     !found.is_empty(),
                     "{kind}: nothing is said of {before} becoming {after}"
@@ -293,7 +293,7 @@ fn no_field_is_harmless_unless_a_rule_names_it() {
                         operations.contains(&operation) && pattern.is_match(&change.field)
                     });
                     if change.effect.is_harmless() != is_listed {
-                        faults.push(format!(
+                        errors.push(format!(
                             "{kind} {operation:?} {}: {:?}",
                             change.field, change.effect
                         ));
@@ -302,6 +302,6 @@ fn no_field_is_harmless_unless_a_rule_names_it() {
             }
         }
     }
-    faults.dedup();
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    errors.dedup();
+    assert!(errors.is_empty(), "{}", errors.join("\n"));
 }

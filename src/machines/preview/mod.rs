@@ -9,13 +9,13 @@ mod rules;
 mod table;
 mod template;
 
-pub use rules::Effect;
+pub use rules::MachineEffect;
 
 use super::{GROUP, fleet::Fleet, rollout, shape};
 use crate::manifest::masking::UNKNOWN;
 use crate::manifest::{
     Object, ObjectId,
-    proposal::{Proposal, Version},
+    proposal::{PredictedChange, PredictedVersion},
     sensitive::MASK,
 };
 use edits::Edit;
@@ -31,7 +31,7 @@ pub struct FieldChange {
     pub field: String,
     pub before: Value,
     pub after: Value,
-    pub effect: Effect,
+    pub effect: MachineEffect,
     pub note: String,
     /// The Machines that are, or might be, replaced; or those among which some are removed.
     pub machines: Vec<String>,
@@ -60,15 +60,21 @@ pub fn is_shared(id: &ObjectId) -> bool {
     id.kind == "ClusterClass" || id.kind.ends_with("Template")
 }
 
-pub fn changes(fleet: &Fleet, proposal: &Proposal) -> Vec<FieldChange> {
-    let edits_of = |version: &Version| edits::between(&proposal.before, &version.after);
-    let by_version: Vec<Vec<Edit>> = proposal.versions.iter().map(edits_of).collect();
+pub fn changes(fleet: &Fleet, predicted_change: &PredictedChange) -> Vec<FieldChange> {
+    let edits_of =
+        |version: &PredictedVersion| edits::between(&predicted_change.before, &version.after);
+    let by_version: Vec<Vec<Edit>> = predicted_change.versions.iter().map(edits_of).collect();
     let is_same = |one: &Edit, other: &Edit| one.path == other.path && one.after == other.after;
     let mut changes = Vec::new();
-    for (position, (version, all)) in proposal.versions.iter().zip(&by_version).enumerate() {
+    for (position, (version, all)) in predicted_change
+        .versions
+        .iter()
+        .zip(&by_version)
+        .enumerate()
+    {
         let judge = Judge {
             fleet,
-            live: &proposal.live,
+            live: &predicted_change.live,
             version,
             all,
         };
@@ -94,7 +100,7 @@ pub fn changes(fleet: &Fleet, proposal: &Proposal) -> Vec<FieldChange> {
 
 impl FieldChange {
     fn depends_on_deployer(&mut self, deployer: &str) {
-        self.effect = self.effect.min(Effect::MightReplace);
+        self.effect = self.effect.min(MachineEffect::MightReplace);
         self.note = format!("if {deployer} deploys it; --field-manager says who does");
     }
 }
@@ -103,7 +109,7 @@ impl FieldChange {
 struct Judge<'a> {
     fleet: &'a Fleet,
     live: &'a Value,
-    version: &'a Version,
+    version: &'a PredictedVersion,
     all: &'a [Edit],
 }
 
@@ -119,7 +125,10 @@ impl Judge<'_> {
         let mut removed = None;
         match rule {
             _ if self.version.is_made_anew && !is_shared(&live.id()) => {
-                verdict = Verdict::new(Effect::Replaces, "the object is deleted and made anew");
+                verdict = Verdict::new(
+                    MachineEffect::Replaces,
+                    "the object is deleted and made anew",
+                );
                 reach = Reach::of_edit(fleet, live, after, &[]);
             }
             Rule::Replicas => (verdict, removed) = scaling(edit, &reach),
@@ -145,7 +154,7 @@ impl Judge<'_> {
                 reach = through_patches;
             }
         }
-        if verdict.effect == Effect::Replaces && edit.after.to_string().contains(UNKNOWN) {
+        if verdict.effect == MachineEffect::Replaces && edit.after.to_string().contains(UNKNOWN) {
             verdict = Verdict::might("the value is known only after apply");
         }
         if reach.machines.is_empty() {
@@ -198,14 +207,14 @@ fn by_owners(verdict: Verdict, rule: Rule, reach: &Reach, after: &Value) -> Verd
         _ if rule == Rule::StrategyType && owners.iter().any(|owner| is_on_delete(owner)) => {
             Verdict::might(rules::RELEASES)
         }
-        Effect::InPlace if owners.iter().any(is_unknown) => {
+        MachineEffect::InPlace if owners.iter().any(is_unknown) => {
             Verdict::might("that is the control plane provider's choice")
         }
-        Effect::Replaces if are_pools && rule != Rule::Workers => {
+        MachineEffect::Replaces if are_pools && rule != Rule::Workers => {
             Verdict::might(table::UP_TO_THE_PROVIDER)
         }
-        Effect::Replaces if is_on_delete(after) => Verdict::new(
-            Effect::Replaces,
+        MachineEffect::Replaces if is_on_delete(after) => Verdict::new(
+            MachineEffect::Replaces,
             "with the OnDelete strategy, each stays until it is deleted",
         ),
         _ => verdict,
@@ -241,7 +250,7 @@ fn scaling(edit: &Edit, reach: &Reach) -> (Verdict, Option<usize>) {
             None,
         ),
         removed => (
-            Verdict::new(Effect::Replaces, "it scales down"),
+            Verdict::new(MachineEffect::Replaces, "it scales down"),
             Some(removed),
         ),
     }

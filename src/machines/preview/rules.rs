@@ -32,7 +32,7 @@ pub const RELEASES: &str = "it lets a rollout go ahead, if one has been held bac
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Effect {
+pub enum MachineEffect {
     #[serde(rename = "noEffect")]
     Nothing,
     InPlace,
@@ -42,7 +42,7 @@ pub enum Effect {
     Replaces,
 }
 
-impl Effect {
+impl MachineEffect {
     pub fn is_harmless(self) -> bool {
         self < Self::MightReplace
     }
@@ -141,12 +141,12 @@ pub fn of_control_plane_template(kind: &str, path: &[&str]) -> Rule {
 /// An effect, with what it rests on.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
-    pub effect: Effect,
+    pub effect: MachineEffect,
     pub note: String,
 }
 
 impl Verdict {
-    pub fn new(effect: Effect, note: impl Into<String>) -> Self {
+    pub fn new(effect: MachineEffect, note: impl Into<String>) -> Self {
         Self {
             effect,
             note: note.into(),
@@ -154,11 +154,11 @@ impl Verdict {
     }
 
     pub fn nothing(note: &str) -> Self {
-        Self::new(Effect::Nothing, note)
+        Self::new(MachineEffect::Nothing, note)
     }
 
     pub fn might(note: impl Into<String>) -> Self {
-        Self::new(Effect::MightReplace, note)
+        Self::new(MachineEffect::MightReplace, note)
     }
 }
 
@@ -167,12 +167,12 @@ pub fn settle(rule: Rule, object: &Value, edit: &Edit, all: &[Edit]) -> Verdict 
     if edit.is_blank() && ignores_blanks(rule, object, edit) {
         return Verdict::nothing("empty and absent are the same to its controller");
     }
-    let replaces = |note: &str| Verdict::new(Effect::Replaces, note);
+    let replaces = |note: &str| Verdict::new(MachineEffect::Replaces, note);
     let group = |version: &Value| split_api_version(version.text()).0.to_owned();
     let is_removed = edit.after.is_null();
     match rule {
         Rule::NoEffect(note) => Verdict::nothing(note),
-        Rule::InPlace => Verdict::new(Effect::InPlace, ""),
+        Rule::InPlace => Verdict::new(MachineEffect::InPlace, ""),
         Rule::Might(note) => Verdict::might(note),
         Rule::Health => {
             Verdict::might("a health check has the Machines replaced that it finds unhealthy")
@@ -273,11 +273,11 @@ fn of_key(rule: Rule, edit: &Edit) -> Verdict {
     }
     if *map == "labels" && !edit.after.is_null() && !node::is_for_nodes(map, key) {
         return Verdict::new(
-            Effect::InPlace,
+            MachineEffect::InPlace,
             format!("it does not reach Nodes: {}", node::WHICH_LABELS),
         );
     }
-    Verdict::new(Effect::InPlace, "")
+    Verdict::new(MachineEffect::InPlace, "")
 }
 
 #[cfg(test)]
@@ -287,7 +287,7 @@ mod tests {
     use serde_json::json;
 
     /// The worst effect of giving an object this spec, where it had `before`.
-    fn effect(kind: &str, before: Value, after: Value) -> Option<Effect> {
+    fn effect(kind: &str, before: Value, after: Value) -> Option<MachineEffect> {
         let is_core = kind.starts_with("Machine") || kind.starts_with("Cluster");
         let version = if is_core {
             "cluster.x-k8s.io/v1beta2"
@@ -302,7 +302,7 @@ mod tests {
             .max()
     }
 
-    fn assert_effects(expected: Effect, cases: &[(&str, &str, Value)]) {
+    fn assert_effects(expected: MachineEffect, cases: &[(&str, &str, Value)]) {
         for (kind, path, value) in cases {
             let mut spec = json!({});
             spec.put(&path.split(' ').collect::<Vec<_>>(), value.clone());
@@ -317,7 +317,7 @@ mod tests {
     #[test]
     fn what_the_controllers_leave_out_has_no_effect() {
         assert_effects(
-            Effect::Nothing,
+            MachineEffect::Nothing,
             &[
                 (
                     "KubeadmControlPlane",
@@ -339,7 +339,7 @@ mod tests {
     #[test]
     fn what_they_hand_down_is_in_place() {
         assert_effects(
-            Effect::InPlace,
+            MachineEffect::InPlace,
             &[
                 (
                     "RKE2ControlPlane",
@@ -363,7 +363,7 @@ mod tests {
     #[test]
     fn what_they_compare_replaces() {
         assert_effects(
-            Effect::Replaces,
+            MachineEffect::Replaces,
             &[
                 (
                     "KubeadmControlPlane",
@@ -404,7 +404,7 @@ mod tests {
     #[test]
     fn all_else_might() {
         assert_effects(
-            Effect::MightReplace,
+            MachineEffect::MightReplace,
             &[
                 (
                     "KubeadmControlPlane",
@@ -454,11 +454,11 @@ mod tests {
         let held = json!({"paused": true});
         assert_eq!(
             effect("Cluster", json!({}), held.clone()),
-            Some(Effect::Nothing)
+            Some(MachineEffect::Nothing)
         );
         assert_eq!(
             effect("Cluster", held, json!({})),
-            Some(Effect::MightReplace)
+            Some(MachineEffect::MightReplace)
         );
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{binding, policy};
 use crate::{
-    cluster::{Catalog, Cluster, Query, Resource, Sighting, Wanted, Watches},
+    cluster::{Catalog, Cluster, Observation, Query, Resource, Wanted, Watches},
     manifest::{GroupKind, Object, ObjectId},
 };
 use futures::{
@@ -53,9 +53,9 @@ impl Federation {
     }
 
     /// The states of a template's binding, from the present one on.
-    pub(super) fn follow(&self, template: &ObjectId) -> LocalBoxStream<'static, Sighting> {
+    pub(super) fn follow(&self, template: &ObjectId) -> LocalBoxStream<'static, Observation> {
         let Some((resource, id)) = binding_of(&self.catalog, template) else {
-            return stream::iter([Sighting::Absent])
+            return stream::iter([Observation::Absent])
                 .chain(stream::pending())
                 .boxed_local();
         };

@@ -7,7 +7,7 @@ use super::{
     policy,
 };
 use crate::{
-    cluster::{Resource, Sighting},
+    cluster::{Observation, Resource},
     manifest::{Json, Object},
     readiness::{freshness::Writing, judge::judge, verdict::Readiness},
 };
@@ -23,8 +23,8 @@ pub struct Trail<'a> {
     resource: &'a Resource,
     writing: Writing,
     /// `None` until the binding is first needed.
-    updates: Option<LocalBoxStream<'static, Sighting>>,
-    binding: Sighting,
+    updates: Option<LocalBoxStream<'static, Observation>>,
+    binding: Observation,
     arrivals: Arrivals,
     is_asking_members: bool,
 }
@@ -36,7 +36,7 @@ impl<'a> Trail<'a> {
             resource,
             writing,
             updates: None,
-            binding: Sighting::Absent,
+            binding: Observation::Absent,
             arrivals: Arrivals::default(),
             is_asking_members: false,
         }
@@ -51,12 +51,14 @@ impl<'a> Trail<'a> {
         }
         self.look(template).await;
         let binding = match &self.binding {
-            Sighting::Present(binding) if binding::is_about(binding, template) => binding.clone(),
-            Sighting::Unreadable(error) if error.is_refusal() => {
+            Observation::Present(binding) if binding::is_about(binding, template) => {
+                binding.clone()
+            }
+            Observation::Unreadable(error) if error.is_refusal() => {
                 return Readiness::Unchecked(format!("its binding cannot be read: {error}"));
             }
-            Sighting::Unreadable(error) => return Readiness::Waiting(error.to_string()),
-            Sighting::Present(_) | Sighting::Absent => return self.unbound(template).await,
+            Observation::Unreadable(error) => return Readiness::Waiting(error.to_string()),
+            Observation::Present(_) | Observation::Absent => return self.unbound(template).await,
         };
         let verdict = binding::verdict(template, &binding, self.writing, now);
         if verdict != Readiness::Ready {
@@ -116,7 +118,7 @@ impl<'a> Trail<'a> {
     /// As of the last look.
     pub fn members(&self, template: &Value) -> Vec<Member> {
         match &self.binding {
-            Sighting::Present(binding) if binding::is_about(binding, template) => {
+            Observation::Present(binding) if binding::is_about(binding, template) => {
                 binding::members(template, binding, self.federation.cluster.now())
             }
             _ => Vec::new(),
@@ -125,7 +127,7 @@ impl<'a> Trail<'a> {
 
     /// Whether the template's pods, if it has any, are in other clusters.
     pub fn is_bound(&self) -> bool {
-        matches!(self.binding, Sighting::Present(_))
+        matches!(self.binding, Observation::Present(_))
     }
 
     /// Returns when the verdict may have changed.
@@ -134,7 +136,7 @@ impl<'a> Trail<'a> {
             return std::future::pending().await;
         };
         tokio::select! {
-            Some(sighting) = updates.next() => self.binding = sighting,
+            Some(observation) = updates.next() => self.binding = observation,
             () = sleep(ASK_MEMBERS_EVERY), if self.is_asking_members => {}
             else => std::future::pending().await,
         }

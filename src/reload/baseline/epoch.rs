@@ -2,7 +2,7 @@
 
 use crate::reload::{
     pod::Start,
-    source::{Source, seal},
+    source::{Source, salted_hash},
     usage,
 };
 use jiff::Timestamp;
@@ -82,7 +82,7 @@ impl Print {
     }
 
     pub fn salted(look: &Look, salt: &str) -> Self {
-        let digest = |keys: &[String]| look.source?.sealed_digest(keys, salt);
+        let digest = |keys: &[String]| look.source?.salted_digest(keys, salt);
         let views = look
             .views
             .iter()
@@ -92,13 +92,13 @@ impl Print {
             object: if salt.is_empty() {
                 String::new()
             } else {
-                seal(salt, b"object", 8)
+                salted_hash(salt, b"object", 8)
             },
             views: views.collect(),
             size: look
                 .source
                 .map_or(0, |source| source.consumed(&keys).count()),
-            rest: look.source.map(|source| source.sealed_rest(&keys)),
+            rest: look.source.map(|source| source.salted_rest(&keys)),
         }
     }
 
@@ -111,7 +111,7 @@ pub fn label(keys: &[String]) -> String {
     match keys {
         [] => "*".into(),
         [key] => key.clone(),
-        _ => format!("#{}", seal("", keys.join(",").as_bytes(), 8)),
+        _ => format!("#{}", salted_hash("", keys.join(",").as_bytes(), 8)),
     }
 }
 

@@ -46,7 +46,7 @@ impl History {
 
     /// Takes in a later look, and says whether it shows anything new.
     pub fn observe(&mut self, look: &Look) -> bool {
-        let is_resealed = self.reseal(look);
+        let is_resalted = self.resalt(look);
         let newcomers: Vec<&Start> = look
             .starts
             .iter()
@@ -58,19 +58,19 @@ impl History {
             return true;
         };
         let print = Print::of(look);
-        let is_news = is_resealed || !newcomers.is_empty() || last.print != print;
+        let is_new_information = is_resalted || !newcomers.is_empty() || last.print != print;
         match infer_onset(last, &print, look, &newcomers) {
             Some((onset, since)) => self.push(Epoch::begin(onset, since, look), look),
             None => last.extend(look),
         }
         self.forget_unused(look);
-        is_news
+        is_new_information
     }
 
     /// Takes in a change that was seen as it happened, at `after.at`. `before` is the look up to that moment.
     pub fn witness(&mut self, before: &Look, after: &Look) {
         self.observe(before);
-        self.reseal(after);
+        self.resalt(after);
         let print = Print::of(after);
         match self.0.last_mut() {
             Some(last) if has_same_data(&last.print, &print) => last.print = print,
@@ -199,12 +199,12 @@ impl History {
     }
 
     /// Carries the digests of a deleted Secret over to its successor. Says whether there were any.
-    fn reseal(&mut self, look: &Look) -> bool {
+    fn resalt(&mut self, look: &Look) -> bool {
         let Some(former_salt) = look.source.and_then(|source| source.former_salt.as_ref()) else {
             return false;
         };
         let (as_former, now) = (Print::salted(look, former_salt), Print::of(look));
-        let mut is_resealed = false;
+        let mut is_resalted = false;
         for epoch in self
             .0
             .iter_mut()
@@ -216,9 +216,9 @@ impl History {
                     digest.clone_from(&now.views[label]);
                 }
             }
-            is_resealed = true;
+            is_resalted = true;
         }
-        is_resealed
+        is_resalted
     }
 }
 

@@ -4,7 +4,7 @@ use super::report::{Ending, Restart};
 use crate::{
     cluster::{Cluster, Error, Resource, WriteOptions},
     manifest::{Json, Object, text::random_suffix},
-    reload::source::seal,
+    reload::source::salted_hash,
 };
 use serde_json::{Value, json};
 
@@ -38,14 +38,14 @@ impl Jobs<'_> {
         &self,
         cron_job: &Value,
         template: Value,
-        occasion: &str,
+        change_id: &str,
         restart: &mut Restart,
     ) -> Result<(), Error> {
         // Two watchers arrive at the same name for the same change, so that only one creates it.
-        let suffix = if occasion.is_empty() {
+        let suffix = if change_id.is_empty() {
             random_suffix()
         } else {
-            seal("", occasion.as_bytes(), 8)
+            salted_hash("", change_id.as_bytes(), 8)
         };
         let mut job = cron_job["spec"]["jobTemplate"].clone();
         let owner = json!({"apiVersion": "batch/v1", "kind": "CronJob", "name": cron_job.name(), "uid": cron_job.uid(), "controller": true});
@@ -58,7 +58,7 @@ impl Jobs<'_> {
         job.set_annotation("cronjob.kubernetes.io/instantiate", "manual");
         restart.message = format!("started job/{}", job.name());
         let is_first = self.create(&job, restart).await?;
-        if !is_first && !occasion.is_empty() {
+        if !is_first && !change_id.is_empty() {
             restart.result = Ending::AlreadyRun;
         }
         Ok(())
@@ -96,13 +96,13 @@ impl Jobs<'_> {
             return Ok(());
         };
         // The old Job is deleted only once the server has shown that it would take the new one.
-        let mut rehearsal = job.clone();
-        rehearsal.put(
+        let mut dry_run = job.clone();
+        dry_run.put(
             &["metadata", "name"],
             suffixed(old.name(), &random_suffix()),
         );
         self.cluster
-            .create(&resource, &rehearsal, options.dry())
+            .create(&resource, &dry_run, options.dry())
             .await?;
         if options.dry_run {
             return Ok(());

@@ -3,7 +3,7 @@
 use crate::{
     cluster::Resource,
     manifest::ObjectId,
-    reload::{source::SourceName, status::Order},
+    reload::{source::SourceName, status::RestartRequest},
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -41,10 +41,10 @@ pub struct Restart {
 }
 
 impl Restart {
-    pub fn new(order: &Order, result: Ending, message: impl Into<String>) -> Self {
+    pub fn new(request: &RestartRequest, result: Ending, message: impl Into<String>) -> Self {
         Self {
-            id: order.id.clone(),
-            causes: order.causes.clone(),
+            id: request.id.clone(),
+            causes: request.causes.clone(),
             result,
             message: message.into(),
             warnings: Vec::new(),

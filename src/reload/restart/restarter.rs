@@ -1,4 +1,4 @@
-//! Carrying an order out.
+//! Carrying a request out.
 
 use super::{
     batch::Jobs,
@@ -12,7 +12,7 @@ use crate::{
         marker::{self, LAST_RELOADED, LastReloaded, Stamp, WRITE, whole_seconds},
         pause,
         source::deleted_hash,
-        status::{Aim, Order},
+        status::{Aim, RestartRequest},
         usage,
         workload::{Workload, inertia, restarts_in_place, template_digest},
     },
@@ -43,12 +43,16 @@ pub struct Restarter<'a> {
 }
 
 impl Restarter<'_> {
-    pub async fn restart(&self, resource: &Arc<Resource>, order: &Order) -> Result<Restart, Error> {
-        let stamp = Stamp::new(self.cluster.now(), &order.hashes);
+    pub async fn restart(
+        &self,
+        resource: &Arc<Resource>,
+        request: &RestartRequest,
+    ) -> Result<Restart, Error> {
+        let stamp = Stamp::new(self.cluster.now(), &request.hashes);
         let mut tries = 0;
         loop {
             tries += 1;
-            match self.attempt(resource, order, &stamp).await {
+            match self.attempt(resource, request, &stamp).await {
                 Err(error) if error.is_conflict() && tries < TRIES => {}
                 result => return result,
             }
@@ -58,18 +62,22 @@ impl Restarter<'_> {
     async fn attempt(
         &self,
         resource: &Arc<Resource>,
-        order: &Order,
+        request: &RestartRequest,
         stamp: &Stamp,
     ) -> Result<Restart, Error> {
-        let live = self.cluster.get(resource, &order.id).await?;
+        let live = self.cluster.get(resource, &request.id).await?;
         let Some(live) = live.filter(|live| !live.is_deleting()) else {
-            return Ok(Restart::new(order, Ending::Skipped, "it no longer exists"));
+            return Ok(Restart::new(
+                request,
+                Ending::Skipped,
+                "it no longer exists",
+            ));
         };
         if let Some(why) = self.objection(&live) {
-            return Ok(Restart::new(order, Ending::Skipped, why));
+            return Ok(Restart::new(request, Ending::Skipped, why));
         }
         let workload = Workload::read(&live, self.keys);
-        let mut restart = Restart::new(order, Ending::Restarted, "");
+        let mut restart = Restart::new(request, Ending::Restarted, "");
         if !self.honours_pauses || workload.pause.is_none() {
             restart.warnings.extend(inertia(&live));
         }
@@ -79,11 +87,11 @@ impl Restarter<'_> {
             .own
             .as_ref()
             .is_some_and(|own| own.at == stamp.at);
-        let is_overtaken = order
+        let is_overtaken = request
             .template_digest
             .as_ref()
             .is_some_and(|digest| *digest != workload.template_digest);
-        if is_done || is_overtaken || order.aim == Aim::Follow {
+        if is_done || is_overtaken || request.aim == Aim::Follow {
             restart.result = if is_done {
                 Ending::Restarted
             } else {
@@ -92,22 +100,24 @@ impl Restarter<'_> {
             restart.object = Some((resource.clone(), live));
             return Ok(restart);
         }
-        if let Some(why) = &order.obstacle {
-            return Ok(Restart::new(order, Ending::HeldBack, why));
+        if let Some(why) = &request.obstacle {
+            return Ok(Restart::new(request, Ending::HeldBack, why));
         }
-        let template = self.marked_template(order, &live, stamp);
+        let template = self.marked_template(request, &live, stamp);
         let jobs = Jobs {
             cluster: self.cluster,
             options: self.write_options(),
         };
         match live.kind() {
             "CronJob" => {
-                jobs.start(&live, template, &order.occasion, &mut restart)
+                jobs.start(&live, template, &request.change_id, &mut restart)
                     .await?
             }
             "Job" => jobs.rerun(&live, template, &mut restart).await?,
             _ => {
-                let patched = self.patch(resource, order, &live, template, stamp).await?;
+                let patched = self
+                    .patch(resource, request, &live, template, stamp)
+                    .await?;
                 restart.object = patched.map(|object| (resource.clone(), object));
             }
         }
@@ -131,13 +141,13 @@ impl Restarter<'_> {
         }
     }
 
-    fn marked_template(&self, order: &Order, live: &Value, stamp: &Stamp) -> Value {
+    fn marked_template(&self, request: &RestartRequest, live: &Value, stamp: &Stamp) -> Value {
         let mut template = pod::template(live).cloned().unwrap_or_default();
         template.set_annotation(marker::OWN, &stamp.text());
         let targets = usage::targets(&template["spec"]);
         let first_container = template["spec"]["containers"][0]["name"].text().to_owned();
-        for (source, hash) in &order.hashes {
-            if !order.causes.is_empty() && !order.causes.contains(source) {
+        for (source, hash) in &request.hashes {
+            if !request.causes.is_empty() && !request.causes.contains(source) {
                 continue;
             }
             let target = targets.get(source).unwrap_or(&first_container);
@@ -146,7 +156,7 @@ impl Restarter<'_> {
                     let last = LastReloaded {
                         r#type: marker::type_name(source),
                         name: source.name.clone(),
-                        namespace: order.id.namespace.clone(),
+                        namespace: request.id.namespace.clone(),
                         hash: hash.clone(),
                         container_refs: vec![target.clone()],
                         observed_at: stamp.at.as_second(),
@@ -175,13 +185,13 @@ impl Restarter<'_> {
     async fn patch(
         &self,
         resource: &Resource,
-        order: &Order,
+        request: &RestartRequest,
         live: &Value,
         mut template: Value,
         stamp: &Stamp,
     ) -> Result<Option<Value>, Error> {
         let mut patch = json!({"metadata": {"resourceVersion": live.resource_version()}});
-        let mut baseline = order.baseline.clone();
+        let mut baseline = request.baseline.clone();
         if restarts_in_place(live) {
             let restart_at = Value::from(whole_seconds(stamp.at));
             baseline.await_pods(&template_digest(

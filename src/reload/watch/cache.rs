@@ -1,9 +1,9 @@
-//! One namespace as the feeds have shown it, and which workloads each piece of news concerns.
+//! One namespace as the reflectors have shown it, and which workloads each event concerns.
 
 use super::{
-    dossier::{Dossier, Pending, digest},
+    dossier::{Pending, WorkloadState, digest},
     feed::{Item, Seen},
-    settings::{Kind, Settings},
+    settings::{Kind, WatchSettings},
 };
 use crate::{
     manifest::{ObjectId, pod::SourceKind},
@@ -13,7 +13,7 @@ use crate::{
         index::Index,
         mount::Mount,
         pod::Pod,
-        scene::{Scene, Sight},
+        scene::{NamespaceSnapshot, ReadCoverage},
         source::{Source, SourceName},
         workload::Workload,
     },
@@ -26,7 +26,7 @@ use std::{
 
 /// How long a deleted source is remembered, so that its return counts as a change.
 const MOURNING: Duration = Duration::from_secs(24 * 3600);
-/// How long the news of a write may take to arrive, with the error in our idea of the server's clock.
+/// How long the event of a write may take to arrive, with the error in our idea of the server's clock.
 const DELIVERY: SignedDuration = SignedDuration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,11 +38,11 @@ pub enum Arrival {
     AsItHappens,
 }
 
-/// The circumstances in which news is taken in.
+/// The circumstances in which an event is taken in.
 #[derive(Clone, Copy)]
 pub struct Moment<'a> {
-    pub settings: &'a Settings,
-    pub sight: Sight,
+    pub settings: &'a WatchSettings,
+    pub read_coverage: ReadCoverage,
     pub arrival: Arrival,
     /// On the API server's clock.
     pub time: Timestamp,
@@ -50,10 +50,10 @@ pub struct Moment<'a> {
 }
 
 impl<'a> Moment<'a> {
-    pub fn assessor(&self, scene: &'a Scene) -> Assessor<'a> {
+    pub fn assessor(&self, snapshot: &'a NamespaceSnapshot) -> Assessor<'a> {
         Assessor {
-            scene,
-            sight: self.sight,
+            snapshot,
+            read_coverage: self.read_coverage,
             tolerance: self.settings.tolerance,
             now: self.time,
             auto_reload_all: self.settings.auto_reload_all,
@@ -61,16 +61,16 @@ impl<'a> Moment<'a> {
     }
 }
 
-/// What follows from one piece of news.
+/// What follows from one event.
 #[derive(Default)]
-pub struct Effect {
+pub struct CacheEffect {
     /// The workloads that need a look.
     pub concerned: Vec<ObjectId>,
     /// The source whose data has changed, if one has.
     pub change: Option<(SourceName, Change)>,
 }
 
-impl Effect {
+impl CacheEffect {
     fn on(concerned: Vec<ObjectId>) -> Self {
         Self {
             concerned,
@@ -81,8 +81,8 @@ impl Effect {
 
 #[derive(Default)]
 pub struct Cache {
-    pub scene: Scene,
-    pub dossiers: HashMap<ObjectId, Dossier>,
+    pub snapshot: NamespaceSnapshot,
+    pub workload_states: HashMap<ObjectId, WorkloadState>,
     consumers: Index<SourceName, ObjectId>,
     /// The workloads that name sources by a pattern.
     with_wildcards: HashSet<ObjectId>,
@@ -92,38 +92,38 @@ pub struct Cache {
 
 impl Cache {
     pub fn is_empty(&self) -> bool {
-        self.scene.is_empty() && self.graves.is_empty()
+        self.snapshot.is_empty() && self.graves.is_empty()
     }
 
     pub fn forget_old_graves(&mut self, now: Instant) {
         self.graves
             .retain(|_, (deleted, _)| now - *deleted < MOURNING);
-        self.scene
+        self.snapshot
             .gone
             .retain(|name, _| self.graves.contains_key(name));
     }
 
     pub fn names(&self, kind: Kind) -> Vec<String> {
-        let scene = &self.scene;
+        let snapshot = &self.snapshot;
         match kind {
             Kind::Source(kind) => {
-                let own = scene.sources.keys().filter(|name| name.kind == kind);
+                let own = snapshot.sources.keys().filter(|name| name.kind == kind);
                 own.map(|name| name.name.clone()).collect()
             }
             Kind::Workload { group, kind } => {
-                let own = scene
+                let own = snapshot
                     .workloads()
                     .filter(|workload| workload.id.is(group, kind));
                 own.map(|workload| workload.id.name.clone()).collect()
             }
-            Kind::Mount => scene.mount_names().cloned().collect(),
-            Kind::Pod => scene.pod_names().cloned().collect(),
-            Kind::ReplicaSet => scene.set_names().cloned().collect(),
+            Kind::Mount => snapshot.mount_names().cloned().collect(),
+            Kind::Pod => snapshot.pod_names().cloned().collect(),
+            Kind::ReplicaSet => snapshot.set_names().cloned().collect(),
             Kind::Namespace => Vec::new(),
         }
     }
 
-    pub fn take(&mut self, kind: Kind, Seen { id, item }: Seen, moment: &Moment) -> Effect {
+    pub fn take(&mut self, kind: Kind, Seen { id, item }: Seen, moment: &Moment) -> CacheEffect {
         match (kind, item) {
             (Kind::Source(kind), Some(Item::Source(source))) => {
                 self.change_source(SourceName::new(kind, &id.name), Some(source), moment)
@@ -135,50 +135,54 @@ impl Cache {
             (Kind::Workload { .. }, _) => self.remove_workload(&id),
             (_, Some(Item::Mount(mount))) => self.put_mount(&id.name, *mount, moment),
             (Kind::Mount, _) => {
-                self.scene.remove_mount(&id.name);
-                Effect::default()
+                self.snapshot.remove_mount(&id.name);
+                CacheEffect::default()
             }
             (_, Some(Item::Pod(pod))) => {
                 let owner = self.owner_of(&pod);
-                self.scene.put_pod(*pod);
-                Effect::on(vec![owner])
+                self.snapshot.put_pod(*pod);
+                CacheEffect::on(vec![owner])
             }
             (Kind::Pod, _) => {
-                let gone = self.scene.remove_pod(&id.name);
-                Effect::on(gone.iter().map(|pod| self.owner_of(pod)).collect())
+                let gone = self.snapshot.remove_pod(&id.name);
+                CacheEffect::on(gone.iter().map(|pod| self.owner_of(pod)).collect())
             }
             // Whatever changes a set changes its owner's status too.
             (_, Some(Item::ReplicaSet(set))) => {
-                self.scene.put_set(&id, set);
-                Effect::default()
+                self.snapshot.put_set(&id, set);
+                CacheEffect::default()
             }
             (Kind::ReplicaSet, _) => {
-                self.scene.remove_set(&id);
-                Effect::default()
+                self.snapshot.remove_set(&id);
+                CacheEffect::default()
             }
-            (Kind::Namespace, _) => Effect::default(),
+            (Kind::Namespace, _) => CacheEffect::default(),
         }
     }
 
     fn owner_of(&self, pod: &Pod) -> ObjectId {
-        self.scene.principal(&pod.owner).clone()
+        self.snapshot.principal(&pod.owner).clone()
     }
 
-    pub fn put_workload(&mut self, workload: Workload, moment: &Moment) -> Effect {
+    pub fn put_workload(&mut self, workload: Workload, moment: &Moment) -> CacheEffect {
         let id = workload.id.clone();
         let before = self
-            .scene
+            .snapshot
             .workload(&id)
             .filter(|before| before.uid == workload.uid);
-        match before.zip(self.dossiers.get_mut(&id)) {
+        match before.zip(self.workload_states.get_mut(&id)) {
             // The reply to a write of ours has overtaken the watch.
             Some((before, _))
                 if moment.arrival == Arrival::AsItHappens && workload.version < before.version =>
             {
-                return Effect::default();
+                return CacheEffect::default();
             }
-            Some((before, dossier)) => dossier.follow(before, &workload, moment.now),
-            None => _ = self.dossiers.insert(id.clone(), Dossier::open(moment.now)),
+            Some((before, workload_state)) => workload_state.follow(before, &workload, moment.now),
+            None => {
+                _ = self
+                    .workload_states
+                    .insert(id.clone(), WorkloadState::open(moment.now))
+            }
         }
         self.unindex(&id);
         for name in workload.known_sources() {
@@ -187,20 +191,26 @@ impl Cache {
         if workload.has_wildcards() {
             self.with_wildcards.insert(id.clone());
         }
-        self.scene.put_workload(workload);
-        Effect::on(self.scene.borrowers_of(&id).chain([&id]).cloned().collect())
+        self.snapshot.put_workload(workload);
+        CacheEffect::on(
+            self.snapshot
+                .borrowers_of(&id)
+                .chain([&id])
+                .cloned()
+                .collect(),
+        )
     }
 
-    fn remove_workload(&mut self, id: &ObjectId) -> Effect {
+    fn remove_workload(&mut self, id: &ObjectId) -> CacheEffect {
         self.unindex(id);
-        self.scene.remove_workload(id);
-        self.dossiers.remove(id);
-        Effect::on(vec![id.clone()])
+        self.snapshot.remove_workload(id);
+        self.workload_states.remove(id);
+        CacheEffect::on(vec![id.clone()])
     }
 
     fn unindex(&mut self, id: &ObjectId) {
         for name in self
-            .scene
+            .snapshot
             .workload(id)
             .map(Workload::known_sources)
             .unwrap_or_default()
@@ -213,30 +223,30 @@ impl Cache {
     fn consumers_of(&self, name: &SourceName) -> Vec<ObjectId> {
         let direct = self.consumers.get(name).chain(&self.with_wildcards);
         let all: BTreeSet<&ObjectId> = direct
-            .flat_map(|id| self.scene.borrowers_of(id).chain([id]))
+            .flat_map(|id| self.snapshot.borrowers_of(id).chain([id]))
             .collect();
         let involved = all.into_iter().filter(|id| {
-            self.scene
+            self.snapshot
                 .workload(id)
                 .is_some_and(|workload| workload.involves(name))
         });
         involved.cloned().collect()
     }
 
-    fn put_mount(&mut self, name: &String, mut mount: Mount, moment: &Moment) -> Effect {
-        let before = self.scene.remove_mount(name);
+    fn put_mount(&mut self, name: &String, mut mount: Mount, moment: &Moment) -> CacheEffect {
+        let before = self.snapshot.remove_mount(name);
         let is_rotated = before.is_some_and(|before| mount.follow(&before, moment.time));
         let class = SourceName::new(SourceKind::SecretProviderClass, &mount.class);
-        let owner = self.scene.pod(&mount.pod).map(|pod| self.owner_of(pod));
-        self.scene.put_mount(name, mount);
+        let owner = self.snapshot.pod(&mount.pod).map(|pod| self.owner_of(pod));
+        self.snapshot.put_mount(name, mount);
         if !is_rotated {
-            return Effect::on(owner.into_iter().collect());
+            return CacheEffect::on(owner.into_iter().collect());
         }
 
         // The other workloads that mount the class have mounts of their own, which may never be rotated.
         let mut concerned = self.consumers_of(&class);
         let mounts_it = |id: &ObjectId| {
-            self.scene
+            self.snapshot
                 .workload(id)
                 .is_some_and(|workload| workload.uses_of(&class).next().is_some())
         };
@@ -246,8 +256,8 @@ impl Cache {
                 .is_none_or(|owner| owner == id || !mounts_it(id))
         });
         for id in &concerned {
-            if let Some(dossier) = self.dossiers.get_mut(id) {
-                dossier.note(
+            if let Some(workload_state) = self.workload_states.get_mut(id) {
+                workload_state.note(
                     &class,
                     Pending {
                         before: Some("earlier versions".into()),
@@ -258,7 +268,7 @@ impl Cache {
                 );
             }
         }
-        Effect {
+        CacheEffect {
             concerned,
             change: Some((class, Change::Edited)),
         }
@@ -269,9 +279,9 @@ impl Cache {
         name: SourceName,
         mut after: Option<Box<Source>>,
         moment: &Moment,
-    ) -> Effect {
+    ) -> CacheEffect {
         let settings = moment.settings;
-        let before = self.scene.sources.remove(&name);
+        let before = self.snapshot.sources.remove(&name);
         let grave = after.as_ref().and_then(|_| self.graves.remove(&name));
         let former = before
             .as_deref()
@@ -282,12 +292,12 @@ impl Cache {
 
         // Under a selector, a source that comes or goes may only have been labelled. The flags say how to take that.
         let sees_all = settings.source_selector.is_empty();
-        let was_gone = self.scene.gone.remove(&name).is_some();
+        let was_gone = self.snapshot.gone.remove(&name).is_some();
         let was_absent =
             before.is_none() && (sees_all || was_gone || (former.is_none() && settings.on_create));
         let is_absent = after.is_none() && (sees_all || settings.on_delete);
 
-        let mut effect = Effect::on(self.consumers_of(&name));
+        let mut effect = CacheEffect::on(self.consumers_of(&name));
         let is_ignored = former
             .into_iter()
             .chain(after.as_deref())
@@ -307,9 +317,9 @@ impl Cache {
         }
 
         match (after, before) {
-            (Some(after), _) => _ = self.scene.sources.insert(name, after),
+            (Some(after), _) => _ = self.snapshot.sources.insert(name, after),
             (None, Some(before)) if !effect.concerned.is_empty() => {
-                self.scene
+                self.snapshot
                     .gone
                     .extend(is_absent.then(|| (name.clone(), before.flags)));
                 self.graves.insert(name, (moment.now, before));
@@ -320,7 +330,8 @@ impl Cache {
     }
 
     fn tell(&mut self, id: &ObjectId, step: &Step, moment: &Moment) {
-        let (Some(workload), Some(dossier)) = (self.scene.workload(id), self.dossiers.get_mut(id))
+        let (Some(workload), Some(workload_state)) =
+            (self.snapshot.workload(id), self.workload_states.get_mut(id))
         else {
             return;
         };
@@ -328,17 +339,17 @@ impl Cache {
         let is_known =
             (before.is_some() || step.was_absent) && (step.after.is_some() || step.is_absent);
         if moment.arrival == Arrival::AsItHappens && is_known {
-            dossier.learn(workload);
+            workload_state.learn(workload);
             let assessor = Assessor {
                 now: step.time(moment.time),
-                ..moment.assessor(&self.scene)
+                ..moment.assessor(&self.snapshot)
             };
             assessor.witness(
                 workload,
                 step.name,
                 before,
                 step.after,
-                &mut dossier.baseline,
+                &mut workload_state.baseline,
             );
         }
 
@@ -353,7 +364,7 @@ impl Cache {
             },
         );
         if step.was_absent || before != digest(workload, step.name, step.after) {
-            dossier.note(
+            workload_state.note(
                 step.name,
                 Pending {
                     before,
@@ -388,7 +399,7 @@ impl Step<'_> {
         }
     }
 
-    /// The write's own time if it has left one, since the news of it may be old.
+    /// The write's own time if it has left one, since its event may be old.
     fn time(&self, now: Timestamp) -> Timestamp {
         let earlier = self.former.and_then(|source| source.written(&[]));
         match self.after.and_then(|source| source.written(&[])) {

@@ -1,14 +1,14 @@
-//! Turning news into jobs, and taking their results back. It sends no request itself.
+//! Turning events into jobs, and taking their results back. It sends no request itself.
 
 use super::{
     cache::Arrival,
-    dossier::{Changes, Decision, Dossier, Gathered},
-    feed::News,
-    mirror::Mirror,
-    outlook::Standing,
+    dossier::{Changes, Decision, Gathered, WorkloadState},
+    feed::WatchEvent,
+    mirror::Store,
+    outlook::SyncState,
     pacer::{Admission, FAILURES_THAT_STOP, Pacer},
     queue::Queue,
-    settings::{Kind, Settings},
+    settings::{Kind, WatchSettings},
 };
 use crate::{
     manifest::{ObjectId, duration},
@@ -16,9 +16,9 @@ use crate::{
         finding::State,
         pause::Pause,
         restart::{Ending, Restart},
-        scene::Scene,
+        scene::NamespaceSnapshot,
         source::SourceName,
-        status::{Order, WorkloadStatus},
+        status::{RestartRequest, WorkloadStatus},
         workload::{Progress, Workload, is_batch},
     },
 };
@@ -28,7 +28,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// The news of a workload and its pods comes in bursts, and one look does for a whole burst.
+/// The events of a workload and its pods come in bursts, and one look does for a whole burst.
 const GATHERING: Duration = Duration::from_secs(1);
 
 pub struct Job {
@@ -49,7 +49,7 @@ pub enum Task {
 }
 
 pub struct Attempt {
-    pub order: Order,
+    pub request: RestartRequest,
     /// Those that it answers.
     pub changes: Changes,
     /// The sources to blame if the rollout fails. A workload that was unready before has none.
@@ -65,25 +65,25 @@ struct Look {
 }
 
 pub struct Controller<'a> {
-    settings: &'a Settings,
-    pub mirror: Mirror<'a>,
+    settings: &'a WatchSettings,
+    pub store: Store<'a>,
     pub queue: Queue,
     pacer: Pacer,
 }
 
 impl<'a> Controller<'a> {
-    pub fn new(settings: &'a Settings) -> Self {
+    pub fn new(settings: &'a WatchSettings) -> Self {
         Self {
             settings,
-            mirror: Mirror::new(settings),
+            store: Store::new(settings),
             queue: Queue::default(),
             pacer: Pacer::new(settings.max_parallel, settings.rollout_timeout),
         }
     }
 
     /// `time`, here and below, is the API server's.
-    pub fn take(&mut self, kind: Kind, scope: &str, news: News, time: Timestamp) {
-        let consequences = self.mirror.take(kind, scope, news, time);
+    pub fn take(&mut self, kind: Kind, scope: &str, watch_event: WatchEvent, time: Timestamp) {
+        let consequences = self.store.take(kind, scope, watch_event, time);
         let now = Instant::now();
         let mut gathering = GATHERING;
         for (source, change) in &consequences.changed_sources {
@@ -109,7 +109,7 @@ impl<'a> Controller<'a> {
         if !self.pacer.is_rolling(id) {
             return;
         }
-        match self.mirror.workload(id).map(|workload| &workload.progress) {
+        match self.store.workload(id).map(|workload| &workload.progress) {
             Some(Progress::Unseen | Progress::Rolling) => {}
             Some(Progress::Failed(why)) => {
                 tracing::warn!("{id}: its rollout has failed: {why}");
@@ -143,7 +143,7 @@ impl<'a> Controller<'a> {
                 self.pacer.cancel(&id);
             }
             let uid = self
-                .mirror
+                .store
                 .workload(&id)
                 .map(|workload| workload.uid.clone())
                 .unwrap_or_default();
@@ -158,11 +158,11 @@ impl<'a> Controller<'a> {
     fn choose_task(&mut self, id: &ObjectId, time: Timestamp, now: Instant) -> Option<Task> {
         if SourceName::of(id).is_some() {
             return self
-                .mirror
+                .store
                 .is_selected(&id.namespace)
                 .then_some(Task::CallWebhook);
         }
-        let replay_end = self.mirror.outlook.replays_until(&id.namespace);
+        let replay_end = self.store.sync_status.replays_until(&id.namespace);
         if let Some(end) = replay_end.filter(|end| *end > now) {
             self.queue.add(id, end);
             return None;
@@ -172,7 +172,7 @@ impl<'a> Controller<'a> {
             status,
             unstored,
         } = self.look(id, time)?;
-        let is_lifted = self.mirror.workload(id)?.pause == Some(Pause::Lifted);
+        let is_lifted = self.store.workload(id)?.pause == Some(Pause::Lifted);
         let task = match decision {
             _ if is_lifted && !self.settings.is_dry_run() => Some(Task::Resume(Vec::new())),
             Decision::Wait(until) => {
@@ -181,20 +181,20 @@ impl<'a> Controller<'a> {
             }
             Decision::Restart(causes) => self.restart(&status, causes, now),
             Decision::UpToDate(causes) => {
-                self.dossier(id)?.changes.clear();
+                self.workload_state(id)?.changes.clear();
                 Some(Task::Report(Box::new(Restart::new(
-                    &status.order(causes),
+                    &status.request(causes),
                     Ending::UpToDate,
                     "",
                 ))))
             }
             // Why a pause goes on has been said once.
-            Decision::Nothing if self.mirror.workload(id)?.pause.is_some() => {
-                self.dossier(id)?.changes.clear();
+            Decision::Nothing if self.store.workload(id)?.pause.is_some() => {
+                self.workload_state(id)?.changes.clear();
                 self.resume(&status, time, now)
             }
             Decision::Nothing => {
-                self.dossier(id)?.note_calm();
+                self.workload_state(id)?.note_calm();
                 None
             }
         };
@@ -205,56 +205,65 @@ impl<'a> Controller<'a> {
         task.or(unstored.map(Task::StoreBaseline))
     }
 
-    pub fn dossier(&mut self, id: &ObjectId) -> Option<&mut Dossier> {
-        self.mirror
+    pub fn workload_state(&mut self, id: &ObjectId) -> Option<&mut WorkloadState> {
+        self.store
             .caches
             .get_mut(&id.namespace)?
-            .dossiers
+            .workload_states
             .get_mut(id)
     }
 
-    /// `None` if the workload is gone, is not ours, or cannot be judged until a feed has caught up.
+    /// `None` if the workload is gone, is not ours, or cannot be judged until a reflector has caught up.
     fn look(&mut self, id: &ObjectId, time: Timestamp) -> Option<Look> {
         let namespace = &id.namespace;
-        let moment = self.mirror.moment(namespace, Arrival::Late, time);
-        let is_selected = self.mirror.is_selected(namespace);
-        let outlook = &self.mirror.outlook;
-        let cache = self.mirror.caches.get_mut(namespace)?;
-        let (workload, dossier) = (cache.scene.workload(id)?, cache.dossiers.get_mut(id)?);
-        if !is_selected || cache.scene.is_represented(workload) {
-            dossier.note_calm();
-            dossier.is_stale = false;
+        let moment = self.store.moment(namespace, Arrival::Late, time);
+        let is_selected = self.store.is_selected(namespace);
+        let sync_status = &self.store.sync_status;
+        let cache = self.store.caches.get_mut(namespace)?;
+        let (workload, workload_state) = (
+            cache.snapshot.workload(id)?,
+            cache.workload_states.get_mut(id)?,
+        );
+        if !is_selected || cache.snapshot.is_represented(workload) {
+            workload_state.note_calm();
+            workload_state.is_stale = false;
             return None;
         }
         let is_behind = |name: &SourceName| {
-            outlook.standing(Kind::Source(name.kind), namespace) == Standing::Behind
+            sync_status.sync_state(Kind::Source(name.kind), namespace) == SyncState::Behind
         };
-        if !outlook.has_started_in(namespace) || dossier.changes.keys().any(is_behind) {
+        if !sync_status.has_started_in(namespace) || workload_state.changes.keys().any(is_behind) {
             return None;
         }
-        if !std::mem::replace(&mut dossier.is_linted, true) {
+        if !std::mem::replace(&mut workload_state.is_linted, true) {
             workload
                 .lints
                 .iter()
                 .for_each(|lint| tracing::warn!("{id}: {lint}"));
         }
 
-        let assessor = moment.assessor(&cache.scene);
-        dossier.learn(workload);
-        let status = assessor.assess_from(workload, std::mem::take(&mut dossier.baseline));
-        dossier.baseline.clone_from(&status.baseline);
-        dossier.is_stale = status
+        let assessor = moment.assessor(&cache.snapshot);
+        workload_state.learn(workload);
+        let status = assessor.assess_from(workload, std::mem::take(&mut workload_state.baseline));
+        workload_state.baseline.clone_from(&status.baseline);
+        workload_state.is_stale = status
             .sources
             .iter()
-            .any(|source| source.finding.state == State::Stale);
-        let decision = dossier.decide(workload, &status, &cache.scene, self.settings, moment.now);
+            .any(|source| source.staleness.state == State::Stale);
+        let decision = workload_state.decide(
+            workload,
+            &status,
+            &cache.snapshot,
+            self.settings,
+            moment.now,
+        );
         tracing::trace!("{id}: {decision:?}");
 
         let is_opted_in = status.sources.iter().any(|source| source.rule.reloads());
         let may_store =
-            is_opted_in && !self.settings.is_dry_run() && !dossier.is_baseline_unwelcome();
-        let unstored =
-            (may_store && assessor.assess(workload).has_news).then(|| status.baseline.text());
+            is_opted_in && !self.settings.is_dry_run() && !workload_state.is_baseline_unwelcome();
+        let unstored = (may_store && assessor.assess(workload).is_baseline_changed)
+            .then(|| status.baseline.text());
         Some(Look {
             decision,
             status,
@@ -269,15 +278,15 @@ impl<'a> Controller<'a> {
         now: Instant,
     ) -> Option<Task> {
         let id = &status.id;
-        let scene = &self.mirror.caches.get(&id.namespace)?.scene;
-        let workload = scene.workload(id)?;
+        let snapshot = &self.store.caches.get(&id.namespace)?.snapshot;
+        let workload = snapshot.workload(id)?;
         let sources: Vec<ObjectId> = causes.iter().map(|name| name.id(&id.namespace)).collect();
-        let mut order = status.order(causes);
-        order.occasion = occasion(workload, &order, scene);
+        let mut request = status.request(causes);
+        request.change_id = change_id(workload, &request, snapshot);
         let was_ready = workload.progress == Progress::Done;
         let is_pausing = workload.pause.is_some();
 
-        if order.obstacle.is_none() && self.takes_a_slot(workload) {
+        if request.obstacle.is_none() && self.takes_a_slot(workload) {
             match self.pacer.admit(id, &sources, now) {
                 Admission::Go => {}
                 Admission::InLine => return None,
@@ -285,32 +294,36 @@ impl<'a> Controller<'a> {
                     self.queue.add(id, now + GATHERING);
                     return None;
                 }
-                Admission::Stopped(source) => order.obstacle = Some(why_stopped(&source)),
+                Admission::Stopped(source) => request.obstacle = Some(why_stopped(&source)),
             }
         }
-        if let Some(why) = &order.obstacle {
-            return self.hold_back(&order, why);
+        if let Some(why) = &request.obstacle {
+            return self.hold_back(&request, why);
         }
-        let dossier = self.dossier(id)?;
+        let workload_state = self.workload_state(id)?;
         if !is_pausing {
-            dossier.gathered = Gathered {
+            workload_state.gathered = Gathered {
                 causes: BTreeSet::new(),
                 was_ready,
             };
         }
-        dossier.gathered.causes.extend(order.causes.iter().cloned());
-        let changes = std::mem::take(&mut dossier.changes);
+        workload_state
+            .gathered
+            .causes
+            .extend(request.causes.iter().cloned());
+        let changes = std::mem::take(&mut workload_state.changes);
         let suspects = if was_ready { sources } else { Vec::new() };
         Some(Task::Restart(Box::new(Attempt {
-            order,
+            request,
             changes,
             suspects,
         })))
     }
 
-    fn hold_back(&mut self, order: &Order, why: &str) -> Option<Task> {
-        let is_news = self.dossier(&order.id)?.is_new_complaint(why);
-        is_news.then(|| Task::Report(Box::new(Restart::new(order, Ending::HeldBack, why))))
+    fn hold_back(&mut self, request: &RestartRequest, why: &str) -> Option<Task> {
+        let is_new_information = self.workload_state(&request.id)?.is_new_complaint(why);
+        is_new_information
+            .then(|| Task::Report(Box::new(Restart::new(request, Ending::HeldBack, why))))
     }
 
     fn takes_a_slot(&self, workload: &Workload) -> bool {
@@ -319,7 +332,7 @@ impl<'a> Controller<'a> {
 
     fn resume(&mut self, status: &WorkloadStatus, time: Timestamp, now: Instant) -> Option<Task> {
         let id = &status.id;
-        let Some(Pause::Until(end)) = self.mirror.workload(id)?.pause else {
+        let Some(Pause::Until(end)) = self.store.workload(id)?.pause else {
             return None;
         };
         if self.settings.is_dry_run() {
@@ -332,7 +345,7 @@ impl<'a> Controller<'a> {
             );
             return None;
         }
-        let Gathered { causes, was_ready } = self.dossier(id)?.gathered.clone();
+        let Gathered { causes, was_ready } = self.workload_state(id)?.gathered.clone();
         let sources: Vec<ObjectId> = causes.iter().map(|name| name.id(&id.namespace)).collect();
         let why = match &status.obstacle {
             Some(obstacle) => obstacle.clone(),
@@ -347,8 +360,8 @@ impl<'a> Controller<'a> {
                 Admission::Stopped(source) => why_stopped(&source),
             },
         };
-        let order = status.order(causes.into_iter().collect());
-        self.hold_back(&order, &format!("{why}, so it stays paused"))
+        let request = status.request(causes.into_iter().collect());
+        self.hold_back(&request, &format!("{why}, so it stays paused"))
     }
 
     /// A write has been answered with this state of the workload, whose rollout it has begun.
@@ -357,17 +370,17 @@ impl<'a> Controller<'a> {
         if self.takes_a_slot(&workload) {
             self.pacer.begin(&id, suspects, Instant::now());
         }
-        self.mirror.put_reply(workload, time);
+        self.store.put_reply(workload, time);
         self.follow_rollout(&id);
     }
 
     /// Says whether this is worth reporting, or only the last failure again.
     pub fn note_failure(&mut self, id: &ObjectId, why: &str, unanswered: Changes) -> bool {
-        let Some(dossier) = self.dossier(id) else {
+        let Some(workload_state) = self.workload_state(id) else {
             return false;
         };
-        let is_new = dossier.is_new_complaint(why);
-        let retry = dossier.note_failure(unanswered, Instant::now());
+        let is_new = workload_state.is_new_complaint(why);
+        let retry = workload_state.note_failure(unanswered, Instant::now());
         self.queue.add(id, retry);
         is_new
     }
@@ -386,11 +399,15 @@ fn why_stopped(source: &ObjectId) -> String {
 }
 
 /// Tells this change from every other, in terms that a second watcher would arrive at too.
-fn occasion(workload: &Workload, order: &Order, scene: &Scene) -> String {
-    let mut occasion = workload.uid.clone();
-    for name in &order.causes {
-        let version = scene.sources.get(name).map(|source| source.version);
-        occasion += &format!(" {name} {version:?} {:?}", order.hashes.get(name));
+fn change_id(
+    workload: &Workload,
+    request: &RestartRequest,
+    snapshot: &NamespaceSnapshot,
+) -> String {
+    let mut change_id = workload.uid.clone();
+    for name in &request.causes {
+        let version = snapshot.sources.get(name).map(|source| source.version);
+        change_id += &format!(" {name} {version:?} {:?}", request.hashes.get(name));
     }
-    occasion
+    change_id
 }

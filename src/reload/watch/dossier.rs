@@ -1,10 +1,10 @@
 //! What the watcher remembers of one workload, and its decision whether to restart it.
 
-use super::settings::{CatchUp, Settings};
+use super::settings::{CatchUp, WatchSettings};
 use crate::reload::{
     baseline::Baseline,
     finding::Change,
-    scene::Scene,
+    scene::NamespaceSnapshot,
     source::{Source, SourceName},
     status::{SourceStatus, WorkloadStatus},
     workload::{Progress, Workload, is_batch},
@@ -65,7 +65,7 @@ pub struct Gathered {
 }
 
 #[derive(Default)]
-pub struct Dossier {
+pub struct WorkloadState {
     /// It knows more than the stored one, having seen each change as it happened.
     pub baseline: Baseline,
     pub changes: Changes,
@@ -93,7 +93,7 @@ pub fn digest(workload: &Workload, name: &SourceName, source: Option<&Source>) -
     Some(source?.plain_digest(&workload.keys_of(name)))
 }
 
-impl Dossier {
+impl WorkloadState {
     pub fn open(now: Instant) -> Self {
         Self {
             first_seen: Some(now),
@@ -139,8 +139,8 @@ impl Dossier {
         &mut self,
         workload: &Workload,
         status: &WorkloadStatus,
-        scene: &Scene,
-        settings: &Settings,
+        snapshot: &NamespaceSnapshot,
+        settings: &WatchSettings,
         now: Instant,
     ) -> Decision {
         if let Some(time) = self
@@ -158,7 +158,7 @@ impl Dossier {
             let digest = digest(
                 workload,
                 name,
-                scene.sources.get(name).map(|source| &**source),
+                snapshot.sources.get(name).map(|source| &**source),
             );
             let has_changed = self
                 .net_change(name, digest)
@@ -171,7 +171,7 @@ impl Dossier {
                 let passed = self.passed.get(name);
                 let passed = passed.filter(|_| !is_marked_for(workload, source));
                 let is_in_doubt = |change| {
-                    !name.is_class() && was_a_pod_starting(workload, change, scene, settings)
+                    !name.is_class() && was_a_pod_starting(workload, change, snapshot, settings)
                 };
                 self.have_pods_missed(source, has_changed, settings)
                     || unanswered.into_iter().chain(passed).any(is_in_doubt)
@@ -221,7 +221,7 @@ impl Dossier {
         }
     }
 
-    fn counts(&self, name: &SourceName, change: Change, settings: &Settings) -> bool {
+    fn counts(&self, name: &SourceName, change: Change, settings: &WatchSettings) -> bool {
         let has_returned = change == Change::Created
             && self
                 .changes
@@ -234,23 +234,23 @@ impl Dossier {
         &self,
         source: &SourceStatus,
         has_changed: bool,
-        settings: &Settings,
+        settings: &WatchSettings,
     ) -> bool {
         let name = &source.source;
-        let Some(finding) = &source.due else {
+        let Some(staleness) = &source.due else {
             return false;
         };
-        if !finding
+        if !staleness
             .change
             .is_some_and(|change| self.counts(name, change, settings))
         {
             return false;
         }
-        if has_changed || (finding.is_certain() && self.changes.contains_key(name)) {
+        if has_changed || (staleness.is_certain() && self.changes.contains_key(name)) {
             return true;
         }
         let is_enough = match settings.catch_up {
-            CatchUp::Certain => finding.is_certain(),
+            CatchUp::Certain => staleness.is_certain(),
             CatchUp::Likely => true,
             CatchUp::Off => false,
         };
@@ -262,7 +262,7 @@ impl Dossier {
         &self,
         workload: &Workload,
         source: &SourceStatus,
-        settings: &Settings,
+        settings: &WatchSettings,
     ) -> bool {
         if is_marked_for(workload, source) {
             return true;
@@ -325,16 +325,16 @@ impl Dossier {
 fn was_a_pod_starting(
     workload: &Workload,
     change: &Pending,
-    scene: &Scene,
-    settings: &Settings,
+    snapshot: &NamespaceSnapshot,
+    settings: &WatchSettings,
 ) -> bool {
     if change.before.is_none() {
         return false;
     }
-    let pods = scene.pods_of(&workload.id);
+    let pods = snapshot.pods_of(&workload.id);
     let present = pods
         .iter()
-        .filter(|pod| !workload.has_superseded(pod, scene.set_of(pod)));
+        .filter(|pod| !workload.has_superseded(pod, snapshot.set_of(pod)));
     present.flat_map(|pod| &pod.containers).any(|container| {
         let start = &container.start;
         let distance = start.at.duration_since(change.written).unsigned_abs();

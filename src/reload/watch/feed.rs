@@ -1,10 +1,10 @@
 //! Following every kind that the watcher needs, through outages, refusals and CRDs that come and go.
 
-use super::settings::{Kind, Settings};
+use super::settings::{Kind, WatchSettings};
 use crate::{
     cluster::{
         Cluster, Error, Query,
-        follow::{self, Change},
+        follow::{self, WatchChange},
     },
     manifest::{Object, ObjectId},
     reload::{
@@ -46,7 +46,7 @@ pub enum Item {
     Namespace,
 }
 
-pub enum News {
+pub enum WatchEvent {
     /// All that there is.
     Listed(Vec<Seen>),
     Changed(Seen),
@@ -56,22 +56,22 @@ pub enum News {
     Resumed,
 }
 
-pub struct Feeds<'a> {
+pub struct Reflectors<'a> {
     cluster: &'a Cluster,
     keys: &'a Keys,
-    settings: &'a Settings,
-    /// Takes a kind, the namespace in which it is followed, and the news.
-    report: &'a dyn Fn(Kind, &str, News),
-    /// An outage gives every feed the same error, again and again.
+    settings: &'a WatchSettings,
+    /// Takes a kind, the namespace in which it is followed, and the event.
+    report: &'a dyn Fn(Kind, &str, WatchEvent),
+    /// An outage gives every reflector the same error, again and again.
     troubles: RefCell<BTreeSet<String>>,
 }
 
-impl<'a> Feeds<'a> {
+impl<'a> Reflectors<'a> {
     pub fn new(
         cluster: &'a Cluster,
         keys: &'a Keys,
-        settings: &'a Settings,
-        report: &'a dyn Fn(Kind, &str, News),
+        settings: &'a WatchSettings,
+        report: &'a dyn Fn(Kind, &str, WatchEvent),
     ) -> Self {
         Self {
             cluster,
@@ -103,11 +103,11 @@ impl<'a> Feeds<'a> {
                 self.until_served(kind, &scopes).await;
             }
             let unrefused = Cell::new(scopes.len());
-            let mut feeds: FuturesUnordered<_> = scopes
+            let mut reflectors: FuturesUnordered<_> = scopes
                 .iter()
                 .map(|scope| self.follow(kind, scope, &unrefused))
                 .collect();
-            let ending = feeds.next().await;
+            let ending = reflectors.next().await;
             let plural = &kind.resource().plural;
             match (kind, ending) {
                 (_, None) => return anyhow!("there is no namespace to watch"),
@@ -130,20 +130,20 @@ impl<'a> Feeds<'a> {
                 Ok(false) if is_cleared => {}
                 Ok(false) => {
                     tracing::debug!("the cluster does not serve {}", kind.resource().plural);
-                    scopes
-                        .iter()
-                        .for_each(|scope| (self.report)(kind, scope, News::Listed(Vec::new())));
+                    scopes.iter().for_each(|scope| {
+                        (self.report)(kind, scope, WatchEvent::Listed(Vec::new()))
+                    });
                     is_cleared = true;
                 }
                 Err(_) => scopes
                     .iter()
-                    .for_each(|scope| (self.report)(kind, scope, News::Interrupted)),
+                    .for_each(|scope| (self.report)(kind, scope, WatchEvent::Interrupted)),
             }
             sleep(CRD_POLL).await;
         }
     }
 
-    /// Ends if a custom kind is no longer served, or if this is the last feed of an essential one to be turned away.
+    /// Ends if a custom kind is no longer served, or if this is the last reflector of an essential one to be turned away.
     async fn follow(&self, kind: Kind, scope: &str, unrefused: &Cell<usize>) -> Error {
         let query = self.query(kind, scope);
         let mut is_first_try = true;
@@ -151,8 +151,8 @@ impl<'a> Feeds<'a> {
         loop {
             let mut has_watched = false;
             let report = |change| {
-                has_watched |= matches!(change, Change::Watching);
-                (self.report)(kind, scope, self.news(change));
+                has_watched |= matches!(change, WatchChange::Watching);
+                (self.report)(kind, scope, self.watch_event(change));
             };
             let error = self
                 .cluster
@@ -163,7 +163,7 @@ impl<'a> Feeds<'a> {
                     report,
                 )
                 .await;
-            (self.report)(kind, scope, News::Interrupted);
+            (self.report)(kind, scope, WatchEvent::Interrupted);
             if is_first_try && !has_watched {
                 unrefused.set(unrefused.get() - 1);
             }
@@ -217,21 +217,21 @@ impl<'a> Feeds<'a> {
         Some(Seen { id, item })
     }
 
-    fn news(&self, change: Change<Seen>) -> News {
+    fn watch_event(&self, change: WatchChange<Seen>) -> WatchEvent {
         match change {
-            Change::Listed(all, _) => News::Listed(all),
-            Change::Updated(seen) => News::Changed(seen),
-            Change::Deleted(seen) => News::Changed(Seen { item: None, ..seen }),
-            Change::Watching => {
+            WatchChange::Listed(all, _) => WatchEvent::Listed(all),
+            WatchChange::Updated(seen) => WatchEvent::Changed(seen),
+            WatchChange::Deleted(seen) => WatchEvent::Changed(Seen { item: None, ..seen }),
+            WatchChange::Watching => {
                 self.troubles.borrow_mut().clear();
-                News::Resumed
+                WatchEvent::Resumed
             }
-            Change::Expired => News::Interrupted,
-            Change::Interrupted(error) => {
+            WatchChange::Expired => WatchEvent::Interrupted,
+            WatchChange::Interrupted(error) => {
                 if self.troubles.borrow_mut().insert(error.to_string()) {
                     tracing::warn!("{error}; trying again");
                 }
-                News::Interrupted
+                WatchEvent::Interrupted
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The manifests that run the watcher in a cluster, with no more rights than its settings need.
 
-use super::settings::{Kind, Settings};
+use super::settings::{Kind, WatchSettings};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +13,7 @@ pub struct Installation<'a> {
     pub name: &'a str,
     pub namespace: &'a str,
     pub image: &'a str,
-    pub settings: &'a Settings,
+    pub settings: &'a WatchSettings,
     /// The flags of `reload watch` that give those settings.
     pub flags: &'a [String],
 }
@@ -30,7 +30,7 @@ impl Rights {
             .extend(verbs);
     }
 
-    fn grant_for(&mut self, kind: Kind, settings: &Settings) {
+    fn grant_for(&mut self, kind: Kind, settings: &WatchSettings) {
         let resource = kind.resource();
         let (group, plural) = (&resource.group, &resource.plural);
         self.grant(group, plural, &["list", "watch"]);

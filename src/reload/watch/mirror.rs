@@ -1,10 +1,10 @@
-//! The caches of all namespaces, kept in step with the feeds.
+//! The caches of all namespaces, kept in step with the reflectors.
 
 use super::{
-    cache::{Arrival, Cache, Effect, Moment},
-    feed::{News, Seen},
-    outlook::{Outlook, Standing},
-    settings::{Kind, Settings},
+    cache::{Arrival, Cache, CacheEffect, Moment},
+    feed::{Seen, WatchEvent},
+    outlook::{SyncState, SyncStatus},
+    settings::{Kind, WatchSettings},
 };
 use crate::{
     manifest::ObjectId,
@@ -16,10 +16,10 @@ use std::{
     time::Instant,
 };
 
-/// What a piece of news calls for.
+/// What an event calls for.
 #[derive(Default)]
 pub struct Consequences {
-    /// Workloads that need a look, which can wait for more news.
+    /// Workloads that need a look, which can wait for more events.
     pub concerned: Vec<ObjectId>,
     /// Workloads that have just come into sight.
     pub revealed: Vec<ObjectId>,
@@ -27,7 +27,7 @@ pub struct Consequences {
 }
 
 impl Consequences {
-    fn add(&mut self, namespace: &str, effect: Effect) {
+    fn add(&mut self, namespace: &str, effect: CacheEffect) {
         self.concerned.extend(effect.concerned);
         self.changed_sources.extend(
             effect
@@ -37,19 +37,19 @@ impl Consequences {
     }
 }
 
-pub struct Mirror<'a> {
-    settings: &'a Settings,
-    pub outlook: Outlook,
+pub struct Store<'a> {
+    settings: &'a WatchSettings,
+    pub sync_status: SyncStatus,
     pub caches: HashMap<String, Cache>,
     /// The namespaces that the selector picks.
     selected: HashSet<String>,
 }
 
-impl<'a> Mirror<'a> {
-    pub fn new(settings: &'a Settings) -> Self {
+impl<'a> Store<'a> {
+    pub fn new(settings: &'a WatchSettings) -> Self {
         Self {
             settings,
-            outlook: Outlook::new(settings),
+            sync_status: SyncStatus::new(settings),
             caches: HashMap::new(),
             selected: HashSet::new(),
         }
@@ -60,13 +60,13 @@ impl<'a> Mirror<'a> {
     }
 
     pub fn workload(&self, id: &ObjectId) -> Option<&Workload> {
-        self.caches.get(&id.namespace)?.scene.workload(id)
+        self.caches.get(&id.namespace)?.snapshot.workload(id)
     }
 
     pub fn moment(&self, namespace: &str, arrival: Arrival, time: Timestamp) -> Moment<'a> {
         Moment {
             settings: self.settings,
-            sight: self.outlook.sight(namespace),
+            read_coverage: self.sync_status.read_coverage(namespace),
             arrival,
             time,
             now: Instant::now(),
@@ -74,14 +74,20 @@ impl<'a> Mirror<'a> {
     }
 
     /// `time` is the API server's.
-    pub fn take(&mut self, kind: Kind, scope: &str, news: News, time: Timestamp) -> Consequences {
-        let before = self.outlook.standing(kind, scope);
-        let is_listed = matches!(before, Standing::InStep | Standing::Behind);
+    pub fn take(
+        &mut self,
+        kind: Kind,
+        scope: &str,
+        watch_event: WatchEvent,
+        time: Timestamp,
+    ) -> Consequences {
+        let before = self.sync_status.sync_state(kind, scope);
+        let is_listed = matches!(before, SyncState::InStep | SyncState::Behind);
         let mut consequences = Consequences::default();
-        let after = match news {
-            News::Changed(seen) => {
+        let after = match watch_event {
+            WatchEvent::Changed(seen) => {
                 // Without the pods, a baseline cannot tell who saw the old data.
-                let has_started = self.outlook.has_started_in(&seen.id.namespace);
+                let has_started = self.sync_status.has_started_in(&seen.id.namespace);
                 let arrival = if has_started {
                     Arrival::AsItHappens
                 } else {
@@ -90,7 +96,7 @@ impl<'a> Mirror<'a> {
                 self.put(kind, seen, arrival, time, &mut consequences);
                 return consequences;
             }
-            News::Listed(all) => {
+            WatchEvent::Listed(all) => {
                 let arrival = if is_listed {
                     Arrival::Late
                 } else {
@@ -99,26 +105,26 @@ impl<'a> Mirror<'a> {
                 for seen in self.missing_from(&all, kind, scope).into_iter().chain(all) {
                     self.put(kind, seen, arrival, time, &mut consequences);
                 }
-                Standing::InStep
+                SyncState::InStep
             }
-            News::Resumed => {
-                if before == Standing::Behind {
-                    self.outlook.note_resumption(scope, Instant::now());
+            WatchEvent::Resumed => {
+                if before == SyncState::Behind {
+                    self.sync_status.note_resumption(scope, Instant::now());
                 }
-                Standing::InStep
+                SyncState::InStep
             }
-            News::Interrupted if is_listed => Standing::Behind,
+            WatchEvent::Interrupted if is_listed => SyncState::Behind,
             // One kind that cannot be listed must not hold the others up.
-            News::Interrupted => Standing::Unlisted,
+            WatchEvent::Interrupted => SyncState::Unlisted,
         };
-        self.outlook.set(kind, scope, after);
-        if after != before && after != Standing::Behind {
+        self.sync_status.set(kind, scope, after);
+        if after != before && after != SyncState::Behind {
             let started = self
                 .caches_in(scope)
-                .filter(|(namespace, _)| self.outlook.has_started_in(namespace));
+                .filter(|(namespace, _)| self.sync_status.has_started_in(namespace));
             consequences
                 .revealed
-                .extend(started.flat_map(|(_, cache)| cache.dossiers.keys().cloned()));
+                .extend(started.flat_map(|(_, cache)| cache.workload_states.keys().cloned()));
         }
         consequences
     }
@@ -173,7 +179,7 @@ impl<'a> Mirror<'a> {
                 self.caches
                     .get(&name)
                     .into_iter()
-                    .flat_map(|cache| cache.dossiers.keys().cloned()),
+                    .flat_map(|cache| cache.workload_states.keys().cloned()),
             );
             match seen.item {
                 Some(_) => self.selected.insert(name),
@@ -215,8 +221,8 @@ impl<'a> Mirror<'a> {
     pub fn stale_workloads(&self) -> usize {
         self.caches
             .values()
-            .flat_map(|cache| cache.dossiers.values())
-            .filter(|dossier| dossier.is_stale)
+            .flat_map(|cache| cache.workload_states.values())
+            .filter(|workload_state| workload_state.is_stale)
             .count()
     }
 }

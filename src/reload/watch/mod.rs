@@ -1,6 +1,6 @@
 //! Reloader's job: restart the workloads that opted in whenever one of their sources changes.
 //!
-//! Feeds keep a mirror of the cluster. The controller turns what changes there into jobs, through one queue, and the
+//! Reflectors keep a store of the cluster. The controller turns what changes there into jobs, through one queue, and the
 //! worker carries them out.
 
 mod alert;
@@ -21,5 +21,5 @@ mod worker;
 
 pub use alert::Alerts;
 pub use monitor::Monitor;
-pub use run::Watcher;
-pub use settings::{CatchUp, Settings};
+pub use run::ReloadWatcher;
+pub use settings::{CatchUp, WatchSettings};

@@ -1,9 +1,9 @@
-//! How far the cache can be trusted: which feeds have been listed, and which are in step with the server.
+//! How far the cache can be trusted: which reflectors have been listed, and which are in step with the server.
 
-use super::settings::{Kind, Settings};
+use super::settings::{Kind, WatchSettings};
 use crate::{
     manifest::pod::SourceKind,
-    reload::scene::{Coverage, PodSight, Sight},
+    reload::scene::{PodCoverage, ReadCoverage, SourceCoverage},
 };
 use std::{
     collections::HashMap,
@@ -14,7 +14,7 @@ use std::{
 const REPLAY: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum SyncState {
     /// The first list is under way.
     Starting,
     /// The first list has failed, and is no longer waited for.
@@ -24,49 +24,49 @@ pub enum Standing {
     Behind,
 }
 
-pub struct Outlook {
+pub struct SyncStatus {
     /// By kind, and then by the namespace that is followed.
-    feeds: HashMap<Kind, HashMap<String, Standing>>,
+    reflectors: HashMap<Kind, HashMap<String, SyncState>>,
     /// That of a kind of source which is in step.
-    coverage: Coverage,
-    /// When a feed that was behind last got a watch again, by the namespace that it follows.
+    coverage: SourceCoverage,
+    /// When a reflector that was behind last got a watch again, by the namespace that it follows.
     resumptions: HashMap<String, Instant>,
 }
 
-impl Outlook {
-    pub fn new(settings: &Settings) -> Self {
-        let mut feeds = HashMap::new();
+impl SyncStatus {
+    pub fn new(settings: &WatchSettings) -> Self {
+        let mut reflectors = HashMap::new();
         for kind in settings.kinds() {
             let scopes = settings.scopes(kind).into_iter();
-            feeds.insert(
+            reflectors.insert(
                 kind,
-                scopes.map(|scope| (scope, Standing::Starting)).collect(),
+                scopes.map(|scope| (scope, SyncState::Starting)).collect(),
             );
         }
         let coverage = if settings.source_selector.is_empty() {
-            Coverage::All
+            SourceCoverage::All
         } else {
-            Coverage::Some
+            SourceCoverage::Some
         };
         Self {
-            feeds,
+            reflectors,
             coverage,
             resumptions: HashMap::new(),
         }
     }
 
     /// A kind that is not followed stands as one that cannot be listed does.
-    pub fn standing(&self, kind: Kind, namespace: &str) -> Standing {
-        let scopes = self.feeds.get(&kind);
+    pub fn sync_state(&self, kind: Kind, namespace: &str) -> SyncState {
+        let scopes = self.reflectors.get(&kind);
         let found = scopes.and_then(|scopes| scopes.get(namespace).or(scopes.get("")));
-        found.copied().unwrap_or(Standing::Unlisted)
+        found.copied().unwrap_or(SyncState::Unlisted)
     }
 
-    pub fn set(&mut self, kind: Kind, scope: &str, standing: Standing) {
-        self.feeds
+    pub fn set(&mut self, kind: Kind, scope: &str, sync_state: SyncState) {
+        self.reflectors
             .entry(kind)
             .or_default()
-            .insert(scope.into(), standing);
+            .insert(scope.into(), sync_state);
     }
 
     pub fn note_resumption(&mut self, scope: &str, now: Instant) {
@@ -83,42 +83,43 @@ impl Outlook {
     }
 
     pub fn has_started_in(&self, namespace: &str) -> bool {
-        self.feeds
+        self.reflectors
             .keys()
-            .all(|kind| self.standing(*kind, namespace) != Standing::Starting)
+            .all(|kind| self.sync_state(*kind, namespace) != SyncState::Starting)
     }
 
     pub fn has_started(&self) -> bool {
-        self.feeds
+        self.reflectors
             .values()
             .flat_map(HashMap::values)
-            .all(|standing| *standing != Standing::Starting)
+            .all(|sync_state| *sync_state != SyncState::Starting)
     }
 
     /// Whether no change to a ConfigMap or a Secret, anywhere, would be heard of.
     pub fn is_deaf(&self) -> bool {
         let kinds = [SourceKind::ConfigMap, SourceKind::Secret].map(Kind::Source);
-        let mut standings = kinds
+        let mut sync_states = kinds
             .iter()
-            .filter_map(|kind| self.feeds.get(kind))
+            .filter_map(|kind| self.reflectors.get(kind))
             .flat_map(HashMap::values)
             .peekable();
-        standings.peek().is_some()
-            && standings.all(|standing| matches!(standing, Standing::Unlisted | Standing::Behind))
+        sync_states.peek().is_some()
+            && sync_states
+                .all(|sync_state| matches!(sync_state, SyncState::Unlisted | SyncState::Behind))
     }
 
-    pub fn sight(&self, namespace: &str) -> Sight {
-        Sight {
+    pub fn read_coverage(&self, namespace: &str) -> ReadCoverage {
+        ReadCoverage {
             sources: SourceKind::ALL.map(|kind| {
-                match self.standing(Kind::Source(kind), namespace) {
-                    Standing::InStep => self.coverage,
+                match self.sync_state(Kind::Source(kind), namespace) {
+                    SyncState::InStep => self.coverage,
                     // New pods would be taken to have read the old data.
-                    _ => Coverage::LeftOut,
+                    _ => SourceCoverage::LeftOut,
                 }
             }),
-            pods: match self.standing(Kind::Pod, namespace) {
-                Standing::InStep | Standing::Behind => PodSight::Read,
-                Standing::Starting | Standing::Unlisted => PodSight::Unread,
+            pods: match self.sync_state(Kind::Pod, namespace) {
+                SyncState::InStep | SyncState::Behind => PodCoverage::Read,
+                SyncState::Starting | SyncState::Unlisted => PodCoverage::Unread,
             },
         }
     }

@@ -211,14 +211,14 @@ mod tests {
         let admitted = all
             .iter()
             .filter(|id| pacer.admit(id, &[], now) == Admission::Go);
-        let mut order: Vec<ObjectId> = admitted.cloned().collect();
+        let mut request: Vec<ObjectId> = admitted.cloned().collect();
         for turn in 0..3 {
             assert_eq!(pacer.grant(now), []);
-            pacer.end(&order[turn]);
-            order.extend(pacer.grant(now));
+            pacer.end(&request[turn]);
+            request.extend(pacer.grant(now));
         }
         assert_eq!(
-            order,
+            request,
             [id("a", "0"), id("a", "1"), id("b", "0"), id("a", "2")]
         );
     }

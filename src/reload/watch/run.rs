@@ -1,11 +1,11 @@
-//! The watcher's main loop, which joins the feeds, the controller and the worker.
+//! The watcher's main loop, which joins the reflectors, the controller and the worker.
 
 use super::{
     alert::Alerts,
     controller::Controller,
-    feed::Feeds,
+    feed::Reflectors,
     monitor::{Condition, Monitor},
-    settings::Settings,
+    settings::WatchSettings,
     worker::Worker,
 };
 use crate::reload::restart::{Restart, Restarter};
@@ -27,29 +27,29 @@ const PROBE: Duration = Duration::from_secs(10);
 /// The writes of the first look at each workload delay readiness no longer than this.
 const FIRST_PASS: Duration = Duration::from_secs(5);
 
-pub struct Watcher<'a> {
+pub struct ReloadWatcher<'a> {
     pub restarter: Restarter<'a>,
-    pub settings: &'a Settings,
+    pub settings: &'a WatchSettings,
     pub monitor: &'a Monitor,
     pub alerts: Option<&'a Alerts>,
     pub report: &'a dyn Fn(&Restart),
     pub rerunning: &'a RwLock<()>,
 }
 
-impl Watcher<'_> {
+impl ReloadWatcher<'_> {
     /// Ends only if the server refuses, from the start, to let the sources be watched.
     pub async fn run(&self) -> anyhow::Error {
         let Restarter { cluster, keys, .. } = self.restarter;
         let controller = RefCell::new(Controller::new(self.settings));
-        let take = |kind, scope: &str, news| {
+        let take = |kind, scope: &str, watch_event| {
             controller
                 .borrow_mut()
-                .take(kind, scope, news, cluster.now())
+                .take(kind, scope, watch_event, cluster.now())
         };
-        let feeds = Feeds::new(cluster, keys, self.settings, &take);
+        let reflectors = Reflectors::new(cluster, keys, self.settings, &take);
         let is_answered = Cell::new(true);
         tokio::select! {
-            error = feeds.run() => error,
+            error = reflectors.run() => error,
             error = self.work(&controller) => error,
             error = self.probe(&is_answered) => error,
             error = self.beat(&controller, &is_answered) => error,
@@ -109,21 +109,21 @@ impl Watcher<'_> {
             })
             .await;
             let (controller, now) = (controller.borrow(), Instant::now());
-            let outlook = &controller.mirror.outlook;
+            let sync_status = &controller.store.sync_status;
             let is_first_pass_done = condition == Condition::Starting
-                && outlook.has_started()
+                && sync_status.has_started()
                 && (controller.queue.is_idle(now) || now - *listed.get_or_insert(now) > FIRST_PASS);
             if is_first_pass_done {
                 condition = Condition::Watching;
             }
-            let is_cut_off = outlook.is_deaf() || !is_answered.get();
+            let is_cut_off = sync_status.is_deaf() || !is_answered.get();
             self.monitor.beat(
                 if is_cut_off {
                     Condition::CutOff
                 } else {
                     condition
                 },
-                controller.mirror.stale_workloads(),
+                controller.store.stale_workloads(),
             );
             if is_first_pass_done {
                 let scope = self.settings.namespaces.join(", ");
@@ -143,6 +143,6 @@ impl Watcher<'_> {
 async fn tidy(controller: &RefCell<Controller<'_>>) -> ! {
     loop {
         sleep(TIDYING).await;
-        controller.borrow_mut().mirror.tidy(Instant::now());
+        controller.borrow_mut().store.tidy(Instant::now());
     }
 }

@@ -20,7 +20,7 @@ pub enum CatchUp {
 }
 
 #[derive(Default)]
-pub struct Settings {
+pub struct WatchSettings {
     /// One empty name for all.
     pub namespaces: Vec<String>,
     pub ignored_namespaces: Vec<String>,
@@ -43,7 +43,7 @@ pub struct Settings {
     pub webhook: Option<Webhook>,
 }
 
-impl Settings {
+impl WatchSettings {
     pub fn is_dry_run(&self) -> bool {
         self.dry_run != DryRun::None
     }

@@ -6,7 +6,7 @@ use super::{
     dossier::Changes,
     monitor::Monitor,
     record,
-    settings::{self, Settings},
+    settings::{self, WatchSettings},
 };
 use crate::{
     cluster::Error,
@@ -28,7 +28,7 @@ const RETRY: Duration = Duration::from_secs(30);
 
 pub struct Worker<'a, 's> {
     pub controller: &'a RefCell<Controller<'s>>,
-    pub settings: &'a Settings,
+    pub settings: &'a WatchSettings,
     pub restarter: Restarter<'a>,
     pub monitor: &'a Monitor,
     pub alerts: Option<&'a Alerts>,
@@ -52,22 +52,22 @@ impl Worker<'_, '_> {
     async fn restart(
         &self,
         Attempt {
-            order,
+            request,
             changes,
             suspects,
         }: Attempt,
         uid: &str,
     ) {
-        let id = &order.id;
+        let id = &request.id;
         let resource = settings::resource(&id.group, &id.kind);
         let _rerunning =
             OptionFuture::from((id.kind == "Job").then(|| self.rerunning.read())).await;
-        let restart = match self.restarter.restart(&resource, &order).await {
+        let restart = match self.restarter.restart(&resource, &request).await {
             Ok(restart) => restart,
             Err(error) => {
                 let why = format!("{error}; trying again");
                 if self.controller.borrow_mut().note_failure(id, &why, changes) {
-                    self.tell(&Restart::new(&order, Ending::Failed, why), uid)
+                    self.tell(&Restart::new(&request, Ending::Failed, why), uid)
                         .await;
                 }
                 return;
@@ -82,10 +82,12 @@ impl Worker<'_, '_> {
 
     fn note_restart(&self, restart: &Restart, changes: Changes, suspects: Vec<ObjectId>) {
         let mut controller = self.controller.borrow_mut();
-        match controller.dossier(&restart.id) {
+        match controller.workload_state(&restart.id) {
             // A newer template has overtaken it, but that one's pods may have started before the change.
-            Some(dossier) if restart.result == Ending::UpToDate => dossier.take_back(changes),
-            Some(dossier) => dossier.note_restart(&restart.causes),
+            Some(workload_state) if restart.result == Ending::UpToDate => {
+                workload_state.take_back(changes)
+            }
+            Some(workload_state) => workload_state.note_restart(&restart.causes),
             None => {}
         }
         // Another watcher's rollout takes a slot here too, so that two copies roll no more than one would.
@@ -137,7 +139,7 @@ impl Worker<'_, '_> {
             Ok(object) => {
                 tracing::debug!("{id}: its baseline is stored");
                 controller
-                    .mirror
+                    .store
                     .put_reply(Workload::read(&object, keys), cluster.now());
             }
             Err(error) if error.is_not_found() => {}
@@ -145,8 +147,8 @@ impl Worker<'_, '_> {
             Err(error) => {
                 let why = format!("cannot note what its pods started with: {error}");
                 if controller
-                    .dossier(id)
-                    .is_some_and(|dossier| dossier.is_first_failure_to_store())
+                    .workload_state(id)
+                    .is_some_and(|workload_state| workload_state.is_first_failure_to_store())
                 {
                     tracing::warn!("{id}: {why}");
                 }

@@ -1,18 +1,16 @@
 //! Making a revision of an apply that has changed something, or failed.
 
-use super::options::{Chronicle, Options};
+use super::options::{ApplyOptions, HistoryOptions};
 use crate::{
     cluster::Cluster,
     manifest::{sensitive::redact_distinctive, text::shorten},
     stack::{
         context::Context,
-        history::{Contents, Ending, History, Packed, Revision},
+        event::Event,
+        history::{Contents, History, Packed, Revision, RevisionResult},
         membership::ApplySet,
         plan::{Coverage, Plan},
-        {
-            event::Event,
-            report::{Action, Report},
-        },
+        report::{Action, Report},
     },
 };
 use anyhow::Result;
@@ -21,13 +19,13 @@ use serde_json::Value;
 /// The description is an annotation, and every listing carries it.
 const LONGEST_MESSAGE: usize = 1000;
 
-/// What a new revision needs to know. Nobody else changes it under the hold, so it can be read during the work.
-pub struct Background<'a> {
+/// What a new revision needs to know. Nobody else changes it under the lock, so it can be read during the work.
+pub struct RevisionContext<'a> {
     history: History<'a>,
     caller: Value,
 }
 
-impl<'a> Background<'a> {
+impl<'a> RevisionContext<'a> {
     pub async fn read(cluster: &'a Cluster, stack: &'a ApplySet) -> Result<Self> {
         let (history, caller) = tokio::join!(History::list(cluster, stack), cluster.user_info());
         Ok(Self {
@@ -42,12 +40,12 @@ pub async fn record(
     context: Context<'_>,
     plan: &Plan,
     stack: &ApplySet,
-    options: &Options,
+    options: &ApplyOptions,
     adopted: Vec<String>,
-    background: Option<Background<'_>>,
+    revision_context: Option<RevisionContext<'_>>,
     report: &mut Report,
 ) {
-    let Some(chronicle) = &options.chronicle else {
+    let Some(history_options) = &options.history_options else {
         return;
     };
     let left = report
@@ -66,18 +64,18 @@ pub async fn record(
     };
     let adding = async {
         let reading = async {
-            match background {
-                Some(background) => Ok(background),
-                None => Background::read(&context.home.cluster, stack).await,
+            match revision_context {
+                Some(revision_context) => Ok(revision_context),
+                None => RevisionContext::read(&context.home.cluster, stack).await,
             }
         };
-        let (background, packed) = tokio::join!(reading, contents.pack());
+        let (revision_context, packed) = tokio::join!(reading, contents.pack());
         add(
             context,
-            background?,
+            revision_context?,
             packed?,
             plan.coverage,
-            chronicle,
+            history_options,
             &options.manager.0,
             report,
         )
@@ -93,10 +91,10 @@ pub async fn record(
 
 async fn add(
     context: Context<'_>,
-    Background { history, caller }: Background<'_>,
+    RevisionContext { history, caller }: RevisionContext<'_>,
     packed: Packed,
     coverage: Coverage,
-    chronicle: &Chronicle,
+    history_options: &HistoryOptions,
     manager: &str,
     report: &Report,
 ) -> Result<Option<u32>> {
@@ -116,16 +114,19 @@ async fn add(
         user: caller["username"]
             .as_str()
             .map_or_else(whoami::username, String::from),
-        message: shorten(&redact_distinctive(&chronicle.message), LONGEST_MESSAGE),
+        message: shorten(
+            &redact_distinctive(&history_options.message),
+            LONGEST_MESSAGE,
+        ),
         result: if report.succeeded() {
-            Ending::Succeeded
+            RevisionResult::Succeeded
         } else {
-            Ending::Failed
+            RevisionResult::Failed
         },
         summary: tally.join(", "),
         is_partial: coverage == Coverage::Part,
         field_manager: manager.into(),
     };
-    history.add(revision, packed, chronicle.limit).await?;
+    history.add(revision, packed, history_options.limit).await?;
     Ok(Some(number))
 }

@@ -2,8 +2,8 @@
 
 use super::options::Consent;
 use super::{
-    step::{Rules, Step},
-    survey::Survey,
+    step::{ApplyRules, ApplyStep},
+    survey::LiveState,
 };
 use crate::stack::fields::tool::Tool;
 use crate::{
@@ -135,19 +135,22 @@ fn without_hash(id: &ObjectId) -> Option<ObjectId> {
 /// A chart that makes up a password renders another one each time, and no revision has the one that is in use.
 pub fn secrets_overwritten_by_takeover(
     plan: &Plan,
-    survey: &Survey,
-    rules: Rules,
+    live_state: &LiveState,
+    rules: ApplyRules,
 ) -> BTreeSet<ObjectId> {
     let mut overwritten = BTreeSet::new();
     if rules.options.succeeds.is_none() {
         return overwritten;
     }
     for (position, object) in plan.nodes.inputs() {
-        let Some(live) = survey.object(position).filter(|_| object.id().is_secret()) else {
+        let Some(live) = live_state
+            .object(position)
+            .filter(|_| object.id().is_secret())
+        else {
             continue;
         };
-        let is_overwritten = match survey.foreseen_step(plan, position, object, rules) {
-            Some(Step::Update { desired, .. }) => loses_a_value(live, &desired),
+        let is_overwritten = match live_state.foreseen_step(plan, position, object, rules) {
+            Some(ApplyStep::Update { desired, .. }) => loses_a_value(live, &desired),
             Some(_) => false,
             // It takes a value that is not known yet.
             None => true,

@@ -1,17 +1,17 @@
 //! The values that stored objects would lose to an edit of their CRD. The server drops what the schema lacks.
 
-use super::survey::Survey;
+use super::survey::LiveState;
 use crate::{
     cluster::{Query, Resource},
     manifest::{
-        Fault, Json, Object, ObjectId,
+        Json, Object, ObjectId, ValidationError,
         text::{count, some_of},
     },
     stack::{
         context::Context,
         plan::Plan,
-        remove::{Doomed, Step},
-        site::Site,
+        remove::{DeletionSet, RemoveStep},
+        site::ClusterHandle,
     },
 };
 use serde_json::Value;
@@ -26,36 +26,36 @@ const NO_DATA: [&str; 4] = ["apiVersion", "kind", "metadata", "status"];
 pub async fn losses(
     context: Context<'_>,
     plan: &Plan,
-    survey: &Survey,
-    doomed: Option<&Doomed<'_>>,
-) -> Vec<Fault> {
-    let removals = doomed.into_iter().flat_map(Doomed::forecast);
+    live_state: &LiveState,
+    deletion_set: Option<&DeletionSet<'_>>,
+) -> Vec<ValidationError> {
+    let removals = deletion_set.into_iter().flat_map(DeletionSet::forecast);
     let pruned: HashSet<&ObjectId> = removals
-        .filter(|(_, step)| matches!(step, Step::Delete { .. }))
+        .filter(|(_, step)| matches!(step, RemoveStep::Delete { .. }))
         .map(|(object, _)| object.id())
         .collect();
     // The input says itself what its own objects are to have.
     let is_replaced = |id: &ObjectId| plan.object(id).is_some() || pruned.contains(id);
-    let mut faults = Vec::new();
+    let mut errors = Vec::new();
     for (position, crd) in plan.nodes.inputs() {
         if crd.id().is_crd()
             && !crd.directives.create_only
-            && let Some(live) = survey.object(position)
-            && survey.decided_step(position, live).is_none()
-            && let Ok(site) = context.site_in(&crd.id().cluster)
-            && let Err(why) = check(&site, live, &crd.body, is_replaced).await
+            && let Some(live) = live_state.object(position)
+            && live_state.decided_step(position, live).is_none()
+            && let Ok(cluster_handle) = context.cluster_handle_of(&crd.id().cluster)
+            && let Err(why) = check(&cluster_handle, live, &crd.body, is_replaced).await
         {
-            faults.push(
+            errors.push(
                 crd.handle
-                    .fault(format!("{why}; --force goes on all the same")),
+                    .error(format!("{why}; --force goes on all the same")),
             );
         }
     }
-    faults
+    errors
 }
 
 async fn check(
-    site: &Site,
+    cluster_handle: &ClusterHandle,
     old: &Value,
     new: &Value,
     is_replaced: impl Fn(&ObjectId) -> bool,
@@ -85,7 +85,7 @@ async fn check(
     };
     let mut fields = BTreeSet::new();
     let keep = |object: Value| {
-        let id = object.id().in_cluster(&site.name);
+        let id = object.id().in_cluster(&cluster_handle.name);
         let mut lost = BTreeSet::new();
         if !is_replaced(&id) {
             find_lost(before, after, &object, "", &mut lost);
@@ -95,9 +95,15 @@ async fn check(
         is_loser.then_some(id)
     };
     let query = Query::new(&Arc::new(resource.clone()), "");
-    let losers = site.cluster.list_as(&query, keep).await.map_err(|error| {
-        format!("it drops fields, and it cannot be told whether stored objects have them: {error}")
-    })?;
+    let losers = cluster_handle
+        .cluster
+        .list_as(&query, keep)
+        .await
+        .map_err(|error| {
+            format!(
+                "it drops fields, and it cannot be told whether stored objects have them: {error}"
+            )
+        })?;
     if losers.is_empty() {
         return Ok(());
     }

@@ -1,69 +1,72 @@
-//! The roster that an apply puts on the record before its first write.
+//! The member list that an apply puts on the record before its first write.
 
-use super::{late, survey::Survey};
+use super::{late, survey::LiveState};
 use crate::{
     manifest::Object,
     stack::{
-        membership::{Record, Roster, Stack},
+        membership::{MemberList, Record, Stack},
         plan::{Coverage, LiveObject, Plan},
         remote::Remotes,
     },
 };
 
 /// What the record must list: the input, and former members for as long as they may exist.
-pub fn roster(
-    survey: &Survey,
+pub fn member_list(
+    live_state: &LiveState,
     plan: &Plan,
     stack: &Stack,
     record: Option<&Record>,
     remotes: &Remotes,
-) -> Roster {
-    let mut roster = Roster::default();
+) -> MemberList {
+    let mut member_list = MemberList::default();
     for (position, object) in plan.nodes.inputs() {
         let stays_outside = object.directives.create_only
-            && survey
+            && live_state
                 .object(position)
                 .is_some_and(|live| !stack.has_marked(live, &object.id().cluster));
         if !stays_outside {
-            roster.current.insert(object.id().clone());
+            member_list.current.insert(object.id().clone());
         }
     }
-    roster.former = survey
+    member_list.former = live_state
         .former
-        .leftovers
+        .prune_candidates
         .iter()
         .map(LiveObject::id)
-        .chain(survey.former.spared.iter().cloned())
+        .chain(live_state.former.spared.iter().cloned())
         .chain(late::other_identities(plan))
         .collect();
     let withheld = plan.withheld.iter().map(Object::destined_id);
     let still_there =
-        withheld.filter(|id| record.is_some_and(|record| record.roster.current.contains(id)));
-    roster.current.extend(still_there);
-    roster.former.retain(|id| !roster.current.contains(id));
+        withheld.filter(|id| record.is_some_and(|record| record.member_list.current.contains(id)));
+    member_list.current.extend(still_there);
+    member_list
+        .former
+        .retain(|id| !member_list.current.contains(id));
     // A hook is a member for as long as it exists, and its absence is no fault.
-    let hooks = plan
-        .nodes
-        .hooks()
-        .filter(|(_, turn)| !turn.has_twin && !turn.triggers(survey.firing.as_slice()).is_empty());
-    roster
+    let hooks = plan.nodes.hooks().filter(|(_, turn)| {
+        !turn.has_twin && !turn.triggers(live_state.hook_event.as_slice()).is_empty()
+    });
+    member_list
         .former
         .extend(hooks.map(|(_, turn)| turn.object.id().clone()));
     if let Some(record) = record.filter(|_| plan.coverage == Coverage::Part) {
-        roster.current.extend(record.roster.current.iter().cloned());
-        roster.inherit(&record.roster);
+        member_list
+            .current
+            .extend(record.member_list.current.iter().cloned());
+        member_list.inherit(&record.member_list);
     }
-    // What a run with a lapsed hold was creating may still appear.
+    // What a run with a lapsed lock was creating may still appear.
     if let Some(record) = record
-        && (record.is_abandoned() || !survey.former.unread.is_empty())
+        && (record.is_abandoned() || !live_state.former.unread.is_empty())
     {
-        roster.inherit(&record.roster);
+        member_list.inherit(&record.member_list);
     }
-    roster.identities = remotes.identities();
-    roster.foundations = plan.foundations();
+    member_list.identities = remotes.identities();
+    member_list.cross_cluster_dependencies = plan.cross_cluster_dependencies();
     if let Some(record) = record {
-        roster.inherit_clusters(&record.roster);
+        member_list.inherit_clusters(&record.member_list);
     }
-    roster.tidy();
-    roster
+    member_list.tidy();
+    member_list
 }

@@ -4,20 +4,20 @@ use super::{
     refusal,
     replacer::Replacer,
     sources::Sources,
-    step::{self, Leave, Step},
+    step::{self, ApplyStep, Leave},
     walk_state::WalkState,
     write::Write,
 };
 use crate::{
     manifest::{ObjectId, sensitive},
-    readiness::{Assurance, Waiter},
+    readiness::{ReadyLevel, Waiter},
     stack::{
         context::Context,
-        feed::{self, Filled},
+        feed::{self, MutatedManifest},
         fields::shared::Scaling,
         node::InputObject,
-        report::{Action, Halt, Outcome},
-        stations::Station,
+        report::{Action, ObjectError, Outcome},
+        stations::ClusterWaiter,
         ttl,
     },
 };
@@ -34,7 +34,7 @@ pub struct Executor<'a> {
     pub changed_dependencies: Vec<&'a ObjectId>,
 }
 
-/// A [`Step`] that can be carried out.
+/// An [`ApplyStep`] that can be carried out.
 pub enum Next {
     /// Over the live object, if there is one.
     Write {
@@ -51,56 +51,58 @@ pub enum Next {
 impl<'a> Executor<'a> {
     pub fn new(
         walk: &'a WalkState<'a>,
-        station: Station<'a>,
+        cluster_waiter: ClusterWaiter<'a>,
         position: usize,
         object: &'a InputObject,
     ) -> Self {
         let changed = walk.changed_dependencies(position).map(|(id, ..)| id);
         Self {
             walk,
-            context: station.context,
-            waiter: station.waiter,
+            context: cluster_waiter.context,
+            waiter: cluster_waiter.waiter,
             position,
             object,
-            changed_dependencies: changed.chain(&walk.survey.new_namespaces).collect(),
+            changed_dependencies: changed.chain(&walk.live_state.new_namespaces).collect(),
         }
     }
 
-    /// `filled` keeps the manifest with its mutations' values from one call to the next.
+    /// `mutated` keeps the manifest with its mutations' values from one call to the next.
     pub async fn decide(
         &self,
         live: Option<&Arc<Value>>,
-        filled: &mut Option<Filled<'a>>,
+        mutated: &mut Option<MutatedManifest<'a>>,
         outcome: &mut Outcome,
-    ) -> Result<Next, Halt> {
-        Ok(match self.step(live, filled, outcome).await? {
-            Step::Create { desired } => Next::Write {
+    ) -> Result<Next, ObjectError> {
+        Ok(match self.step(live, mutated, outcome).await? {
+            ApplyStep::Create { desired } => Next::Write {
                 desired,
                 live: None,
             },
-            Step::Update { desired, live } => Next::Write {
+            ApplyStep::Update { desired, live } => Next::Write {
                 desired,
                 live: Some(live),
             },
-            Step::Recreate { live } => Next::AwaitRemoval(live),
-            Step::Leave { live, reason } => {
+            ApplyStep::Recreate { live } => Next::AwaitRemoval(live),
+            ApplyStep::Leave { live, reason } => {
                 if reason == Leave::CreateOnly {
                     outcome.message = "it exists, and has mutation: ignore".into();
                 }
                 Next::Leave(live)
             }
-            Step::Spent => {
+            ApplyStep::Spent => {
                 outcome.set(Action::Unchanged, "it has run, and its TTL has removed it");
-                match ttl::unknown_end(&self.walk.survey.past.memo, self.object.id()) {
-                    Some(why) if self.context.patience.is_strict => return Err(Halt::failed(why)),
-                    Some(why) => outcome.reach(Assurance::Unchecked(why)),
+                match ttl::unknown_end(&self.walk.live_state.past.stack_state, self.object.id()) {
+                    Some(why) if self.context.wait_options.is_strict => {
+                        return Err(ObjectError::failed(why));
+                    }
+                    Some(why) => outcome.reach(ReadyLevel::Unchecked(why)),
                     None => {}
                 }
                 Next::Spent
             }
-            Step::Refuse(refusal) => {
+            ApplyStep::Refuse(refusal) => {
                 let (stack, cluster) = (self.walk.rules.stack, &self.context.home.cluster);
-                return Err(Halt::failed(
+                return Err(ObjectError::failed(
                     refusal::explain_own(&refusal, stack, cluster).await,
                 ));
             }
@@ -111,67 +113,67 @@ impl<'a> Executor<'a> {
     async fn step(
         &self,
         live: Option<&Arc<Value>>,
-        filled: &mut Option<Filled<'a>>,
+        mutated: &mut Option<MutatedManifest<'a>>,
         outcome: &mut Outcome,
-    ) -> Result<Step, Halt> {
+    ) -> Result<ApplyStep, ObjectError> {
         if let Some(live) = live {
-            let cluster = &self.context.site.cluster;
+            let cluster = &self.context.cluster_handle.cluster;
             let learning = self
                 .walk
-                .survey
+                .live_state
                 .autoscalers
                 .learn(cluster, self.object, live);
             self.context
                 .stop
                 .unless(learning)
                 .await
-                .map_err(Halt::not_started)?;
+                .map_err(ObjectError::not_started)?;
         }
-        let circumstances = self.walk.survey.circumstances(self.object, live);
+        let circumstances = self.walk.live_state.circumstances(self.object, live);
         if circumstances.scaling == Scaling::Autoscaler
             && !self.object.body["spec"]["replicas"].is_null()
         {
             outcome.message = "its replica count is left to its autoscaler".into();
         }
-        let decided = live.and_then(|live| self.walk.survey.decided_step(self.position, live));
+        let decided = live.and_then(|live| self.walk.live_state.decided_step(self.position, live));
         if let Some(step) =
-            decided.or_else(|| step::whatever_the_values(self.object, live, self.walk.rules))
+            decided.or_else(|| step::decide_without_sources(self.object, live, self.walk.rules))
         {
             return Ok(step);
         }
-        let filled = match filled {
-            Some(filled) => filled,
-            None => filled.insert(self.feed(outcome).await?),
+        let mutated = match mutated {
+            Some(mutated) => mutated,
+            None => mutated.insert(self.mutate(outcome).await?),
         };
         Ok(step::decide(
             self.object,
             live,
-            filled,
+            mutated,
             circumstances,
             self.walk.rules,
         ))
     }
 
-    async fn feed(&self, outcome: &mut Outcome) -> Result<Filled<'a>, Halt> {
+    async fn mutate(&self, outcome: &mut Outcome) -> Result<MutatedManifest<'a>, ObjectError> {
         let sources = Sources {
             context: self.context,
             plan: self.walk.plan,
             mode: &self.walk.rules.options.mode,
-            stations: &self.walk.stations,
+            waiters: &self.walk.waiters,
         };
         let values = sources
-            .fetch(self.object, |source| self.walk.schedule.handover(source))
+            .fetch(self.object, |source| self.walk.schedule.node_output(source))
             .await?;
-        let filled = feed::fill(self.object, &values).map_err(Halt::failed)?;
-        outcome.substitutions.clone_from(&filled.substitutions);
-        Ok(filled)
+        let mutated = feed::substitute(self.object, &values).map_err(ObjectError::failed)?;
+        outcome.substitutions.clone_from(&mutated.substitutions);
+        Ok(mutated)
     }
 
     pub fn replacer(&self) -> Replacer<'a> {
         Replacer {
             context: self.context,
             rules: self.walk.rules,
-            survey: self.walk.survey,
+            live_state: self.walk.live_state,
             waiter: self.waiter,
             object: self.object,
         }
@@ -179,21 +181,24 @@ impl<'a> Executor<'a> {
 
     pub fn write<'w>(
         &'w self,
-        filled: &'w Filled,
+        mutated: &'w MutatedManifest,
         desired: &'w Value,
         live: Option<&'w Value>,
     ) -> Write<'w> {
         let write = Write {
-            cluster: &self.context.site.cluster,
+            cluster: &self.context.cluster_handle.cluster,
             object: &self.object.handle,
-            claimant: self.walk.rules.claimant(&self.context.site.name),
-            manifest: &filled.body,
+            apply_identity: self
+                .walk
+                .rules
+                .apply_identity(&self.context.cluster_handle.name),
+            manifest: &mutated.body,
             desired,
             live,
             changed_dependencies: &self.changed_dependencies,
             has_new_schema: self.has_new_schema(),
         };
-        register_secrets(&write, filled);
+        register_secrets(&write, mutated);
         write
     }
 
@@ -202,16 +207,16 @@ impl<'a> Executor<'a> {
         let definitions = self.changed_dependencies.iter().filter(|id| id.is_crd());
         definitions
             .filter_map(|id| self.walk.plan.nodes.position(id))
-            .any(|definition| self.walk.survey.object(definition).is_some())
+            .any(|definition| self.walk.live_state.object(definition).is_some())
     }
 }
 
 /// A refusal may quote what was sent, and the old values too.
-fn register_secrets(write: &Write, filled: &Filled) {
+fn register_secrets(write: &Write, mutated: &MutatedManifest) {
     sensitive::register_secret(write.desired);
     if let Some(live) = write.live {
         sensitive::register_secret(live);
-        for old in filled
+        for old in mutated
             .secret_fields
             .iter()
             .filter_map(|pointer| live.pointer(pointer))

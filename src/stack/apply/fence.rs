@@ -1,10 +1,10 @@
-//! Shutting out the writes of a run whose hold has lapsed.
+//! Shutting out the writes of a run whose lock has lapsed.
 //!
 //! A write that it had already sent can wait in a socket or a proxy for any length of time. Being conditional, such a
 //! write fails on an object that has changed since, but it would land on one that this run leaves as it is. So the
 //! run that takes over first gives every member a new version.
 
-use super::survey::Survey;
+use super::survey::LiveState;
 use crate::{
     cluster::{Attempt, Error, Resource, WriteOptions},
     manifest::{Object, text::random_suffix},
@@ -24,14 +24,14 @@ const WRITE: WriteOptions = WriteOptions {
     dry_run: false,
 };
 
-/// Brings the survey up to date with the new versions.
+/// Brings the first read up to date with the new versions.
 pub async fn raise(
     context: Context<'_>,
     plan: &Plan,
     stack: &Stack,
-    survey: &mut Survey,
+    live_state: &mut LiveState,
 ) -> Result<(), Error> {
-    let inputs = survey
+    let inputs = live_state
         .marked_inputs(plan, stack)
         .map(|(position, object, live)| {
             (
@@ -41,19 +41,30 @@ pub async fn raise(
                 live,
             )
         });
-    let leftovers = survey
+    let prune_candidates = live_state
         .former
-        .leftovers
+        .prune_candidates
         .iter()
-        .filter(|leftover| stack.has_marked(&leftover.body, &leftover.cluster));
-    let leftovers =
-        leftovers.map(|leftover| (None, &leftover.cluster, &leftover.resource, &leftover.body));
-    let touched: Vec<(Option<usize>, Option<Value>)> = stream::iter(inputs.chain(leftovers))
+        .filter(|prune_candidate| {
+            stack.has_marked(&prune_candidate.body, &prune_candidate.cluster)
+        });
+    let prune_candidates = prune_candidates.map(|prune_candidate| {
+        (
+            None,
+            &prune_candidate.cluster,
+            &prune_candidate.resource,
+            &prune_candidate.body,
+        )
+    });
+    let touched: Vec<(Option<usize>, Option<Value>)> = stream::iter(inputs.chain(prune_candidates))
         .map(async |(position, cluster, resource, live)| {
-            let site = context
-                .site_in(cluster)
+            let cluster_handle = context
+                .cluster_handle_of(cluster)
                 .map_err(|obstacle| Error::Unreached(obstacle.to_string()))?;
-            Ok::<_, Error>((position, touch(context.at(&site), resource, live).await?))
+            Ok::<_, Error>((
+                position,
+                touch(context.at(&cluster_handle), resource, live).await?,
+            ))
         })
         .buffer_unordered(context.concurrency)
         .try_collect()
@@ -61,7 +72,7 @@ pub async fn raise(
     for (position, now) in touched {
         // A removal finds out by itself that its object has a new version.
         if let Some(position) = position {
-            survey.renew(position, now);
+            live_state.renew(position, now);
         }
     }
     Ok(())
@@ -75,7 +86,7 @@ async fn touch(
 ) -> Result<Option<Value>, Error> {
     let patch = json!({"metadata": {"annotations": {FENCE: random_suffix()}}});
     match context
-        .site
+        .cluster_handle
         .cluster
         .merge_over(resource, live, patch, WRITE)
         .await
@@ -86,7 +97,7 @@ async fn touch(
         Err(error) if error.status().is_some() => {
             let warning = format!(
                 "{}: a late write of the previous run might still reach it: {error}",
-                live.id().in_cluster(&context.site.name)
+                live.id().in_cluster(&context.cluster_handle.name)
             );
             context.emit(Event::Warning(&warning));
             Ok(Some(live.clone()))

@@ -1,26 +1,26 @@
 //! The members that the input no longer has.
 
-use super::step::Rules;
+use super::step::ApplyRules;
 use crate::{
     cluster::Error,
     manifest::{Object, ObjectId, sensitive},
     stack::{
         membership::{Unread, members::Members},
         plan::{Coverage, LiveObject, Plan},
-        site::Site,
+        site::ClusterHandle,
     },
 };
 use std::collections::{BTreeMap, HashSet};
 
 pub struct FormerMembers {
     /// What a prune is about.
-    pub leftovers: Vec<LiveObject>,
+    pub prune_candidates: Vec<LiveObject>,
     /// Those of them that are still Helm's, and that are yet to be given the marks which they have here.
-    pub recruits: Vec<LiveObject>,
+    pub helm_leftovers: Vec<LiveObject>,
     /// Those that are not to be pruned, such as what the input's hooks have left.
     pub spared: Vec<ObjectId>,
     /// Objects outside the input that have the stack's marks and are no members.
-    pub strays: Vec<ObjectId>,
+    pub unlisted: Vec<ObjectId>,
     pub unread: Unread,
 }
 
@@ -29,39 +29,39 @@ impl FormerMembers {
     pub async fn of(
         mut members: Members,
         input_uids: &HashSet<String>,
-        home: &Site,
+        home: &ClusterHandle,
         plan: &Plan,
-        rules: Rules<'_>,
+        rules: ApplyRules<'_>,
     ) -> Result<Self, Error> {
         // Two API groups can serve one object, so a former member may be a current one under another name.
         let is_former = |member: &LiveObject| !input_uids.contains(member.body.uid());
         members
             .objects
             .retain(|_, member| plan.coverage == Coverage::Whole && is_former(member));
-        let (spared, mut leftovers) = spare(plan, members.objects);
-        let mut recruits = Vec::new();
+        let (spared, mut prune_candidates) = spare(plan, members.objects);
+        let mut helm_leftovers = Vec::new();
         if let Some((release, stack)) = rules.options.succeeds.as_ref().zip(rules.stack) {
-            recruits = release
+            helm_leftovers = release
                 .dropped_by(plan, home, stack, &rules.options.manager.0)
                 .await?;
-            recruits.retain(is_former);
-            for recruit in &recruits {
-                sensitive::register_secret(&recruit.body);
+            helm_leftovers.retain(is_former);
+            for helm_leftover in &helm_leftovers {
+                sensitive::register_secret(&helm_leftover.body);
             }
-            leftovers.extend(recruits.iter().cloned());
+            prune_candidates.extend(helm_leftovers.iter().cloned());
         }
-        members.strays.retain(|id| plan.object(id).is_none());
+        members.unlisted.retain(|id| plan.object(id).is_none());
         Ok(Self {
-            leftovers,
-            recruits,
+            prune_candidates,
+            helm_leftovers,
             spared: spared.iter().map(LiveObject::id).collect(),
-            strays: members.strays,
+            unlisted: members.unlisted,
             unread: members.unread,
         })
     }
 }
 
-/// Parts the members that the input lacks into those that stay all the same, and the leftovers.
+/// Parts the members that the input lacks into those that stay all the same, and the prune candidates.
 fn spare(
     plan: &Plan,
     former: BTreeMap<ObjectId, LiveObject>,

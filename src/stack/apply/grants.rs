@@ -5,9 +5,10 @@ use crate::{
     manifest::{ClusterName, Json, ObjectId},
     stack::{
         context::Context,
+        event::Event,
         node::{Handle, InputObject},
-        site::Site,
-        {event::Event, report::Halt},
+        report::ObjectError,
+        site::ClusterHandle,
     },
 };
 use serde_json::Value;
@@ -56,7 +57,7 @@ impl Grants {
     /// A binding of the input that may end this refusal.
     pub async fn pending_for(
         &self,
-        site: &Site,
+        cluster_handle: &ClusterHandle,
         object: &Handle,
         error: &Error,
     ) -> Option<&ObjectId> {
@@ -65,13 +66,13 @@ impl Grants {
         }
         let caller = self
             .callers
-            .get(&site.name)?
-            .get_or_init(|| site.cluster.user_info())
+            .get(&cluster_handle.name)?
+            .get_or_init(|| cluster_handle.cluster.user_info())
             .await;
         let (binding, _) = self.bindings.iter().find(|(binding, subject)| {
             let reaches = binding.namespace.is_empty() || binding.namespace == object.id.namespace;
             reaches
-                && binding.cluster == site.name
+                && binding.cluster == cluster_handle.name
                 && *binding != object.id
                 && is_subject(caller, subject, &binding.namespace)
         })?;
@@ -95,9 +96,9 @@ fn is_subject(caller: &Value, subject: &Value, binding_namespace: &str) -> bool 
 }
 
 /// Returns once reading the object is no longer forbidden, or has been for too long.
-pub async fn until_readable(context: Context<'_>, object: &Handle) -> Result<(), Halt> {
+pub async fn until_readable(context: Context<'_>, object: &Handle) -> Result<(), ObjectError> {
     let reason = "waiting for the rights that the input grants";
-    let cluster = &context.site.cluster;
+    let cluster = &context.cluster_handle.cluster;
     let polling = async {
         let started = Instant::now();
         let mut tries = 0;
@@ -119,5 +120,5 @@ pub async fn until_readable(context: Context<'_>, object: &Handle) -> Result<(),
         .stop
         .unless(polling)
         .await
-        .map_err(|stopped| Halt::stopped(stopped, reason))
+        .map_err(|stopped| ObjectError::stopped(stopped, reason))
 }

@@ -4,9 +4,9 @@ use serde_json::Value;
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
-pub struct Handover {
+pub struct NodeOutput {
     pub impact: Impact,
-    /// Whether it, or something before it, was not ready at once, so that the survey has aged.
+    /// Whether it, or something before it, was not ready at once, so that the first read has aged.
     pub has_taken_time: bool,
     pub holds_secret: bool,
     /// Only for an object that mutations read, and only if something can be said of it.

@@ -3,7 +3,7 @@
 use super::{
     execute::Executor,
     perform, predict, refusal, replace,
-    step::{self, Refusal, Rules},
+    step::{self, ApplyRules, Refusal},
     transition::Transition,
 };
 use crate::manifest::masking;
@@ -13,26 +13,24 @@ use crate::{
     stack::{
         context::Context,
         desired,
-        hook::{self, Policy},
+        event::Event,
+        hook::{self, DeletePolicy},
         node::HookTurn,
         remove,
-        {
-            event::Event,
-            report::{Halt, Outcome, State},
-        },
+        report::{ObjectError, Outcome, OutcomeState},
     },
 };
 use serde_json::Value;
 use std::sync::Arc;
 
 /// A hook replaces only an earlier hook, or a member of its own stack that a prune would delete.
-pub fn refusal(turn: &HookTurn, live: Option<&Value>, rules: Rules) -> Option<Refusal> {
+pub fn refusal(turn: &HookTurn, live: Option<&Value>, rules: ApplyRules) -> Option<Refusal> {
     let is_ours = |live: &Value| {
         let is_member = rules
             .stack
             .is_some_and(|stack| stack.has_marked(live, &turn.object.id().cluster));
         hook::is_hook(live)
-            || (is_member && remove::protection(live, remove::Occasion::Prune).is_none())
+            || (is_member && remove::protection(live, remove::DeleteReason::Prune).is_none())
     };
     match live {
         Some(live) if turn.may_be_deleted() && !is_ours(live) => Some(Refusal::NotAHook),
@@ -43,7 +41,7 @@ pub fn refusal(turn: &HookTurn, live: Option<&Value>, rules: Rules) -> Option<Re
 /// A task runs only if it is new, so its last run goes whatever its policy is.
 fn is_made_anew(turn: &HookTurn) -> bool {
     turn.may_be_deleted()
-        && (turn.hook.policies.contains(&Policy::BeforeCreation)
+        && (turn.hook.policies.contains(&DeletePolicy::BeforeCreation)
             || hook::is_task(&turn.object.body))
 }
 
@@ -51,7 +49,7 @@ pub async fn start(
     executor: &Executor<'_>,
     turn: &HookTurn,
     outcome: &mut Outcome,
-) -> Result<Option<Transition>, Halt> {
+) -> Result<Option<Transition>, ObjectError> {
     let handle = &turn.object.handle;
     let mut live = executor
         .context
@@ -61,7 +59,7 @@ pub async fn start(
     while let Some(old) = live.clone().filter(|_| is_made_anew(turn)) {
         if let Some(refused) = refusal(turn, Some(&old), executor.walk.rules) {
             let cluster = &executor.context.home.cluster;
-            return Err(Halt::failed(
+            return Err(ObjectError::failed(
                 refusal::explain_own(&refused, executor.walk.rules.stack, cluster).await,
             ));
         }
@@ -70,7 +68,7 @@ pub async fn start(
             Attempt::Outdated { now, .. } => now.map(Arc::new),
         };
         if let Some(stopped) = executor.context.stop.reason() {
-            return Err(Halt::not_started(stopped));
+            return Err(ObjectError::not_started(stopped));
         }
     }
     let transition = perform::apply(executor, live, outcome).await?;
@@ -86,7 +84,7 @@ pub async fn preview(
     turn: &HookTurn,
     is_new: bool,
     outcome: &mut Outcome,
-) -> Result<(), Halt> {
+) -> Result<(), ObjectError> {
     let handle = &turn.object.handle;
     let mode = &executor.walk.rules.options.mode;
     let mut desired = turn.object.body.clone();
@@ -101,11 +99,11 @@ pub async fn preview(
     }
     let old = executor
         .walk
-        .survey
+        .live_state
         .object(executor.position)
         .map(Arc::as_ref);
     let check = replace::check_successor(
-        executor.context.site,
+        executor.context.cluster_handle,
         handle,
         &desired,
         old,
@@ -116,10 +114,12 @@ pub async fn preview(
         .stop
         .unless(check)
         .await
-        .map_err(Halt::not_started)?
+        .map_err(ObjectError::not_started)?
     {
         Ok(()) => {}
-        Err(error) if matches!(error.code(), Some(400 | 422)) => return Err(Halt::failed(error)),
+        Err(error) if matches!(error.code(), Some(400 | 422)) => {
+            return Err(ObjectError::failed(error));
+        }
         // It may well need what the stages before it bring.
         Err(error) => {
             outcome.unchecked = predict::excuse(&error, &executor.changed_dependencies, &[])
@@ -132,9 +132,9 @@ pub async fn preview(
 /// As in Helm, this comes after all hooks have had their turn, since the later ones use the earlier.
 pub async fn clean_up(context: Context<'_>, turn: &HookTurn, outcome: &Outcome) {
     let policy = match outcome.state {
-        State::Ready | State::Done => Policy::Succeeded,
-        State::Failed | State::TimedOut => Policy::Failed,
-        State::Skipped | State::Interrupted => return,
+        OutcomeState::Ready | OutcomeState::Done => DeletePolicy::Succeeded,
+        OutcomeState::Failed | OutcomeState::TimedOut => DeletePolicy::Failed,
+        OutcomeState::Skipped | OutcomeState::Interrupted => return,
     };
     let Some(written) = outcome
         .write
@@ -145,7 +145,7 @@ pub async fn clean_up(context: Context<'_>, turn: &HookTurn, outcome: &Outcome) 
         return;
     };
     let handle = &turn.object.handle;
-    let cluster = &context.site.cluster;
+    let cluster = &context.cluster_handle.cluster;
     let deletion = cluster.delete(&handle.resource, &handle.id, written.uid(), false);
     let why = match context.stop.finishing(deletion).await {
         Ok(Ok(_)) => return,

@@ -5,13 +5,11 @@ use crate::{
     manifest::{Json, Object, ObjectId},
     stack::{
         context::Context,
-        membership::Roster,
+        event::Event,
+        membership::MemberList,
         node::{Handle, InputObject},
         plan::Plan,
-        {
-            event::Event,
-            report::{Halt, Outcome},
-        },
+        report::{ObjectError, Outcome},
     },
 };
 use backon::Retryable;
@@ -29,13 +27,16 @@ enum Absence {
 }
 
 /// Waits for the kind, and gives the object its true resource and scope.
-pub async fn settle(context: Context<'_>, object: &InputObject) -> Result<InputObject, Halt> {
-    let site = context.site;
+pub async fn settle(
+    context: Context<'_>,
+    object: &InputObject,
+) -> Result<InputObject, ObjectError> {
+    let cluster_handle = context.cluster_handle;
     let kind = object.id().group_kind();
     let version = Some(object.handle.resource.version.as_str());
     let reason = &format!("waiting until the cluster serves {kind}");
     let find = async || {
-        let catalog = site.refresh().await.map_err(Absence::Unknown)?;
+        let catalog = cluster_handle.refresh().await.map_err(Absence::Unknown)?;
         let resource = catalog.find(&kind, version).cloned();
         resource.ok_or_else(|| Absence::Unserved(catalog.why_not(&kind, version)))
     };
@@ -50,8 +51,8 @@ pub async fn settle(context: Context<'_>, object: &InputObject) -> Result<InputO
         });
     let found = context.stop.unless(finding).await;
     let resource = found
-        .map_err(|stopped| Halt::stopped(stopped, reason))?
-        .map_err(Halt::failed)?;
+        .map_err(|stopped| ObjectError::stopped(stopped, reason))?
+        .map_err(ObjectError::failed)?;
     let mut body = object.body.clone();
     if !resource.namespaced {
         body.take_at(&["metadata", "namespace"]);
@@ -78,7 +79,7 @@ pub fn other_identities(plan: &Plan) -> impl Iterator<Item = ObjectId> {
 }
 
 /// Leaves on the record only the identities that the objects turned out to have.
-pub fn correct(roster: &mut Roster, plan: &Plan, outcomes: &[Outcome]) {
+pub fn correct(member_list: &mut MemberList, plan: &Plan, outcomes: &[Outcome]) {
     for guess in plan
         .objects()
         .map(InputObject::id)
@@ -86,14 +87,14 @@ pub fn correct(roster: &mut Roster, plan: &Plan, outcomes: &[Outcome]) {
     {
         let global = without_namespace(guess);
         if outcomes.iter().any(|outcome| outcome.id == global) {
-            roster.remove(guess);
-            roster.current.insert(global.clone());
-            roster.former.remove(&global);
+            member_list.remove(guess);
+            member_list.current.insert(global.clone());
+            member_list.former.remove(&global);
         } else if outcomes
             .iter()
             .any(|outcome| outcome.id == *guess && outcome.action.is_some())
         {
-            roster.former.remove(&global);
+            member_list.former.remove(&global);
         }
     }
 }

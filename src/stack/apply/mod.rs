@@ -40,5 +40,5 @@ mod walk_state;
 mod write;
 
 pub use consent::ConsentRequest;
-pub use options::{Chronicle, Claim, Consent, Mode, Options, Replacing, Rights, Wait};
+pub use options::{ApplyOptions, Claim, Consent, HistoryOptions, Mode, Replacing, Rights, Wait};
 pub use run::Apply;

@@ -1,6 +1,6 @@
 //! The namespaces that must exist before the stack's record and its objects can.
 
-use super::{step::Rules, survey::Survey};
+use super::{step::ApplyRules, survey::LiveState};
 use crate::{
     cluster::{Resource, WriteOptions},
     manifest::ObjectId,
@@ -10,8 +10,8 @@ use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
 /// As with Helm, these are no members, so no prune or delete ever takes them.
-pub async fn create_missing(context: Context<'_>, survey: &Survey) -> Result<()> {
-    for id in &survey.new_namespaces {
+pub async fn create_missing(context: Context<'_>, live_state: &LiveState) -> Result<()> {
+    for id in &live_state.new_namespaces {
         let resource = Resource::builtin("", "Namespace");
         let created = context
             .home
@@ -28,14 +28,14 @@ pub async fn create_missing(context: Context<'_>, survey: &Survey) -> Result<()>
 pub async fn create_for_record(
     context: Context<'_>,
     plan: &Plan,
-    rules: Rules<'_>,
-    survey: &Survey,
+    rules: ApplyRules<'_>,
+    live_state: &LiveState,
 ) -> Result<()> {
     let Some(id) = rules.stack.map(|stack| stack.record_namespace()) else {
         return Ok(());
     };
     let position = plan.nodes.position(&id);
-    let is_missing = position.is_some_and(|position| matches!(survey.live[position], Ok(None)));
+    let is_missing = position.is_some_and(|position| matches!(live_state.live[position], Ok(None)));
     let Some(namespace) = plan.object(&id).filter(|_| is_missing) else {
         return Ok(());
     };
@@ -45,7 +45,7 @@ pub async fn create_for_record(
         bare(&id)
     };
     let resource = &namespace.handle.resource;
-    let desired = desired::prepare(body, resource, rules.claimant(&id.cluster), None);
+    let desired = desired::prepare(body, resource, rules.apply_identity(&id.cluster), None);
     // If someone has made it meanwhile, the walk finds that and decides again.
     let options = WriteOptions::by(&rules.options.manager.0);
     let attempt = context

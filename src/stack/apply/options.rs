@@ -3,13 +3,13 @@
 use crate::{
     cluster::DryRun,
     manifest::ObjectId,
-    stack::helm::Release,
     stack::{
         fields::managers::{Conflicts, Manager},
         graph::Need,
-        hook::Occasion,
-        membership::Policy,
-        planner::Programme,
+        helm::Release,
+        hook::HookEvent,
+        membership::InventoryPolicy,
+        planner::HookSelection,
     },
 };
 use regex::Regex;
@@ -85,29 +85,29 @@ pub enum Replacing {
 /// Which existing objects the stack may take.
 #[derive(Clone, Copy)]
 pub enum Claim {
-    Within(Policy),
+    Within(InventoryPolicy),
     /// Any object of the input. A prune still removes only the stack's own.
     Adopt,
 }
 
 impl Default for Claim {
     fn default() -> Self {
-        Self::Within(Policy::Strict)
+        Self::Within(InventoryPolicy::Strict)
     }
 }
 
 impl Claim {
-    pub fn to_write(self) -> Policy {
+    pub fn to_write(self) -> InventoryPolicy {
         match self {
             Self::Within(policy) => policy,
-            Self::Adopt => Policy::ForceAdopt,
+            Self::Adopt => InventoryPolicy::ForceAdopt,
         }
     }
 
-    pub fn to_prune(self) -> Policy {
+    pub fn to_prune(self) -> InventoryPolicy {
         match self {
             Self::Within(policy) => policy,
-            Self::Adopt => Policy::Strict,
+            Self::Adopt => InventoryPolicy::Strict,
         }
     }
 }
@@ -129,7 +129,7 @@ impl Default for Consent {
 
 /// What goes into the history.
 #[derive(Clone)]
-pub struct Chronicle {
+pub struct HistoryOptions {
     pub message: String,
     /// How many revisions are kept; 0 for all.
     pub limit: usize,
@@ -145,7 +145,7 @@ pub enum Rights {
 }
 
 #[derive(Clone, Default)]
-pub struct Options {
+pub struct ApplyOptions {
     pub mode: Mode,
     pub wait: Wait,
     pub skips_hooks: bool,
@@ -164,7 +164,7 @@ pub struct Options {
     pub force: bool,
     pub rights: Rights,
     /// `None` makes no revision.
-    pub chronicle: Option<Chronicle>,
+    pub history_options: Option<HistoryOptions>,
     /// Nothing is written unless the plan has this ID.
     pub expected_plan: Option<String>,
     /// Made if they are missing, and no members.
@@ -173,14 +173,14 @@ pub struct Options {
     pub succeeds: Option<Release>,
 }
 
-impl Options {
+impl ApplyOptions {
     /// The hooks that a plan for this run needs.
-    pub fn programme(&self, occasions: &'static [Occasion]) -> Programme {
+    pub fn hook_selection(&self, hook_events: &'static [HookEvent]) -> HookSelection {
         match self.wait {
-            _ if self.skips_hooks => Programme::NO_HOOKS,
-            Wait::All => Programme::of(occasions),
-            Wait::Dependencies => Programme {
-                occasions,
+            _ if self.skips_hooks => HookSelection::NO_HOOKS,
+            Wait::All => HookSelection::of(hook_events),
+            Wait::Dependencies => HookSelection {
+                hook_events,
                 before_post_hooks: Need::Written,
             },
         }

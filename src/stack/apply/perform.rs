@@ -3,21 +3,19 @@
 use super::{
     execute::{Executor, Next},
     refusal,
-    send::{Sender, Sent},
-    transition::{Progress, Transition},
+    send::{Sent, WriteSender},
+    transition::{StepProgress, Transition},
     write::Write,
 };
 use crate::{
     cluster::{Attempt, Error},
     manifest::Object,
     stack::{
-        feed::Filled,
+        event::Event,
+        feed::MutatedManifest,
         fields::intact,
         membership::marks::APPLIED,
-        {
-            event::Event,
-            report::{Halt, KEEPS_CHANGING, Outcome},
-        },
+        report::{KEEPS_CHANGING, ObjectError, Outcome},
     },
 };
 use serde_json::Value;
@@ -28,13 +26,13 @@ pub async fn apply(
     executor: &Executor<'_>,
     mut live: Option<Arc<Value>>,
     outcome: &mut Outcome,
-) -> Result<Option<Transition>, Halt> {
+) -> Result<Option<Transition>, ObjectError> {
     let (mut sender, replacer) = (sender(executor), executor.replacer());
-    let mut progress = Progress::start(live.clone());
+    let mut progress = StepProgress::start(live.clone());
     let mut conflicts = 0;
     let after = loop {
         let (desired, seen) = match executor
-            .decide(live.as_ref(), &mut progress.filled, outcome)
+            .decide(live.as_ref(), &mut progress.mutated, outcome)
             .await?
         {
             Next::Write {
@@ -54,28 +52,29 @@ pub async fn apply(
             Next::Leave(live) => break live,
             Next::Spent => return Ok(None),
         };
-        let filled = progress
-            .filled
-            .get_or_insert_with(|| Filled::unfed(executor.object));
-        let write = executor.write(filled, &desired, seen.as_deref());
+        let mutated = progress
+            .mutated
+            .get_or_insert_with(|| MutatedManifest::as_written(executor.object));
+        let write = executor.write(mutated, &desired, seen.as_deref());
         let is_deleted = progress.replaced.is_some();
         sender.has_made_room = is_deleted;
         let sent = sender.send(&write).await;
-        let (now, refusal) = match sent.map_err(|halt| after_deletion(halt, is_deleted))? {
-            Sent::Tried(Attempt::Done(written)) => break Arc::new(written),
-            Sent::Tried(Attempt::Outdated { now, refusal }) => (now, refusal),
-            Sent::Uneditable(refusal) => {
-                sender.slot = None;
-                replacer.clear(&write, filled, &refusal, outcome).await?;
-                match replacer.remove(seen.clone().unwrap_or_default()).await? {
-                    Attempt::Done(()) => {
-                        (live, progress.replaced) = (None, progress.before.take());
-                        continue;
+        let (now, refusal) =
+            match sent.map_err(|object_error| after_deletion(object_error, is_deleted))? {
+                Sent::Tried(Attempt::Done(written)) => break Arc::new(written),
+                Sent::Tried(Attempt::Outdated { now, refusal }) => (now, refusal),
+                Sent::Uneditable(refusal) => {
+                    sender.slot = None;
+                    replacer.clear(&write, mutated, &refusal, outcome).await?;
+                    match replacer.remove(seen.clone().unwrap_or_default()).await? {
+                        Attempt::Done(()) => {
+                            (live, progress.replaced) = (None, progress.before.take());
+                            continue;
+                        }
+                        Attempt::Outdated { now, refusal } => (now, refusal),
                     }
-                    Attempt::Outdated { now, refusal } => (now, refusal),
                 }
-            }
-        };
+            };
         conflicts += 1;
         note_conflict(executor, conflicts, &refusal, &write)?;
         live = now.map(Arc::new);
@@ -95,15 +94,15 @@ fn note_conflict(
     conflicts: u32,
     refusal: &Error,
     write: &Write,
-) -> Result<(), Halt> {
+) -> Result<(), ObjectError> {
     if conflicts == 1 {
         return Ok(());
     }
     if refusal::conflicts(refusal).next().is_some() {
-        return Err(Halt::failed(refusal::explain(refusal, write)).reported_if(true));
+        return Err(ObjectError::failed(refusal::explain(refusal, write)).reported_if(true));
     }
     if let Some(stopped) = executor.context.stop.reason() {
-        return Err(Halt::stopped(stopped, KEEPS_CHANGING));
+        return Err(ObjectError::stopped(stopped, KEEPS_CHANGING));
     }
     executor.context.emit(Event::Waiting {
         id: executor.object.id(),
@@ -118,26 +117,26 @@ fn is_own_doing(executor: &Executor<'_>, write: &Write, now: &Value) -> bool {
         // Only the run that holds a stack gives objects its marks.
         Some(stack) if write.live.is_none() => stack.has_marked(now, &write.object.id.cluster),
         Some(_) => now.annotation(APPLIED) == write.desired.annotation(APPLIED),
-        None => intact::is_intact(write.desired, now, write.claimant.manager),
+        None => intact::is_intact(write.desired, now, write.apply_identity.manager),
     }
 }
 
-fn sender<'a>(executor: &Executor<'a>) -> Sender<'a> {
-    Sender {
+fn sender<'a>(executor: &Executor<'a>) -> WriteSender<'a> {
+    WriteSender {
         context: executor.context,
         plan: executor.walk.plan,
         options: executor.walk.rules.options,
         slots: &executor.walk.slots,
-        grants: &executor.walk.survey.grants,
+        grants: &executor.walk.live_state.grants,
         slot: None,
         has_made_room: false,
     }
 }
 
-fn after_deletion(halt: Halt, is_deleted: bool) -> Halt {
+fn after_deletion(object_error: ObjectError, is_deleted: bool) -> ObjectError {
     if is_deleted {
-        halt.after("the old one has been deleted, and the new one is not there")
+        object_error.after("the old one has been deleted, and the new one is not there")
     } else {
-        halt
+        object_error
     }
 }

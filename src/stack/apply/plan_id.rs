@@ -4,24 +4,24 @@ use super::{
     options::Mode,
     preflight,
     restarts::Restarts,
-    step::{self, Rules, Step},
-    survey::Survey,
+    step::{self, ApplyRules, ApplyStep},
+    survey::LiveState,
 };
 use crate::{
     manifest::{Object, text::to_json},
     stack::{
         compare,
         context::Context,
-        feed::Filled,
+        feed::MutatedManifest,
         fields::{
             managers::Conflicts,
             merge::{self, Extras},
-            takeover::Takeover,
+            takeover::OwnershipMigration,
         },
         membership::Record,
         plan::Plan,
-        remove::{self, Doomed},
-        site::Site,
+        remove::{self, DeletionSet},
+        site::ClusterHandle,
     },
 };
 use ring::pbkdf2;
@@ -74,12 +74,14 @@ impl PlanDigest {
 pub async fn digest(
     context: Context<'_>,
     plan: &Plan,
-    rules: Rules<'_>,
-    survey: &Survey,
-    doomed: Option<&Doomed<'_>>,
+    rules: ApplyRules<'_>,
+    live_state: &LiveState,
+    deletion_set: Option<&DeletionSet<'_>>,
 ) -> Option<PlanDigest> {
-    let is_pruning_blind = doomed.is_some() && !survey.former.unread.is_empty();
-    if is_pruning_blind || (0..plan.nodes.len()).any(|position| survey.is_hidden(position, rules)) {
+    let is_pruning_blind = deletion_set.is_some() && !live_state.former.unread.is_empty();
+    if is_pruning_blind
+        || (0..plan.nodes.len()).any(|position| live_state.is_hidden(position, rules))
+    {
         return None;
     }
     let options = rules.options;
@@ -91,7 +93,7 @@ pub async fn digest(
         "replaces": format!("{:?}", options.replacing),
         "empties": options.force,
         "restarts": options.reload,
-        "namespaces": survey.new_namespaces,
+        "namespaces": live_state.new_namespaces,
         "helm": options.succeeds.as_ref().map(ToString::to_string),
     }));
     let identities = context.remotes.identities();
@@ -103,89 +105,89 @@ pub async fn digest(
     {
         entries.push(json!(["cluster", cluster, identities.get(cluster)]));
     }
-    add_writes(&mut entries, plan, rules, survey);
-    let foreseen = preflight::rehearse(context, plan, rules, survey, Mode::ClientDryRun).await;
+    add_writes(&mut entries, plan, rules, live_state);
+    let foreseen = preflight::run_dry(context, plan, rules, live_state, Mode::ClientDryRun).await;
     let restarts = Restarts::new(plan, options);
-    let candidates = restarts.candidates(context, &foreseen, survey.search_for_consumers());
+    let candidates = restarts.candidates(context, &foreseen, live_state.search_for_consumers());
     for workload in candidates.await.ok()? {
         entries.push(json!(["restart", workload]));
     }
-    for (object, step) in doomed.into_iter().flat_map(Doomed::forecast) {
+    for (object, step) in deletion_set.into_iter().flat_map(DeletionSet::forecast) {
         match step {
-            remove::Step::Delete { live } => {
+            remove::RemoveStep::Delete { live } => {
                 entries.push(json!(["prune", object.id(), live.uid()]))
             }
-            remove::Step::Detach { live, .. } => {
+            remove::RemoveStep::Detach { live, .. } => {
                 entries.push(json!(["detach", object.id(), live.uid()]))
             }
-            remove::Step::Keep { .. } | remove::Step::AlreadyGone => {}
+            remove::RemoveStep::Keep { .. } | remove::RemoveStep::AlreadyGone => {}
         }
     }
-    if let Some(occasion) = survey.firing {
+    if let Some(hook_event) = live_state.hook_event {
         for hook in &plan.hooks {
-            entries.push(json!([format!("{occasion:?}"), hook.body]));
+            entries.push(json!([format!("{hook_event:?}"), hook.body]));
         }
     }
-    let is_fed = plan
+    let has_mutations = plan
         .objects()
         .any(|object| !object.directives.substitutions.is_empty());
     Some(PlanDigest {
         bytes: entries.finish(),
-        has_secrets: is_fed
+        has_secrets: has_mutations
             || plan.nodes.handles().any(|handle| handle.id.is_secret())
             || plan.hooks.iter().any(|hook| hook.body.id().is_secret()),
     })
 }
 
-fn add_writes(entries: &mut Digests, plan: &Plan, rules: Rules, survey: &Survey) {
+fn add_writes(entries: &mut Digests, plan: &Plan, rules: ApplyRules, live_state: &LiveState) {
     for (position, object) in plan.nodes.inputs() {
-        let live = survey.object(position);
-        let unfed = || {
+        let live = live_state.object(position);
+        let as_written = || {
             step::decide(
                 object,
                 live,
-                &Filled::unfed(object),
-                survey.circumstances(object, live),
+                &MutatedManifest::as_written(object),
+                live_state.circumstances(object, live),
                 rules,
             )
         };
-        match survey
+        match live_state
             .foreseen_step(plan, position, object, rules)
-            .unwrap_or_else(unfed)
+            .unwrap_or_else(as_written)
         {
-            Step::Create { desired } => entries.push(json!(["create", desired])),
-            Step::Recreate { .. } => entries.push(json!(["recreate", object.body])),
-            Step::Update { desired, live } => {
-                let takeover = Takeover::plan(
+            ApplyStep::Create { desired } => entries.push(json!(["create", desired])),
+            ApplyStep::Recreate { .. } => entries.push(json!(["recreate", object.body])),
+            ApplyStep::Update { desired, live } => {
+                let migration = OwnershipMigration::plan(
                     &live,
                     &object.body,
                     &desired,
-                    rules.claimant(&object.id().cluster),
+                    rules.apply_identity(&object.id().cluster),
                 );
                 let after = merge::applied(
                     &live,
                     &desired,
-                    takeover.ours(),
-                    &takeover.theirs(),
+                    migration.ours(),
+                    &migration.theirs(),
                     Extras::Drop,
                 );
                 // The way back has the values that would be overwritten, and nothing that only a controller changes.
                 let overwritten = json_patch::diff(
-                    &compare::essence(&after, true),
-                    &compare::essence(&live, true),
+                    &compare::without_server_fields(&after, true),
+                    &compare::without_server_fields(&live, true),
                 );
                 entries.push(json!(["update", live.uid(), desired, overwritten]));
             }
-            Step::Leave { .. } | Step::Spent | Step::Refuse(_) => {}
+            ApplyStep::Leave { .. } | ApplyStep::Spent | ApplyStep::Refuse(_) => {}
         }
     }
 }
 
 /// What tells home from other clusters, the best first. Whoever made the diff may have had the right to fewer of them.
 pub async fn identities(
-    site: &Site,
+    cluster_handle: &ClusterHandle,
     plan: &Plan,
-    rules: Rules<'_>,
+    rules: ApplyRules<'_>,
     record: Option<&Record>,
 ) -> Vec<String> {
     if let Some(record) = record {
@@ -195,5 +197,5 @@ pub async fn identities(
         || plan.namespace.clone(),
         |stack| stack.record_id().namespace,
     );
-    site.identities([&own, "kube-system"]).await
+    cluster_handle.identities([&own, "kube-system"]).await
 }

@@ -11,7 +11,7 @@ use crate::{
         feed::UnknownField,
         fields::merge::Extras,
         membership::marks::APPLIED,
-        report::{Halt, Rejection},
+        report::{ObjectError, Rejection},
     },
 };
 use json_patch::PatchOperation;
@@ -31,7 +31,7 @@ pub struct Prediction {
     /// What could not be checked.
     pub unchecked: Option<String>,
     /// Why the write would fail, for a change that is shown all the same.
-    pub failure: Option<Halt>,
+    pub failure: Option<ObjectError>,
     /// The server's refusal to edit an immutable field.
     pub uneditable: Option<Error>,
     /// Whether it looks like such an edit, to a preview that has not asked the server.
@@ -45,13 +45,14 @@ pub fn guess(write: &Write, unknown: &[UnknownField]) -> Prediction {
     };
     let desired = &probe(write, unknown);
     let probing = Write { desired, ..*write };
-    let takeover = probing.foreseen_takeover(live);
-    let essence = |object: &Value| compare::essence(object, write.object.resource.has_status);
-    let cautious = probing.merged(live, &takeover, Extras::Keep);
-    let exact = probing.merged(live, &takeover, Extras::Drop);
-    let before = essence(live);
+    let migration = probing.foreseen_migration(live);
+    let comparable =
+        |object: &Value| compare::without_server_fields(object, write.object.resource.has_status);
+    let cautious = probing.merged(live, &migration, Extras::Keep);
+    let exact = probing.merged(live, &migration, Extras::Drop);
+    let before = comparable(live);
     let is_in_doubt =
-        essence(&exact) != before && may_only_drop_defaults(&before, &essence(&cautious));
+        comparable(&exact) != before && may_only_drop_defaults(&before, &comparable(&cautious));
     // Then the digest tells at least whether the manifest has changed.
     let digests = live
         .annotation(APPLIED)
@@ -73,9 +74,10 @@ pub fn guess(write: &Write, unknown: &[UnknownField]) -> Prediction {
         prediction.unchecked = Some(MAY_BE_UNEDITABLE.into());
         prediction.may_be_uneditable = true;
     }
-    if let Err(conflict) = probing.refuse_conflicts(&takeover, live) {
+    if let Err(conflict) = probing.refuse_conflicts(&migration, live) {
         prediction.failure = Some(
-            Halt::failed(refusal::explain(&conflict, write)).rejected(Some(Rejection::Conflict)),
+            ObjectError::failed(refusal::explain(&conflict, write))
+                .rejected(Some(Rejection::Conflict)),
         );
     }
     prediction
@@ -84,11 +86,12 @@ pub fn guess(write: &Write, unknown: &[UnknownField]) -> Prediction {
 impl Prediction {
     /// Whether the write is sure to leave the object as it is.
     pub fn changes_nothing(&self, write: &Write) -> bool {
-        let essence = |object| compare::essence(object, write.object.resource.has_status);
+        let comparable =
+            |object| compare::without_server_fields(object, write.object.resource.has_status);
         self.failure.is_none()
             && write
                 .live
-                .is_some_and(|live| essence(live) == essence(&self.after))
+                .is_some_and(|live| comparable(live) == comparable(&self.after))
     }
 }
 
@@ -116,18 +119,21 @@ impl Predictor<'_> {
         &self,
         write: &Write<'_>,
         unknown: &[UnknownField],
-    ) -> Result<Prediction, Halt> {
+    ) -> Result<Prediction, ObjectError> {
         let asked = self.context.stop.unless(async {
             let _slot = self.slots.acquire().await;
             let desired = &probe(write, unknown);
-            Box::pin(Write { desired, ..*write }.rehearse()).await
+            Box::pin(Write { desired, ..*write }.run_dry()).await
         });
-        let error = match asked.await.map_err(Halt::not_started)? {
+        let error = match asked.await.map_err(ObjectError::not_started)? {
             Ok(answer) => return Ok(conclude(write, unknown, answer)),
             Err(error) => error,
         };
-        let site = self.context.site;
-        let binding = self.grants.pending_for(site, write.object, &error).await;
+        let cluster_handle = self.context.cluster_handle;
+        let binding = self
+            .grants
+            .pending_for(cluster_handle, write.object, &error)
+            .await;
         if let Some(why) = binding
             .map(needs_first)
             .or_else(|| excuse(&error, write.changed_dependencies, unknown))
@@ -148,7 +154,7 @@ impl Predictor<'_> {
         }
         if !refusal::is_of_edit(&error, write) {
             let rejection = refusal::classify(&error, &write.object.id);
-            return Err(Halt::failed(refusal::explain(&error, write)).rejected(rejection));
+            return Err(ObjectError::failed(refusal::explain(&error, write)).rejected(rejection));
         }
         Ok(Prediction {
             uneditable: Some(error),

@@ -1,13 +1,13 @@
 //! A dry run of the updates before the first write, so that one which is refused does not leave a release half applied.
 
 use super::{
-    options::{Mode, Options},
-    step::Rules,
-    survey::Survey,
+    options::{ApplyOptions, Mode},
+    step::ApplyRules,
+    survey::LiveState,
     walk::Walk,
 };
 use crate::{
-    manifest::{Fault, Faults, ObjectId},
+    manifest::{ObjectId, ValidationError, ValidationErrors},
     stack::{
         context::Context,
         graph::Need,
@@ -18,42 +18,42 @@ use crate::{
 };
 
 /// Whether any object that exists may be updated.
-pub fn is_needed(plan: &Plan, survey: &Survey) -> bool {
+pub fn is_needed(plan: &Plan, live_state: &LiveState) -> bool {
     plan.nodes.inputs().any(|(position, _)| {
-        survey
+        live_state
             .object(position)
-            .is_some_and(|live| survey.decided_step(position, live).is_none())
+            .is_some_and(|live| live_state.decided_step(position, live).is_none())
     })
 }
 
 /// What the walk would do, without a word of it.
-pub async fn rehearse(
+pub async fn run_dry(
     context: Context<'_>,
     plan: &Plan,
-    rules: Rules<'_>,
-    survey: &Survey,
+    rules: ApplyRules<'_>,
+    live_state: &LiveState,
     mode: Mode,
 ) -> Vec<Outcome> {
     let quiet = Context {
         events: &|_| {},
         ..context
     };
-    let options = &Options {
+    let options = &ApplyOptions {
         mode,
         ..rules.options.clone()
     };
-    Walk::new(quiet, plan, Rules { options, ..rules }, survey)
+    Walk::new(quiet, plan, ApplyRules { options, ..rules }, live_state)
         .run()
         .await
 }
 
 /// A refusal is left to the apply only if one of its other writes may end it.
-pub fn check(plan: &Plan, outcomes: &[Outcome]) -> Result<(), Faults> {
+pub fn check(plan: &Plan, outcomes: &[Outcome]) -> Result<(), ValidationErrors> {
     let changes: Vec<&Outcome> = outcomes
         .iter()
         .filter(|outcome| outcome.is_changed() && outcome.state.is_success())
         .collect();
-    let mut faults = Vec::new();
+    let mut errors = Vec::new();
     for outcome in outcomes {
         let changes_admission = || {
             changes
@@ -69,13 +69,13 @@ pub fn check(plan: &Plan, outcomes: &[Outcome]) -> Result<(), Faults> {
             }
         };
         if !may_pass {
-            faults.push(Fault {
+            errors.push(ValidationError {
                 origin: outcome.origin.clone(),
-                ..Fault::new(&outcome.message).about(&outcome.id)
+                ..ValidationError::new(&outcome.message).about(&outcome.id)
             });
         }
     }
-    Faults::check(faults)
+    ValidationErrors::check(errors)
 }
 
 /// Charts give every object new labels in each release, which mends nothing unless the object is a Namespace.

@@ -4,14 +4,14 @@ use super::{
     execute::{Executor, Next},
     options::Mode,
     predict::{self, Prediction, Predictor},
-    transition::{Progress, Transition},
+    transition::{StepProgress, Transition},
     write::Write,
 };
 use crate::{
     cluster::DryRun,
     stack::{
-        feed::Filled,
-        report::{Halt, Outcome},
+        feed::MutatedManifest,
+        report::{ObjectError, Outcome},
     },
 };
 use serde_json::Value;
@@ -22,11 +22,11 @@ pub async fn preview(
     executor: &Executor<'_>,
     mut live: Option<Arc<Value>>,
     outcome: &mut Outcome,
-) -> Result<Option<Transition>, Halt> {
-    let mut progress = Progress::start(live.clone());
+) -> Result<Option<Transition>, ObjectError> {
+    let mut progress = StepProgress::start(live.clone());
     let (desired, seen) = loop {
         match executor
-            .decide(live.as_ref(), &mut progress.filled, outcome)
+            .decide(live.as_ref(), &mut progress.mutated, outcome)
             .await?
         {
             Next::Write { desired, live } => break (desired, live),
@@ -37,18 +37,20 @@ pub async fn preview(
             Next::Spent => return Ok(None),
         }
     };
-    let filled = progress
-        .filled
-        .get_or_insert_with(|| Filled::unfed(executor.object));
-    let write = executor.write(filled, &desired, seen.as_deref());
-    let prediction = predict(executor, &write, filled, progress.was_gone).await?;
+    let mutated = progress
+        .mutated
+        .get_or_insert_with(|| MutatedManifest::as_written(executor.object));
+    let write = executor.write(mutated, &desired, seen.as_deref());
+    let prediction = predict(executor, &write, mutated, progress.was_gone).await?;
     outcome.unchecked = prediction.unchecked.or(outcome.unchecked.take());
     let replacer = executor.replacer();
     let is_replaced = if let Some(refusal) = &prediction.uneditable {
-        let cleared = replacer.clear(&write, filled, refusal, outcome).await;
-        cleared.map_err(|halt| outcome.halt(halt)).is_ok()
+        let cleared = replacer.clear(&write, mutated, refusal, outcome).await;
+        cleared
+            .map_err(|object_error| outcome.fail(object_error))
+            .is_ok()
     } else if let Some(failure) = prediction.failure {
-        outcome.halt(failure);
+        outcome.fail(failure);
         false
     } else {
         prediction.may_be_uneditable
@@ -59,7 +61,7 @@ pub async fn preview(
     let after = match &seen {
         Some(old) if is_replaced => {
             progress.replaced = progress.before.take();
-            replacer.foresee(old, &write, filled)
+            replacer.foresee(old, &write, mutated)
         }
         _ => prediction.after,
     };
@@ -69,10 +71,10 @@ pub async fn preview(
 async fn predict(
     executor: &Executor<'_>,
     write: &Write<'_>,
-    filled: &Filled<'_>,
+    mutated: &MutatedManifest<'_>,
     was_gone: bool,
-) -> Result<Prediction, Halt> {
-    let unknown = &filled.unknown_fields;
+) -> Result<Prediction, ObjectError> {
+    let unknown = &mutated.unknown_fields;
     let guess_because = |why: String| Prediction {
         unchecked: Some(why),
         ..predict::guess(write, unknown)
@@ -102,7 +104,7 @@ async fn predict(
     } else if asks_server {
         let predictor = Predictor {
             context: executor.context,
-            grants: &executor.walk.survey.grants,
+            grants: &executor.walk.live_state.grants,
             slots: &executor.walk.slots,
             rights: executor.walk.rules.options.rights,
         };

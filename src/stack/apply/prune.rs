@@ -3,24 +3,24 @@
 use super::{
     consent::{self, PruneScope},
     options::Consent,
-    step::Rules,
-    survey::Survey,
+    step::ApplyRules,
+    survey::LiveState,
 };
 use crate::{
     manifest::{
-        Fault, Faults, Json, Object, ObjectId, ownership,
+        Json, Object, ObjectId, ValidationError, ValidationErrors, ownership,
         text::{count, some_of},
     },
     stack::{
         context::Context,
-        feed::Filled,
+        feed::MutatedManifest,
         fields::set,
         graph::usage,
         membership::marks,
         node::InputObject,
         plan::Plan,
         remote::Remotes,
-        remove::{self, Doomed, Occasion, Users},
+        remove::{self, DeleteReason, DeletionSet, Users},
     },
 };
 use serde_json::Value;
@@ -30,30 +30,30 @@ use std::collections::{BTreeSet, HashSet};
 pub async fn plan<'a>(
     context: Context<'_>,
     plan: &'a Plan,
-    rules: Rules<'a>,
-    survey: &Survey,
-) -> Result<Option<Doomed<'a>>, Faults> {
+    rules: ApplyRules<'a>,
+    live_state: &LiveState,
+) -> Result<Option<DeletionSet<'a>>, ValidationErrors> {
     if !rules.options.prune {
         return Ok(None);
     }
-    let doomed = doomed(survey, plan, rules, context.remotes);
-    if doomed.plan.nodes.is_empty() {
-        return Ok(Some(doomed));
+    let deletion_set = deletion_set(live_state, plan, rules, context.remotes);
+    if deletion_set.plan.nodes.is_empty() {
+        return Ok(Some(deletion_set));
     }
     // What the input will use is spared already, and its present pods are looked at again once it has been applied.
     let inputs = plan.nodes.inputs();
-    let applied = inputs.filter_map(|(position, _)| Some(survey.object(position)?.uid()));
+    let applied = inputs.filter_map(|(position, _)| Some(live_state.object(position)?.uid()));
     let users = Users {
         context,
         ignored: &HashSet::from_iter(applied),
         force: rules.options.force,
     };
-    users.spare_what_they_use(&doomed).await;
+    users.spare_what_they_use(&deletion_set).await;
     if let Consent::ToUndo(created) = &rules.options.consent {
-        spare_what_needs_consent(&doomed, plan, rules, survey, created);
+        spare_what_needs_consent(&deletion_set, plan, rules, live_state, created);
     }
-    let deletions = scope(Some(&doomed), plan, rules, survey).deletions;
-    let refusal = |why: String| Err(Faults(vec![Fault::new(why)]));
+    let deletions = scope(Some(&deletion_set), plan, rules, live_state).deletions;
+    let refusal = |why: String| Err(ValidationErrors(vec![ValidationError::new(why)]));
     if !deletions.is_empty() && plan.objects().next().is_none() && !plan.hooks.is_empty() {
         return refusal(
             "the input holds only hooks, so all else would be pruned; to remove a whole stack, use `kubectl kstack delete`".into(),
@@ -70,29 +70,29 @@ pub async fn plan<'a>(
             "this would prune {objects}, but --max-prune is {limit}: {names}"
         ));
     }
-    Ok(Some(doomed))
+    Ok(Some(deletion_set))
 }
 
 pub fn scope<'a>(
-    doomed: Option<&'a Doomed<'_>>,
+    deletion_set: Option<&'a DeletionSet<'_>>,
     plan: &'a Plan,
-    rules: Rules<'a>,
-    survey: &'a Survey,
+    rules: ApplyRules<'a>,
+    live_state: &'a LiveState,
 ) -> PruneScope<'a> {
     let mut scope = PruneScope::default();
-    let Some((doomed, stack)) = doomed.zip(rules.stack) else {
+    let Some((deletion_set, stack)) = deletion_set.zip(rules.stack) else {
         return scope;
     };
-    for (object, step) in doomed.forecast() {
+    for (object, step) in deletion_set.forecast() {
         match step {
-            remove::Step::Delete { live } => scope.deletions.push((object.id(), live)),
+            remove::RemoveStep::Delete { live } => scope.deletions.push((object.id(), live)),
             _ => scope.staying.push(&object.body),
         }
     }
     for (position, object) in plan.nodes.inputs() {
         scope.input.push(object.id());
         // The objects of a Helm release count as members already.
-        if let Some(live) = survey.object(position)
+        if let Some(live) = live_state.object(position)
             && (rules.options.succeeds.is_some() || stack.has_marked(live, &object.id().cluster))
         {
             scope.staying.push(live);
@@ -102,25 +102,25 @@ pub fn scope<'a>(
 }
 
 fn spare_what_needs_consent(
-    doomed: &Doomed<'_>,
+    deletion_set: &DeletionSet<'_>,
     plan: &Plan,
-    rules: Rules,
-    survey: &Survey,
+    rules: ApplyRules,
+    live_state: &LiveState,
     created: &BTreeSet<ObjectId>,
 ) {
-    for (id, live) in scope(Some(doomed), plan, rules, survey).deletions {
+    for (id, live) in scope(Some(deletion_set), plan, rules, live_state).deletions {
         if consent::loses_data(live) {
-            doomed.spare_with_containers(
+            deletion_set.spare_with_containers(
                 id,
                 "it may hold data, which an automatic rollback never deletes",
             );
         }
     }
-    let mut older = scope(Some(doomed), plan, rules, survey);
+    let mut older = scope(Some(deletion_set), plan, rules, live_state);
     older.deletions.retain(|(id, _)| !created.contains(id));
     if older.concern().is_some() {
         for (id, _) in older.deletions {
-            doomed.spare_with_containers(
+            deletion_set.spare_with_containers(
                 id,
                 "so large a prune needs consent, and an automatic rollback cannot ask",
             );
@@ -129,34 +129,39 @@ fn spare_what_needs_consent(
 }
 
 /// The former members, less those that the input still needs.
-fn doomed<'a>(survey: &Survey, plan: &'a Plan, rules: Rules<'a>, remotes: &Remotes) -> Doomed<'a> {
+fn deletion_set<'a>(
+    live_state: &LiveState,
+    plan: &'a Plan,
+    rules: ApplyRules<'a>,
+    remotes: &Remotes,
+) -> DeletionSet<'a> {
     let policy = rules.options.claim.to_prune();
-    let rules = remove::Rules {
+    let rules = remove::RemoveRules {
         stack: rules.stack,
-        occasion: Occasion::Prune,
+        delete_reason: DeleteReason::Prune,
         policy,
         adopted: Some(&plan.adopted_since),
     };
-    let doomed = Doomed::new(survey.former.leftovers.clone(), rules);
-    doomed.spare_anchors(plan, remotes);
-    doomed.spare_for_input(plan, |position, object| {
-        foreseen_uses(survey, plan, position, object)
+    let deletion_set = DeletionSet::new(live_state.former.prune_candidates.clone(), rules);
+    deletion_set.spare_access_objects(plan, remotes);
+    deletion_set.spare_for_input(plan, |position, object| {
+        foreseen_uses(live_state, plan, position, object)
     });
-    doomed
+    deletion_set
 }
 
 /// What the manifest names, and what others have made the object use, as a volume's binder does with a claim.
 fn foreseen_uses(
-    survey: &Survey,
+    live_state: &LiveState,
     plan: &Plan,
     position: usize,
     object: &InputObject,
 ) -> Vec<ObjectId> {
-    let filled = survey
-        .foreseen_filling(plan, object)
-        .unwrap_or_else(|| Filled::unfed(object));
-    let mut used = usage::dependencies(&filled.body);
-    if let Some(live) = survey.object(position) {
+    let mutated = live_state
+        .foreseen_mutation(plan, object)
+        .unwrap_or_else(|| MutatedManifest::as_written(object));
+    let mut used = usage::dependencies(&mutated.body);
+    if let Some(live) = live_state.object(position) {
         let mut kept = usage::dependencies(live);
         if !object.directives.create_only && !kept.is_empty() {
             let rewritten = usage::dependencies(&applied_part(live));

@@ -6,7 +6,7 @@ use crate::{
     manifest::{Json, ObjectId, is_builtin, sensitive::redact},
     stack::{
         directives::IGNORE_FIELDS,
-        fields::managers::Standing,
+        fields::managers::ManagerKind,
         membership::{Objection, Stack, listing},
         report::Rejection,
     },
@@ -80,12 +80,12 @@ pub fn classify(error: &Error, id: &ObjectId) -> Option<Rejection> {
 /// Says what each way out would cost.
 fn conflict_advice(error: &Error, write: &Write) -> String {
     let mut deployers = Vec::new();
-    for (standing, entry) in write
+    for (manager_kind, entry) in write
         .live
         .iter()
-        .flat_map(|live| write.claimant.standings(live))
+        .flat_map(|live| write.apply_identity.manager_kinds(live))
     {
-        if matches!(standing, Standing::Creator | Standing::Deployer) {
+        if matches!(manager_kind, ManagerKind::Creator | ManagerKind::Deployer) {
             deployers.push(entry["manager"].text());
         }
     }

@@ -14,8 +14,8 @@ use crate::{
             set,
         },
         node::{Handle, InputObject},
-        remove::{Occasion, protection},
-        site::Site,
+        remove::{DeleteReason, protection},
+        site::ClusterHandle,
     },
 };
 use serde_json::Value;
@@ -52,7 +52,7 @@ pub fn obstacle(object: &InputObject, live: &Value, replacing: Replacing) -> Opt
         Replacement::ByFlag if holds_data(live) => {
             format!("replacing it deletes all that it holds, and takes {annotate}")
         }
-        Replacement::ByFlag if let Some(mark) = protection(live, Occasion::Prune) => {
+        Replacement::ByFlag if let Some(mark) = protection(live, DeleteReason::Prune) => {
             format!(
                 "it has {}: {}, so replacing it takes {annotate}",
                 mark.key, mark.value
@@ -71,17 +71,17 @@ pub fn foreseen_successor(old: &Value, desired: &Value) -> Value {
 
 /// Whether the server would create `desired` once `old` is out of the way.
 pub async fn check_successor(
-    site: &Site,
+    cluster_handle: &ClusterHandle,
     object: &Handle,
     desired: &Value,
     old: Option<&Value>,
     options: WriteOptions<'_>,
 ) -> Result<(), Error> {
-    let cluster = &site.cluster;
+    let cluster = &cluster_handle.cluster;
     let mut probe = desired.clone();
     if let Some(old) = old.filter(|_| object.id.is("", "Service")) {
         leave_out_allocations(&mut probe, old);
-        check_address(site, probe["spec"]["clusterIP"].text()).await?;
+        check_address(cluster_handle, probe["spec"]["clusterIP"].text()).await?;
     }
     // The name and the quota are looked at last, and the old object still takes up both.
     let is_only_in_the_way = |error: &Error| {
@@ -121,11 +121,11 @@ fn has_room_for_one(refusal: &str) -> bool {
 }
 
 /// A dry run does not look whether a Service's address is free.
-async fn check_address(site: &Site, address: &str) -> Result<(), Error> {
+async fn check_address(cluster_handle: &ClusterHandle, address: &str) -> Result<(), Error> {
     if address.parse::<std::net::IpAddr>().is_err() {
         return Ok(());
     }
-    let message = match is_allocated(site, address).await {
+    let message = match is_allocated(cluster_handle, address).await {
         Ok(false) => return Ok(()),
         Ok(true) => format!("spec.clusterIP: {address} is already allocated"),
         Err(error) => {
@@ -139,11 +139,11 @@ async fn check_address(site: &Site, address: &str) -> Result<(), Error> {
     })))
 }
 
-async fn is_allocated(site: &Site, address: &str) -> Result<bool, Error> {
+async fn is_allocated(cluster_handle: &ClusterHandle, address: &str) -> Result<bool, Error> {
     let id = ObjectId::new("networking.k8s.io", "IPAddress", "", address);
     // Older servers have no such kind, and few users may read it.
-    if let Some(resource) = site.catalog().find(&id.group_kind(), None)
-        && let Ok(found) = site.cluster.get(resource, &id).await
+    if let Some(resource) = cluster_handle.catalog().find(&id.group_kind(), None)
+        && let Ok(found) = cluster_handle.cluster.get(resource, &id).await
     {
         return Ok(found.is_some());
     }
@@ -152,7 +152,11 @@ async fn is_allocated(site: &Site, address: &str) -> Result<bool, Error> {
         addresses.iter().any(|own| own == address).then_some(())
     };
     let services = Query::new(&Resource::builtin("", "Service"), "");
-    Ok(!site.cluster.list_as(&services, has_it).await?.is_empty())
+    Ok(!cluster_handle
+        .cluster
+        .list_as(&services, has_it)
+        .await?
+        .is_empty())
 }
 
 /// A StatefulSet's pods keep their names, so those that its successor does not adopt would stand in its way for ever.

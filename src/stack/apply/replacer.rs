@@ -1,6 +1,8 @@
 //! Getting one object out of the way of its successor.
 
-use super::{options::Mode, predict, refusal, replace, step::Rules, survey::Survey, write::Write};
+use super::{
+    options::Mode, predict, refusal, replace, step::ApplyRules, survey::LiveState, write::Write,
+};
 use crate::{
     cluster::{Attempt, Error, Status},
     manifest::{Json, Object},
@@ -8,13 +10,11 @@ use crate::{
     stack::{
         context::Context,
         desired,
-        feed::Filled,
+        event::Event,
+        feed::MutatedManifest,
         fields::shared::Scaling,
         node::{Handle, InputObject},
-        {
-            event::Event,
-            report::{Halt, Outcome, Rejection},
-        },
+        report::{ObjectError, Outcome, Rejection},
     },
 };
 use serde_json::Value;
@@ -22,18 +22,18 @@ use std::sync::Arc;
 
 pub struct Replacer<'a> {
     pub context: Context<'a>,
-    pub rules: Rules<'a>,
-    pub survey: &'a Survey,
+    pub rules: ApplyRules<'a>,
+    pub live_state: &'a LiveState,
     pub waiter: &'a Waiter,
     pub object: &'a InputObject,
 }
 
 impl Replacer<'_> {
     /// The successor as a preview shows it.
-    pub fn foresee(&self, old: &Arc<Value>, write: &Write, filled: &Filled) -> Value {
+    pub fn foresee(&self, old: &Arc<Value>, write: &Write, mutated: &MutatedManifest) -> Value {
         let desired = self.with_count_of(Some(old), successor(write));
         let mut after = replace::foreseen_successor(old, &desired);
-        predict::mark_unknown(&mut after, &desired, &filled.unknown_fields);
+        predict::mark_unknown(&mut after, &desired, &mutated.unknown_fields);
         after
     }
 
@@ -41,10 +41,10 @@ impl Replacer<'_> {
     pub async fn clear(
         &self,
         write: &Write<'_>,
-        filled: &Filled<'_>,
+        mutated: &MutatedManifest<'_>,
         refusal: &Error,
         outcome: &mut Outcome,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), ObjectError> {
         let live = write.live.unwrap_or(&Value::Null);
         let fields = refusal::immutable_fields(refusal).join(" and ");
         let checks = async {
@@ -71,11 +71,11 @@ impl Replacer<'_> {
                 }
             }
             replace::check_adoption(write.cluster, live, write.desired).await?;
-            if !filled.unknown_fields.is_empty() {
+            if !mutated.unknown_fields.is_empty() {
                 return Ok(());
             }
             match replace::check_successor(
-                self.context.site,
+                self.context.cluster_handle,
                 write.object,
                 &successor(write),
                 write.live,
@@ -103,10 +103,10 @@ impl Replacer<'_> {
             .stop
             .unless(checks)
             .await
-            .map_err(Halt::not_started)?;
+            .map_err(ObjectError::not_started)?;
         cleared.map_err(|why| {
-            let halt = Halt::failed(why).reported_if(true);
-            halt.rejected(Some(Rejection::Immutable))
+            let object_error = ObjectError::failed(why).reported_if(true);
+            object_error.rejected(Some(Rejection::Immutable))
         })?;
         outcome.message = format!("{fields} cannot be edited");
         Ok(())
@@ -119,7 +119,7 @@ impl Replacer<'_> {
     /// An autoscaled workload's successor starts with as many replicas as it had.
     pub fn with_count_of(&self, replaced: Option<&Arc<Value>>, mut desired: Value) -> Value {
         if let Some(old) = replaced
-            && self.survey.circumstances(self.object, replaced).scaling == Scaling::Autoscaler
+            && self.live_state.circumstances(self.object, replaced).scaling == Scaling::Autoscaler
         {
             desired.put(&["spec", "replicas"], old["spec"]["replicas"].clone());
         }
@@ -127,22 +127,24 @@ impl Replacer<'_> {
     }
 
     /// Deletes this version of the object, and waits until it is gone.
-    pub async fn remove(&self, old: Arc<Value>) -> Result<Attempt<()>, Halt> {
+    pub async fn remove(&self, old: Arc<Value>) -> Result<Attempt<()>, ObjectError> {
         let handle = &self.object.handle;
-        let cluster = &self.context.site.cluster;
+        let cluster = &self.context.cluster_handle.cluster;
         let deletion =
             cluster.delete_seen(&handle.resource, &old, replace::propagation(&handle.id));
         let answer = self.context.stop.finishing(deletion).await;
         let attempt = answer
-            .map_err(|stopped| Halt::stopped(stopped, "its deletion was sent but not answered"))?
-            .map_err(Halt::failed)?;
+            .map_err(|stopped| {
+                ObjectError::stopped(stopped, "its deletion was sent but not answered")
+            })?
+            .map_err(ObjectError::failed)?;
         if let Attempt::Done(Some(lingering)) = &attempt {
             self.await_removal(Arc::new(lingering.clone())).await?;
         }
         Ok(attempt.map(drop))
     }
 
-    pub async fn await_removal(&self, old: Arc<Value>) -> Result<(), Halt> {
+    pub async fn await_removal(&self, old: Arc<Value>) -> Result<(), ObjectError> {
         let on_waiting = |reason: &str| {
             self.context.emit(Event::Waiting {
                 id: self.object.id(),
@@ -161,7 +163,7 @@ fn successor(write: &Write) -> Value {
     desired::prepare(
         write.manifest.clone(),
         &write.object.resource,
-        write.claimant,
+        write.apply_identity,
         None,
     )
 }

@@ -1,6 +1,6 @@
 //! Getting changed configuration to the pods, in each cluster of an apply.
 
-use super::options::{Options, Wait};
+use super::options::{ApplyOptions, Wait};
 use crate::{
     cluster::{Catalog, DryRun, Error},
     manifest::{ClusterName, ObjectId, text::count},
@@ -16,14 +16,12 @@ use crate::{
     },
     stack::{
         context::Context,
+        event::Event,
         node::InputObject,
         plan::Plan,
-        remove::Doomed,
-        site::Site,
-        {
-            event::Event,
-            report::{Action, Halt, Outcome, Report, State},
-        },
+        remove::DeletionSet,
+        report::{Action, ObjectError, Outcome, OutcomeState, Report},
+        site::ClusterHandle,
     },
 };
 use serde_json::Value;
@@ -36,7 +34,7 @@ const CANNOT_FIND: &str = "cannot find the consumers of the changed configuratio
 
 pub struct Restarts<'a> {
     plan: &'a Plan,
-    options: &'a Options,
+    options: &'a ApplyOptions,
     keys: Keys,
     reloaders: BTreeMap<ClusterName, ApplyReloader>,
     /// The keys that the walk has changed so far, by source.
@@ -46,7 +44,7 @@ pub struct Restarts<'a> {
 }
 
 impl<'a> Restarts<'a> {
-    pub fn new(plan: &'a Plan, options: &'a Options) -> Self {
+    pub fn new(plan: &'a Plan, options: &'a ApplyOptions) -> Self {
         let reloader =
             |cluster: &ClusterName| (cluster.clone(), ApplyReloader::new(options.reload));
         Self {
@@ -67,21 +65,28 @@ impl<'a> Restarts<'a> {
         search: Search,
     ) -> Result<Vec<ObjectId>, Error> {
         let mut all = Vec::new();
-        for (site, reloader) in self.reachable(context) {
-            let catalog = site.catalog();
-            let trigger = self.trigger(context, &site, &catalog, &|_| {});
-            let applied = self.applied(&site.name, foreseen);
+        for (cluster_handle, reloader) in self.reachable(context) {
+            let catalog = cluster_handle.catalog();
+            let trigger = self.trigger(context, &cluster_handle, &catalog, &|_| {});
+            let applied = self.applied(&cluster_handle.name, foreseen);
             let found = reloader.candidates(&trigger, &applied, search).await?;
-            all.extend(found.into_iter().map(|id| id.in_cluster(&site.name)));
+            all.extend(
+                found
+                    .into_iter()
+                    .map(|id| id.in_cluster(&cluster_handle.name)),
+            );
         }
         Ok(all)
     }
 
     pub async fn prepare(&self, context: Context<'_>, foreseen: &[Outcome]) -> anyhow::Result<()> {
-        for (site, reloader) in self.reachable(context) {
-            let (catalog, events) = (site.catalog(), forward(context, &site.name));
-            let trigger = self.trigger(context, &site, &catalog, &events);
-            let applied = self.applied(&site.name, foreseen);
+        for (cluster_handle, reloader) in self.reachable(context) {
+            let (catalog, events) = (
+                cluster_handle.catalog(),
+                forward(context, &cluster_handle.name),
+            );
+            let trigger = self.trigger(context, &cluster_handle, &catalog, &events);
+            let applied = self.applied(&cluster_handle.name, foreseen);
             let prepared = context
                 .stop
                 .or_fail(reloader.prepare(&trigger, &applied))
@@ -100,7 +105,7 @@ impl<'a> Restarts<'a> {
         object: &InputObject,
         outcome: &Outcome,
         live: &Value,
-    ) -> Result<Option<Value>, Halt> {
+    ) -> Result<Option<Value>, ObjectError> {
         let id = object.id();
         if !outcome.write.effect.keys.is_empty() {
             let keys = outcome.write.effect.keys.clone();
@@ -120,16 +125,19 @@ impl<'a> Restarts<'a> {
         let Some(part) = applied.parts.get(&id.namespace) else {
             return Ok(None);
         };
-        let (catalog, events) = (context.site.catalog(), forward(context, &id.cluster));
-        let trigger = self.trigger(context, context.site, &catalog, &events);
+        let (catalog, events) = (
+            context.cluster_handle.catalog(),
+            forward(context, &id.cluster),
+        );
+        let trigger = self.trigger(context, context.cluster_handle, &catalog, &events);
         let restarting = context
             .stop
             .finishing(reloader.restart_one(&trigger, part, live));
         let made = restarting
             .await
-            .map_err(|stopped| Halt::stopped(stopped, "it was not restarted"))?
+            .map_err(|stopped| ObjectError::stopped(stopped, "it was not restarted"))?
             .map_err(|error| {
-                Halt::failed(format!("cannot tell whether it needs a restart: {error}"))
+                ObjectError::failed(format!("cannot tell whether it needs a restart: {error}"))
             })?;
         // One that a newer template has overtaken is looked at again at the end.
         let Some(mut restart) = made.filter(|restart| restart.result != Ending::UpToDate) else {
@@ -144,7 +152,7 @@ impl<'a> Restarts<'a> {
                 Ending::HeldBack => "held back from a restart",
                 _ => "not restarted",
             };
-            Err(Halt::failed(format!("{fate}: {}", restart.message)))
+            Err(ObjectError::failed(format!("{fate}: {}", restart.message)))
         };
         restart.id = id.clone();
         self.made.borrow_mut().insert(id.clone(), restart);
@@ -164,7 +172,7 @@ impl<'a> Restarts<'a> {
     pub async fn after_prune(
         &self,
         context: Context<'_>,
-        doomed: &Doomed<'_>,
+        deletion_set: &DeletionSet<'_>,
         report: &mut Report,
     ) {
         let applied = |cluster: &ClusterName, report: &Report| {
@@ -185,7 +193,7 @@ impl<'a> Restarts<'a> {
                         Fate::Untouched
                     };
                     applied.add(&id.local(), &object.body, fate, &BTreeSet::new());
-                } else if let Some(object) = doomed.plan.object(id)
+                } else if let Some(object) = deletion_set.plan.object(id)
                     && outcome.action == Some(Action::Pruned)
                 {
                     applied.add_deleted(&id.local(), &object.body);
@@ -206,10 +214,13 @@ impl<'a> Restarts<'a> {
         report: &mut Report,
     ) -> bool {
         let mut has_stale_consumers = false;
-        for (site, reloader) in self.reachable(context) {
-            let (catalog, events) = (site.catalog(), forward(context, &site.name));
-            let trigger = self.trigger(context, &site, &catalog, &events);
-            let applied = applied(&site.name, report);
+        for (cluster_handle, reloader) in self.reachable(context) {
+            let (catalog, events) = (
+                cluster_handle.catalog(),
+                forward(context, &cluster_handle.name),
+            );
+            let trigger = self.trigger(context, &cluster_handle, &catalog, &events);
+            let applied = applied(&cluster_handle.name, report);
             let reloaded = match reloader.finish(&trigger, &applied, search).await {
                 Ok(reloaded) => reloaded,
                 Err(error) => {
@@ -232,10 +243,10 @@ impl<'a> Restarts<'a> {
                 reloaded
                     .restarts
                     .iter()
-                    .map(|restart| placed(restart, &site.name)),
+                    .map(|restart| placed(restart, &cluster_handle.name)),
             );
             for Affected { workload, sources } in reloaded.left_stale {
-                let workload = workload.in_cluster(&site.name);
+                let workload = workload.in_cluster(&cluster_handle.name);
                 report.left_stale.push(Affected { workload, sources });
             }
         }
@@ -264,7 +275,7 @@ impl<'a> Restarts<'a> {
             };
             if restart.result == Ending::Restarted && !outcome.state.is_success() {
                 (restart.result, restart.message) = (Ending::Failed, outcome.message.clone());
-            } else if restart.reaches_the_pods() && outcome.state == State::Ready {
+            } else if restart.reaches_the_pods() && outcome.state == OutcomeState::Ready {
                 restart.result = Ending::Ready;
                 context.emit(Event::Restart(ReloadEvent::Planned(1)));
                 context.emit(Event::Restart(ReloadEvent::Finished(&restart)));
@@ -273,23 +284,25 @@ impl<'a> Restarts<'a> {
         }
     }
 
-    fn reachable(&self, context: Context<'_>) -> Vec<(Site, &ApplyReloader)> {
+    fn reachable(&self, context: Context<'_>) -> Vec<(ClusterHandle, &ApplyReloader)> {
         let each = self.reloaders.iter();
-        each.filter_map(|(cluster, reloader)| Some((context.site_in(cluster).ok()?, reloader)))
-            .collect()
+        each.filter_map(|(cluster, reloader)| {
+            Some((context.cluster_handle_of(cluster).ok()?, reloader))
+        })
+        .collect()
     }
 
     fn trigger<'t>(
         &'t self,
         context: Context<'t>,
-        site: &'t Site,
+        cluster_handle: &'t ClusterHandle,
         catalog: &'t Catalog,
         events: ReloadEvents<'t>,
     ) -> Trigger<'t> {
         let mode = &self.options.mode;
         Trigger {
             restarter: Restarter {
-                cluster: &site.cluster,
+                cluster: &cluster_handle.cluster,
                 keys: &self.keys,
                 strategy: Strategy::Annotations,
                 // A diff should not need the right to restart.

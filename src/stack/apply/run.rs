@@ -1,29 +1,27 @@
-//! One apply from start to end: survey, hold the stack, walk the graph, prune, and update the record.
+//! One apply from start to end: read, lock the stack, walk the graph, prune, and update the record.
 
 use super::{
-    chronicle::{self, Background},
+    chronicle::{self, RevisionContext},
     fence, late,
-    options::{Mode, Options, Rights, Wait},
+    options::{ApplyOptions, Mode, Rights, Wait},
     restarts::Restarts,
-    start::{Begun, Held, Start},
-    step::Rules,
-    survey::Survey,
+    start::{Begun, Locked, Start},
+    step::ApplyRules,
+    survey::LiveState,
     walk::Walk,
 };
 use crate::{
     cluster::{DryRun, Stopped},
     stack::{
         context::Context,
+        event::Event,
         helm,
-        hook::Occasion,
-        membership::{ApplySet, Ledger, ReadError, Stack, under_hold},
+        hook::HookEvent,
+        membership::{ApplySet, InventoryClient, ReadError, Stack, under_lock},
         plan::Plan,
-        remove::{self, Containers, Doomed, Removal, Users},
+        remove::{self, Containers, DeletionSet, Removal, Users},
+        report::{Action, Outcome, Report},
         ttl,
-        {
-            event::Event,
-            report::{Action, Outcome, Report},
-        },
     },
 };
 use anyhow::{Context as _, Result};
@@ -38,7 +36,7 @@ pub struct Apply<'a> {
     pub context: Context<'a>,
     pub plan: &'a Plan,
     pub stack: Option<&'a Stack>,
-    pub options: &'a Options,
+    pub options: &'a ApplyOptions,
 }
 
 impl Apply<'_> {
@@ -52,20 +50,20 @@ impl Apply<'_> {
         let begun = self.context.stop.unless(start.begin()).await;
         let Begun {
             foreseen,
-            survey,
-            doomed,
+            live_state,
+            deletion_set,
             held,
             on_failure,
             plan_id,
             needs_consent,
         } = begun.context("stopped before the first write")??;
-        let Some(Held {
-            ledger,
-            mut roster,
-            mut memo,
+        let Some(Locked {
+            inventory_client,
+            mut member_list,
+            mut stack_state,
         }) = held
         else {
-            let mut report = self.act(survey, foreseen, doomed, None).await;
+            let mut report = self.act(live_state, foreseen, deletion_set, None).await;
             self.after_failure(on_failure.as_ref(), &mut report).await;
             return Ok(Report {
                 plan_id,
@@ -75,11 +73,13 @@ impl Apply<'_> {
         };
         let work = async |context: Context<'_>| {
             let apply = Apply { context, ..*self };
-            let mut adopted = BTreeSet::from_iter(survey.joining(self.plan, &ledger.stack));
-            let acting = apply.act(survey, foreseen, doomed, Some(&ledger));
-            let (mut report, background) = tokio::join!(acting, apply.read_background(&ledger));
+            let mut adopted =
+                BTreeSet::from_iter(live_state.joining(self.plan, &inventory_client.stack));
+            let acting = apply.act(live_state, foreseen, deletion_set, Some(&inventory_client));
+            let (mut report, revision_context) =
+                tokio::join!(acting, apply.read_revision_context(&inventory_client));
             apply.after_failure(on_failure.as_ref(), &mut report).await;
-            // The survey has not seen those in a cluster that answered late.
+            // The first read has not seen those in a cluster that answered late.
             adopted.extend(
                 report
                     .outcomes
@@ -87,16 +87,22 @@ impl Apply<'_> {
                     .filter_map(|outcome| outcome.write.adopted.clone()),
             );
             apply
-                .conclude(&ledger, Vec::from_iter(adopted), background, &mut report)
+                .conclude(
+                    &inventory_client,
+                    Vec::from_iter(adopted),
+                    revision_context,
+                    &mut report,
+                )
                 .await;
             report
         };
-        let mut report = under_hold(&ledger, self.context, work).await;
+        let mut report = under_lock(&inventory_client, self.context, work).await;
         if report.succeeded() {
-            memo.unfinished = None;
-            memo.has_stale_consumers = report.has_stale_consumers;
+            stack_state.unfinished = None;
+            stack_state.has_stale_consumers = report.has_stale_consumers;
             if report.revision.is_some() || report.has_changes() {
-                memo.lacks_revision = report.revision.is_none() && self.options.chronicle.is_some();
+                stack_state.lacks_revision =
+                    report.revision.is_none() && self.options.history_options.is_some();
             }
         }
         for outcome in report
@@ -104,58 +110,66 @@ impl Apply<'_> {
             .iter()
             .filter(|outcome| remove::has_left(outcome))
         {
-            roster.former.remove(&outcome.id);
+            member_list.former.remove(&outcome.id);
         }
-        ttl::note_finished(&mut memo, self.plan, &report.outcomes);
-        ledger.remember(Some(memo));
+        ttl::note_finished(&mut stack_state, self.plan, &report.outcomes);
+        inventory_client.remember(Some(stack_state));
         // Also of a cluster that answered late and needed no write.
-        roster.identities.extend(self.context.remotes.identities());
-        late::correct(&mut roster, self.plan, &report.outcomes);
+        member_list
+            .identities
+            .extend(self.context.remotes.identities());
+        late::correct(&mut member_list, self.plan, &report.outcomes);
         report
-            .close(self.context.stop, ledger.release(&roster))
+            .close(self.context.stop, inventory_client.release(&member_list))
             .await;
         Ok(report)
     }
 
-    /// A run whose hold has lapsed may still have a revision on its way.
-    async fn read_background<'s>(&'s self, ledger: &'s Ledger) -> Option<Background<'s>> {
-        let Stack::ApplySet(stack) = &ledger.stack else {
+    /// A run whose lock has lapsed may still have a revision on its way.
+    async fn read_revision_context<'s>(
+        &'s self,
+        inventory_client: &'s InventoryClient,
+    ) -> Option<RevisionContext<'s>> {
+        let Stack::ApplySet(stack) = &inventory_client.stack else {
             return None;
         };
-        if !ledger.is_held() || ledger.is_inherited() || self.options.chronicle.is_none() {
+        if !inventory_client.is_held()
+            || inventory_client.is_inherited()
+            || self.options.history_options.is_none()
+        {
             return None;
         }
-        let reading = Background::read(&self.context.home.cluster, stack);
+        let reading = RevisionContext::read(&self.context.home.cluster, stack);
         self.context.stop.unless(reading).await.ok()?.ok()
     }
 
-    /// What is left to do under the hold once the outcome is known.
+    /// What is left to do under the lock once the outcome is known.
     async fn conclude(
         &self,
-        ledger: &Ledger,
+        inventory_client: &InventoryClient,
         adopted: Vec<String>,
-        background: Option<Background<'_>>,
+        revision_context: Option<RevisionContext<'_>>,
         report: &mut Report,
     ) {
         let context = self.context;
         if !report.succeeded() {
             // So that the record tells of the failure, even if nothing was written.
-            let _ = context.stop.finishing(ledger.ensure_held()).await;
+            let _ = context.stop.finishing(inventory_client.ensure_held()).await;
         }
-        let Stack::ApplySet(stack) = &ledger.stack else {
+        let Stack::ApplySet(stack) = &inventory_client.stack else {
             return;
         };
         if let Some(release) = &self.options.succeeds {
             self.retire(release, stack, report).await;
         }
-        if ledger.is_held() {
+        if inventory_client.is_held() {
             chronicle::record(
                 context,
                 self.plan,
                 stack,
                 self.options,
                 adopted,
-                background,
+                revision_context,
                 report,
             )
             .await;
@@ -191,7 +205,7 @@ impl Apply<'_> {
     async fn after_failure(&self, hooks: Option<&Plan>, report: &mut Report) {
         let is_cut_short = matches!(
             self.context.stop.reason(),
-            Some(Stopped::Interrupted | Stopped::HoldLost)
+            Some(Stopped::Interrupted | Stopped::LockLost)
         );
         let Some(plan) = hooks.filter(|_| !report.succeeded() && !is_cut_short) else {
             return;
@@ -200,16 +214,18 @@ impl Apply<'_> {
             stop: &self.context.stop.renewed(FAILURE_HOOK_TIME),
             ..self.context
         };
-        let surveyed = context
+        let observed = context
             .stop
-            .or_fail(Survey::take(context, plan, self.rules(), None))
+            .or_fail(LiveState::take(context, plan, self.rules(), None))
             .await;
-        match surveyed {
-            Ok(mut survey) => {
-                survey.firing = Some(Occasion::Failure);
-                report
-                    .outcomes
-                    .extend(Walk::new(context, plan, self.rules(), &survey).run().await);
+        match observed {
+            Ok(mut live_state) => {
+                live_state.hook_event = Some(HookEvent::Failure);
+                report.outcomes.extend(
+                    Walk::new(context, plan, self.rules(), &live_state)
+                        .run()
+                        .await,
+                );
             }
             Err(error) => report
                 .errors
@@ -217,8 +233,8 @@ impl Apply<'_> {
         }
     }
 
-    fn rules(&self) -> Rules<'_> {
-        Rules {
+    fn rules(&self) -> ApplyRules<'_> {
+        ApplyRules {
             stack: self.stack,
             options: self.options,
         }
@@ -226,20 +242,22 @@ impl Apply<'_> {
 
     async fn act(
         &self,
-        mut survey: Survey,
+        mut live_state: LiveState,
         foreseen: Vec<Outcome>,
-        doomed: Option<Doomed<'_>>,
-        ledger: Option<&Ledger>,
+        deletion_set: Option<DeletionSet<'_>>,
+        inventory_client: Option<&InventoryClient>,
     ) -> Report {
-        if let Some(ledger) = ledger.filter(|ledger| ledger.is_inherited()) {
+        if let Some(inventory_client) =
+            inventory_client.filter(|inventory_client| inventory_client.is_inherited())
+        {
             let fenced = self
                 .context
                 .stop
                 .or_fail(fence::raise(
                     self.context,
                     self.plan,
-                    &ledger.stack,
-                    &mut survey,
+                    &inventory_client.stack,
+                    &mut live_state,
                 ))
                 .await;
             if let Err(error) = fenced {
@@ -250,18 +268,18 @@ impl Apply<'_> {
                 };
             }
             // The members that could not be reached are left to the next run.
-            if !survey.past.has_hidden_members {
-                ledger.mark_fenced();
+            if !live_state.past.has_hidden_members {
+                inventory_client.mark_fenced();
             }
         }
-        if ledger.is_some() && !survey.former.recruits.is_empty() {
-            let enlisting = helm::enlist(
+        if inventory_client.is_some() && !live_state.former.helm_leftovers.is_empty() {
+            let marking = helm::mark_as_members(
                 &self.context.home.cluster,
-                &survey.former.recruits,
+                &live_state.former.helm_leftovers,
                 &self.options.manager.0,
             );
-            let enlisted = self.context.stop.or_fail(enlisting).await;
-            if let Err(error) = enlisted {
+            let marked = self.context.stop.or_fail(marking).await;
+            if let Err(error) = marked {
                 return Report {
                     errors: vec![format!("{error:#}")],
                     ..Report::default()
@@ -278,31 +296,32 @@ impl Apply<'_> {
             };
         }
         drop(foreseen);
-        let walk = Walk::new(self.context, self.plan, self.rules(), &survey);
+        let walk = Walk::new(self.context, self.plan, self.rules(), &live_state);
         let mut report = Report {
             outcomes: walk.restarting(&restarts).run().await,
             ..Report::default()
         };
         for (position, object) in self.plan.nodes.inputs() {
-            if survey.is_hidden(position, self.rules()) {
+            if live_state.is_hidden(position, self.rules()) {
                 report.uncompared.push(object.id().short());
             }
         }
         if !self.options.mode.is_test() {
-            let search = survey.search_for_consumers();
+            let search = live_state.search_for_consumers();
             report.has_stale_consumers = restarts.finish(self.context, search, &mut report).await;
         }
-        match doomed {
+        match deletion_set {
             // A diff shows the prune that a successful apply would do.
-            Some(doomed) if report.succeeded() || self.options.mode.is_diff() => {
-                self.prune(&doomed, &survey, ledger, &mut report).await;
+            Some(deletion_set) if report.succeeded() || self.options.mode.is_diff() => {
+                self.prune(&deletion_set, &live_state, inventory_client, &mut report)
+                    .await;
                 restarts
-                    .after_prune(self.context, &doomed, &mut report)
+                    .after_prune(self.context, &deletion_set, &mut report)
                     .await;
             }
-            Some(_) => self.list_leftovers(&survey, "because the apply failed", &mut report),
-            None => self.list_leftovers(
-                &survey,
+            Some(_) => self.list_unpruned(&live_state, "because the apply failed", &mut report),
+            None => self.list_unpruned(
+                &live_state,
                 "no longer in the input; --prune removes it",
                 &mut report,
             ),
@@ -312,9 +331,9 @@ impl Apply<'_> {
 
     async fn prune(
         &self,
-        doomed: &Doomed<'_>,
-        survey: &Survey,
-        ledger: Option<&Ledger>,
+        deletion_set: &DeletionSet<'_>,
+        live_state: &LiveState,
+        inventory_client: Option<&InventoryClient>,
         report: &mut Report,
     ) {
         let mode = &self.options.mode;
@@ -326,10 +345,10 @@ impl Apply<'_> {
                 force: self.options.force,
             };
             // The removal reports a stop.
-            let sparing = users.spare_what_they_use(doomed);
+            let sparing = users.spare_what_they_use(deletion_set);
             let _ = self.context.stop.unless(sparing).await;
         }
-        let options = remove::Options {
+        let options = remove::RemoveOptions {
             // A diff should not need the right to delete.
             dry_run: if mode.is_diff() {
                 DryRun::Client
@@ -338,18 +357,18 @@ impl Apply<'_> {
             },
             wait: self.options.wait != Wait::Dependencies,
             containers: Containers::forced_if(self.options.force),
-            ..remove::Options::default()
+            ..remove::RemoveOptions::default()
         };
         let removal = Removal {
             context: self.context,
-            doomed,
-            ledger,
+            deletion_set,
+            inventory_client,
             options: &options,
-            unread: &survey.former.unread,
+            unread: &live_state.former.unread,
             also_going: &[],
         };
         report.outcomes.extend(removal.run().await);
-        for error in &survey.former.unread.errors {
+        for error in &live_state.former.unread.errors {
             let why = self.as_of_now(error);
             let text = format!("some former members may remain: {why}");
             if self.options.rights == Rights::MayLack && error.is_forbidden() {
@@ -361,24 +380,24 @@ impl Apply<'_> {
         }
     }
 
-    /// A cluster may have come within reach since the survey.
+    /// A cluster may have come within reach since the live state was read.
     fn as_of_now(&self, error: &ReadError) -> String {
         match error.cluster_out_of_reach() {
-            Some(cluster) if self.context.site_in(cluster).is_ok() => {
+            Some(cluster) if self.context.cluster_handle_of(cluster).is_ok() => {
                 format!("cluster {cluster} answered only after the start; run this again")
             }
             _ => error.to_string(),
         }
     }
 
-    fn list_leftovers(&self, survey: &Survey, why: &str, report: &mut Report) {
-        for leftover in &survey.former.leftovers {
-            let mut outcome = Outcome::new(&leftover.id());
+    fn list_unpruned(&self, live_state: &LiveState, why: &str, report: &mut Report) {
+        for prune_candidate in &live_state.former.prune_candidates {
+            let mut outcome = Outcome::new(&prune_candidate.id());
             outcome.set(Action::Leftover, why);
             self.context.emit(Event::Acted(&outcome));
             report.outcomes.push(outcome);
         }
-        if let Some(error) = survey.former.unread.errors.first() {
+        if let Some(error) = live_state.former.unread.errors.first() {
             let why = self.as_of_now(error);
             self.context.emit(Event::Warning(&format!(
                 "cannot tell whether the stack has former members: {why}"

@@ -2,7 +2,7 @@
 
 use super::{
     grants::{self, Grants},
-    options::Options,
+    options::ApplyOptions,
     refusal,
     slots::Slots,
     write::Write,
@@ -10,11 +10,7 @@ use super::{
 use crate::{
     cluster::{Attempt, Error, Status, backoff},
     manifest::{Json, ObjectId},
-    stack::{
-        context::Context,
-        plan::Plan,
-        {event::Event, report::Halt},
-    },
+    stack::{context::Context, event::Event, plan::Plan, report::ObjectError},
 };
 use serde_json::Value;
 use std::time::Duration;
@@ -34,10 +30,10 @@ pub enum Sent {
     Uneditable(Error),
 }
 
-pub struct Sender<'a> {
+pub struct WriteSender<'a> {
     pub context: Context<'a>,
     pub plan: &'a Plan,
-    pub options: &'a Options,
+    pub options: &'a ApplyOptions,
     pub grants: &'a Grants,
     pub slots: &'a Slots,
     /// Kept from one attempt to the next, since a version goes stale in the queue.
@@ -46,14 +42,14 @@ pub struct Sender<'a> {
     pub has_made_room: bool,
 }
 
-impl Sender<'_> {
-    pub async fn send(&mut self, write: &Write<'_>) -> Result<Sent, Halt> {
+impl WriteSender<'_> {
+    pub async fn send(&mut self, write: &Write<'_>) -> Result<Sent, ObjectError> {
         let stop = self.context.stop;
         if self.slot.is_none() {
             self.slot = stop
                 .unless(self.slots.acquire())
                 .await
-                .map_err(Halt::not_started)?;
+                .map_err(ObjectError::not_started)?;
         }
         let mut first_refusal = None;
         let mut failures = 0;
@@ -65,21 +61,21 @@ impl Sender<'_> {
                 }
                 Ok(Err(error)) => error,
                 Err(stopped) => {
-                    return Err(Halt::stopped(
+                    return Err(ObjectError::stopped(
                         stopped,
                         "its write was sent but not answered",
                     ));
                 }
             };
             if let (Error::NotPermitted(_), Some(stopped)) = (&error, stop.reason()) {
-                return Err(Halt::not_started(stopped));
+                return Err(ObjectError::not_started(stopped));
             }
             let reason = refusal::explain(&error, write);
             let refused_for = first_refusal.get_or_insert_with(Instant::now).elapsed();
-            let site = self.context.site;
+            let cluster_handle = self.context.cluster_handle;
             let limit = if self
                 .grants
-                .pending_for(site, write.object, &error)
+                .pending_for(cluster_handle, write.object, &error)
                 .await
                 .is_some()
             {
@@ -94,10 +90,10 @@ impl Sender<'_> {
             {
                 CATCHING_UP
             } else {
-                patience(&error, self.plan, write.changed_dependencies)
+                wait_options(&error, self.plan, write.changed_dependencies)
             };
             if refused_for >= limit {
-                return Err(Halt::failed(reason).reported_if(error.is_refusal()));
+                return Err(ObjectError::failed(reason).reported_if(error.is_refusal()));
             }
             self.slot = None;
             self.context.emit(Event::Waiting {
@@ -111,7 +107,7 @@ impl Sender<'_> {
             });
             self.slot = rested
                 .await
-                .map_err(|stopped| Halt::stopped(stopped, reason))?;
+                .map_err(|stopped| ObjectError::stopped(stopped, reason))?;
         }
     }
 
@@ -129,7 +125,7 @@ impl Sender<'_> {
 }
 
 /// For how long a refusal is worth trying again.
-fn patience(error: &Error, plan: &Plan, changed_dependencies: &[&ObjectId]) -> Duration {
+fn wait_options(error: &Error, plan: &Plan, changed_dependencies: &[&ObjectId]) -> Duration {
     let Some(status) = error.status() else {
         return Duration::ZERO;
     };
@@ -193,7 +189,7 @@ webhooks: [{name: own.test}]",
                 message: message.into(),
                 ..Status::default()
             }));
-            assert_eq!(patience(&error, &plan, &changed), expected, "{message}");
+            assert_eq!(wait_options(&error, &plan, &changed), expected, "{message}");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Fetching the values that an object's mutations ask for.
 
 use super::{
-    handover::{Handover, SourceState},
+    handover::{NodeOutput, SourceState},
     options::Mode,
 };
 use crate::manifest::masking::UNKNOWN;
@@ -17,8 +17,8 @@ use crate::{
         mutation::{Substitution, as_text},
         node::{Handle, InputObject},
         plan::Plan,
-        report::Halt,
-        stations::Stations,
+        report::ObjectError,
+        stations::ClusterWaiters,
     },
 };
 use serde_json::Value;
@@ -28,7 +28,7 @@ pub struct Sources<'a> {
     pub context: Context<'a>,
     pub plan: &'a Plan,
     pub mode: &'a Mode,
-    pub stations: &'a Stations<'a>,
+    pub waiters: &'a ClusterWaiters<'a>,
 }
 
 impl Sources<'_> {
@@ -36,14 +36,14 @@ impl Sources<'_> {
     pub async fn fetch(
         &self,
         target: &InputObject,
-        handover_of: impl Fn(usize) -> Handover,
-    ) -> Result<Vec<SourceValue>, Halt> {
+        node_output_of: impl Fn(usize) -> NodeOutput,
+    ) -> Result<Vec<SourceValue>, ObjectError> {
         let mut values = Vec::new();
         for substitution in &target.directives.substitutions {
             let position = self.plan.nodes.position(&substitution.source);
             let source = position.map(|position| &self.plan.nodes[position]);
-            let handover = position.map(&handover_of).unwrap_or_default();
-            let value = match (handover.source, source) {
+            let node_output = position.map(&node_output_of).unwrap_or_default();
+            let value = match (node_output.source, source) {
                 (Some(SourceState::Ready(state)), Some(node))
                     if let Some(source) = node.handle() =>
                 {
@@ -52,17 +52,18 @@ impl Sources<'_> {
                 (Some(SourceState::Predicted { before, after }), Some(node))
                     if let Some(source) = node.input() =>
                 {
-                    predicted_value(substitution, source, &before, &after).map_err(Halt::failed)?
+                    predicted_value(substitution, source, &before, &after)
+                        .map_err(ObjectError::failed)?
                 }
                 _ if self.mode.is_preview() => None,
                 _ => {
-                    return Err(Halt::failed(format!(
+                    return Err(ObjectError::failed(format!(
                         "its source {} no longer exists",
                         substitution.source
                     )));
                 }
             };
-            let is_secret = handover.holds_secret || substitution.source.is_secret();
+            let is_secret = node_output.holds_secret || substitution.source.is_secret();
             if is_secret && let Some(value) = &value {
                 sensitive::register(value);
             }
@@ -78,7 +79,7 @@ impl Sources<'_> {
         substitution: &Substitution,
         source: &Handle,
         mut state: Arc<Value>,
-    ) -> Result<Option<Value>, Halt> {
+    ) -> Result<Option<Value>, ObjectError> {
         let mut resource = &source.resource;
         if let Some(version) = &substitution.source_version
             && *version != resource.version
@@ -86,7 +87,7 @@ impl Sources<'_> {
             let at_version = self.plan.catalogs.find(&source.id, Some(version));
             resource = at_version.unwrap_or(resource);
             state = Arc::new(
-                self.stations
+                self.waiters
                     .at(&source.id.cluster)?
                     .context
                     .read(source, resource)
@@ -94,11 +95,11 @@ impl Sources<'_> {
                     .unwrap_or_default(),
             );
         }
-        if let Some(value) = substitution.read(&state).map_err(Halt::failed)? {
+        if let Some(value) = substitution.read(&state).map_err(ObjectError::failed)? {
             return Ok(Some(value));
         }
         if !substitution.source_path.is_under_status() {
-            return Err(Halt::failed(substitution.explain_miss(&state)));
+            return Err(ObjectError::failed(substitution.explain_miss(&state)));
         }
         if self.mode.is_preview() {
             return Ok(None);
@@ -106,7 +107,7 @@ impl Sources<'_> {
         let reported = self
             .until_reported(target, substitution, resource, state)
             .await?;
-        substitution.read(&reported).map_err(Halt::failed)
+        substitution.read(&reported).map_err(ObjectError::failed)
     }
 
     /// A status field may come some time after its object is ready.
@@ -116,13 +117,13 @@ impl Sources<'_> {
         substitution: &Substitution,
         resource: &Arc<Resource>,
         state: Arc<Value>,
-    ) -> Result<Arc<Value>, Halt> {
+    ) -> Result<Arc<Value>, ObjectError> {
         let Substitution {
             source,
             source_path,
             ..
         } = substitution;
-        let waiter = self.stations.at(&source.cluster)?.waiter;
+        let waiter = self.waiters.at(&source.cluster)?.waiter;
         let judge = |now: &Value| match (substitution.read(now), waiter.judge(now)) {
             (Ok(None), Readiness::Failed(why)) => {
                 Readiness::Failed(format!("its source {source} failed: {why}"))

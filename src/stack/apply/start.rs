@@ -1,24 +1,25 @@
-//! The start of an apply: read the cluster, find all that is wrong, and take the stack's hold if anything needs writing.
+//! The start of an apply: read the cluster, find all that is wrong, and take the stack's lock if anything needs writing.
 
 use super::{
     consent::{self, ConsentRequest},
     crd_fields, enrolment, hooks, namespaces, obstacles,
     options::Mode,
     plan_id, preflight, prune, refusal,
-    step::Rules,
-    survey::Survey,
+    step::ApplyRules,
+    survey::LiveState,
 };
 use crate::{
-    manifest::{Fault, Faults, Object, text::some_of},
+    manifest::{Object, ValidationError, ValidationErrors, text::some_of},
     stack::{
         context::Context,
+        event::Event,
         firing,
-        hook::Occasion,
-        membership::{Ledger, Memo, Record, Roster, Stack, members},
+        hook::HookEvent,
+        membership::{InventoryClient, MemberList, Record, Stack, StackState, members},
         plan::Plan,
         planner,
-        remove::{self, Doomed},
-        {event::Event, report::Outcome},
+        remove::{self, DeletionSet},
+        report::Outcome,
     },
 };
 use anyhow::Result;
@@ -27,16 +28,16 @@ use std::{collections::BTreeSet, sync::Arc};
 pub struct Start<'a> {
     pub context: Context<'a>,
     pub plan: &'a Plan,
-    pub rules: Rules<'a>,
+    pub rules: ApplyRules<'a>,
 }
 
 pub struct Begun<'a> {
-    pub survey: Survey,
+    pub live_state: LiveState,
     pub foreseen: Vec<Outcome>,
     /// What a prune works on; `None` if none was asked for.
-    pub doomed: Option<Doomed<'a>>,
+    pub deletion_set: Option<DeletionSet<'a>>,
     /// `None` in a preview, and without a stack.
-    pub held: Option<Held>,
+    pub held: Option<Locked>,
     /// The hooks to run if the apply fails.
     pub on_failure: Option<Plan>,
     pub plan_id: Option<String>,
@@ -44,12 +45,12 @@ pub struct Begun<'a> {
     pub needs_consent: Option<String>,
 }
 
-/// A run with nothing to write has not taken the hold yet. Its first write would.
-pub struct Held {
-    pub ledger: Arc<Ledger>,
-    pub roster: Roster,
+/// A run with nothing to write has not taken the lock yet. Its first write would.
+pub struct Locked {
+    pub inventory_client: Arc<InventoryClient>,
+    pub member_list: MemberList,
     /// What the record is to say if the run fails.
-    pub memo: Memo,
+    pub stack_state: StackState,
 }
 
 struct Forecast {
@@ -62,27 +63,27 @@ struct Forecast {
 impl<'a> Start<'a> {
     pub async fn begin(&self) -> Result<Begun<'a>> {
         let Some(stack) = self.rules.stack else {
-            let mut survey = self.survey(None).await?;
-            let Forecast { foreseen, .. } = self.look_ahead(&mut survey, None).await?;
-            let plan_id = self.identify(&survey, None, None).await?;
-            self.prepare(&survey).await?;
+            let mut live_state = self.live_state(None).await?;
+            let Forecast { foreseen, .. } = self.look_ahead(&mut live_state, None).await?;
+            let plan_id = self.identify(&live_state, None, None).await?;
+            self.prepare(&live_state).await?;
             return Ok(Begun {
                 foreseen,
                 plan_id,
-                on_failure: self.plan_failure_hooks(&survey)?,
-                survey,
-                doomed: None,
+                on_failure: self.plan_failure_hooks(&live_state)?,
+                live_state,
+                deletion_set: None,
                 held: None,
                 needs_consent: None,
             });
         };
-        let ledger = Ledger::new(stack, &self.context.home.cluster);
+        let inventory_client = InventoryClient::new(stack, &self.context.home.cluster);
         let is_preview = self.rules.options.mode.is_preview();
         loop {
             let mut record = if is_preview {
-                ledger.read().await?
+                inventory_client.read().await?
             } else {
-                ledger
+                inventory_client
                     .read_when_free(&|text| self.context.note(text))
                     .await?
             };
@@ -90,67 +91,72 @@ impl<'a> Start<'a> {
                 record.agree_with(self.context.remotes, &|text| self.context.warn(text))?;
             }
             let record = record.as_ref();
-            let mut survey = self.survey(record).await?;
-            let doomed = prune::plan(self.context, self.plan, self.rules, &survey).await?;
-            let Forecast { has_work, foreseen } =
-                self.look_ahead(&mut survey, doomed.as_ref()).await?;
-            let plan_id = self.identify(&survey, doomed.as_ref(), record).await?;
-            let needs_consent = self.check_consent(&survey, doomed.as_ref())?;
-            let mut roster =
-                enrolment::roster(&survey, self.plan, stack, record, self.context.remotes);
-            let on_failure = self.plan_failure_hooks(&survey)?;
+            let mut live_state = self.live_state(record).await?;
+            let deletion_set =
+                prune::plan(self.context, self.plan, self.rules, &live_state).await?;
+            let Forecast { has_work, foreseen } = self
+                .look_ahead(&mut live_state, deletion_set.as_ref())
+                .await?;
+            let plan_id = self
+                .identify(&live_state, deletion_set.as_ref(), record)
+                .await?;
+            let needs_consent = self.check_consent(&live_state, deletion_set.as_ref())?;
+            let mut member_list =
+                enrolment::member_list(&live_state, self.plan, stack, record, self.context.remotes);
+            let on_failure = self.plan_failure_hooks(&live_state)?;
             let failure_hooks = on_failure.iter().flat_map(|plan| plan.nodes.handles());
-            roster
+            member_list
                 .former
                 .extend(failure_hooks.map(|handle| handle.id.clone()));
-            ledger.remember(None);
-            let mut memo = survey.past.memo.clone();
-            memo.note_start(self.plan, survey.for_hooks(self.plan).occasion());
+            inventory_client.remember(None);
+            let mut stack_state = live_state.past.stack_state.clone();
+            stack_state.note_start(self.plan, live_state.for_hooks(self.plan).hook_event());
             let is_record_outdated = match record {
                 Some(record) if record.is_abandoned() => true,
                 Some(_)
-                    if survey.past.memo.unfinished.is_some()
-                        || survey.past.memo.hooks != memo.hooks =>
+                    if live_state.past.stack_state.unfinished.is_some()
+                        || live_state.past.stack_state.hooks != stack_state.hooks =>
                 {
                     true
                 }
-                Some(record) if record.roster.already_lists(&roster) => {
-                    ledger.would_change(&record.roster).await?
+                Some(record) if record.member_list.already_lists(&member_list) => {
+                    inventory_client.would_change(&record.member_list).await?
                 }
-                _ => ledger.would_change(&roster).await?,
+                _ => inventory_client.would_change(&member_list).await?,
             };
-            let mut warnings = Vec::from_iter(self.stray_warning(stack, record, &survey).await);
-            self.prepare(&survey).await?;
+            let mut warnings =
+                Vec::from_iter(self.unlisted_warning(stack, record, &live_state).await);
+            self.prepare(&live_state).await?;
             if !is_preview
                 && (is_record_outdated || has_work || self.rules.options.succeeds.is_some())
             {
                 if record.is_none() {
-                    namespaces::create_for_record(self.context, self.plan, self.rules, &survey)
+                    namespaces::create_for_record(self.context, self.plan, self.rules, &live_state)
                         .await?;
                 }
-                ledger.remember(Some(memo.clone()));
-                if !ledger
-                    .take(&roster, &|text| self.context.note(text))
+                inventory_client.remember(Some(stack_state.clone()));
+                if !inventory_client
+                    .take(&member_list, &|text| self.context.note(text))
                     .await?
                 {
                     continue;
                 }
             }
-            if self.rules.options.chronicle.is_some() {
-                warnings.extend(self.withheld_warnings(&survey));
+            if self.rules.options.history_options.is_some() {
+                warnings.extend(self.withheld_warnings(&live_state));
             }
             for warning in warnings {
                 self.context.emit(Event::Warning(&warning));
             }
-            let held = (!is_preview).then_some(Held {
-                ledger,
-                roster,
-                memo,
+            let held = (!is_preview).then_some(Locked {
+                inventory_client,
+                member_list,
+                stack_state,
             });
             return Ok(Begun {
                 foreseen,
-                survey,
-                doomed,
+                live_state,
+                deletion_set,
                 held,
                 on_failure,
                 plan_id,
@@ -159,36 +165,45 @@ impl<'a> Start<'a> {
         }
     }
 
-    async fn survey(&self, record: Option<&Record>) -> Result<Survey> {
-        let site = self.context.home;
-        let survey = Survey::take(self.context, self.plan, self.rules, record).await?;
-        let mut faults = obstacles::in_survey(&survey, self.context, self.plan, self.rules).await;
-        faults.extend(obstacles::missing_namespaces(site, self.plan, &survey, self.rules).await);
-        faults.extend(obstacles::held_allocations(self.plan, &survey));
-        faults.extend(obstacles::members_of_a_namesake(
+    async fn live_state(&self, record: Option<&Record>) -> Result<LiveState> {
+        let cluster_handle = self.context.home;
+        let live_state = LiveState::take(self.context, self.plan, self.rules, record).await?;
+        let mut errors =
+            obstacles::in_live_state(&live_state, self.context, self.plan, self.rules).await;
+        errors.extend(
+            obstacles::missing_namespaces(cluster_handle, self.plan, &live_state, self.rules).await,
+        );
+        errors.extend(obstacles::held_allocations(self.plan, &live_state));
+        errors.extend(obstacles::members_of_a_namesake(
             self.plan,
-            &survey,
+            &live_state,
             self.rules,
             record,
             self.context.remotes.forgotten(),
         ));
-        Faults::check(faults)?;
-        Ok(survey)
+        ValidationErrors::check(errors)?;
+        Ok(live_state)
     }
 
     /// The plan's ID, if anyone asks for it. It fails if that is not the expected one.
     async fn identify(
         &self,
-        survey: &Survey,
-        doomed: Option<&Doomed<'_>>,
+        live_state: &LiveState,
+        deletion_set: Option<&DeletionSet<'_>>,
         record: Option<&Record>,
-    ) -> Result<Option<String>, Faults> {
+    ) -> Result<Option<String>, ValidationErrors> {
         let options = self.rules.options;
         if !options.mode.is_diff() && options.expected_plan.is_none() {
             return Ok(None);
         }
         let (digest, identities) = tokio::join!(
-            plan_id::digest(self.context, self.plan, self.rules, survey, doomed),
+            plan_id::digest(
+                self.context,
+                self.plan,
+                self.rules,
+                live_state,
+                deletion_set
+            ),
             plan_id::identities(self.context.home, self.plan, self.rules, record),
         );
         let mut ids = identities
@@ -200,26 +215,26 @@ impl<'a> Start<'a> {
         if ids.any(|id| id == *expected) {
             return Ok(Some(expected.clone()));
         }
-        Err(Faults(vec![Fault::new(format!(
+        Err(ValidationErrors(vec![ValidationError::new(format!(
             "the plan is no longer {expected}: the input, the flags or the cluster have changed since it was reviewed; run `kubectl kstack diff` again"
         ))]))
     }
 
-    async fn prepare(&self, survey: &Survey) -> Result<()> {
+    async fn prepare(&self, live_state: &LiveState) -> Result<()> {
         if !self.rules.options.mode.is_preview() {
-            return namespaces::create_missing(self.context, survey).await;
+            return namespaces::create_missing(self.context, live_state).await;
         }
-        for id in &survey.new_namespaces {
+        for id in &live_state.new_namespaces {
             self.context
                 .emit(Event::Note(&format!("{id} would be created")));
         }
         Ok(())
     }
 
-    fn withheld_warnings(&self, survey: &Survey) -> Vec<String> {
+    fn withheld_warnings(&self, live_state: &LiveState) -> Vec<String> {
         let withheld = self.plan.withheld.iter().map(Object::destined_id);
         let (there, gone): (Vec<_>, Vec<_>) =
-            withheld.partition(|id| survey.former.spared.contains(id));
+            withheld.partition(|id| live_state.former.spared.contains(id));
         let groups = [(there, "left as they are"), (gone, "not brought back")]
             .into_iter()
             .filter(|(ids, _)| !ids.is_empty());
@@ -232,27 +247,30 @@ impl<'a> Start<'a> {
     /// Refuses edits that cannot be made, and settles whether the hooks run.
     async fn look_ahead(
         &self,
-        survey: &mut Survey,
-        doomed: Option<&Doomed<'_>>,
-    ) -> Result<Forecast, Faults> {
+        live_state: &mut LiveState,
+        deletion_set: Option<&DeletionSet<'_>>,
+    ) -> Result<Forecast, ValidationErrors> {
         let plan = self.plan;
-        let mut removals = doomed.into_iter().flat_map(Doomed::forecast);
-        let prunes = removals.any(|(_, step)| !matches!(step, remove::Step::Keep { .. }));
+        let mut removals = deletion_set.into_iter().flat_map(DeletionSet::forecast);
+        let prunes = removals.any(|(_, step)| !matches!(step, remove::RemoveStep::Keep { .. }));
         // Without a stack there is no digest, and so nothing is known to be current.
-        let has_writes = self.rules.stack.is_none() || !survey.find_current(plan, self.rules);
-        let occasion = survey.for_hooks(plan).occasion();
+        let has_writes = self.rules.stack.is_none() || !live_state.find_current(plan, self.rules);
+        let hook_event = live_state.for_hooks(plan).hook_event();
         let has_hooks = plan.nodes.hooks().next().is_some() || planner::has_failure_hooks(plan);
-        let mut fires = has_hooks && (prunes || survey.for_hooks(plan).is_due(occasion));
+        let mut fires = has_hooks && (prunes || live_state.for_hooks(plan).is_due(hook_event));
         let must_tell_changes = has_hooks && !fires && has_writes;
-        let must_check_edits =
-            matches!(self.rules.options.mode, Mode::Apply) && preflight::is_needed(plan, survey);
+        let must_check_edits = matches!(self.rules.options.mode, Mode::Apply)
+            && preflight::is_needed(plan, live_state);
         if has_writes && !self.rules.options.force && !self.rules.options.mode.is_test() {
-            Faults::check(crd_fields::losses(self.context, plan, survey, doomed).await)?;
+            ValidationErrors::check(
+                crd_fields::losses(self.context, plan, live_state, deletion_set).await,
+            )?;
         }
         let mut foreseen = Vec::new();
         if must_tell_changes || must_check_edits {
             let outcomes =
-                preflight::rehearse(self.context, plan, self.rules, survey, Mode::Preflight).await;
+                preflight::run_dry(self.context, plan, self.rules, live_state, Mode::Preflight)
+                    .await;
             if must_check_edits {
                 preflight::check(plan, &outcomes)?;
             }
@@ -262,61 +280,67 @@ impl<'a> Start<'a> {
                     .any(|outcome| outcome.is_changed() || !outcome.state.is_success());
             foreseen = outcomes;
         }
-        survey.firing = fires.then_some(occasion);
+        live_state.hook_event = fires.then_some(hook_event);
         if fires {
             if self.rules.options.mode.is_diff()
-                && !survey.past.is_unrecorded
-                && survey.for_hooks(plan).have_changed(occasion)
+                && !live_state.past.is_unrecorded
+                && live_state.for_hooks(plan).have_changed(hook_event)
             {
                 self.context.emit(Event::Note("the hooks are not those of the last apply; only the ones that run now are shown"));
             }
-            self.check_hooks(survey, occasion).await?;
+            self.check_hooks(live_state, hook_event).await?;
         }
         Ok(Forecast {
-            has_work: has_writes || prunes || (fires && firing::has_hooks_for(plan, occasion)),
+            has_work: has_writes || prunes || (fires && firing::has_hooks_for(plan, hook_event)),
             foreseen,
         })
     }
 
-    async fn check_hooks(&self, survey: &Survey, occasion: Occasion) -> Result<(), Faults> {
-        let mut faults = Vec::new();
+    async fn check_hooks(
+        &self,
+        live_state: &LiveState,
+        hook_event: HookEvent,
+    ) -> Result<(), ValidationErrors> {
+        let mut errors = Vec::new();
         for (position, turn) in self
             .plan
             .nodes
             .hooks()
-            .filter(|(_, turn)| !turn.triggers(&[occasion]).is_empty())
+            .filter(|(_, turn)| !turn.triggers(&[hook_event]).is_empty())
         {
-            if let Some(refused) =
-                hooks::refusal(turn, survey.object(position).map(Arc::as_ref), self.rules)
-            {
+            if let Some(refused) = hooks::refusal(
+                turn,
+                live_state.object(position).map(Arc::as_ref),
+                self.rules,
+            ) {
                 let why =
                     refusal::explain_own(&refused, self.rules.stack, &self.context.home.cluster)
                         .await;
-                faults.push(turn.object.handle.fault(why));
+                errors.push(turn.object.handle.error(why));
             }
         }
-        Faults::check(faults)
+        ValidationErrors::check(errors)
     }
 
-    fn plan_failure_hooks(&self, survey: &Survey) -> Result<Option<Plan>, Faults> {
-        let applies = survey.firing.is_some()
+    fn plan_failure_hooks(&self, live_state: &LiveState) -> Result<Option<Plan>, ValidationErrors> {
+        let applies = live_state.hook_event.is_some()
             && matches!(self.rules.options.mode, Mode::Apply)
             && planner::has_failure_hooks(self.plan);
         applies
-            .then(|| planner::hooks_alone(self.plan, &[Occasion::Failure]))
+            .then(|| planner::hooks_alone(self.plan, &[HookEvent::Failure]))
             .transpose()
     }
 
     /// An apply fails with the request, and a preview only reports it.
     fn check_consent(
         &self,
-        survey: &Survey,
-        doomed: Option<&Doomed>,
+        live_state: &LiveState,
+        deletion_set: Option<&DeletionSet>,
     ) -> Result<Option<String>, ConsentRequest> {
         let options = self.rules.options;
         let request = ConsentRequest::of(
-            &prune::scope(doomed, self.plan, self.rules, survey),
-            consent::secrets_overwritten_by_takeover(self.plan, survey, self.rules),
+            &prune::scope(deletion_set, self.plan, self.rules, live_state),
+            consent::secrets_overwritten_by_takeover(self.plan, live_state, self.rules),
         );
         match request.filter(|request| !request.is_covered_by(&options.consent)) {
             Some(request) if options.mode.is_preview() => Ok(Some(request.to_string())),
@@ -326,22 +350,23 @@ impl<'a> Start<'a> {
     }
 
     /// About objects that look like members, and that a prune will not reach.
-    async fn stray_warning(
+    async fn unlisted_warning(
         &self,
         stack: &Stack,
         record: Option<&Record>,
-        survey: &Survey,
+        live_state: &LiveState,
     ) -> Option<String> {
         let prunes = self.rules.options.prune;
         if record.is_some() {
-            return members::stray_warning(stack, &survey.former.strays).filter(|_| prunes);
+            return members::unlisted_warning(stack, &live_state.former.unlisted)
+                .filter(|_| prunes);
         }
         let mut labelled = BTreeSet::new();
         if prunes {
             labelled = members::find_unrecorded(stack, self.context.home, self.plan).await;
         }
         labelled.extend(
-            survey
+            live_state
                 .marked_inputs(self.plan, stack)
                 .map(|(_, object, _)| object.id().clone()),
         );

@@ -1,12 +1,12 @@
 //! What will be done to one object of the input. Every mode carries out the step that [`decide`] gives.
 
-use super::options::Options;
+use super::options::ApplyOptions;
 use crate::manifest::{ClusterName, Object};
 use crate::stack::{
     desired,
-    feed::Filled,
+    feed::MutatedManifest,
     fields::{
-        managers::{Claimant, Conflicts},
+        managers::{ApplyIdentity, Conflicts},
         shared::{Scaling, Shared},
     },
     membership::{Objection, Stack, marks},
@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 /// `live` is the version of the object that the step was decided on.
 #[derive(Debug, PartialEq)]
-pub enum Step {
+pub enum ApplyStep {
     Create {
         desired: Value,
     },
@@ -57,9 +57,9 @@ pub enum Refusal {
 
 /// What a step depends on besides its object.
 #[derive(Clone, Copy)]
-pub struct Rules<'a> {
+pub struct ApplyRules<'a> {
     pub stack: Option<&'a Stack>,
-    pub options: &'a Options,
+    pub options: &'a ApplyOptions,
 }
 
 /// What a step depends on that neither the manifest nor the live object shows.
@@ -70,9 +70,9 @@ pub struct Circumstances<'a> {
     pub finished_as: Option<&'a str>,
 }
 
-impl<'a> Rules<'a> {
-    pub fn claimant(self, cluster: &'a ClusterName) -> Claimant<'a> {
-        Claimant {
+impl<'a> ApplyRules<'a> {
+    pub fn apply_identity(self, cluster: &'a ClusterName) -> ApplyIdentity<'a> {
+        ApplyIdentity {
             manager: &self.options.manager.0,
             owner: self.stack.map(|stack| stack.as_owner(cluster)),
             // A test only ever updates what it has just created.
@@ -88,30 +88,33 @@ impl<'a> Rules<'a> {
 pub fn decide(
     object: &InputObject,
     live: Option<&Arc<Value>>,
-    filled: &Filled,
+    mutated: &MutatedManifest,
     circumstances: Circumstances,
-    rules: Rules,
-) -> Step {
-    if let Some(step) = whatever_the_values(object, live, rules) {
+    rules: ApplyRules,
+) -> ApplyStep {
+    if let Some(step) = decide_without_sources(object, live, rules) {
         return step;
     }
-    let body = filled.body.clone().into_owned();
-    let claimant = rules.claimant(&object.id().cluster);
+    let body = mutated.body.clone().into_owned();
+    let apply_identity = rules.apply_identity(&object.id().cluster);
     let mut desired = desired::prepare(
         body,
         &object.handle.resource,
-        claimant,
+        apply_identity,
         live.map(Arc::as_ref),
     );
     // After the digest is taken, so that it stays the manifest's.
     if let Some(live) = live {
         let ignored = &object.directives.ignored_fields;
         let marks = marks::of(&desired);
-        Shared::find(&desired, live, ignored, circumstances.scaling, claimant).keep(
-            &mut desired,
+        Shared::find(
+            &desired,
             live,
-            claimant,
-        );
+            ignored,
+            circumstances.scaling,
+            apply_identity,
+        )
+        .keep(&mut desired, live, apply_identity);
         // Even if all labels or annotations are ignored.
         json_patch::merge(&mut desired, &marks);
     }
@@ -120,36 +123,36 @@ pub fn decide(
             .finished_as
             .is_some_and(|digest| desired.annotation(marks::APPLIED) == Some(digest)) =>
         {
-            Step::Spent
+            ApplyStep::Spent
         }
-        None => Step::Create { desired },
+        None => ApplyStep::Create { desired },
         Some(live)
-            if filled.unknown_fields.is_empty()
-                && desired::is_current(&filled.body, &desired, &live, claimant) =>
+            if mutated.unknown_fields.is_empty()
+                && desired::is_current(&mutated.body, &desired, &live, apply_identity) =>
         {
-            Step::Leave {
+            ApplyStep::Leave {
                 live,
                 reason: Leave::Current,
             }
         }
-        Some(live) => Step::Update { desired, live },
+        Some(live) => ApplyStep::Update { desired, live },
     }
 }
 
 /// The step, if the values of the object's mutations have no say in it, and so need not be fetched.
-pub fn whatever_the_values(
+pub fn decide_without_sources(
     object: &InputObject,
     live: Option<&Arc<Value>>,
-    rules: Rules,
-) -> Option<Step> {
+    rules: ApplyRules,
+) -> Option<ApplyStep> {
     if let Some(refusal) = refusal(object, live.map(Arc::as_ref), rules) {
-        return Some(Step::Refuse(refusal));
+        return Some(ApplyStep::Refuse(refusal));
     }
     let live = live?.clone();
     if live.is_deleting() {
-        Some(Step::Recreate { live })
+        Some(ApplyStep::Recreate { live })
     } else if object.directives.create_only {
-        Some(Step::Leave {
+        Some(ApplyStep::Leave {
             live,
             reason: Leave::CreateOnly,
         })
@@ -158,7 +161,7 @@ pub fn whatever_the_values(
     }
 }
 
-pub fn refusal(object: &InputObject, live: Option<&Value>, rules: Rules) -> Option<Refusal> {
+pub fn refusal(object: &InputObject, live: Option<&Value>, rules: ApplyRules) -> Option<Refusal> {
     let stack = rules.stack?;
     if stack.record_id() == *object.id() {
         return Some(Refusal::IsRecord(stack.to_string()));
@@ -193,17 +196,22 @@ mod tests {
 
     const MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: v}}";
 
-    fn step(yaml: &str, live: Option<Value>, stack_name: &str, options: &Options) -> Step {
+    fn step(
+        yaml: &str,
+        live: Option<Value>,
+        stack_name: &str,
+        options: &ApplyOptions,
+    ) -> ApplyStep {
         let plan = plan_of(yaml);
         let object = plan.nodes[0].input().unwrap();
-        let rules = Rules {
+        let rules = ApplyRules {
             stack: Some(&stack(stack_name)),
             options,
         };
         decide(
             object,
             live.map(Arc::new).as_ref(),
-            &feed::fill(object, &[]).unwrap(),
+            &feed::substitute(object, &[]).unwrap(),
             Circumstances {
                 scaling: Scaling::Manifest,
                 finished_as: None,
@@ -214,7 +222,8 @@ mod tests {
 
     /// [`MAP`] as the server has it once this stack has applied it.
     fn applied_by(stack_name: &str) -> Value {
-        let Step::Create { desired: mut live } = step(MAP, None, stack_name, &Options::default())
+        let ApplyStep::Create { desired: mut live } =
+            step(MAP, None, stack_name, &ApplyOptions::default())
         else {
             panic!("a missing object is created");
         };
@@ -235,12 +244,12 @@ mod tests {
 
     #[test]
     fn a_member_is_left_until_its_manifest_or_its_fields_change() {
-        let options = &Options::default();
+        let options = &ApplyOptions::default();
         let mut live = applied_by("s");
         let same = step(MAP, Some(live.clone()), "s", options);
         assert!(matches!(
             same,
-            Step::Leave {
+            ApplyStep::Leave {
                 reason: Leave::Current,
                 ..
             }
@@ -251,42 +260,47 @@ mod tests {
             "s",
             options,
         );
-        assert!(matches!(edited, Step::Update { .. }));
+        assert!(matches!(edited, ApplyStep::Update { .. }));
         live.put(&["data", "k"], "drifted");
         assert!(matches!(
             step(MAP, Some(live), "s", options),
-            Step::Update { .. }
+            ApplyStep::Update { .. }
         ));
     }
 
     #[test]
     fn another_stacks_object_is_refused_unless_it_is_adopted() {
-        let refused = step(MAP, Some(applied_by("other")), "s", &Options::default());
+        let refused = step(
+            MAP,
+            Some(applied_by("other")),
+            "s",
+            &ApplyOptions::default(),
+        );
         let owner = crate::stack::membership::marks::owner(&applied_by("other")).unwrap();
         assert_eq!(
             refused,
-            Step::Refuse(Refusal::NotOurs(Objection::Owned(owner)))
+            ApplyStep::Refuse(Refusal::NotOurs(Objection::Owned(owner)))
         );
-        let adopting = &Options {
+        let adopting = &ApplyOptions {
             claim: Claim::Adopt,
-            ..Options::default()
+            ..ApplyOptions::default()
         };
         assert!(matches!(
             step(MAP, Some(applied_by("other")), "s", adopting),
-            Step::Update { .. }
+            ApplyStep::Update { .. }
         ));
     }
 
     #[test]
     fn a_test_refuses_whatever_it_did_not_make() {
-        let testing = &Options {
+        let testing = &ApplyOptions {
             mode: Mode::Test { expect_error: None },
-            ..Options::default()
+            ..ApplyOptions::default()
         };
         let foreign = json!({"metadata": {"name": "a"}});
         assert_eq!(
             step(MAP, Some(foreign), "s", testing),
-            Step::Refuse(Refusal::ExistsBeforeTest)
+            ApplyStep::Refuse(Refusal::ExistsBeforeTest)
         );
     }
 
@@ -300,13 +314,13 @@ mod tests {
             Mode::ServerDryRun,
             Mode::Diff,
         ] {
-            let options = &Options {
+            let options = &ApplyOptions {
                 mode,
-                ..Options::default()
+                ..ApplyOptions::default()
             };
             assert!(matches!(
                 step(MAP, Some(live.clone()), "s", options),
-                Step::Recreate { .. }
+                ApplyStep::Recreate { .. }
             ));
         }
     }
@@ -317,10 +331,15 @@ mod tests {
             "name: a",
             "name: a, annotations: {client.lifecycle.config.k8s.io/mutation: ignore}",
         );
-        let step = step(&once, Some(applied_by("other")), "s", &Options::default());
+        let step = step(
+            &once,
+            Some(applied_by("other")),
+            "s",
+            &ApplyOptions::default(),
+        );
         assert!(matches!(
             step,
-            Step::Leave {
+            ApplyStep::Leave {
                 reason: Leave::CreateOnly,
                 ..
             }

@@ -5,7 +5,7 @@ use super::{
     former::FormerMembers,
     grants::Grants,
     options::Rights,
-    step::{self, Circumstances, Leave, Rules, Step},
+    step::{self, ApplyRules, ApplyStep, Circumstances, Leave},
 };
 use crate::{
     cluster::{Error, Resource},
@@ -13,20 +13,20 @@ use crate::{
     reload::apply_reloader::Search,
     stack::{
         context::Context,
-        feed::{self, Filled, SourceValue},
+        feed::{self, MutatedManifest, SourceValue},
         fields::shared::Scaling,
-        firing::Situation,
+        firing::HookSituation,
         history::History,
-        hook::Occasion as HookOccasion,
+        hook::HookEvent,
         membership::{
-            ApplySet, Memo, Record, Stack,
+            ApplySet, Record, Stack, StackState,
             members::{self, Members},
         },
         node::{InputObject, Node},
         plan::{Coverage, LiveObject, Plan},
         reading,
         remote::Remotes,
-        site::Site,
+        site::ClusterHandle,
         ttl,
     },
 };
@@ -41,7 +41,7 @@ use std::{
 /// An object, its absence, or why it could not be read.
 pub type Live = Result<Option<Arc<Value>>, Error>;
 
-pub struct Survey {
+pub struct LiveState {
     /// By node.
     pub live: Vec<Live>,
     pub former: FormerMembers,
@@ -53,7 +53,7 @@ pub struct Survey {
     pub autoscalers: Autoscalers,
     pub grants: Grants,
     /// Why the hooks run, if they do.
-    pub firing: Option<HookOccasion>,
+    pub hook_event: Option<HookEvent>,
     /// The nodes that have been decided to be current as they were surveyed, whatever their sources do.
     current: HashSet<usize>,
     is_all_current: bool,
@@ -61,7 +61,7 @@ pub struct Survey {
 
 /// What is known of the stack's earlier runs.
 pub struct PastRuns {
-    pub memo: Memo,
+    pub stack_state: StackState,
     /// Whether there is no record to tell of them.
     pub is_unrecorded: bool,
     /// Whether a cluster that they have been in is out of reach.
@@ -70,14 +70,14 @@ pub struct PastRuns {
     has_new_hook_secrets: bool,
 }
 
-impl Survey {
+impl LiveState {
     pub async fn take(
         context: Context<'_>,
         plan: &Plan,
-        rules: Rules<'_>,
+        rules: ApplyRules<'_>,
         record: Option<&Record>,
     ) -> Result<Self, Error> {
-        let site = context.home;
+        let cluster_handle = context.home;
         let read_members = async {
             match rules.stack {
                 Some(stack) => {
@@ -139,13 +139,23 @@ impl Survey {
             let others = members.objects.values().map(|member| &member.body);
             inputs.chain(others).for_each(sensitive::register_secret);
         }
-        let former = FormerMembers::of(members, &input_uids, site, plan, rules).await?;
-        let pruned = former.leftovers.iter().filter(|_| rules.options.prune);
+        let former = FormerMembers::of(members, &input_uids, cluster_handle, plan, rules).await?;
+        let pruned = former
+            .prune_candidates
+            .iter()
+            .filter(|_| rules.options.prune);
         let autoscalers = Autoscalers::new(plan, pruned.map(LiveObject::id));
         let lookups = plan.nodes.inputs().filter_map(|(position, object)| {
             let live = live[position].as_ref().ok()?.as_ref()?;
-            let (autoscalers, site) = (&autoscalers, context.site_in(&object.id().cluster).ok()?);
-            Some(async move { autoscalers.learn(&site.cluster, object, live).await })
+            let (autoscalers, cluster_handle) = (
+                &autoscalers,
+                context.cluster_handle_of(&object.id().cluster).ok()?,
+            );
+            Some(async move {
+                autoscalers
+                    .learn(&cluster_handle.cluster, object, live)
+                    .await
+            })
         });
         join_all(lookups).await;
         let found = |position: usize| live[position].as_ref().ok()?.as_deref();
@@ -159,18 +169,21 @@ impl Survey {
             coming_clusters: coming_clusters(plan, &live, context.remotes),
             former,
             past: PastRuns {
-                memo: record.map(|record| record.memo.clone()).unwrap_or_default(),
+                stack_state: record
+                    .map(|record| record.stack_state.clone())
+                    .unwrap_or_default(),
                 is_unrecorded: record.is_none(),
                 has_hidden_members: context.remotes.hides_members(),
                 has_new_hook_secrets: match rules.stack {
                     Some(Stack::ApplySet(set)) if record.is_some() => {
-                        has_new_hook_secrets(site, plan, set).await
+                        has_new_hook_secrets(cluster_handle, plan, set).await
                     }
                     _ => false,
                 },
             },
-            firing: None,
-            new_namespaces: missing_namespaces(site, plan, &rules.options.namespaces).await,
+            hook_event: None,
+            new_namespaces: missing_namespaces(cluster_handle, plan, &rules.options.namespaces)
+                .await,
             live,
             autoscalers,
             current: HashSet::new(),
@@ -192,12 +205,12 @@ impl Survey {
             scaling: live.map_or(Scaling::Manifest, |live| {
                 self.autoscalers.scaling(object, live)
             }),
-            finished_as: ttl::finished_as(&self.past.memo, object.id()),
+            finished_as: ttl::finished_as(&self.past.stack_state, object.id()),
         }
     }
 
     /// Whether a preview has to do without this object.
-    pub fn is_hidden(&self, position: usize, rules: Rules) -> bool {
+    pub fn is_hidden(&self, position: usize, rules: ApplyRules) -> bool {
         rules.options.rights == Rights::MayLack
             && self.live[position].as_ref().is_err_and(Error::is_forbidden)
     }
@@ -216,16 +229,16 @@ impl Survey {
         })
     }
 
-    pub fn for_hooks<'s>(&'s self, plan: &'s Plan) -> Situation<'s> {
+    pub fn for_hooks<'s>(&'s self, plan: &'s Plan) -> HookSituation<'s> {
         let past = &self.past;
         let live = (0..self.live.len()).map(|position| self.object(position).map(Arc::as_ref));
-        Situation {
+        HookSituation {
             plan,
             live: live.collect(),
             is_unrecorded: past.is_unrecorded,
             has_hidden_members: past.has_hidden_members,
-            unfinished: past.memo.unfinished,
-            recorded_digest: past.memo.hooks.as_deref(),
+            unfinished: past.stack_state.unfinished,
+            recorded_digest: past.stack_state.hooks.as_deref(),
             has_new_secrets: past.has_new_hook_secrets,
         }
     }
@@ -233,8 +246,8 @@ impl Survey {
     /// Without a record, nothing tells whether an earlier run has left restarts undone.
     pub fn search_for_consumers(&self) -> Search {
         if self.past.is_unrecorded
-            || self.past.memo.unfinished.is_some()
-            || self.past.memo.has_stale_consumers
+            || self.past.stack_state.unfinished.is_some()
+            || self.past.stack_state.has_stale_consumers
         {
             Search::All
         } else {
@@ -262,7 +275,7 @@ impl Survey {
     }
 
     /// Notes which objects need no write, if every source stays as it is now. Says whether that is all of them.
-    pub fn find_current(&mut self, plan: &Plan, rules: Rules) -> bool {
+    pub fn find_current(&mut self, plan: &Plan, rules: ApplyRules) -> bool {
         let mut is_all_current = true;
         for (position, object) in plan.nodes.inputs() {
             // Deciding is not worth it for an object that is sure to be created.
@@ -271,13 +284,13 @@ impl Survey {
                 continue;
             }
             match self.foreseen_step(plan, position, object, rules) {
-                Some(Step::Leave {
+                Some(ApplyStep::Leave {
                     reason: Leave::Current,
                     ..
                 }) if object.directives.substitutions.is_empty() => {
                     self.current.insert(position);
                 }
-                Some(Step::Leave { .. } | Step::Spent) => {}
+                Some(ApplyStep::Leave { .. } | ApplyStep::Spent) => {}
                 _ => is_all_current = false,
             }
         }
@@ -287,15 +300,15 @@ impl Survey {
 
     /// Whether it has been found that nothing needs a write.
     pub fn is_idle(&self) -> bool {
-        self.is_all_current && self.firing.is_none()
+        self.is_all_current && self.hook_event.is_none()
     }
 
     /// The step, if [`Self::find_current`] has decided it on this very state. Deciding is most of an idle run's work.
-    pub fn decided_step(&self, position: usize, live: &Arc<Value>) -> Option<Step> {
+    pub fn decided_step(&self, position: usize, live: &Arc<Value>) -> Option<ApplyStep> {
         let is_same = self
             .object(position)
-            .is_some_and(|surveyed| Arc::ptr_eq(surveyed, live));
-        (is_same && self.current.contains(&position)).then(|| Step::Leave {
+            .is_some_and(|observed| Arc::ptr_eq(observed, live));
+        (is_same && self.current.contains(&position)).then(|| ApplyStep::Leave {
             live: live.clone(),
             reason: Leave::Current,
         })
@@ -307,22 +320,26 @@ impl Survey {
         plan: &Plan,
         position: usize,
         object: &InputObject,
-        rules: Rules,
-    ) -> Option<Step> {
+        rules: ApplyRules,
+    ) -> Option<ApplyStep> {
         let live = self.object(position);
-        if let Some(step) = step::whatever_the_values(object, live, rules) {
+        if let Some(step) = step::decide_without_sources(object, live, rules) {
             return Some(step);
         }
         Some(step::decide(
             object,
             live,
-            &self.foreseen_filling(plan, object)?,
+            &self.foreseen_mutation(plan, object)?,
             self.circumstances(object, live),
             rules,
         ))
     }
 
-    pub fn foreseen_filling<'p>(&self, plan: &Plan, object: &'p InputObject) -> Option<Filled<'p>> {
+    pub fn foreseen_mutation<'p>(
+        &self,
+        plan: &Plan,
+        object: &'p InputObject,
+    ) -> Option<MutatedManifest<'p>> {
         let mut values = Vec::new();
         for substitution in &object.directives.substitutions {
             let source = self.object(plan.nodes.position(&substitution.source)?)?;
@@ -333,7 +350,7 @@ impl Survey {
                 is_secret: false,
             });
         }
-        feed::fill(object, &values).ok()
+        feed::substitute(object, &values).ok()
     }
 }
 
@@ -344,10 +361,10 @@ fn coming_clusters(plan: &Plan, live: &[Live], remotes: &Remotes) -> BTreeSet<Cl
             .is_some_and(|position| !matches!(live[position], Ok(Some(_))))
     };
     let mut coming = BTreeSet::new();
-    for (cluster, foundations) in plan.foundations() {
-        if remotes.site(&cluster).is_err()
+    for (cluster, cross_cluster_dependencies) in plan.cross_cluster_dependencies() {
+        if remotes.cluster_handle(&cluster).is_err()
             && !remotes.is_recorded(&cluster)
-            && foundations.iter().any(is_new)
+            && cross_cluster_dependencies.iter().any(is_new)
         {
             coming.insert(cluster);
         }
@@ -356,10 +373,14 @@ fn coming_clusters(plan: &Plan, live: &[Live], remotes: &Remotes) -> BTreeSet<Cl
 }
 
 /// Of those that are wanted, the ones that neither the cluster nor the input has.
-async fn missing_namespaces(site: &Site, plan: &Plan, wanted: &[ObjectId]) -> Vec<ObjectId> {
+async fn missing_namespaces(
+    cluster_handle: &ClusterHandle,
+    plan: &Plan,
+    wanted: &[ObjectId],
+) -> Vec<ObjectId> {
     let resource = Resource::builtin("", "Namespace");
     let outside = wanted.iter().filter(|id| plan.object(id).is_none());
-    let found = site
+    let found = cluster_handle
         .cluster
         .get_many(outside.map(|id| (resource.clone(), id.clone())).collect())
         .await;
@@ -370,7 +391,11 @@ async fn missing_namespaces(site: &Site, plan: &Plan, wanted: &[ObjectId]) -> Ve
 }
 
 /// The record must not tell, and such a Secret may well be gone after its run, so only the history can.
-async fn has_new_hook_secrets(site: &Site, plan: &Plan, stack: &ApplySet) -> bool {
+async fn has_new_hook_secrets(
+    cluster_handle: &ClusterHandle,
+    plan: &Plan,
+    stack: &ApplySet,
+) -> bool {
     let hooks = plan.hooks.iter().map(|manifest| &manifest.body);
     let secrets: Vec<&Value> = hooks
         .filter(|body| {
@@ -378,10 +403,10 @@ async fn has_new_hook_secrets(site: &Site, plan: &Plan, stack: &ApplySet) -> boo
                 && body.destined_id().namespace_id() == stack.parent_id().namespace_id()
         })
         .collect();
-    if secrets.is_empty() || plan.occasions.is_empty() || plan.coverage == Coverage::Part {
+    if secrets.is_empty() || plan.hook_events.is_empty() || plan.coverage == Coverage::Part {
         return false;
     }
-    let Ok(history) = History::list(&site.cluster, stack).await else {
+    let Ok(history) = History::list(&cluster_handle.cluster, stack).await else {
         return false;
     };
     history.last_whole().await.is_ok_and(|(_, stored)| {

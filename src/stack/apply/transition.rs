@@ -6,7 +6,7 @@ use crate::{
     manifest::Object,
     stack::{
         compare, desired,
-        feed::Filled,
+        feed::MutatedManifest,
         fields::foreign,
         report::{Action, Outcome, States},
         ttl,
@@ -21,7 +21,7 @@ pub struct Transition {
     /// In a preview, a prediction.
     pub after: Arc<Value>,
     pub impact: Impact,
-    pub was_fed_a_secret: bool,
+    pub took_a_secret: bool,
 }
 
 impl Transition {
@@ -30,29 +30,29 @@ impl Transition {
             before: Some(live.clone()),
             after: live,
             impact: Impact::Unchanged,
-            was_fed_a_secret: false,
+            took_a_secret: false,
         }
     }
 }
 
 /// Where a step has got to.
-pub struct Progress<'a> {
+pub struct StepProgress<'a> {
     /// What the outcome is measured against. It stays behind the live object once one of our own writes has landed.
     pub before: Option<Arc<Value>>,
     /// The object that was deleted because it could not be edited.
     pub replaced: Option<Arc<Value>>,
     /// Whether an object that was being deleted had to go first.
     pub was_gone: bool,
-    pub filled: Option<Filled<'a>>,
+    pub mutated: Option<MutatedManifest<'a>>,
 }
 
-impl<'a> Progress<'a> {
+impl<'a> StepProgress<'a> {
     pub fn start(live: Option<Arc<Value>>) -> Self {
         Self {
             before: live,
             replaced: None,
             was_gone: false,
-            filled: None,
+            mutated: None,
         }
     }
 
@@ -67,14 +67,14 @@ impl<'a> Progress<'a> {
             before,
             replaced,
             was_gone,
-            filled,
+            mutated,
         } = self;
-        let filled = filled.unwrap_or_else(|| Filled::unfed(executor.object));
+        let mutated = mutated.unwrap_or_else(|| MutatedManifest::as_written(executor.object));
         describe(
             executor,
             replaced.as_ref().or(before.as_ref()),
             &after,
-            &filled,
+            &mutated,
             outcome,
         );
         if replaced.is_some() {
@@ -84,13 +84,16 @@ impl<'a> Progress<'a> {
             .as_ref()
             .filter(|_| executor.walk.rules.options.mode.is_diff())
         {
-            let mut wanted = filled.body.clone().into_owned();
+            let mut wanted = mutated.body.clone().into_owned();
             desired::normalize(&mut wanted, &executor.object.handle.resource);
             outcome.preview.additions = foreign::additions(
                 before,
                 &after,
                 &wanted,
-                executor.walk.rules.claimant(&executor.context.site.name),
+                executor
+                    .walk
+                    .rules
+                    .apply_identity(&executor.context.cluster_handle.name),
             );
         }
         let impact = if was_gone || replaced.is_some() {
@@ -107,7 +110,7 @@ impl<'a> Progress<'a> {
             before,
             after,
             impact,
-            was_fed_a_secret: !filled.secret_fields.is_empty(),
+            took_a_secret: !mutated.secret_fields.is_empty(),
         }
     }
 }
@@ -116,7 +119,7 @@ fn describe(
     executor: &Executor<'_>,
     before: Option<&Arc<Value>>,
     after: &Arc<Value>,
-    filled: &Filled,
+    mutated: &MutatedManifest,
     outcome: &mut Outcome,
 ) {
     if before.is_some_and(|before| Arc::ptr_eq(before, after)) {
@@ -125,10 +128,11 @@ fn describe(
     }
     let shared_before = before.cloned();
     let before = before.map(Arc::as_ref);
-    let essence = |object| compare::essence(object, executor.object.handle.resource.has_status);
+    let comparable =
+        |object| compare::without_server_fields(object, executor.object.handle.resource.has_status);
     outcome.action = Some(match before {
         None => Action::Created,
-        Some(before) if essence(before) == essence(after) => Action::Unchanged,
+        Some(before) if comparable(before) == comparable(after) => Action::Unchanged,
         Some(_) => Action::Configured,
     });
     outcome.write.effect = compare::effect(before, after);
@@ -141,7 +145,7 @@ fn describe(
         }
     }
     if executor.walk.rules.options.mode.is_diff() && outcome.is_changed() {
-        let mut secret_fields = filled.secret_fields.clone();
+        let mut secret_fields = mutated.secret_fields.clone();
         if let Some(before) = before {
             secret_fields.extend(
                 executor
@@ -151,8 +155,8 @@ fn describe(
             );
         }
         let change = masking::change(
-            before.map(essence),
-            Some(essence(after)),
+            before.map(comparable),
+            Some(comparable(after)),
             secret_fields.clone(),
         );
         outcome.preview.change = Some(change.written());

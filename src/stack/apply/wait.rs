@@ -6,24 +6,22 @@ use super::{
 };
 use crate::{
     manifest::{Object, is_builtin, sensitive},
-    readiness::{Assurance, Freshness, Goal, Readiness, Waiter, Writing},
+    readiness::{Freshness, Goal, Readiness, ReadyLevel, Waiter, Writing},
     stack::{
         context::Context,
         directives::{Directives, is_expected},
+        event::Event,
         hook,
         node::Handle,
+        report::{ObjectError, Outcome},
         ttl,
-        {
-            event::Event,
-            report::{Halt, Outcome},
-        },
     },
 };
 use regex::Regex;
 use serde_json::Value;
 use std::{borrow::Cow, cell::Cell, sync::Arc};
 
-pub struct Watcher<'a> {
+pub struct ReadinessWait<'a> {
     pub context: Context<'a>,
     pub waiter: &'a Waiter,
     pub mode: &'a Mode,
@@ -33,7 +31,7 @@ pub struct Watcher<'a> {
     pub manifest: Option<&'a Value>,
 }
 
-impl Watcher<'_> {
+impl ReadinessWait<'_> {
     pub fn judge(&self, state: &Value) -> Readiness {
         // Its TTL may be deleting it already.
         if ttl::has_ttl(state) && state.has_condition("Complete") && state.is_deleting() {
@@ -75,17 +73,17 @@ impl Watcher<'_> {
         &self,
         before: Option<&Value>,
         written: Arc<Value>,
-    ) -> Result<(Arc<Value>, Assurance), Halt> {
+    ) -> Result<(Arc<Value>, ReadyLevel), ObjectError> {
         let freshness = Freshness::after(before, &written);
         let writing = Writing::between(before, &written);
         let mut accepted = written.clone();
         loop {
-            let (state, assurance) = self.wait(&accepted, freshness, writing).await?;
+            let (state, ready_level) = self.wait(&accepted, freshness, writing).await?;
             let Some(reverted) = self.reverted(&accepted, &state) else {
-                return Ok((state, assurance));
+                return Ok((state, ready_level));
             };
             // Watches leave the field managers out.
-            let cluster = &self.context.site.cluster;
+            let cluster = &self.context.cluster_handle.cluster;
             let read = self
                 .context
                 .stop
@@ -101,7 +99,7 @@ impl Watcher<'_> {
                 Author::Unknown => "someone else".into(),
             };
             let field = sensitive::redact(&reverted.to_string());
-            return Err(Halt::failed(format!(
+            return Err(ObjectError::failed(format!(
                 "{field} was changed by {author} while kstack was waiting, so this change is no longer in effect"
             )));
         }
@@ -127,7 +125,7 @@ impl Watcher<'_> {
         accepted: &Arc<Value>,
         freshness: Freshness<'_>,
         writing: Writing,
-    ) -> Result<(Arc<Value>, Assurance), Halt> {
+    ) -> Result<(Arc<Value>, ReadyLevel), ObjectError> {
         let Handle { resource, id, .. } = self.object;
         let has_status = Cell::new(false);
         let judge = |now: &Value| match self.reverted(accepted, now) {
@@ -149,23 +147,23 @@ impl Watcher<'_> {
             on_waiting: &|reason| self.context.emit(Event::Waiting { id, reason }),
         };
         match self.waiter.until(goal, Some(accepted.clone())).await {
-            Ok(reached) => Ok((reached.object.unwrap_or_default(), reached.assurance)),
-            Err(unready) => Err(Halt::from(unready).reported_if(has_status.get())),
+            Ok(reached) => Ok((reached.object.unwrap_or_default(), reached.ready_level)),
+            Err(unready) => Err(ObjectError::from(unready).reported_if(has_status.get())),
         }
     }
 
     /// Says in the outcome how a wait has ended well.
-    pub fn conclude(&self, state: &Value, assurance: Assurance, outcome: &mut Outcome) {
+    pub fn conclude(&self, state: &Value, ready_level: ReadyLevel, outcome: &mut Outcome) {
         let is_judged = says_something(&state["status"])
             || self.directives.criteria.ready_when.is_some()
             || self.context.kind_rules.of(&self.object.id).is_some();
         let has_expectations = self.mode.is_test() && !self.directives.expect.is_empty();
-        outcome.test.has_evidence = match assurance {
-            Assurance::Ready => is_judged || has_expectations,
-            Assurance::Noted(_) => has_expectations,
-            Assurance::Unchecked(_) => false,
+        outcome.test.has_evidence = match ready_level {
+            ReadyLevel::Ready => is_judged || has_expectations,
+            ReadyLevel::Noted(_) => has_expectations,
+            ReadyLevel::Unchecked(_) => false,
         };
-        outcome.reach(assurance);
+        outcome.reach(ready_level);
         outcome.test.unmet = self.unmet_expectations(state);
     }
 

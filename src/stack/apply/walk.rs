@@ -3,16 +3,16 @@
 use super::{
     execute::Executor,
     grants,
-    handover::{Handover, Impact, SourceState},
+    handover::{Impact, NodeOutput, SourceState},
     hooks, late,
     options::Wait,
     perform, predict,
     preview::preview,
     restarts::Restarts,
-    step::Rules,
-    survey::Survey,
+    step::ApplyRules,
+    survey::LiveState,
     transition::Transition,
-    wait::Watcher,
+    wait::ReadinessWait,
     walk_state::WalkState,
 };
 use crate::manifest::masking;
@@ -23,16 +23,14 @@ use crate::{
         context::Context,
         desired,
         directives::Directives,
+        event::Event,
         graph::Need,
-        hook::Occasion,
+        hook::HookEvent,
         node::{Handle, HookTurn, InputObject, Node},
         plan::Plan,
+        report::{Action, ObjectError, Outcome},
         schedule::{OnFailure, Turn},
-        stations::Station,
-        {
-            event::Event,
-            report::{Action, Halt, Outcome},
-        },
+        stations::ClusterWaiter,
     },
 };
 use futures::future::join_all;
@@ -53,7 +51,12 @@ pub struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(context: Context<'a>, plan: &'a Plan, rules: Rules<'a>, survey: &'a Survey) -> Self {
+    pub fn new(
+        context: Context<'a>,
+        plan: &'a Plan,
+        rules: ApplyRules<'a>,
+        live_state: &'a LiveState,
+    ) -> Self {
         let mut needs = vec![None; plan.nodes.len()];
         for edge in plan.graph.all() {
             needs[edge.to] = needs[edge.to].max(Some(edge.need));
@@ -66,7 +69,7 @@ impl<'a> Walk<'a> {
         }
         Self {
             context,
-            state: WalkState::new(context, plan, rules, survey),
+            state: WalkState::new(context, plan, rules, live_state),
             needs,
             sources,
             restarts: None,
@@ -99,11 +102,11 @@ impl<'a> Walk<'a> {
                     Box::pin(self.work(position, handle, &mut outcome)).await
                 }
                 Turn::Blocked(dependency) => {
-                    Err(Halt::skipped(format!("it depends on {dependency}")))
+                    Err(ObjectError::skipped(format!("it depends on {dependency}")))
                 }
             };
-            if let Err(halt) = result {
-                outcome.halt(halt);
+            if let Err(object_error) = result {
+                outcome.fail(object_error);
             }
             outcome
         };
@@ -119,8 +122,8 @@ impl<'a> Walk<'a> {
             Some((self.state.plan.nodes[*position].hook()?, outcome))
         });
         let cleanups = ended.filter_map(|(turn, outcome)| {
-            let station = self.state.stations.at(&turn.object.id().cluster).ok()?;
-            Some(hooks::clean_up(station.context, turn, outcome))
+            let cluster_waiter = self.state.waiters.at(&turn.object.id().cluster).ok()?;
+            Some(hooks::clean_up(cluster_waiter.context, turn, outcome))
         });
         join_all(cleanups).await;
         outcomes.into_iter().map(|(_, outcome)| outcome).collect()
@@ -135,8 +138,8 @@ impl<'a> Walk<'a> {
         position: usize,
         handle: &Handle,
         outcome: &mut Outcome,
-    ) -> Result<(), Halt> {
-        if self.state.survey.is_hidden(position, self.state.rules)
+    ) -> Result<(), ObjectError> {
+        if self.state.live_state.is_hidden(position, self.state.rules)
             && self.state.plan.nodes[position].hook().is_none()
         {
             outcome.unchecked = Some("not compared, since it may not be read".into());
@@ -153,32 +156,42 @@ impl<'a> Walk<'a> {
             self.context.until_reachable(&handle.id).await?;
         } else if self
             .state
-            .survey
+            .live_state
             .coming_clusters
             .contains(&handle.id.cluster)
         {
             self.foresee_in_new_cluster(position, outcome);
             return Ok(());
         }
-        let station = self.state.stations.at(&handle.id.cluster)?;
+        let cluster_waiter = self.state.waiters.at(&handle.id.cluster)?;
         if let Some(turn) = node.hook() {
-            return Box::pin(self.run_hook(position, turn, station, outcome)).await;
+            return Box::pin(self.run_hook(position, turn, cluster_waiter, outcome)).await;
         }
         let input = node.input();
         let is_late = self.state.plan.has_late_kind(&handle.id) && !self.is_preview();
         let Some(object) = input.filter(|_| is_late) else {
             return self
-                .work_on(position, handle, input, station, outcome)
+                .work_on(position, handle, input, cluster_waiter, outcome)
                 .await;
         };
-        let settled = late::settle(station.context, object).await?;
+        let settled = late::settle(cluster_waiter.context, object).await?;
         outcome.id = settled.id().clone();
-        let waiter = &station.context.waiter(
-            &station.context.site.catalog(),
+        let waiter = &cluster_waiter.context.waiter(
+            &cluster_waiter.context.cluster_handle.catalog(),
             vec![settled.handle.wanted()],
         );
-        let station = Station { waiter, ..station };
-        Box::pin(self.work_on(position, &settled.handle, Some(&settled), station, outcome)).await
+        let cluster_waiter = ClusterWaiter {
+            waiter,
+            ..cluster_waiter
+        };
+        Box::pin(self.work_on(
+            position,
+            &settled.handle,
+            Some(&settled),
+            cluster_waiter,
+            outcome,
+        ))
+        .await
     }
 
     /// With nobody to ask, a preview shows the manifest as it is written.
@@ -203,65 +216,68 @@ impl<'a> Walk<'a> {
             outcome.preview.change = Some(masking::change(None, Some(body), Vec::new()).written());
         }
         self.context.emit(Event::Acted(outcome));
-        self.state.schedule.hand_over(
+        self.state.schedule.publish(
             position,
-            Handover {
+            NodeOutput {
                 impact: Impact::Changed,
-                ..Handover::default()
+                ..NodeOutput::default()
             },
         );
     }
 
     /// What makes the hook run in this walk, if it does.
     fn trigger_of(&self, turn: &HookTurn) -> Option<String> {
-        Some(turn.triggers(self.state.survey.firing.as_slice())).filter(|names| !names.is_empty())
+        Some(turn.triggers(self.state.live_state.hook_event.as_slice()))
+            .filter(|names| !names.is_empty())
     }
 
     async fn run_hook(
         &self,
         position: usize,
         turn: &HookTurn,
-        station: Station<'_>,
+        cluster_waiter: ClusterWaiter<'_>,
         outcome: &mut Outcome,
-    ) -> Result<(), Halt> {
-        let Some((trigger, occasion)) = self.trigger_of(turn).zip(self.state.survey.firing) else {
+    ) -> Result<(), ObjectError> {
+        let Some((trigger, hook_event)) =
+            self.trigger_of(turn).zip(self.state.live_state.hook_event)
+        else {
             return Ok(());
         };
         let remark = format!("{trigger} hook");
         outcome.hook = Some(trigger);
-        let executor = Executor::new(&self.state, station, position, &turn.object);
+        let executor = Executor::new(&self.state, cluster_waiter, position, &turn.object);
         let mut started = None;
         if self.is_preview() {
-            let is_new = occasion == Occasion::Install
+            let is_new = hook_event == HookEvent::Install
                 || self
                     .state
-                    .survey
+                    .live_state
                     .for_hooks(self.state.plan)
-                    .have_changed(occasion);
+                    .have_changed(hook_event);
             hooks::preview(&executor, turn, is_new, outcome).await?;
         } else {
             started = hooks::start(&executor, turn, outcome).await?;
         }
         outcome.set(Action::Run, remark);
         self.context.emit(Event::Acted(outcome));
-        self.state.schedule.hand_over(
+        self.state.schedule.publish(
             position,
-            Handover {
+            NodeOutput {
                 impact: Impact::Changed,
-                ..Handover::default()
+                ..NodeOutput::default()
             },
         );
         if let Some(Transition { before, after, .. }) = started {
-            let watcher = Watcher {
-                context: station.context,
-                waiter: station.waiter,
+            let readiness_wait = ReadinessWait {
+                context: cluster_waiter.context,
+                waiter: cluster_waiter.waiter,
                 mode: &self.state.rules.options.mode,
                 object: &turn.object.handle,
                 manifest: Some(&turn.object.body),
                 directives: &turn.object.directives,
             };
-            let (ready, assurance) = watcher.until_ready(before.as_deref(), after).await?;
-            watcher.conclude(&ready, assurance, outcome);
+            let (ready, ready_level) = readiness_wait.until_ready(before.as_deref(), after).await?;
+            readiness_wait.conclude(&ready, ready_level, outcome);
         }
         Ok(())
     }
@@ -271,15 +287,15 @@ impl<'a> Walk<'a> {
         position: usize,
         handle: &Handle,
         input: Option<&InputObject>,
-        station: Station<'_>,
+        cluster_waiter: ClusterWaiter<'_>,
         outcome: &mut Outcome,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), ObjectError> {
         let live = self
-            .current(position, handle, station.context, outcome)
+            .current(position, handle, cluster_waiter.context, outcome)
             .await?;
         let mut transition = match (input, live) {
             (Some(object), live) => {
-                let executor = Executor::new(&self.state, station, position, object);
+                let executor = Executor::new(&self.state, cluster_waiter, position, object);
                 let transition = if self.is_preview() {
                     Box::pin(preview(&executor, live, outcome)).await?
                 } else {
@@ -292,37 +308,37 @@ impl<'a> Walk<'a> {
                 transition
             }
             (None, Some(live)) => Transition::none(live),
-            (None, None) if self.state.survey.object(position).is_some() => {
-                return Err(Halt::failed("it no longer exists"));
+            (None, None) if self.state.live_state.object(position).is_some() => {
+                return Err(ObjectError::failed("it no longer exists"));
             }
             (None, None) => {
-                return Err(Halt::failed(
+                return Err(ObjectError::failed(
                     "it is named as a dependency, but is neither in the input nor in the cluster",
                 ));
             }
         };
         let no_directives = Directives::default();
-        let watcher = Watcher {
-            context: station.context,
-            waiter: station.waiter,
+        let readiness_wait = ReadinessWait {
+            context: cluster_waiter.context,
+            waiter: cluster_waiter.waiter,
             mode: &self.state.rules.options.mode,
             object: handle,
             manifest: input.map(|object| &object.body),
             directives: input.map_or(&no_directives, |object| &object.directives),
         };
-        let mut handover = self.handover(position, handle, &transition);
+        let mut node_output = self.node_output(position, handle, &transition);
         let is_source = self.sources.contains(&position);
         if self.is_preview() {
             if is_source {
-                handover.source = previewed_source(transition, &watcher);
+                node_output.source = previewed_source(transition, &readiness_wait);
             }
-            self.state.schedule.hand_over(position, handover);
+            self.state.schedule.publish(position, node_output);
             return Ok(());
         }
 
         if let Some((restarts, object)) = self.restarts.zip(input) {
             let restarting = restarts.after_write(
-                station.context,
+                cluster_waiter.context,
                 position,
                 object,
                 outcome,
@@ -330,7 +346,7 @@ impl<'a> Walk<'a> {
             );
             if let Some(restarted) = Box::pin(restarting).await? {
                 transition.after = Arc::new(restarted);
-                station.waiter.note_written(&transition.after);
+                cluster_waiter.waiter.note_written(&transition.after);
             }
         }
         // They are half of its size, and a wait has no use for them.
@@ -338,7 +354,7 @@ impl<'a> Walk<'a> {
             after.take_at(&["metadata", "managedFields"]);
         }
         if outcome.is_changed() {
-            station.waiter.note_written(&transition.after);
+            cluster_waiter.waiter.note_written(&transition.after);
         }
         if handle.id.is_webhook_configuration()
             && outcome.is_changed()
@@ -346,24 +362,24 @@ impl<'a> Walk<'a> {
         {
             tokio::time::sleep(WEBHOOK_UPTAKE).await;
         }
-        self.state.schedule.hand_over(position, handover.clone());
+        self.state.schedule.publish(position, node_output.clone());
         self.state.schedule.mark_written(position);
         if self.needs[position] == Some(Need::Ready) || self.state.rules.options.wait == Wait::All {
-            handover.has_taken_time |=
-                !handle.id.is_container() && watcher.judge(&transition.after).is_unready();
-            let (ready, assurance) = watcher
+            node_output.has_taken_time |=
+                !handle.id.is_container() && readiness_wait.judge(&transition.after).is_unready();
+            let (ready, ready_level) = readiness_wait
                 .until_ready(transition.before.as_deref(), transition.after)
                 .await?;
-            watcher.conclude(&ready, assurance, outcome);
+            readiness_wait.conclude(&ready, ready_level, outcome);
             if is_source {
-                handover.source = Some(SourceState::Ready(ready));
+                node_output.source = Some(SourceState::Ready(ready));
             }
-            self.state.schedule.hand_over(position, handover);
+            self.state.schedule.publish(position, node_output);
         }
         Ok(())
     }
 
-    fn handover(&self, position: usize, handle: &Handle, transition: &Transition) -> Handover {
+    fn node_output(&self, position: usize, handle: &Handle, transition: &Transition) -> NodeOutput {
         // What it held before may have been passed on, whatever it holds from now.
         let held_secret = || {
             let before = transition.before.as_ref();
@@ -375,11 +391,11 @@ impl<'a> Walk<'a> {
                     .is_empty()
             })
         };
-        Handover {
+        NodeOutput {
             impact: transition.impact,
             has_taken_time: self.has_waited(position),
             holds_secret: self.state.secrecy.is_tainted(position)
-                || transition.was_fed_a_secret
+                || transition.took_a_secret
                 || held_secret(),
             source: None,
         }
@@ -392,16 +408,16 @@ impl<'a> Walk<'a> {
         handle: &Handle,
         context: Context<'_>,
         outcome: &mut Outcome,
-    ) -> Result<Option<Arc<Value>>, Halt> {
-        match &self.state.survey.live[position] {
+    ) -> Result<Option<Arc<Value>>, ObjectError> {
+        match &self.state.live_state.live[position] {
             Ok(None) => return Ok(None),
             Ok(Some(live)) if !self.may_have_changed(position) => return Ok(Some(live.clone())),
             Err(error) => {
                 match self
                     .state
-                    .survey
+                    .live_state
                     .grants
-                    .pending_for(context.site, handle, error)
+                    .pending_for(context.cluster_handle, handle, error)
                     .await
                 {
                     Some(binding) if self.is_preview() => {
@@ -415,18 +431,21 @@ impl<'a> Walk<'a> {
             Ok(Some(_)) => {}
         }
         let live = context.read(handle, &handle.resource).await?;
-        let was_unseen = matches!(self.state.survey.live[position], Err(Error::Unreached(_)));
+        let was_unseen = matches!(
+            self.state.live_state.live[position],
+            Err(Error::Unreached(_))
+        );
         let is_reviewed = self.state.rules.options.expected_plan.is_some()
             && self.state.plan.nodes[position].input().is_some();
         if was_unseen && is_reviewed && live.is_some() {
-            return Err(Halt::failed(
+            return Err(ObjectError::failed(
                 "it exists, but was reviewed as new, before its cluster answered; run `kubectl kstack diff` again",
             ));
         }
         Ok(live.map(Arc::new))
     }
 
-    /// Whether time has passed since the survey, or something that it waited for has changed and may have changed it in
+    /// Whether time has passed since the live state was read, or something that it waited for has changed and may have changed it in
     /// turn, as a Job can. A write would find that out, but an object that is left as it is would not.
     fn may_have_changed(&self, position: usize) -> bool {
         let follows_a_change =
@@ -442,21 +461,21 @@ impl<'a> Walk<'a> {
         self.state.plan.graph.of(position).iter().any(|edge| {
             // A hook, or a whole wave, may have done anything.
             let is_after_work =
-                self.state.plan.nodes[edge.to].id().is_none() && !self.state.survey.is_idle();
-            is_after_work || self.state.schedule.handover(edge.to).has_taken_time
+                self.state.plan.nodes[edge.to].id().is_none() && !self.state.live_state.is_idle();
+            is_after_work || self.state.schedule.node_output(edge.to).has_taken_time
         })
     }
 }
 
 /// Nothing can be said of a source that does not exist yet, or is still on its way.
-fn previewed_source(transition: Transition, watcher: &Watcher) -> Option<SourceState> {
+fn previewed_source(transition: Transition, readiness_wait: &ReadinessWait) -> Option<SourceState> {
     let Transition {
         before,
         after,
         impact,
         ..
     } = transition;
-    let before = before.filter(|before| !watcher.judge(before).is_unready())?;
+    let before = before.filter(|before| !readiness_wait.judge(before).is_unready())?;
     Some(match impact {
         Impact::Unchanged => SourceState::Ready(after),
         _ => SourceState::Predicted { before, after },

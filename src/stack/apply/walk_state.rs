@@ -1,42 +1,47 @@
 //! What all objects of one walk share.
 
 use super::{
-    handover::{Handover, Impact},
+    handover::{Impact, NodeOutput},
     slots::Slots,
-    step::Rules,
-    survey::Survey,
+    step::ApplyRules,
+    survey::LiveState,
 };
 use crate::{
     manifest::ObjectId,
     stack::{
         context::Context, graph::Need, node::Handle, plan::Plan, schedule::Schedule,
-        secrecy::Secrecy, stations::Stations,
+        secrecy::Secrecy, stations::ClusterWaiters,
     },
 };
 use std::sync::Arc;
 
 pub struct WalkState<'a> {
     pub plan: &'a Plan,
-    pub rules: Rules<'a>,
-    pub survey: &'a Survey,
-    pub schedule: Schedule<'a, Handover>,
-    pub stations: Stations<'a>,
+    pub rules: ApplyRules<'a>,
+    pub live_state: &'a LiveState,
+    pub schedule: Schedule<'a, NodeOutput>,
+    pub waiters: ClusterWaiters<'a>,
     pub slots: Slots,
     pub secrecy: Secrecy<'a>,
 }
 
 impl<'a> WalkState<'a> {
-    pub fn new(context: Context<'a>, plan: &'a Plan, rules: Rules<'a>, survey: &'a Survey) -> Self {
+    pub fn new(
+        context: Context<'a>,
+        plan: &'a Plan,
+        rules: ApplyRules<'a>,
+        live_state: &'a LiveState,
+    ) -> Self {
         Self {
             plan,
             rules,
-            survey,
+            live_state,
             schedule: Schedule::new(&plan.nodes, &plan.graph, context.events),
-            stations: Stations::new(context, plan.nodes.handles().map(Handle::wanted))
+            waiters: ClusterWaiters::new(context, plan.nodes.handles().map(Handle::wanted))
                 .foreseeing(&plan.catalogs),
             slots: Slots::new(context.concurrency),
             secrecy: Secrecy::new(&plan.nodes, |position| {
-                survey.object(position).map(Arc::as_ref)
+                live_state.object(position).map(Arc::as_ref)
             }),
         }
     }
@@ -46,7 +51,7 @@ impl<'a> WalkState<'a> {
         position: usize,
     ) -> impl Iterator<Item = (&'a ObjectId, Need, Impact)> {
         self.plan.graph.of(position).iter().filter_map(|edge| {
-            let impact = self.schedule.handover(edge.to).impact;
+            let impact = self.schedule.node_output(edge.to).impact;
             let id = self.plan.nodes[edge.to].id()?;
             (impact != Impact::Unchanged).then_some((id, edge.need, impact))
         })

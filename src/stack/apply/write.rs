@@ -1,4 +1,4 @@
-//! The requests that make one object what its manifest says, for real or as a rehearsal.
+//! The requests that make one object what its manifest says, for real or as a dry run.
 //!
 //! Most writes are one server-side apply. Some need the object's managers rearranged first, and the few that an apply
 //! cannot express are merged here.
@@ -9,10 +9,10 @@ use crate::{
     stack::{
         fields::{
             foreign, intact,
-            managers::{Claimant, Conflicts, Standing},
+            managers::{ApplyIdentity, Conflicts, ManagerKind},
             merge::{self, Extras},
             repeats,
-            takeover::{Conflict, Takeover},
+            takeover::{Conflict, OwnershipMigration},
         },
         node::Handle,
     },
@@ -28,7 +28,7 @@ const CLAIM_TRIES: usize = 10;
 pub struct Write<'a> {
     pub cluster: &'a Cluster,
     pub object: &'a Handle,
-    pub claimant: Claimant<'a>,
+    pub apply_identity: ApplyIdentity<'a>,
     /// `desired` as it was written.
     pub manifest: &'a Value,
     pub desired: &'a Value,
@@ -53,14 +53,14 @@ impl Write<'_> {
             }
             return self.apply_over(None).await;
         };
-        let takeover = self.takeover(live).await?;
-        let is_merged_here = self.is_beyond_apply(&takeover);
+        let migration = self.migration(live).await?;
+        let is_merged_here = self.is_beyond_apply(&migration);
         if is_merged_here {
-            self.refuse_conflicts(&takeover, live)?;
+            self.refuse_conflicts(&migration, live)?;
         }
         let mut seen = Cow::Borrowed(live);
-        if takeover.is_needed {
-            match self.set_managers(live, takeover.entries()).await? {
+        if migration.is_needed {
+            match self.set_managers(live, migration.entries()).await? {
                 Attempt::Done(taken_over) => seen = Cow::Owned(taken_over),
                 outdated => return Ok(outdated),
             }
@@ -68,7 +68,7 @@ impl Write<'_> {
         if !is_merged_here {
             return self.apply_over(Some(&seen)).await;
         }
-        let merged = self.merged(&seen, &takeover, Extras::Drop);
+        let merged = self.merged(&seen, &migration, Extras::Drop);
         let written = self
             .cluster
             .overwrite(resource, &seen, &merged, self.options())
@@ -77,17 +77,17 @@ impl Write<'_> {
     }
 
     /// What [`Self::perform`] would leave, by the server's dry runs.
-    pub async fn rehearse(&self) -> Result<Value, Error> {
-        let is_forced = self.claimant.conflicts.are_overridden();
+    pub async fn run_dry(&self) -> Result<Value, Error> {
+        let is_forced = self.apply_identity.conflicts.are_overridden();
         let Some(live) = self.live else {
             return self.try_applying(is_forced).await;
         };
-        let takeover = self.takeover(live).await?;
-        let is_merged_here = self.is_beyond_apply(&takeover);
-        if !takeover.is_needed && !is_merged_here {
+        let migration = self.migration(live).await?;
+        let is_merged_here = self.is_beyond_apply(&migration);
+        if !migration.is_needed && !is_merged_here {
             return self.try_applying(is_forced).await;
         }
-        self.refuse_conflicts(&takeover, live)?;
+        self.refuse_conflicts(&migration, live)?;
         // A dry run cannot rearrange the managers, so the rest is merged here, and the server adds its defaults.
         let mut base = Cow::Borrowed(live);
         if !is_merged_here {
@@ -97,56 +97,60 @@ impl Write<'_> {
                 Err(error) => return Err(error),
             }
         }
-        let merged = self.merged(&base, &takeover, Extras::Drop);
+        let merged = self.merged(&base, &migration, Extras::Drop);
         self.cluster
             .try_overwriting(&self.object.resource, live, &merged, self.options())
             .await
     }
 
     /// Who would own what, as far as the live object tells.
-    pub fn foreseen_takeover(&self, live: &Value) -> Takeover {
-        Takeover::plan(live, self.manifest, self.desired, self.claimant)
+    pub fn foreseen_migration(&self, live: &Value) -> OwnershipMigration {
+        OwnershipMigration::plan(live, self.manifest, self.desired, self.apply_identity)
     }
 
-    pub fn merged(&self, live: &Value, takeover: &Takeover, extras: Extras) -> Value {
+    pub fn merged(&self, live: &Value, migration: &OwnershipMigration, extras: Extras) -> Value {
         merge::applied(
             live,
             self.desired,
-            takeover.ours(),
-            &takeover.theirs(),
+            migration.ours(),
+            &migration.theirs(),
             extras,
         )
     }
 
     /// Fails as the server would, for a write that it will not see as an apply.
-    pub fn refuse_conflicts(&self, takeover: &Takeover, live: &Value) -> Result<(), Error> {
-        refuse(&takeover.conflicts)?;
-        match self.claimant.conflicts {
+    pub fn refuse_conflicts(
+        &self,
+        migration: &OwnershipMigration,
+        live: &Value,
+    ) -> Result<(), Error> {
+        refuse(&migration.conflicts)?;
+        match self.apply_identity.conflicts {
             Conflicts::Refuse | Conflicts::SucceedHelm => {
-                refuse(&foreign::conflicts(takeover, live, self.desired))
+                refuse(&foreign::conflicts(migration, live, self.desired))
             }
             Conflicts::Override | Conflicts::Force => Ok(()),
         }
     }
 
     pub fn options(&self) -> WriteOptions<'_> {
-        WriteOptions::by(self.claimant.manager)
+        WriteOptions::by(self.apply_identity.manager)
     }
 
-    fn is_beyond_apply(&self, takeover: &Takeover) -> bool {
-        takeover.drops_an_empty_list
+    fn is_beyond_apply(&self, migration: &OwnershipMigration) -> bool {
+        migration.drops_an_empty_list
             || repeats::without(self.desired).is_some()
-            || merge::empties_a_node(self.desired, takeover.ours())
+            || merge::empties_a_node(self.desired, migration.ours())
     }
 
-    async fn takeover(&self, live: &Value) -> Result<Takeover, Error> {
+    async fn migration(&self, live: &Value) -> Result<OwnershipMigration, Error> {
         let entries = live["metadata"]["managedFields"].items();
-        let mut takeover = if entries.is_empty() {
-            self.foreseen_takeover(&self.tracked(live).await?)
+        let mut migration = if entries.is_empty() {
+            self.foreseen_migration(&self.tracked(live).await?)
         } else {
-            self.foreseen_takeover(live)
+            self.foreseen_migration(live)
         };
-        refuse(&takeover.conflicts)?;
+        refuse(&migration.conflicts)?;
         // The server forgets all managers of an object that it fails to convert, so this is found out before any write.
         let version = &self.desired["apiVersion"];
         if !is_builtin(live.group()) && entries.iter().any(|entry| entry["apiVersion"] != *version)
@@ -159,11 +163,11 @@ impl Write<'_> {
             {
                 let mut moved = live.clone();
                 moved.put(&["metadata", "managedFields"], at_version(entries, version));
-                takeover = self.foreseen_takeover(&moved);
-                takeover.is_needed = true;
+                migration = self.foreseen_migration(&moved);
+                migration.is_needed = true;
             }
         }
-        Ok(takeover)
+        Ok(migration)
     }
 
     /// An object without managers, with the field set that the server gives it at its first apply.
@@ -191,7 +195,7 @@ impl Write<'_> {
     }
 
     async fn apply_over(&self, seen: Option<&Value>) -> Result<Attempt<Value>, Error> {
-        let force = self.claimant.conflicts.are_overridden();
+        let force = self.apply_identity.conflicts.are_overridden();
         let desired = self.desired.clone();
         self.cluster
             .apply_over(&self.object.resource, desired, seen, force, self.options())
@@ -226,11 +230,11 @@ impl Write<'_> {
         let Attempt::Done(written) = written else {
             return Ok(written);
         };
-        let is_claimed = intact::is_intact(self.desired, &written, self.claimant.manager)
+        let is_claimed = intact::is_intact(self.desired, &written, self.apply_identity.manager)
             && !self
-                .claimant
-                .standings(&written)
-                .any(|(standing, _)| standing == Standing::Predecessor);
+                .apply_identity
+                .manager_kinds(&written)
+                .any(|(manager_kind, _)| manager_kind == ManagerKind::Predecessor);
         if is_claimed {
             return Ok(Attempt::Done(written));
         }
@@ -241,8 +245,9 @@ impl Write<'_> {
             if applied.uid() != written.uid() {
                 break;
             }
-            let standings = self.claimant.standings(&applied);
-            let entries = standings.filter(|(standing, _)| *standing != Standing::Predecessor);
+            let manager_kinds = self.apply_identity.manager_kinds(&applied);
+            let entries =
+                manager_kinds.filter(|(manager_kind, _)| *manager_kind != ManagerKind::Predecessor);
             match self
                 .set_managers(&applied, entries.map(|(_, entry)| entry.clone()).collect())
                 .await

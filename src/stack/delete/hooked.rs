@@ -1,12 +1,14 @@
 //! A removal between its hooks.
 
 use super::hooks::{DeleteHooks, Moment};
-use crate::stack::remove::{Containers, Doomed, Occasion, Options, Removal, Rules, Users};
+use crate::stack::remove::{
+    Containers, DeleteReason, DeletionSet, Removal, RemoveOptions, RemoveRules, Users,
+};
 use crate::{
     manifest::{Object, ObjectId},
     stack::{
         context::Context,
-        membership::{Ledger, Stack, Unread},
+        membership::{InventoryClient, Stack, Unread},
         plan::LiveObject,
         report::{Action, Report},
     },
@@ -16,9 +18,9 @@ use std::collections::{HashMap, HashSet};
 pub struct HookedRemoval<'a> {
     pub context: Context<'a>,
     pub hooks: &'a DeleteHooks,
-    pub rules: Rules<'a>,
-    pub ledger: Option<&'a Ledger>,
-    pub options: &'a Options,
+    pub rules: RemoveRules<'a>,
+    pub inventory_client: Option<&'a InventoryClient>,
+    pub options: &'a RemoveOptions,
     pub unread: &'a Unread,
 }
 
@@ -36,15 +38,15 @@ impl HookedRemoval<'_> {
             .collect();
         let mut lasting = self.hooks.namespaces_used_afterwards();
         for namespace in lasting.clone() {
-            for anchor in self.context.remotes.anchors(&namespace.cluster) {
-                lasting.extend([anchor.namespace_id(), anchor]);
+            for access_object in self.context.remotes.access_objects(&namespace.cluster) {
+                lasting.extend([access_object.namespace_id(), access_object]);
             }
         }
         if !lasting.is_empty() {
             lasting.extend(self.rules.stack.map(Stack::record_namespace));
         }
         // An object that stays must also spare those of the other part.
-        let whole = (!lasting.is_empty()).then(|| Doomed::new(objects.clone(), self.rules));
+        let whole = (!lasting.is_empty()).then(|| DeletionSet::new(objects.clone(), self.rules));
         let (last, first): (Vec<_>, Vec<_>) = objects
             .into_iter()
             .partition(|object| lasting.contains(&object.id()));
@@ -64,12 +66,12 @@ impl HookedRemoval<'_> {
                 report.errors.push("a delete hook did not succeed, so what comes after it was not deleted; --no-hooks goes on without it".into());
                 break;
             }
-            let doomed = Doomed::new(objects, self.rules);
+            let deletion_set = DeletionSet::new(objects, self.rules);
             if let Some(whole) = &whole {
-                doomed.spare_as_in(whole);
+                deletion_set.spare_as_in(whole);
             }
-            self.spare_what_others_use(&doomed).await;
-            self.remove(&doomed, &uids, &mut report).await;
+            self.spare_what_others_use(&deletion_set).await;
+            self.remove(&deletion_set, &uids, &mut report).await;
             if !report.succeeded() {
                 break;
             }
@@ -78,8 +80,9 @@ impl HookedRemoval<'_> {
     }
 
     /// Not for objects that the user has named one by one, nor for what a test has made.
-    async fn spare_what_others_use(&self, doomed: &Doomed<'_>) {
-        let is_of_a_stack = self.rules.stack.is_some() && self.rules.occasion == Occasion::Delete;
+    async fn spare_what_others_use(&self, deletion_set: &DeletionSet<'_>) {
+        let is_of_a_stack =
+            self.rules.stack.is_some() && self.rules.delete_reason == DeleteReason::Delete;
         if is_of_a_stack && self.options.containers == Containers::Keep {
             let users = Users {
                 context: self.context,
@@ -87,18 +90,18 @@ impl HookedRemoval<'_> {
                 force: false,
             };
             // The removal reports a stop.
-            let sparing = users.spare_what_they_use(doomed);
+            let sparing = users.spare_what_they_use(deletion_set);
             let _ = self.context.stop.unless(sparing).await;
         }
     }
 
     async fn remove(
         &self,
-        doomed: &Doomed<'_>,
+        deletion_set: &DeletionSet<'_>,
         uids: &HashMap<ObjectId, String>,
         report: &mut Report,
     ) {
-        if doomed.plan.nodes.is_empty() {
+        if deletion_set.plan.nodes.is_empty() {
             return;
         }
         let mut also_going = Vec::new();
@@ -113,8 +116,8 @@ impl HookedRemoval<'_> {
         }
         let removal = Removal {
             context: self.context,
-            doomed,
-            ledger: self.ledger,
+            deletion_set,
+            inventory_client: self.inventory_client,
             options: self.options,
             unread: self.unread,
             also_going: &also_going,

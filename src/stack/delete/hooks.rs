@@ -1,16 +1,17 @@
 //! The hooks around a deletion. They come from the input, or for a stack from its last revision.
 
 use crate::stack::{
-    apply::{Apply, Options},
+    apply::{Apply, ApplyOptions},
     catalogs::unbound,
     context::Context,
+    event::Event,
     history::History,
-    hook::{self, Occasion},
-    load::{Loaded, Namespace, Programme},
-    membership::{ApplySet, Ledger, Memo, Stack},
+    hook::{self, HookEvent},
+    load::{HookSelection, Loaded, Namespace},
+    membership::{ApplySet, InventoryClient, Stack, StackState},
     plan::Plan,
     planner::{self, Kinds},
-    {event::Event, report::Report},
+    report::Report,
 };
 use crate::{
     cluster::DryRun,
@@ -38,12 +39,14 @@ impl DeleteHooks {
         let Some(stack @ Stack::ApplySet(set)) = &loaded.stack else {
             return Self::of(&loaded.plan);
         };
-        let record = Ledger::new(stack, &loaded.site.cluster).read().await?;
-        let memo = record.map(|record| record.memo).unwrap_or_default();
-        if !memo.has_delete_hooks {
+        let record = InventoryClient::new(stack, &loaded.home.cluster)
+            .read()
+            .await?;
+        let stack_state = record.map(|record| record.stack_state).unwrap_or_default();
+        if !stack_state.has_delete_hooks {
             return Ok(Self::default());
         }
-        let stored = stored_hooks(loaded, set, &memo).await;
+        let stored = stored_hooks(loaded, set, &stack_state).await;
         Self::of(&stored.with_context(|| {
             format!(
                 "{stack} has delete hooks that cannot be read; --no-hooks deletes it without them"
@@ -58,18 +61,18 @@ impl DeleteHooks {
             .filter(|secret| hook::runs_on_delete(secret));
         Ok(Self {
             withheld: withheld.map(Object::destined_id).collect(),
-            before: planner::hooks_alone(plan, &[Occasion::BeforeDelete])?,
-            after: planner::hooks_alone(plan, &[Occasion::AfterDelete])?,
+            before: planner::hooks_alone(plan, &[HookEvent::BeforeDelete])?,
+            after: planner::hooks_alone(plan, &[HookEvent::AfterDelete])?,
         })
     }
 }
 
-async fn stored_hooks(loaded: &Loaded, stack: &ApplySet, memo: &Memo) -> Result<Plan> {
+async fn stored_hooks(loaded: &Loaded, stack: &ApplySet, stack_state: &StackState) -> Result<Plan> {
     ensure!(
-        !memo.lacks_revision,
+        !stack_state.lacks_revision,
         "its last apply could not be stored as a revision"
     );
-    let history = History::list(&loaded.site.cluster, stack).await?;
+    let history = History::list(&loaded.home.cluster, stack).await?;
     let (last, mut contents) = history.last_whole().await?;
     contents
         .manifests
@@ -92,7 +95,7 @@ async fn stored_hooks(loaded: &Loaded, stack: &ApplySet, memo: &Memo) -> Result<
         Kinds::ServedOrGone(&loaded.plan.catalogs),
         Namespace::Default(&stack.namespace),
         None,
-        Programme::NO_HOOKS,
+        HookSelection::NO_HOOKS,
     );
     plan.withheld = contents.withheld.into_iter().map(Cow::into_owned).collect();
     Ok(plan)
@@ -119,9 +122,9 @@ impl DeleteHooks {
         if plan.nodes.is_empty() {
             return Ok(Report::default());
         }
-        let options = &Options {
+        let options = &ApplyOptions {
             mode: dry_run.into(),
-            ..Options::default()
+            ..ApplyOptions::default()
         };
         Apply {
             context,

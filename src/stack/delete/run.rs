@@ -3,27 +3,25 @@
 use super::{hooked::HookedRemoval, hooks::DeleteHooks};
 use crate::stack::{
     load::Target,
-    remove::{Occasion, Options, Rules, has_left, protection},
+    remove::{DeleteReason, RemoveOptions, RemoveRules, has_left, protection},
 };
 use crate::{
     cluster::DryRun,
-    manifest::{Faults, Json, Object, ObjectId},
+    manifest::{Json, Object, ObjectId, ValidationErrors},
     stack::{
         context::Context,
+        event::Event,
         history::History,
         hook,
         membership::{
-            Ledger, Policy, Record, Stack, Unread,
+            InventoryClient, InventoryPolicy, Record, Stack, Unread,
             members::{self, Members},
-            under_hold,
+            under_lock,
         },
         plan::{LiveObject, Plan},
         reading,
-        site::Site,
-        {
-            event::Event,
-            report::{Action, Outcome, Report, State},
-        },
+        report::{Action, Outcome, OutcomeState, Report},
+        site::ClusterHandle,
     },
 };
 use anyhow::{Context as _, Result, bail};
@@ -34,8 +32,8 @@ pub struct Delete<'a> {
     pub hooks: &'a DeleteHooks,
     pub context: Context<'a>,
     pub target: Target<'a>,
-    pub options: &'a Options,
-    pub policy: Policy,
+    pub options: &'a RemoveOptions,
+    pub policy: InventoryPolicy,
     /// The preview that the user agreed to. Nothing is deleted if there is more by now.
     pub approved: Option<&'a Report>,
 }
@@ -50,7 +48,7 @@ impl Delete<'_> {
 
     /// What [`Self::run`] would do, found by reading alone.
     pub async fn preview(&self) -> Result<Report> {
-        let options = &Options {
+        let options = &RemoveOptions {
             dry_run: DryRun::Client,
             ..self.options.clone()
         };
@@ -76,28 +74,28 @@ impl Delete<'_> {
     }
 
     async fn stack(&self, stack: &Stack) -> Result<Report> {
-        let ledger = &Ledger::new(stack, &self.context.home.cluster);
-        let begun = self.context.stop.unless(self.hold(ledger)).await;
+        let inventory_client = &InventoryClient::new(stack, &self.context.home.cluster);
+        let begun = self.context.stop.unless(self.lock(inventory_client)).await;
         let (
             record,
             Members {
                 objects,
                 unread,
-                strays,
+                unlisted,
                 ..
             },
         ) = begun.context("stopped before the first deletion")??;
-        if let Some(warning) = members::stray_warning(stack, &strays) {
+        if let Some(warning) = members::unlisted_warning(stack, &unlisted) {
             self.context.emit(Event::Warning(&warning));
         }
-        let occasion = if stack.is_trial(record.as_ref()) {
-            Occasion::CleanUp
+        let delete_reason = if stack.is_test_run(record.as_ref()) {
+            DeleteReason::CleanUp
         } else {
-            Occasion::Delete
+            DeleteReason::Delete
         };
-        let rules = Rules {
+        let rules = RemoveRules {
             stack: Some(stack),
-            occasion,
+            delete_reason,
             policy: self.policy,
             adopted: None,
         };
@@ -106,7 +104,7 @@ impl Delete<'_> {
                 context,
                 hooks: self.hooks,
                 rules,
-                ledger: ledger.is_held().then_some(ledger),
+                inventory_client: inventory_client.is_held().then_some(inventory_client),
                 options: self.options,
                 unread: &unread,
             };
@@ -117,43 +115,50 @@ impl Delete<'_> {
                     .iter()
                     .map(|error| format!("some members may remain: {error}")),
             );
-            if report.succeeded() && ledger.is_held() && occasion == Occasion::Delete {
+            if report.succeeded()
+                && inventory_client.is_held()
+                && delete_reason == DeleteReason::Delete
+            {
                 erase_history(context, stack, &mut report).await;
             }
             report
         };
-        if !ledger.is_held() {
+        if !inventory_client.is_held() {
             return Ok(remove(self.context).await);
         }
-        let mut report = under_hold(ledger, self.context, remove).await;
+        let mut report = under_lock(inventory_client, self.context, remove).await;
         if report.succeeded() {
-            report.close(self.context.stop, ledger.erase()).await;
+            report
+                .close(self.context.stop, inventory_client.erase())
+                .await;
         } else {
-            let mut roster = record.map(|record| record.roster).unwrap_or_default();
+            let mut member_list = record.map(|record| record.member_list).unwrap_or_default();
             for outcome in report.outcomes.iter().filter(|outcome| has_left(outcome)) {
-                roster.remove(&outcome.id);
+                member_list.remove(&outcome.id);
             }
             report
-                .close(self.context.stop, ledger.release(&roster))
+                .close(self.context.stop, inventory_client.release(&member_list))
                 .await;
         }
         Ok(report)
     }
 
-    async fn hold(&self, ledger: &Ledger) -> Result<(Option<Record>, Members)> {
+    async fn lock(&self, inventory_client: &InventoryClient) -> Result<(Option<Record>, Members)> {
         let context = self.context;
         let is_real = self.options.dry_run == DryRun::None;
         loop {
             let mut record = if is_real {
-                ledger.read_when_free(&|text| context.note(text)).await?
+                inventory_client
+                    .read_when_free(&|text| context.note(text))
+                    .await?
             } else {
-                ledger.read().await?
+                inventory_client.read().await?
             };
             if let Some(record) = &mut record {
                 record.agree_with(context.remotes, &|text| context.warn(text))?;
             }
             let members = members::read(
-                &ledger.stack,
+                &inventory_client.stack,
                 context.home,
                 context.remotes,
                 record.as_ref(),
@@ -161,14 +166,14 @@ impl Delete<'_> {
             )
             .await;
             if record.is_none() && members.objects.is_empty() {
-                bail!(ledger.stack.not_found());
+                bail!(inventory_client.stack.not_found());
             }
-            Faults::check(members.unread.unbound_faults(context.remotes))?;
+            ValidationErrors::check(members.unread.unbound_errors(context.remotes))?;
             self.check_approved(members.objects.values())?;
             let may_begin = match &record {
                 Some(record) if is_real => {
-                    ledger
-                        .take(&record.roster, &|text| context.note(text))
+                    inventory_client
+                        .take(&record.member_list, &|text| context.note(text))
                         .await?
                 }
                 _ => true,
@@ -184,7 +189,7 @@ impl Delete<'_> {
         let found = context.stop.or_fail(reading::input(context, plan)).await?;
         let mut objects = Vec::new();
         let mut absent = Vec::new();
-        let mut faults = Vec::new();
+        let mut errors = Vec::new();
         for (object, live) in plan.objects().zip(found) {
             match live {
                 Ok(Some(live)) => objects.push(LiveObject {
@@ -193,29 +198,34 @@ impl Delete<'_> {
                 }),
                 Ok(None) => absent.push(Outcome {
                     action: Some(Action::Absent),
-                    state: State::Ready,
+                    state: OutcomeState::Ready,
                     ..Outcome::of(&object.handle)
                 }),
-                Err(error) => faults.push(object.handle.fault(format!("cannot be read: {error}"))),
+                Err(error) => errors.push(object.handle.error(format!("cannot be read: {error}"))),
             }
         }
-        Faults::check(faults)?;
+        ValidationErrors::check(errors)?;
         let clusters: BTreeSet<_> = plan
             .hooks
             .iter()
             .map(|hook| hook.body.destination())
             .collect();
         for cluster in &clusters {
-            let site = context.site_in(cluster)?;
-            objects.extend(context.stop.or_fail(left_by_hooks(&site, plan)).await?);
+            let cluster_handle = context.cluster_handle_of(cluster)?;
+            objects.extend(
+                context
+                    .stop
+                    .or_fail(left_by_hooks(&cluster_handle, plan))
+                    .await?,
+            );
         }
         self.check_approved(&objects)?;
         for outcome in &absent {
             context.emit(Event::Acted(outcome));
         }
-        let rules = Rules {
+        let rules = RemoveRules {
             stack: None,
-            occasion: Occasion::Delete,
+            delete_reason: DeleteReason::Delete,
             policy: self.policy,
             adopted: None,
         };
@@ -223,7 +233,7 @@ impl Delete<'_> {
             context,
             hooks: self.hooks,
             rules,
-            ledger: None,
+            inventory_client: None,
             options: self.options,
             unread: &Unread::default(),
         };
@@ -234,11 +244,11 @@ impl Delete<'_> {
 }
 
 /// What the input's hooks have left, but for its delete hooks, which are about to run.
-async fn left_by_hooks(site: &Site, plan: &Plan) -> Result<Vec<LiveObject>> {
+async fn left_by_hooks(cluster_handle: &ClusterHandle, plan: &Plan) -> Result<Vec<LiveObject>> {
     let mut wanted = BTreeMap::new();
     for body in plan.hooks.iter().map(|manifest| &manifest.body) {
         let id = body.destined_id();
-        if id.cluster == site.name
+        if id.cluster == cluster_handle.name
             && !id.name.is_empty()
             && plan.object(&id).is_none()
             && !hook::runs_on_delete(body)
@@ -253,7 +263,7 @@ async fn left_by_hooks(site: &Site, plan: &Plan) -> Result<Vec<LiveObject>> {
     let asked = wanted
         .iter()
         .map(|(id, resource)| (resource.clone(), id.clone()));
-    let mut found = site.cluster.get_many(asked.collect()).await;
+    let mut found = cluster_handle.cluster.get_many(asked.collect()).await;
     let mut left = Vec::new();
     for (id, resource) in wanted {
         let live = found.remove(&id).unwrap_or(Ok(None));
@@ -298,7 +308,7 @@ async fn erase_history(context: Context<'_>, stack: &Stack, report: &mut Report)
 
 /// The manifest may know of an order, or a wish to be kept, that was never applied.
 fn with_wishes_of(manifest: &Value, mut live: Value) -> Value {
-    let is_protected = protection(&live, Occasion::Delete).is_some();
+    let is_protected = protection(&live, DeleteReason::Delete).is_some();
     for map in ["annotations", "labels"] {
         for (key, value) in manifest["metadata"][map].entries() {
             if !is_protected || live["metadata"][map][key].is_null() {

@@ -1,9 +1,9 @@
 //! Other managers' fields: those that a manifest would change, and those that it does not have.
 
 use super::{
-    managers::{Claimant, Standing},
+    managers::{ApplyIdentity, ManagerKind},
     set::{self, Field},
-    takeover::{Conflict, Takeover},
+    takeover::{Conflict, OwnershipMigration},
     tool::UNTRACKED,
 };
 use crate::manifest::{Json, Object, is_builtin, sensitive::redact};
@@ -29,8 +29,8 @@ const BOOKKEEPING: [&str; 4] = [
 ];
 
 /// The conflicts that the server would find, for when it cannot be asked.
-pub fn conflicts(takeover: &Takeover, live: &Value, desired: &Value) -> Vec<Conflict> {
-    let known = set::union([takeover.ours(), &takeover.theirs()]);
+pub fn conflicts(migration: &OwnershipMigration, live: &Value, desired: &Value) -> Vec<Conflict> {
+    let known = set::union([migration.ours(), &migration.theirs()]);
     let mut conflicts = Vec::new();
     for pair in set::pairs(desired, live, &known) {
         for (key, wanted) in pair.wanted.entries() {
@@ -41,7 +41,7 @@ pub fn conflicts(takeover: &Takeover, live: &Value, desired: &Value) -> Vec<Conf
             if wanted == own || is_open || !set::is_leaf(field.within(&known)) {
                 continue;
             }
-            let owners = takeover
+            let owners = migration
                 .others()
                 .filter(|(_, entry)| field.is_in(&entry["fieldsV1"]));
             conflicts.extend(owners.map(|(_, entry)| Conflict::new(entry, &field)));
@@ -55,12 +55,12 @@ pub fn additions(
     live: &Value,
     after: &Value,
     desired: &Value,
-    claimant: Claimant,
+    apply_identity: ApplyIdentity,
 ) -> Vec<Addition> {
     let mut additions = Vec::new();
-    for (standing, entry) in claimant.standings(live) {
-        let is_deployer = standing.is_former_deployer() && entry["manager"] != UNTRACKED;
-        if standing != Standing::Person && !is_deployer {
+    for (manager_kind, entry) in apply_identity.manager_kinds(live) {
+        let is_deployer = manager_kind.is_former_deployer() && entry["manager"] != UNTRACKED;
+        if manager_kind != ManagerKind::Person && !is_deployer {
             continue;
         }
         let mut fields = Vec::new();
@@ -135,12 +135,17 @@ mod tests {
             entry("operator", "theirs"),
         ];
         let live = json!({"metadata": {"managedFields": entries}, "data": {"added": 1, "wanted": 1, "theirs": 1}});
-        let claimant = Claimant {
+        let apply_identity = ApplyIdentity {
             manager: "kstack",
             owner: None,
             conflicts: Conflicts::Refuse,
         };
-        let found = additions(&live, &live, &json!({"data": {"wanted": 1}}), claimant);
+        let found = additions(
+            &live,
+            &live,
+            &json!({"data": {"wanted": 1}}),
+            apply_identity,
+        );
         let fields: Vec<_> = found.iter().flat_map(|addition| &addition.fields).collect();
         assert_eq!(fields, [".data.added"]);
     }

@@ -16,7 +16,7 @@ pub fn is_intact(desired: &Value, live: &Value, manager: &str) -> bool {
     else {
         return false;
     };
-    let check = Check::of(desired);
+    let check = IntactCheck::of(desired);
     let (fields, identity) = (
         &entry["fieldsV1"],
         ["apiVersion", "kind", "name", "namespace"],
@@ -36,12 +36,12 @@ pub fn is_intact(desired: &Value, live: &Value, manager: &str) -> bool {
         )
 }
 
-pub(super) struct Check {
+pub(super) struct IntactCheck {
     /// Built-in types do not store empty values; custom resources do.
     drops_empty: bool,
 }
 
-impl Check {
+impl IntactCheck {
     pub(super) fn of(object: &Value) -> Self {
         Self {
             drops_empty: is_builtin(object.group()),

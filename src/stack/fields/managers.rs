@@ -39,7 +39,7 @@ impl Conflicts {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Standing {
+pub enum ManagerKind {
     Own,
     /// Applied a manifest before kstack did: kubectl, kpt or cli-utils. Its fields become ours without a flag.
     Predecessor,
@@ -53,7 +53,7 @@ pub enum Standing {
     Other,
 }
 
-impl Standing {
+impl ManagerKind {
     pub fn is_former_deployer(self) -> bool {
         matches!(self, Self::Creator | Self::Deployer)
     }
@@ -61,36 +61,36 @@ impl Standing {
 
 /// A run, as far as it matters to who owns what.
 #[derive(Clone, Copy)]
-pub struct Claimant<'a> {
+pub struct ApplyIdentity<'a> {
     pub manager: &'a str,
     /// The stack that it applies, as members in this cluster name it.
     pub owner: Option<Owner<&'a str>>,
     pub conflicts: Conflicts,
 }
 
-impl Claimant<'_> {
-    pub fn standing(self, entry: &Value, live: &Value) -> Standing {
+impl ApplyIdentity<'_> {
+    pub fn manager_kind(self, entry: &Value, live: &Value) -> ManagerKind {
         let (tool, subresource) = (Tool::of(entry), entry["subresource"].text());
         match tool {
-            Tool::Kubectl(_) if subresource == "scale" => Standing::Person,
-            _ if !subresource.is_empty() => Standing::Other,
-            _ if ownership::is_apply_by(entry, self.manager) => Standing::Own,
-            _ if self.succeeds(entry, live) => Standing::Predecessor,
+            Tool::Kubectl(_) if subresource == "scale" => ManagerKind::Person,
+            _ if !subresource.is_empty() => ManagerKind::Other,
+            _ if ownership::is_apply_by(entry, self.manager) => ManagerKind::Own,
+            _ if self.succeeds(entry, live) => ManagerKind::Predecessor,
             Tool::Untracked | Tool::Kubectl(Command::Create | Command::Generate) => {
-                Standing::Creator
+                ManagerKind::Creator
             }
-            Tool::Helm | Tool::Kubectl(Command::Replace) => Standing::Deployer,
+            Tool::Helm | Tool::Kubectl(Command::Replace) => ManagerKind::Deployer,
             // `rollout undo`, where the group tells it from `cordon`.
-            Tool::Kubectl(Command::Unnamed) if live.group() == "apps" => Standing::Deployer,
-            Tool::Kubectl(_) | Tool::K9s => Standing::Person,
-            _ => Standing::Other,
+            Tool::Kubectl(Command::Unnamed) if live.group() == "apps" => ManagerKind::Deployer,
+            Tool::Kubectl(_) | Tool::K9s => ManagerKind::Person,
+            _ => ManagerKind::Other,
         }
     }
 
     /// The live object's entries, each with its standing.
-    pub fn standings(self, live: &Value) -> impl Iterator<Item = (Standing, &Value)> {
+    pub fn manager_kinds(self, live: &Value) -> impl Iterator<Item = (ManagerKind, &Value)> {
         let entries = live["metadata"]["managedFields"].items().iter();
-        entries.map(move |entry| (self.standing(entry, live), entry))
+        entries.map(move |entry| (self.manager_kind(entry, live), entry))
     }
 
     fn succeeds(self, entry: &Value, live: &Value) -> bool {
@@ -130,28 +130,32 @@ mod tests {
 
     #[test]
     fn managers_are_told_apart() {
-        let claimant = Claimant {
+        let apply_identity = ApplyIdentity {
             manager: "ci",
             owner: None,
             conflicts: Conflicts::Refuse,
         };
         let live = json!({"apiVersion": "apps/v1"});
         for (manager, operation, subresource, expected) in [
-            ("ci", "Apply", "", Standing::Own),
-            ("ci", "Update", "", Standing::Predecessor),
-            ("kstack", "Apply", "", Standing::Other),
-            ("kubectl", "Apply", "", Standing::Predecessor),
-            ("kubectl", "Update", "", Standing::Deployer),
-            ("kubectl", "Update", "scale", Standing::Person),
-            ("kubectl-create", "Update", "", Standing::Creator),
-            ("kubectl-edit", "Update", "", Standing::Person),
-            ("kubectl-edit", "Update", "status", Standing::Other),
-            ("helm3.exe", "Update", "", Standing::Deployer),
-            ("helm-controller", "Update", "", Standing::Other),
+            ("ci", "Apply", "", ManagerKind::Own),
+            ("ci", "Update", "", ManagerKind::Predecessor),
+            ("kstack", "Apply", "", ManagerKind::Other),
+            ("kubectl", "Apply", "", ManagerKind::Predecessor),
+            ("kubectl", "Update", "", ManagerKind::Deployer),
+            ("kubectl", "Update", "scale", ManagerKind::Person),
+            ("kubectl-create", "Update", "", ManagerKind::Creator),
+            ("kubectl-edit", "Update", "", ManagerKind::Person),
+            ("kubectl-edit", "Update", "status", ManagerKind::Other),
+            ("helm3.exe", "Update", "", ManagerKind::Deployer),
+            ("helm-controller", "Update", "", ManagerKind::Other),
         ] {
             let entry =
                 json!({"manager": manager, "operation": operation, "subresource": subresource});
-            assert_eq!(claimant.standing(&entry, &live), expected, "{entry}");
+            assert_eq!(
+                apply_identity.manager_kind(&entry, &live),
+                expected,
+                "{entry}"
+            );
         }
     }
 }

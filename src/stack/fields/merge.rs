@@ -2,7 +2,7 @@
 //!
 //! There is no schema. The managers' field sets show which lists merge by key, and which nodes are replaced whole.
 
-use super::{intact::Check, set};
+use super::{intact::IntactCheck, set};
 use crate::manifest::{Json, Object, is_builtin, ownership::Element};
 use serde_json::Value;
 
@@ -24,7 +24,7 @@ pub fn applied(
     extras: Extras,
 ) -> Value {
     let merger = Merger {
-        check: Check::of(desired),
+        check: IntactCheck::of(desired),
         extras,
     };
     merger.map(live, desired, Owners { ours, theirs })
@@ -93,7 +93,7 @@ impl<'a> Owners<'a> {
 }
 
 struct Merger {
-    check: Check,
+    check: IntactCheck,
     extras: Extras,
 }
 

@@ -1,9 +1,9 @@
 //! Fields that a manifest sets when its object is created, and then leaves to others.
 
 use super::{
-    managers::{Claimant, Standing},
+    managers::{ApplyIdentity, ManagerKind},
     set,
-    takeover::Takeover,
+    takeover::OwnershipMigration,
 };
 use crate::{
     manifest::{Json, Object, ownership},
@@ -50,7 +50,7 @@ impl Shared {
         live: &Value,
         ignored: &[Path],
         scaling: Scaling,
-        claimant: Claimant,
+        apply_identity: ApplyIdentity,
     ) -> Self {
         let mut shared = Self::default();
         for path in ignored {
@@ -62,26 +62,28 @@ impl Shared {
         }
         shared
             .in_desired
-            .extend(injected_bundles(desired, live, claimant));
+            .extend(injected_bundles(desired, live, apply_identity));
         shared
     }
 
     /// Makes `desired` keep these fields as they are in `live`: what is ours is sent again, and the rest is left out.
     ///
     /// No value can be overtaken meanwhile, since every write is conditional on the version that was read.
-    pub fn keep(&self, desired: &mut Value, live: &Value, claimant: Claimant) {
+    pub fn keep(&self, desired: &mut Value, live: &Value, apply_identity: ApplyIdentity) {
         if self.in_desired.is_empty() && self.in_live.is_empty() {
             return;
         }
         let known = set::union(
-            claimant
-                .standings(live)
+            apply_identity
+                .manager_kinds(live)
                 .map(|(_, entry)| &entry["fieldsV1"]),
         );
-        let appliers = claimant
-            .standings(live)
-            .filter(|(standing, _)| !matches!(standing, Standing::Person | Standing::Other));
-        let inherited = Takeover::inheritance(live, desired, claimant);
+        let appliers = apply_identity
+            .manager_kinds(live)
+            .filter(|(manager_kind, _)| {
+                !matches!(manager_kind, ManagerKind::Person | ManagerKind::Other)
+            });
+        let inherited = OwnershipMigration::inheritance(live, desired, apply_identity);
         let held = set::union(
             appliers
                 .map(|(_, entry)| &entry["fieldsV1"])
@@ -240,13 +242,15 @@ impl Place<'_> {
 }
 
 /// The pointers to the manifest's placeholders for a `caBundle`, if someone else has filled one in.
-fn injected_bundles(desired: &Value, live: &Value, claimant: Claimant) -> Vec<String> {
+fn injected_bundles(desired: &Value, live: &Value, apply_identity: ApplyIdentity) -> Vec<String> {
     let Some((_, path)) = CA_BUNDLES.iter().find(|(kind, _)| *kind == desired.kind()) else {
         return Vec::new();
     };
-    let mut others = claimant
-        .standings(live)
-        .filter(|(standing, _)| matches!(standing, Standing::Person | Standing::Other));
+    let mut others = apply_identity
+        .manager_kinds(live)
+        .filter(|(manager_kind, _)| {
+            matches!(manager_kind, ManagerKind::Person | ManagerKind::Other)
+        });
     let is_injected = others.any(|(_, entry)| has_bundle(&entry["fieldsV1"]))
         || ownership::entries(live).next().is_none();
     let Some(path) = Path::parse(path).ok().filter(|_| is_injected) else {
@@ -291,16 +295,16 @@ mod tests {
             {"manager": "operator", "operation": "Update", "fieldsV1": theirs},
         ]);
         live.put(&["metadata", "managedFields"], entries);
-        let claimant = Claimant {
+        let apply_identity = ApplyIdentity {
             manager: "kstack",
             owner: None,
             conflicts: Conflicts::Refuse,
         };
         let paths = [Path::parse(path).unwrap()];
-        Shared::find(&desired, &live, &paths, Scaling::Manifest, claimant).keep(
+        Shared::find(&desired, &live, &paths, Scaling::Manifest, apply_identity).keep(
             &mut desired,
             &live,
-            claimant,
+            apply_identity,
         );
         desired
     }

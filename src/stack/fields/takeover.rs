@@ -3,7 +3,7 @@
 //! Left with another manager, a field would conflict when it changes and stay when it is dropped from the manifest.
 
 use super::{
-    managers::{Claimant, Conflicts, Standing},
+    managers::{ApplyIdentity, Conflicts, ManagerKind},
     one_of,
     set::{self, Field},
     tool::{Tool, UNTRACKED},
@@ -51,9 +51,9 @@ impl Conflict {
 }
 
 /// The managers that an object should have when it is applied.
-pub struct Takeover {
+pub struct OwnershipMigration {
     own: Value,
-    others: Vec<(Standing, Value)>,
+    others: Vec<(ManagerKind, Value)>,
     /// Other managers' fields that would have to go for the manifest's to be valid.
     pub conflicts: Vec<Conflict>,
     /// Whether any of this differs from the live object.
@@ -62,64 +62,71 @@ pub struct Takeover {
     pub drops_an_empty_list: bool,
 }
 
-impl Takeover {
+impl OwnershipMigration {
     /// `manifest` is `desired` as it was written, with its nulls.
-    pub fn plan(live: &Value, manifest: &Value, desired: &Value, claimant: Claimant) -> Self {
-        let mut takeover = Self::as_it_is(live, desired, claimant);
-        let before = (takeover.ours().clone(), takeover.others.clone());
-        let has_it = !set::is_empty(takeover.ours())
+    pub fn plan(
+        live: &Value,
+        manifest: &Value,
+        desired: &Value,
+        apply_identity: ApplyIdentity,
+    ) -> Self {
+        let mut migration = Self::as_it_is(live, desired, apply_identity);
+        let before = (migration.ours().clone(), migration.others.clone());
+        let has_it = !set::is_empty(migration.ours())
             || live.annotation(APPLIED).is_some()
-            || takeover.has(Standing::Predecessor);
-        takeover.inherit(live, claimant);
-        takeover.release(desired, has_it);
-        takeover.evict_nulled(live, manifest);
+            || migration.has(ManagerKind::Predecessor);
+        migration.inherit(live, apply_identity);
+        migration.release(desired, has_it);
+        migration.evict_nulled(live, manifest);
         if is_builtin(desired.group()) {
-            takeover.evict_displaced(live, desired, claimant, has_it);
+            migration.evict_displaced(live, desired, apply_identity, has_it);
         } else {
-            takeover.evict_empty_lists(live, desired);
+            migration.evict_empty_lists(live, desired);
         }
-        takeover
+        migration
             .others
             .retain(|(_, entry)| !set::is_empty(&entry["fieldsV1"]));
-        takeover.is_needed = *takeover.ours() != before.0 || takeover.others != before.1;
-        takeover
+        migration.is_needed = *migration.ours() != before.0 || migration.others != before.1;
+        migration
     }
 
     /// The fields that will be ours before the write, and so go unless it has them.
-    pub fn inheritance(live: &Value, desired: &Value, claimant: Claimant) -> Value {
-        let mut takeover = Self::as_it_is(live, desired, claimant);
-        takeover.inherit(live, claimant);
-        takeover.ours().clone()
+    pub fn inheritance(live: &Value, desired: &Value, apply_identity: ApplyIdentity) -> Value {
+        let mut migration = Self::as_it_is(live, desired, apply_identity);
+        migration.inherit(live, apply_identity);
+        migration.ours().clone()
     }
 
     /// Whether a write is due even if the manifest is as it was last applied.
-    pub fn is_due(live: &Value, manifest: &Value, claimant: Claimant) -> bool {
-        claimant
-            .standings(live)
-            .any(|(standing, entry)| match standing {
-                Standing::Predecessor => true,
-                Standing::Creator | Standing::Deployer => claimant.conflicts == Conflicts::Force,
-                Standing::Person => {
+    pub fn is_due(live: &Value, manifest: &Value, apply_identity: ApplyIdentity) -> bool {
+        apply_identity
+            .manager_kinds(live)
+            .any(|(manager_kind, entry)| match manager_kind {
+                ManagerKind::Predecessor => true,
+                ManagerKind::Creator | ManagerKind::Deployer => {
+                    apply_identity.conflicts == Conflicts::Force
+                }
+                ManagerKind::Person => {
                     let fields = nulled(manifest, live, &entry["fieldsV1"]);
                     fields
                         .iter()
-                        .any(|field| !is_a_controllers(field, claimant.standings(live)))
+                        .any(|field| !is_a_controllers(field, apply_identity.manager_kinds(live)))
                 }
-                Standing::Own | Standing::Other => false,
+                ManagerKind::Own | ManagerKind::Other => false,
             })
     }
 
-    fn as_it_is(live: &Value, desired: &Value, claimant: Claimant) -> Self {
+    fn as_it_is(live: &Value, desired: &Value, apply_identity: ApplyIdentity) -> Self {
         let mut own = json!({
-            "manager": claimant.manager, "operation": "Apply", "apiVersion": desired["apiVersion"],
+            "manager": apply_identity.manager, "operation": "Apply", "apiVersion": desired["apiVersion"],
             "fieldsType": "FieldsV1", "fieldsV1": {},
         });
         let mut others = Vec::new();
-        for (standing, entry) in claimant.standings(live) {
-            if standing == Standing::Own {
+        for (manager_kind, entry) in apply_identity.manager_kinds(live) {
+            if manager_kind == ManagerKind::Own {
                 own = entry.clone();
             } else {
-                others.push((standing, entry.clone()));
+                others.push((manager_kind, entry.clone()));
             }
         }
         Self {
@@ -139,10 +146,10 @@ impl Takeover {
         set::union(self.others.iter().map(|(_, entry)| &entry["fieldsV1"]))
     }
 
-    pub fn others(&self) -> impl Iterator<Item = (Standing, &Value)> {
+    pub fn others(&self) -> impl Iterator<Item = (ManagerKind, &Value)> {
         self.others
             .iter()
-            .map(|(standing, entry)| (*standing, entry))
+            .map(|(manager_kind, entry)| (*manager_kind, entry))
     }
 
     /// As `metadata.managedFields`.
@@ -151,62 +158,68 @@ impl Takeover {
         all.cloned().collect()
     }
 
-    fn has(&self, wanted: Standing) -> bool {
-        self.others().any(|(standing, _)| standing == wanted)
+    fn has(&self, wanted: ManagerKind) -> bool {
+        self.others()
+            .any(|(manager_kind, _)| manager_kind == wanted)
     }
 
     /// Makes ours all that the earlier appliers applied.
-    fn inherit(&mut self, live: &Value, claimant: Claimant) {
-        let is_forced = claimant.conflicts == Conflicts::Force;
-        let is_inherited = |standing: Standing| {
-            standing == Standing::Predecessor || (is_forced && standing.is_former_deployer())
+    fn inherit(&mut self, live: &Value, apply_identity: ApplyIdentity) {
+        let is_forced = apply_identity.conflicts == Conflicts::Force;
+        let is_inherited = |manager_kind: ManagerKind| {
+            manager_kind == ManagerKind::Predecessor
+                || (is_forced && manager_kind.is_former_deployer())
         };
-        let Some((_, first)) = self.others().find(|(standing, _)| is_inherited(*standing)) else {
+        let Some((_, first)) = self
+            .others()
+            .find(|(manager_kind, _)| is_inherited(*manager_kind))
+        else {
             return;
         };
         if set::is_empty(self.ours()) {
             let version = first["apiVersion"].clone();
             self.own.put(&["apiVersion"], version);
         }
-        let last_applied = last_applied(live).filter(|_| self.has(Standing::Predecessor));
+        let last_applied = last_applied(live).filter(|_| self.has(ManagerKind::Predecessor));
         let mut sets = vec![self.ours().clone()];
         // Field paths differ between API versions, so a set made for another one cannot be merged.
         let version = &self.own["apiVersion"];
-        for (standing, entry) in self
+        for (manager_kind, entry) in self
             .others()
             .filter(|(_, entry)| entry["apiVersion"] == *version)
         {
             let fields = &entry["fieldsV1"];
-            let is_client_side = standing == Standing::Predecessor
+            let is_client_side = manager_kind == ManagerKind::Predecessor
                 && entry["operation"] == "Update"
-                && entry["manager"] != claimant.manager
+                && entry["manager"] != apply_identity.manager
                 && Tool::of(entry) != Tool::Helm;
             match &last_applied {
                 // It also owns the server's defaults, and what `set-last-applied` has let go.
                 Some(applied) if is_client_side => sets.push(set::within(fields, applied)),
-                _ if is_inherited(standing) && entry["manager"] == UNTRACKED => {
+                _ if is_inherited(manager_kind) && entry["manager"] == UNTRACKED => {
                     sets.push(likely_applied(fields, live));
                 }
-                _ if is_inherited(standing) => sets.push(fields.clone()),
+                _ if is_inherited(manager_kind) => sets.push(fields.clone()),
                 // Client-side apply owns only what it changed.
-                Some(applied) if standing != Standing::Other => {
+                Some(applied) if manager_kind != ManagerKind::Other => {
                     sets.push(set::within(fields, applied))
                 }
                 _ => {}
             }
         }
         let mut ours = set::union(&sets);
-        if live.annotation(LAST_APPLIED).is_some() && self.has(Standing::Predecessor) {
+        if live.annotation(LAST_APPLIED).is_some() && self.has(ManagerKind::Predecessor) {
             annotation(LAST_APPLIED).add_to(&mut ours);
         }
         self.own.put(&["fieldsV1"], ours);
-        self.others.retain(|(standing, _)| !is_inherited(*standing));
+        self.others
+            .retain(|(manager_kind, _)| !is_inherited(*manager_kind));
     }
 
     /// Ends the share that commands have in fields which are ours. Controllers keep theirs.
     fn release(&mut self, desired: &Value, has_it: bool) {
         let replicas = Field::of_keys(&["spec", "replicas"]);
-        for (standing, entry) in &mut self.others {
+        for (manager_kind, entry) in &mut self.others {
             // The count that an autoscaler has set is in `desired` for as long as that autoscaler exists.
             let is_scaler =
                 entry["subresource"] == "scale" && entry["manager"] == "kube-controller-manager";
@@ -216,10 +229,10 @@ impl Takeover {
             // `rollout undo` copies annotations back from the ReplicaSet, ours among them.
             annotation(APPLIED).remove_from(theirs);
             annotation(APPLIER).remove_from(theirs);
-            if *standing != Standing::Other {
+            if *manager_kind != ManagerKind::Other {
                 release(theirs, &self.own["fieldsV1"], desired);
             }
-            if *standing == Standing::Creator && has_it {
+            if *manager_kind == ManagerKind::Creator && has_it {
                 let wanted = set::within(theirs, desired);
                 release(theirs, &wanted, desired);
             }
@@ -233,7 +246,7 @@ impl Takeover {
     fn evict_nulled(&mut self, live: &Value, manifest: &Value) {
         let people = self
             .others()
-            .filter(|(standing, _)| *standing == Standing::Person);
+            .filter(|(manager_kind, _)| *manager_kind == ManagerKind::Person);
         let theirs = set::union(people.map(|(_, entry)| &entry["fieldsV1"]));
         for field in nulled(manifest, live, &theirs) {
             if !is_a_controllers(&field, self.others()) {
@@ -243,16 +256,22 @@ impl Takeover {
     }
 
     /// Clears the way for the branch that the manifest has chosen of a one-of field.
-    fn evict_displaced(&mut self, live: &Value, desired: &Value, claimant: Claimant, has_it: bool) {
+    fn evict_displaced(
+        &mut self,
+        live: &Value,
+        desired: &Value,
+        apply_identity: ApplyIdentity,
+        has_it: bool,
+    ) {
         let known = set::union([self.ours(), &self.theirs()]);
         for field in set::pairs(desired, live, &known)
             .iter()
             .flat_map(one_of::displaced)
         {
             let mut conflicts = Vec::new();
-            for (standing, entry) in self.others() {
-                let yields = claimant.conflicts.are_overridden()
-                    || (standing == Standing::Creator && has_it);
+            for (manager_kind, entry) in self.others() {
+                let yields = apply_identity.conflicts.are_overridden()
+                    || (manager_kind == ManagerKind::Creator && has_it);
                 if !yields && field.is_in(&entry["fieldsV1"]) {
                     conflicts.push(Conflict::new(entry, &field));
                 }
@@ -299,9 +318,11 @@ fn annotation(key: &str) -> Field {
 
 fn is_a_controllers<'a>(
     field: &Field,
-    mut entries: impl Iterator<Item = (Standing, &'a Value)>,
+    mut entries: impl Iterator<Item = (ManagerKind, &'a Value)>,
 ) -> bool {
-    entries.any(|(standing, entry)| standing == Standing::Other && field.is_in(&entry["fieldsV1"]))
+    entries.any(|(manager_kind, entry)| {
+        manager_kind == ManagerKind::Other && field.is_in(&entry["fieldsV1"])
+    })
 }
 
 /// The manifest that kubectl last applied, with a Secret's keys where the server keeps them.
@@ -397,17 +418,22 @@ mod tests {
         json!({"manager": manager, "operation": operation, "apiVersion": "v1", "fieldsV1": fields})
     }
 
-    fn plan(live: Value, entries: &[Value], desired: Value, conflicts: Conflicts) -> Takeover {
+    fn plan(
+        live: Value,
+        entries: &[Value],
+        desired: Value,
+        conflicts: Conflicts,
+    ) -> OwnershipMigration {
         let mut live = live;
         live.put(&["metadata", "managedFields"], entries);
         let mut desired = desired;
         desired.put(&["apiVersion"], "v1");
-        let claimant = Claimant {
+        let apply_identity = ApplyIdentity {
             manager: "kstack",
             owner: None,
             conflicts,
         };
-        Takeover::plan(&live, &desired, &desired, claimant)
+        OwnershipMigration::plan(&live, &desired, &desired, apply_identity)
     }
 
     #[test]
@@ -418,9 +444,9 @@ mod tests {
             "Update",
             json!({"f:spec": {"f:a": {}, "f:replicas": {}}}),
         );
-        let takeover = plan(live, &[kubectl], json!({}), Conflicts::Refuse);
-        assert_eq!(takeover.ours()["f:spec"], json!({"f:a": {}}));
-        assert_eq!(takeover.others().count(), 0);
+        let migration = plan(live, &[kubectl], json!({}), Conflicts::Refuse);
+        assert_eq!(migration.ours()["f:spec"], json!({"f:a": {}}));
+        assert_eq!(migration.others().count(), 0);
     }
 
     #[test]

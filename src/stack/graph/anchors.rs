@@ -7,9 +7,9 @@ use crate::stack::{node::Nodes, remote::Remotes};
 pub fn added(graph: Graph, nodes: &Nodes, remotes: &Remotes) -> Graph {
     let mut edges = Vec::new();
     for cluster in remotes.names() {
-        for anchor in remotes.anchors(cluster) {
+        for access_object in remotes.access_objects(cluster) {
             let Some(to) = nodes
-                .position(&anchor)
+                .position(&access_object)
                 .filter(|at| !nodes[*at].is_outside())
             else {
                 continue;

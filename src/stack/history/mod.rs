@@ -5,5 +5,5 @@ mod revision;
 mod store;
 
 pub use contents::Contents;
-pub use revision::{Ending, Revision, rollback_target};
+pub use revision::{Revision, RevisionResult, rollback_target};
 pub use store::{HISTORY_OF, History, Packed, is_history_of};

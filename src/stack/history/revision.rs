@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Ending {
+pub enum RevisionResult {
     Succeeded,
     Failed,
 }
@@ -18,7 +18,7 @@ pub struct Revision {
     pub time: Timestamp,
     pub user: String,
     pub message: String,
-    pub result: Ending,
+    pub result: RevisionResult,
     pub summary: String,
     /// Whether `-l` left some of the stack out.
     #[serde(rename = "partial")]
@@ -28,7 +28,7 @@ pub struct Revision {
 
 impl Revision {
     pub fn is_good(&self) -> bool {
-        self.result == Ending::Succeeded
+        self.result == RevisionResult::Succeeded
     }
 }
 
@@ -77,9 +77,9 @@ mod tests {
             user: String::new(),
             message: String::new(),
             result: if result == '+' {
-                Ending::Succeeded
+                RevisionResult::Succeeded
             } else {
-                Ending::Failed
+                RevisionResult::Failed
             },
             summary: String::new(),
             is_partial: false,

@@ -70,7 +70,7 @@ impl Contents<'_> {
     pub async fn pack(&self) -> Result<Packed> {
         let json = serde_json::to_vec(self)?;
         let adopts = !self.adopted.is_empty();
-        // On a thread of its own, so that the hold is renewed meanwhile.
+        // On a thread of its own, so that the lock is renewed meanwhile.
         let packing = tokio::task::spawn_blocking(move || {
             let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
             encoder.write_all(&json)?;

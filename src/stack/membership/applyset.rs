@@ -3,12 +3,12 @@
 
 use super::{
     marks::{self, PART_OF},
-    roster::Roster,
+    roster::MemberList,
 };
 use crate::{
     cluster::{Error, Resource},
     manifest::{ClusterName, GroupKind, Json, Object, ObjectId, text::is_dns_name},
-    stack::site::Site,
+    stack::site::ClusterHandle,
 };
 use base64::{
     Engine,
@@ -23,7 +23,7 @@ const TOOLING: &str = "applyset.kubernetes.io/tooling";
 const KINDS: &str = "applyset.kubernetes.io/contains-group-kinds";
 const NAMESPACES: &str = "applyset.kubernetes.io/additional-namespaces";
 pub const NAME: &str = "kstack.dev/stack";
-const TRIAL: &str = "kstack.dev/test";
+const TEST_RUN: &str = "kstack.dev/test";
 const FORMAT: &str = "kstack.dev/format-version";
 /// Format 1 has no list of members.
 const FORMAT_VERSION: &str = "2";
@@ -43,7 +43,7 @@ const RELOADER_IGNORE: &str = "reloader.stakater.com/ignore";
 pub struct ApplySet {
     pub name: String,
     pub namespace: String,
-    is_trial: bool,
+    is_test_run: bool,
     id: String,
     /// Tells it from a stack of the same name that another cluster is the home of. Format 3 has none.
     home: Option<String>,
@@ -67,7 +67,7 @@ impl ApplySet {
         Self {
             name: name.into(),
             namespace: namespace.into(),
-            is_trial: false,
+            is_test_run: false,
             home: None,
             id: set_id(&parent_id(name, namespace)),
             remote_id: set_id(&parent_id(&format!("{name}@remote"), namespace)),
@@ -84,9 +84,9 @@ impl ApplySet {
     }
 
     /// The same stack, ready for work in other clusters.
-    pub async fn at_home(self, site: &Site) -> Result<Self, Error> {
+    pub async fn at_home(self, cluster_handle: &ClusterHandle) -> Result<Self, Error> {
         let resource = Resource::builtin("", "ConfigMap");
-        let parent = site
+        let parent = cluster_handle
             .cluster
             .get(&resource, &self.parent_id())
             .await?
@@ -97,7 +97,9 @@ impl ApplySet {
         if parent.annotation(FORMAT) == Some(SPANNING_VERSION) {
             return Ok(self);
         }
-        let identities = site.identities(["kube-system", &self.namespace]).await;
+        let identities = cluster_handle
+            .identities(["kube-system", &self.namespace])
+            .await;
         let home = marks::digest(identities.first().map_or("", String::as_str), 12);
         Ok(self.with_home(&home))
     }
@@ -108,9 +110,9 @@ impl ApplySet {
     }
 
     /// The same stack, made by `kstack test`.
-    pub fn for_trial(self) -> Self {
+    pub fn for_test(self) -> Self {
         Self {
-            is_trial: true,
+            is_test_run: true,
             ..self
         }
     }
@@ -136,7 +138,7 @@ impl ApplySet {
         }
     }
 
-    pub(super) fn roster(&self, parent: &Value) -> Result<Roster, String> {
+    pub(super) fn member_list(&self, parent: &Value) -> Result<MemberList, String> {
         if parent.label(ID) != Some(self.id())
             || !parent
                 .annotation(TOOLING)
@@ -147,11 +149,11 @@ impl ApplySet {
             );
         }
         match parent.annotation(FORMAT) {
-            Some("1") => Ok(Roster {
+            Some("1") => Ok(MemberList {
                 has_unlisted: true,
-                ..Roster::default()
+                ..MemberList::default()
             }),
-            Some(FORMAT_VERSION | SPANNING_VERSION | HOMED_VERSION) => stored_roster(parent)
+            Some(FORMAT_VERSION | SPANNING_VERSION | HOMED_VERSION) => stored_member_list(parent)
                 .ok_or_else(|| {
                     format!(
                         "its list of members is damaged; set its annotation {FORMAT} to 1, \
@@ -165,11 +167,11 @@ impl ApplySet {
         }
     }
 
-    pub(super) fn patch(&self, parent: &Value, roster: &Roster) -> Result<Value, String> {
-        let at_home = || roster.ids_in(&ClusterName::Home);
+    pub(super) fn patch(&self, parent: &Value, member_list: &MemberList) -> Result<Value, String> {
+        let at_home = || member_list.ids_in(&ClusterName::Home);
         let mut kinds: BTreeSet<String> = at_home().map(|id| id.group_kind().to_string()).collect();
         let mut namespaces: BTreeSet<&str> = at_home().map(|id| id.namespace.as_str()).collect();
-        if roster.has_unlisted {
+        if member_list.has_unlisted {
             kinds.extend(listed(parent, KINDS).map(String::from));
             namespaces.extend(listed(parent, NAMESPACES));
         }
@@ -178,7 +180,7 @@ impl ApplySet {
         let tooling = parent
             .annotation(TOOLING)
             .unwrap_or(concat!("kstack/v", env!("CARGO_PKG_VERSION")));
-        let is_spanning = !roster.remote_clusters().is_empty();
+        let is_spanning = !member_list.remote_clusters().is_empty();
         let home = parent.annotation(HOME).or(self.home.as_deref());
         let version = match home {
             _ if !is_spanning => FORMAT_VERSION,
@@ -198,13 +200,13 @@ impl ApplySet {
         if let Some(home) = home.filter(|_| is_spanning) {
             patch.set_annotation(HOME, home);
         }
-        if self.is_trial {
-            patch.set_label(TRIAL, "true");
+        if self.is_test_run {
+            patch.set_label(TEST_RUN, "true");
         }
-        if stored_roster(parent).as_ref() != Some(roster) {
-            let packed = roster.pack().map_err(|error| error.to_string())?;
+        if stored_member_list(parent).as_ref() != Some(member_list) {
+            let packed = member_list.pack().map_err(|error| error.to_string())?;
             if packed.len() > MOST_BYTES {
-                let size = roster.ids().count();
+                let size = member_list.ids().count();
                 return Err(format!(
                     "the names of {size} members do not fit in the 1 MiB of its record; split the stack"
                 ));
@@ -229,11 +231,11 @@ pub(super) fn kinds(parent: &Value) -> impl Iterator<Item = GroupKind> {
     listed(parent, KINDS).map(GroupKind::parse)
 }
 
-fn stored_roster(parent: &Value) -> Option<Roster> {
+fn stored_member_list(parent: &Value) -> Option<MemberList> {
     let packed = STANDARD
         .decode(parent["binaryData"][MEMBERS].as_str()?)
         .ok()?;
-    Roster::unpack(&packed).ok()
+    MemberList::unpack(&packed).ok()
 }
 
 /// The prefix keeps a stack called `web` from colliding with its own ConfigMap `web`.
@@ -263,15 +265,15 @@ fn listed<'a>(parent: &'a Value, key: &str) -> impl Iterator<Item = &'a str> {
         .filter(|item| !item.is_empty())
 }
 
-pub(super) fn is_trial(parent: &Value) -> bool {
-    parent.label(TRIAL).is_some()
+pub(super) fn is_test_run(parent: &Value) -> bool {
+    parent.label(TEST_RUN).is_some()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn roster_of(size: usize, name_length: usize) -> Roster {
+    fn member_list_of(size: usize, name_length: usize) -> MemberList {
         let mut random = fastrand::Rng::with_seed(1);
         let mut name = || {
             (0..name_length)
@@ -281,20 +283,20 @@ mod tests {
         let current = (0..size)
             .map(|_| ObjectId::new("", "Secret", "ns", &name()))
             .collect();
-        Roster {
+        MemberList {
             current,
-            ..Roster::default()
+            ..MemberList::default()
         }
     }
 
     #[test]
     fn a_record_holds_ten_thousand_long_random_names_and_refuses_what_cannot_fit() {
         let set = ApplySet::parse("s", "ns").unwrap();
-        let roster = roster_of(10_000, 120);
-        let record = set.patch(&Value::Null, &roster).unwrap();
-        assert!(set.roster(&record).unwrap() == roster);
+        let member_list = member_list_of(10_000, 120);
+        let record = set.patch(&Value::Null, &member_list).unwrap();
+        assert!(set.member_list(&record).unwrap() == member_list);
         assert!(
-            set.patch(&Value::Null, &roster_of(7_000, 253))
+            set.patch(&Value::Null, &member_list_of(7_000, 253))
                 .unwrap_err()
                 .contains("7000 members")
         );

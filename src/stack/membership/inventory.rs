@@ -1,9 +1,11 @@
 //! A stack in the formats of cli-utils (a ConfigMap) and kpt (a ResourceGroup), which list every member.
 
-use super::roster::Roster;
+use super::roster::MemberList;
 use crate::{
     cluster::{Cluster, Query, Resource, WriteOptions},
-    manifest::{Fault, Json, Manifest, Object, ObjectId, Origin, read::Input, text::some_of},
+    manifest::{
+        Json, Manifest, Object, ObjectId, Origin, ValidationError, read::Input, text::some_of,
+    },
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -19,7 +21,7 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// Which existing objects a stack may take.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Policy {
+pub enum InventoryPolicy {
     /// Only the inventory's own objects
     #[default]
     Strict,
@@ -30,12 +32,12 @@ pub enum Policy {
 }
 
 #[derive(Clone, Debug)]
-pub struct Inventory {
+pub struct KptInventory {
     pub id: String,
     pub record: ObjectId,
 }
 
-impl Inventory {
+impl KptInventory {
     /// Takes the inventory object out of the input, if there is one.
     pub fn extract(input: &mut Input, namespace: &str) -> Option<Self> {
         let is_candidate = |manifest: &mut Manifest| {
@@ -75,14 +77,14 @@ impl Inventory {
         });
         let mut found = without_subpackages(found.collect()).into_iter();
         let (origin, inventory) = found.next()?;
-        input.faults.extend(found.map(|(second, _)| {
-            Fault::at(
+        input.errors.extend(found.map(|(second, _)| {
+            ValidationError::at(
                 &second,
                 format!("a second inventory; the first is at {origin}"),
             )
         }));
         if inventory.id.is_empty() || inventory.record.name.is_empty() {
-            input.faults.push(Fault::at(
+            input.errors.push(ValidationError::at(
                 &origin,
                 format!("an inventory needs a name and an ID (the label {INVENTORY_ID})"),
             ));
@@ -132,11 +134,11 @@ impl Inventory {
     }
 
     /// These formats do not tell current members from former ones.
-    pub(super) fn roster(&self, record: &Value) -> Result<Roster, String> {
+    pub(super) fn member_list(&self, record: &Value) -> Result<MemberList, String> {
         match record.label(INVENTORY_ID) {
-            Some(id) if id == self.id => Ok(Roster {
+            Some(id) if id == self.id => Ok(MemberList {
                 current: self.entries(record)?,
-                ..Roster::default()
+                ..MemberList::default()
             }),
             other => Err(format!(
                 "its inventory ID is {:?}, but the input's is {:?}",
@@ -176,9 +178,9 @@ impl Inventory {
         id.cluster.is_home() && (!self.is_config_map() || fits_a_key)
     }
 
-    pub(super) fn patch(&self, record: &Value, roster: &Roster) -> Value {
+    pub(super) fn patch(&self, record: &Value, member_list: &MemberList) -> Value {
         let old = self.entries(record).unwrap_or_default();
-        let new = &roster.current | &roster.former;
+        let new = &member_list.current | &member_list.former;
         let mut patch = json!({"metadata": {"labels": {INVENTORY_ID: self.id}}});
         if self.is_config_map() {
             for id in new.difference(&old) {
@@ -243,7 +245,7 @@ impl Inventory {
 }
 
 /// kpt applies a subpackage's objects under the inventory of the package around it.
-fn without_subpackages(mut found: Vec<(Origin, Inventory)>) -> Vec<(Origin, Inventory)> {
+fn without_subpackages(mut found: Vec<(Origin, KptInventory)>) -> Vec<(Origin, KptInventory)> {
     let folder = |origin: &Origin| Path::new(&*origin.file).with_file_name("");
     let folders: Vec<PathBuf> = found.iter().map(|(origin, _)| folder(origin)).collect();
     found.retain(|(origin, inventory)| {
@@ -305,7 +307,7 @@ mod tests {
         #[test]
         fn a_key_never_names_another_object(name in "[a_:é]{1,5}", group in "(|apps|rbac\\.authorization\\.k8s\\.io)") {
             let id = ObjectId::new(&group, "Role", "ns", &name);
-            let inventory = Inventory { id: "i".into(), record: ObjectId::new("", "ConfigMap", "ns", "i") };
+            let inventory = KptInventory { id: "i".into(), record: ObjectId::new("", "ConfigMap", "ns", "i") };
             prop_assert!(!inventory.can_record(&id) || decode(&encode(&id)) == Some(id));
             prop_assert!(decode(&name).is_none_or(|other| encode(&other) == name));
         }

@@ -1,12 +1,12 @@
-//! A run's access to a stack's record, and to the hold on it that keeps two runs apart.
+//! A run's access to a stack's record, and to the lock on it that keeps two runs apart.
 //!
 //! Every write to the record is conditional on its version. A run reads the record, surveys the cluster, and takes the
-//! hold only if it has something to write. If that write succeeds, no other run has come between.
+//! lock only if it has something to write. If that write succeeds, no other run has come between.
 
 use super::{
-    hold::{HOLD, Hold, LockTimes, Renewal, Vigil},
-    memo::Memo,
-    roster::Roster,
+    hold::{HELD_BY, Lease, LeaseObserver, LeaseTimes, Renewal},
+    memo::StackState,
+    roster::MemberList,
     stack::{Record, Stack},
 };
 use crate::{
@@ -31,66 +31,70 @@ use std::{
 };
 use tokio_util::sync::CancellationToken;
 
-/// The last run that gave the hold up. By this a run whose reply was lost tells its own release from a takeover.
+/// The last run that gave the lock up. By this a run whose reply was lost tells its own release from a takeover.
 const RELEASED_BY: &str = "kstack.dev/released-by";
 const POLL: Duration = Duration::from_millis(300);
 
-pub struct Ledger {
+pub struct InventoryClient {
     pub stack: Stack,
-    pub times: LockTimes,
+    pub times: LeaseTimes,
     cluster: Cluster,
     run: String,
     /// The record as last read or written. Its lock is kept through each write, so that no two cross.
     record: tokio::sync::Mutex<Option<Value>>,
-    grip: Mutex<Grip>,
-    /// Written with the next roster. `None` leaves the record's as it is.
-    memo: Mutex<Option<Memo>>,
-    /// The clusters that the record is known to name, including those that were first reached under this hold.
-    enrolled: Mutex<Identities>,
-    /// The hold was taken from a run that never gave it up, whose last writes may still be on their way.
+    lease_state: Mutex<LeaseState>,
+    /// Written with the next member list. `None` leaves the record's as it is.
+    stack_state: Mutex<Option<StackState>>,
+    /// The clusters that the record is known to name, including those that were first reached under this lock.
+    recorded_clusters: Mutex<Identities>,
+    /// The lock was taken from a run that never gave it up, whose last writes may still be on their way.
     is_inherited: AtomicBool,
-    is_dissolving: AtomicBool,
+    expects_deletion: AtomicBool,
     lost: CancellationToken,
 }
 
 #[derive(Clone)]
-enum Grip {
+enum LeaseState {
     NotHeld,
     Held(Renewal),
-    /// The record has been seen to change, so the hold must be renewed before the next write.
+    /// The record has been seen to change, so the lock must be renewed before the next write.
     InDoubt,
     /// The record has gone with its namespace, which the run deleted as its last act.
     Dissolved,
     Lost(String),
 }
 
-impl Ledger {
+impl InventoryClient {
     pub fn new(stack: &Stack, cluster: &Cluster) -> Arc<Self> {
-        Self::with_times(stack, cluster, LockTimes::default())
+        Self::with_times(stack, cluster, LeaseTimes::default())
     }
 
-    pub fn with_times(stack: &Stack, cluster: &Cluster, times: LockTimes) -> Arc<Self> {
+    pub fn with_times(stack: &Stack, cluster: &Cluster, times: LeaseTimes) -> Arc<Self> {
         Arc::new(Self {
             times,
             stack: stack.clone(),
             cluster: cluster.urgent(),
             run: random_suffix(),
             record: tokio::sync::Mutex::default(),
-            grip: Mutex::new(Grip::NotHeld),
-            memo: Mutex::default(),
-            enrolled: Mutex::default(),
+            lease_state: Mutex::new(LeaseState::NotHeld),
+            stack_state: Mutex::default(),
+            recorded_clusters: Mutex::default(),
             is_inherited: AtomicBool::new(false),
-            is_dissolving: AtomicBool::new(false),
+            expects_deletion: AtomicBool::new(false),
             lost: CancellationToken::new(),
         })
     }
 
-    fn grip(&self) -> MutexGuard<'_, Grip> {
-        self.grip.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lease_state(&self) -> MutexGuard<'_, LeaseState> {
+        self.lease_state
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn enrolled(&self) -> MutexGuard<'_, Identities> {
-        self.enrolled.lock().unwrap_or_else(PoisonError::into_inner)
+    fn recorded_clusters(&self) -> MutexGuard<'_, Identities> {
+        self.recorded_clusters
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub async fn read(&self) -> Result<Option<Record>> {
@@ -110,13 +114,13 @@ impl Ledger {
 
     /// Reads the record once no other run holds it.
     pub async fn read_when_free(&self, note: &dyn Fn(&str)) -> Result<Option<Record>> {
-        let mut vigil = Vigil::new(self.times);
+        let mut observer = LeaseObserver::new(self.times);
         let mut announced = None;
         loop {
             let Some(record) = self.read().await? else {
                 return Ok(None);
             };
-            let Some(holder) = vigil.holder(&record.body, self.cluster.now()) else {
+            let Some(holder) = observer.holder(&record.body, self.cluster.now()) else {
                 return Ok(Some(record));
             };
             if announced.as_ref() != Some(&holder) {
@@ -130,10 +134,10 @@ impl Ledger {
         }
     }
 
-    /// Whether the record that was read would have to change to list `roster`. It fails if that cannot be stored.
-    pub async fn would_change(&self, roster: &Roster) -> Result<bool> {
+    /// Whether the record that was read would have to change to list `member_list`. It fails if that cannot be stored.
+    pub async fn would_change(&self, member_list: &MemberList) -> Result<bool> {
         let record = self.record.lock().await;
-        let patch = self.patch_for(record.as_ref(), roster)?;
+        let patch = self.patch_for(record.as_ref(), member_list)?;
         Ok(record.as_ref().is_none_or(|record| {
             let mut patched = record.clone();
             json_patch::merge(&mut patched, &patch);
@@ -141,69 +145,80 @@ impl Ledger {
         }))
     }
 
-    fn patch_for(&self, record: Option<&Value>, roster: &Roster) -> Result<Value> {
-        let mut roster = Cow::Borrowed(roster);
-        if !self.enrolled().is_empty()
-            || !roster.identities.is_empty()
-            || !roster.foundations.is_empty()
+    fn patch_for(&self, record: Option<&Value>, member_list: &MemberList) -> Result<Value> {
+        let mut member_list = Cow::Borrowed(member_list);
+        if !self.recorded_clusters().is_empty()
+            || !member_list.identities.is_empty()
+            || !member_list.cross_cluster_dependencies.is_empty()
         {
-            roster.to_mut().identities.extend(self.enrolled().clone());
-            roster.to_mut().tidy();
+            member_list
+                .to_mut()
+                .identities
+                .extend(self.recorded_clusters().clone());
+            member_list.to_mut().tidy();
         }
         let patch = self
             .stack
-            .record_patch(record.unwrap_or(&Value::Null), &roster);
+            .record_patch(record.unwrap_or(&Value::Null), &member_list);
         let mut patch = patch.map_err(|why| anyhow!("{}: {why}", self.stack))?;
-        if let Some(memo) = &*self.memo.lock().unwrap_or_else(PoisonError::into_inner) {
-            memo.add_to(&mut patch);
+        if let Some(stack_state) = &*self
+            .stack_state
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+        {
+            stack_state.add_to(&mut patch);
         }
         Ok(patch)
     }
 
-    pub fn remember(&self, memo: Option<Memo>) {
-        *self.memo.lock().unwrap_or_else(PoisonError::into_inner) = memo;
+    pub fn remember(&self, stack_state: Option<StackState>) {
+        *self
+            .stack_state
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = stack_state;
     }
 
-    /// Takes the hold and writes the roster. Returns false if another run has changed the record since it was read.
-    pub async fn take(&self, roster: &Roster, note: &dyn Fn(&str)) -> Result<bool> {
+    /// Takes the lock and writes the member list. Returns false if another run has changed the record since it was read.
+    pub async fn take(&self, member_list: &MemberList, note: &dyn Fn(&str)) -> Result<bool> {
         let mut record = self.record.lock().await;
         if let (None, Stack::Inventory(inventory)) = (&*record, &self.stack) {
             inventory.install_definition(&self.cluster, note).await?;
         }
-        let patch = self.patch_for(record.as_ref(), roster)?;
-        let is_inherited = record.as_ref().and_then(Hold::on).is_some();
+        let patch = self.patch_for(record.as_ref(), member_list)?;
+        let is_inherited = record.as_ref().and_then(Lease::on).is_some();
         self.is_inherited.store(is_inherited, Ordering::SeqCst);
-        self.hold(&mut record, patch).await
+        self.lease(&mut record, patch).await
     }
 
     /// Puts a cluster's identity on the record, so that a later run knows that there may be members in it.
-    pub async fn enrol(&self, cluster: &ClusterName, identity: &str) -> Result<()> {
-        if self.enrolled().contains_key(cluster) {
+    pub async fn record_cluster(&self, cluster: &ClusterName, identity: &str) -> Result<()> {
+        if self.recorded_clusters().contains_key(cluster) {
             return Ok(());
         }
         let mut record = self.record.lock().await;
         let Some(body) = record
             .clone()
-            .filter(|_| !self.enrolled().contains_key(cluster))
+            .filter(|_| !self.recorded_clusters().contains_key(cluster))
         else {
             return Ok(());
         };
-        let mut roster = self
+        let mut member_list = self
             .stack
             .open_record(body)
             .map_err(anyhow::Error::msg)?
-            .roster;
-        if roster
+            .member_list;
+        if member_list
             .identities
             .insert(cluster.clone(), identity.into())
             .is_none()
         {
-            let patch = self.patch_for(record.as_ref(), &roster)?;
-            if !self.hold(&mut record, patch).await? {
+            let patch = self.patch_for(record.as_ref(), &member_list)?;
+            if !self.lease(&mut record, patch).await? {
                 return self.lose(record.as_ref());
             }
         }
-        self.enrolled().insert(cluster.clone(), identity.into());
+        self.recorded_clusters()
+            .insert(cluster.clone(), identity.into());
         Ok(())
     }
 
@@ -216,7 +231,7 @@ impl Ledger {
         self.is_inherited.store(false, Ordering::SeqCst);
     }
 
-    /// Makes sure of the hold, taking it now if the run did not expect to write.
+    /// Makes sure of the lock, taking it now if the run did not expect to write.
     pub async fn ensure_held(&self) -> Result<()> {
         while !self.is_trusted()? {
             let mut record = self.record.lock().await;
@@ -229,65 +244,68 @@ impl Ledger {
     }
 
     fn is_trusted(&self) -> Result<bool> {
-        match &*self.grip() {
-            Grip::Held(renewal) => Ok(renewal.is_trusted(self.times)),
-            Grip::NotHeld | Grip::InDoubt => Ok(false),
-            Grip::Dissolved => Ok(true),
-            Grip::Lost(why) => bail!("{why}"),
+        match &*self.lease_state() {
+            LeaseState::Held(renewal) => Ok(renewal.is_trusted(self.times)),
+            LeaseState::NotHeld | LeaseState::InDoubt => Ok(false),
+            LeaseState::Dissolved => Ok(true),
+            LeaseState::Lost(why) => bail!("{why}"),
         }
     }
 
     pub fn is_held(&self) -> bool {
-        matches!(*self.grip(), Grip::Held(_) | Grip::InDoubt)
+        matches!(
+            *self.lease_state(),
+            LeaseState::Held(_) | LeaseState::InDoubt
+        )
     }
 
-    /// Asks the server where the run stands: by a renewal, or without the hold by a look at the record.
+    /// Asks the server where the run stands: by a renewal, or without the lock by a look at the record.
     pub async fn verify(&self) -> Result<()> {
         let mut record = self.record.lock().await;
-        let grip = self.grip().clone();
-        match grip {
-            Grip::Held(_) | Grip::InDoubt => self.renew(&mut record).await,
-            Grip::NotHeld if self.fetch().await?.is_none() => self.lose(None),
-            Grip::NotHeld | Grip::Dissolved => Ok(()),
-            Grip::Lost(why) => bail!(why),
+        let lease_state = self.lease_state().clone();
+        match lease_state {
+            LeaseState::Held(_) | LeaseState::InDoubt => self.renew(&mut record).await,
+            LeaseState::NotHeld if self.fetch().await?.is_none() => self.lose(None),
+            LeaseState::NotHeld | LeaseState::Dissolved => Ok(()),
+            LeaseState::Lost(why) => bail!(why),
         }
     }
 
     /// Takes in a state of the record that a watch has shown. Returns whether it calls for [`Self::verify`].
     pub fn notice(&self, record: Option<&Value>) -> bool {
-        let mut grip = self.grip();
-        match *grip {
-            Grip::Held(_) if !record.is_some_and(|record| self.is_ours(record)) => {
-                *grip = Grip::InDoubt;
+        let mut lease_state = self.lease_state();
+        match *lease_state {
+            LeaseState::Held(_) if !record.is_some_and(|record| self.is_ours(record)) => {
+                *lease_state = LeaseState::InDoubt;
                 true
             }
-            Grip::NotHeld => record.is_none(),
+            LeaseState::NotHeld => record.is_none(),
             _ => false,
         }
     }
 
-    /// Cancelled once the run has lost its hold or its record.
+    /// Cancelled once the run has lost its lock or its record.
     pub fn lost(&self) -> CancellationToken {
         self.lost.clone()
     }
 
     /// Announces that the run is about to delete the record's namespace, so that the record's end is no loss.
-    pub fn dissolve(&self) {
-        self.is_dissolving.store(true, Ordering::SeqCst);
+    pub fn expect_deletion(&self) {
+        self.expects_deletion.store(true, Ordering::SeqCst);
     }
 
-    /// Writes the final roster and gives up the hold. It fails if the hold was lost.
-    pub async fn release(&self, roster: &Roster) -> Result<()> {
+    /// Writes the final member list and gives up the lock. It fails if the lock was lost.
+    pub async fn release(&self, member_list: &MemberList) -> Result<()> {
         let mut record = self.record.lock().await;
         self.is_trusted()?;
         let Some(current) = record.as_ref().filter(|_| self.is_held()) else {
             return Ok(());
         };
-        let mut patch = self.patch_for(Some(current), roster)?;
-        // A hold that lapsed long ago passes the need for a fence on to the next run, without making it wait.
-        let lapsed = || to_json(&Hold::new(&self.run, Timestamp::UNIX_EPOCH));
+        let mut patch = self.patch_for(Some(current), member_list)?;
+        // A lock that lapsed long ago passes the need for a fence on to the next run, without making it wait.
+        let lapsed = || to_json(&Lease::new(&self.run, Timestamp::UNIX_EPOCH));
         patch.put(
-            &["metadata", "annotations", HOLD],
+            &["metadata", "annotations", HELD_BY],
             self.is_inherited().then(lapsed),
         );
         patch.set_annotation(RELEASED_BY, &self.run);
@@ -303,7 +321,7 @@ impl Ledger {
         }
     }
 
-    /// Deletes the record, and the hold with it. It fails, and leaves the record, if the hold was lost.
+    /// Deletes the record, and the lock with it. It fails, and leaves the record, if the lock was lost.
     pub async fn erase(&self) -> Result<()> {
         self.ensure_held().await?;
         let mut record = self.record.lock().await;
@@ -330,19 +348,22 @@ impl Ledger {
     }
 
     async fn renew(&self, record: &mut Option<Value>) -> Result<()> {
-        if record.is_some() && self.hold(record, json!({})).await? {
+        if record.is_some() && self.lease(record, json!({})).await? {
             return Ok(());
         }
         self.lose(record.as_ref())
     }
 
-    /// Writes the hold along with `patch`. If that is refused, `record` is what stood in the way.
-    async fn hold(&self, record: &mut Option<Value>, mut patch: Value) -> Result<bool> {
+    /// Writes the lock along with `patch`. If that is refused, `record` is what stood in the way.
+    async fn lease(&self, record: &mut Option<Value>, mut patch: Value) -> Result<bool> {
         let renewal = Renewal::now();
-        patch.set_annotation(HOLD, &to_json(&Hold::new(&self.run, self.cluster.now())));
+        patch.set_annotation(
+            HELD_BY,
+            &to_json(&Lease::new(&self.run, self.cluster.now())),
+        );
         match self.write(record, patch).await? {
             Attempt::Done(()) => {
-                *self.grip() = Grip::Held(renewal);
+                *self.lease_state() = LeaseState::Held(renewal);
                 Ok(true)
             }
             Attempt::Outdated { now, .. } => {
@@ -388,29 +409,29 @@ impl Ledger {
     }
 
     fn is_ours(&self, record: &Value) -> bool {
-        Hold::on(record).is_some_and(|hold| hold.run == self.run)
+        Lease::on(record).is_some_and(|lease| lease.run == self.run)
     }
 
     /// Stops the run, given what has become of the record. The error is the explanation.
     fn lose(&self, record: Option<&Value>) -> Result<()> {
-        if record.is_none() && self.is_dissolving.load(Ordering::SeqCst) {
-            *self.grip() = Grip::Dissolved;
+        if record.is_none() && self.expects_deletion.load(Ordering::SeqCst) {
+            *self.lease_state() = LeaseState::Dissolved;
             return Ok(());
         }
         let stack = &self.stack;
-        let what = match record.map(Hold::on) {
+        let what = match record.map(Lease::on) {
             None => format!("the record of {stack} was deleted during this run"),
-            Some(Some(hold)) => format!("{} has taken over {stack}", hold.holder),
+            Some(Some(lease)) => format!("{} has taken over {stack}", lease.holder),
             Some(None) => format!("another run has changed {stack} meanwhile"),
         };
         let why = format!("{what}, so nothing more was written; run this again");
-        *self.grip() = Grip::Lost(why.clone());
+        *self.lease_state() = LeaseState::Lost(why.clone());
         self.lost.cancel();
         bail!(why)
     }
 }
 
-impl Permit for Ledger {
+impl Permit for InventoryClient {
     fn confirm(&self) -> BoxFuture<'_, Result<(), Error>> {
         Box::pin(async {
             self.ensure_held()

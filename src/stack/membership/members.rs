@@ -12,7 +12,7 @@ use crate::{
     stack::{
         plan::{LiveObject, Plan},
         remote::Remotes,
-        site::Site,
+        site::ClusterHandle,
     },
 };
 use futures::future::join_all;
@@ -38,14 +38,14 @@ pub struct Members {
     pub objects: BTreeMap<ObjectId, LiveObject>,
     pub unread: Unread,
     /// Objects that have the stack's marks but that the record does not vouch for. They are never removed.
-    pub strays: Vec<ObjectId>,
+    pub unlisted: Vec<ObjectId>,
     /// Whether a kind seemed to be gone, which only a fresh catalog can confirm.
     has_unserved: bool,
 }
 
-pub fn stray_warning(stack: &Stack, strays: &[ObjectId]) -> Option<String> {
-    let names = some_of(strays, 5);
-    (!strays.is_empty()).then(|| {
+pub fn unlisted_warning(stack: &Stack, unlisted: &[ObjectId]) -> Option<String> {
+    let names = some_of(unlisted, 5);
+    (!unlisted.is_empty()).then(|| {
         format!("labelled for {stack}, but not on its record or not made by it, and so left alone: {names}")
     })
 }
@@ -53,26 +53,30 @@ pub fn stray_warning(stack: &Stack, strays: &[ObjectId]) -> Option<String> {
 /// Reads each member at the version that `plan` has for its kind, if it has one.
 pub async fn read(
     stack: &Stack,
-    home: &Site,
+    home: &ClusterHandle,
     remotes: &Remotes,
     record: Option<&Record>,
     plan: &Plan,
 ) -> Members {
     let Some(record) = record else {
-        return Reader::new(stack, home, plan).without_record().await;
+        return MemberReader::new(stack, home, plan).without_record().await;
     };
     let clusters = [ClusterName::Home]
         .into_iter()
-        .chain(record.roster.remote_clusters());
+        .chain(record.member_list.remote_clusters());
     let reads = clusters.map(async |cluster| match remotes.or_home(home, &cluster) {
-        Ok(site) => Reader::new(stack, &site, plan).surely(record).await,
+        Ok(cluster_handle) => {
+            MemberReader::new(stack, &cluster_handle, plan)
+                .confirmed(record)
+                .await
+        }
         Err(obstacle) => out_of_reach(&cluster, &obstacle.to_string(), record, plan),
     });
     let mut all = Members::default();
     for mut members in join_all(reads).await {
         all.objects.append(&mut members.objects);
         all.unread.errors.append(&mut members.unread.errors);
-        all.strays.append(&mut members.strays);
+        all.unlisted.append(&mut members.unlisted);
         all.unread.held_back.append(&mut members.unread.held_back);
     }
     all
@@ -80,10 +84,14 @@ pub async fn read(
 
 /// What follows from a cluster whose members cannot be read.
 fn out_of_reach(cluster: &ClusterName, why: &str, record: &Record, plan: &Plan) -> Members {
-    let roster = &record.roster;
-    let has_been_written_to = roster.identities.contains_key(cluster);
+    let member_list = &record.member_list;
+    let has_been_written_to = member_list.identities.contains_key(cluster);
     // An object of the input waits for its cluster by itself.
-    if !has_been_written_to || roster.ids_in(cluster).all(|id| plan.object(id).is_some()) {
+    if !has_been_written_to
+        || member_list
+            .ids_in(cluster)
+            .all(|id| plan.object(id).is_some())
+    {
         return Members::default();
     }
     let mut members = Members::default();
@@ -97,7 +105,13 @@ fn out_of_reach(cluster: &ClusterName, why: &str, record: &Record, plan: &Plan) 
 
 impl Members {
     fn hold_back_for(&mut self, cluster: &ClusterName, record: &Record) {
-        for id in record.roster.foundations.get(cluster).into_iter().flatten() {
+        for id in record
+            .member_list
+            .cross_cluster_dependencies
+            .get(cluster)
+            .into_iter()
+            .flatten()
+        {
             self.unread.held_back.insert(
                 id.clone(),
                 format!("members in cluster {cluster} may depend on it, and cannot be read"),
@@ -111,7 +125,7 @@ impl Members {
 enum Belonging {
     Member,
     /// Either the record or the object's history speaks against it, but not both.
-    Stray,
+    Unlisted,
     Foreign,
 }
 
@@ -123,17 +137,21 @@ fn belonging(stack: &Stack, record: &Record, live: &Value, cluster: &ClusterName
     let is_copy = marks::is_labelled_by_another(live, PART_OF)
         && !marks::is_labelled_by_another(&record.body, applyset::ID);
     match (
-        record.roster.covers(&live.id().in_cluster(cluster)),
+        record.member_list.covers(&live.id().in_cluster(cluster)),
         is_copy,
     ) {
         (true, false) => Belonging::Member,
         (false, true) => Belonging::Foreign,
-        (true, true) | (false, false) => Belonging::Stray,
+        (true, true) | (false, false) => Belonging::Unlisted,
     }
 }
 
 /// The objects with the marks of a stack that has no record. Only the likely kinds are searched, since all could be hundreds.
-pub async fn find_unrecorded(stack: &Stack, site: &Site, plan: &Plan) -> BTreeSet<ObjectId> {
+pub async fn find_unrecorded(
+    stack: &Stack,
+    cluster_handle: &ClusterHandle,
+    plan: &Plan,
+) -> BTreeSet<ObjectId> {
     let Stack::ApplySet(set) = stack else {
         return BTreeSet::new();
     };
@@ -148,15 +166,16 @@ pub async fn find_unrecorded(stack: &Stack, site: &Site, plan: &Plan) -> BTreeSe
             namespaces.insert(object.id().namespace.clone());
         }
     }
-    let catalog = site.catalog();
+    let catalog = cluster_handle.catalog();
     let lists = kinds
         .iter()
         .filter_map(|kind| catalog.find(kind, None))
         .map(async |resource| {
             let query = Query::new(resource, "")
-                .labelled(&set.selector(&site.name))
+                .labelled(&set.selector(&cluster_handle.name))
                 .metadata_only();
-            site.cluster
+            cluster_handle
+                .cluster
                 .quiet()
                 .list_in(&query, &namespaces)
                 .await
@@ -164,23 +183,24 @@ pub async fn find_unrecorded(stack: &Stack, site: &Site, plan: &Plan) -> BTreeSe
         });
     let labelled = join_all(lists).await.concat();
     let own = labelled.iter().filter(|live| {
-        stack.has_marked(live, &site.name) && !marks::is_labelled_by_another(live, PART_OF)
+        stack.has_marked(live, &cluster_handle.name)
+            && !marks::is_labelled_by_another(live, PART_OF)
     });
     own.map(Object::id).collect()
 }
 
-struct Reader<'a> {
+struct MemberReader<'a> {
     stack: &'a Stack,
-    site: &'a Site,
+    cluster_handle: &'a ClusterHandle,
     versions: BTreeMap<GroupKind, &'a str>,
 }
 
-impl<'a> Reader<'a> {
-    fn new(stack: &'a Stack, site: &'a Site, plan: &'a Plan) -> Self {
+impl<'a> MemberReader<'a> {
+    fn new(stack: &'a Stack, cluster_handle: &'a ClusterHandle, plan: &'a Plan) -> Self {
         let mut versions = BTreeMap::new();
         for object in plan
             .objects()
-            .filter(|object| object.id().cluster == site.name)
+            .filter(|object| object.id().cluster == cluster_handle.name)
         {
             versions.insert(
                 object.id().group_kind(),
@@ -189,23 +209,23 @@ impl<'a> Reader<'a> {
         }
         Self {
             stack,
-            site,
+            cluster_handle,
             versions,
         }
     }
 
-    async fn surely(&self, record: &Record) -> Members {
+    async fn confirmed(&self, record: &Record) -> Members {
         let mut members = self.recorded(record).await;
         if members.has_unserved {
-            match self.site.refresh().await {
+            match self.cluster_handle.refresh().await {
                 Ok(_) => members = self.recorded(record).await,
                 Err(error) => members.unread.errors.push(ReadError::Discovery {
-                    cluster: self.site.name.clone(),
+                    cluster: self.cluster_handle.name.clone(),
                     error,
                 }),
             }
         }
-        let cluster = &self.site.name;
+        let cluster = &self.cluster_handle.name;
         if !cluster.is_home() && !members.unread.errors.is_empty() {
             members.hold_back_for(cluster, record);
         }
@@ -213,13 +233,13 @@ impl<'a> Reader<'a> {
     }
 
     fn resource_of(&self, kind: &GroupKind) -> Result<Option<Arc<Resource>>, ReadError> {
-        let catalog = self.site.catalog();
+        let catalog = self.cluster_handle.catalog();
         match catalog.find(kind, self.versions.get(kind).copied()) {
             Some(resource) => Ok(Some(resource.clone())),
             None => match catalog.served(kind) {
                 Ok(resource) => Ok(resource.cloned()),
                 Err(why) => Err(ReadError::ApiDown {
-                    cluster: self.site.name.clone(),
+                    cluster: self.cluster_handle.name.clone(),
                     why,
                 }),
             },
@@ -238,13 +258,13 @@ impl<'a> Reader<'a> {
         let resource = Resource::builtin("", "Namespace");
         let id = self.stack.record_namespace();
         let mut members = Members::default();
-        if let Ok(Some(body)) = self.site.cluster.get(&resource, &id).await
-            && self.stack.has_marked(&body, &self.site.name)
+        if let Ok(Some(body)) = self.cluster_handle.cluster.get(&resource, &id).await
+            && self.stack.has_marked(&body, &self.cluster_handle.name)
         {
             members.objects.insert(
                 id,
                 LiveObject {
-                    cluster: self.site.name.clone(),
+                    cluster: self.cluster_handle.name.clone(),
                     resource,
                     body,
                 },
@@ -254,14 +274,14 @@ impl<'a> Reader<'a> {
     }
 
     async fn labelled(&self, set: &ApplySet, record: &Record) -> Members {
-        let cluster = &self.site.name;
+        let cluster = &self.cluster_handle.name;
         let (kinds, namespaces): (BTreeSet<GroupKind>, BTreeSet<String>) = if cluster.is_home() {
             (
                 applyset::kinds(&record.body).collect(),
                 set.namespaces(&record.body),
             )
         } else {
-            let ids = || record.roster.ids_in(cluster);
+            let ids = || record.member_list.ids_in(cluster);
             let namespaces = ids()
                 .map(|id| id.namespace.clone())
                 .filter(|name| !name.is_empty());
@@ -284,7 +304,7 @@ impl<'a> Reader<'a> {
                             Belonging::Member => {
                                 members.objects.insert(id, object);
                             }
-                            Belonging::Stray => members.strays.push(id),
+                            Belonging::Unlisted => members.unlisted.push(id),
                             Belonging::Foreign => {}
                         }
                     }
@@ -307,10 +327,15 @@ impl<'a> Reader<'a> {
             return Ok(None);
         };
         let query = Query::new(&resource, "").labelled(selector);
-        match self.site.cluster.list_in(&query, namespaces).await {
+        match self
+            .cluster_handle
+            .cluster
+            .list_in(&query, namespaces)
+            .await
+        {
             Ok(bodies) => {
                 let objects = bodies.into_iter().map(|body| LiveObject {
-                    cluster: self.site.name.clone(),
+                    cluster: self.cluster_handle.name.clone(),
                     resource: resource.clone(),
                     body,
                 });
@@ -318,7 +343,7 @@ impl<'a> Reader<'a> {
             }
             Err(error) if error.is_not_found() => Ok(None),
             Err(error) => Err(ReadError::List {
-                cluster: self.site.name.clone(),
+                cluster: self.cluster_handle.name.clone(),
                 kind: kind.clone(),
                 error,
             }),
@@ -328,21 +353,21 @@ impl<'a> Reader<'a> {
     async fn named(&self, record: &Record) -> Members {
         let mut members = Members::default();
         let mut wanted = Vec::new();
-        for id in record.roster.ids().cloned() {
+        for id in record.member_list.ids().cloned() {
             match self.resource_of(&id.group_kind()) {
                 Ok(Some(resource)) => wanted.push((resource, id)),
                 Ok(None) => members.has_unserved = true,
                 Err(error) => members.unread.errors.push(error),
             }
         }
-        let mut found = self.site.cluster.get_many(wanted.clone()).await;
+        let mut found = self.cluster_handle.cluster.get_many(wanted.clone()).await;
         for (resource, id) in wanted {
             match found.remove(&id) {
                 Some(Ok(Some(body))) => {
                     members.objects.insert(
                         id,
                         LiveObject {
-                            cluster: self.site.name.clone(),
+                            cluster: self.cluster_handle.name.clone(),
                             resource,
                             body,
                         },
@@ -370,7 +395,7 @@ mod tests {
     use crate::{
         manifest::Json,
         stack::{
-            membership::{Memo, Roster},
+            membership::{MemberList, StackState},
             testing::{object, stack},
         },
     };
@@ -399,34 +424,44 @@ mod tests {
             None,
             "kstack",
         );
-        let listed = Roster {
+        let listed = MemberList {
             current: [marked.id()].into(),
-            ..Roster::default()
+            ..MemberList::default()
         };
-        let format_1 = Roster {
+        let format_1 = MemberList {
             has_unlisted: true,
-            ..Roster::default()
+            ..MemberList::default()
         };
         let cases = [
             (&listed, "kstack", "kstack", Belonging::Member),
-            (&listed, "kstack", "karmada", Belonging::Stray),
+            (&listed, "kstack", "karmada", Belonging::Unlisted),
             (&listed, "velero", "velero", Belonging::Member),
             (&format_1, "kstack", "kstack", Belonging::Member),
-            (&format_1, "kstack", "karmada", Belonging::Stray),
-            (&Roster::default(), "kstack", "kstack", Belonging::Stray),
-            (&Roster::default(), "kstack", "karmada", Belonging::Foreign),
+            (&format_1, "kstack", "karmada", Belonging::Unlisted),
+            (
+                &MemberList::default(),
+                "kstack",
+                "kstack",
+                Belonging::Unlisted,
+            ),
+            (
+                &MemberList::default(),
+                "kstack",
+                "karmada",
+                Belonging::Foreign,
+            ),
         ];
-        for (roster, record_writer, writer, expected) in cases {
+        for (member_list, record_writer, writer, expected) in cases {
             let record = Record {
                 body: labelled_by(record_writer, applyset::ID, json!({})),
-                roster: roster.clone(),
-                memo: Memo::default(),
+                member_list: member_list.clone(),
+                stack_state: StackState::default(),
             };
             let live = labelled_by(writer, PART_OF, marked.clone());
             assert_eq!(
                 belonging(&stack, &record, &live),
                 expected,
-                "{roster:?} {record_writer} {writer}"
+                "{member_list:?} {record_writer} {writer}"
             );
         }
     }

@@ -4,7 +4,7 @@ use crate::{
     manifest::{Json, Object, text::to_json},
     stack::{
         firing::{self, Unfinished},
-        hook::{self, Occasion},
+        hook::{self, HookEvent},
         plan::{Coverage, Plan},
     },
 };
@@ -16,7 +16,7 @@ const MEMO: &str = "kstack.dev/memo";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Memo {
+pub struct StackState {
     /// Set before an apply's first write, and cleared by its success.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unfinished: Option<Unfinished>,
@@ -39,10 +39,10 @@ pub struct Memo {
     pub finished_jobs: BTreeMap<String, String>,
 }
 
-impl Memo {
-    /// What the record should say of the hooks while an apply on this occasion is under way.
-    pub fn note_start(&mut self, plan: &Plan, occasion: Occasion) {
-        self.unfinished = Some(if occasion == Occasion::Install {
+impl StackState {
+    /// What the record should say of the hooks while an apply on this event is under way.
+    pub fn note_start(&mut self, plan: &Plan, hook_event: HookEvent) {
+        self.unfinished = Some(if hook_event == HookEvent::Install {
             Unfinished::Install
         } else {
             Unfinished::Upgrade

@@ -14,10 +14,10 @@ mod tenure;
 mod unread;
 
 pub use applyset::ApplySet;
-pub use inventory::{Inventory, Policy};
-pub use ledger::Ledger;
-pub use memo::Memo;
-pub use roster::Roster;
+pub use inventory::{InventoryPolicy, KptInventory};
+pub use ledger::InventoryClient;
+pub use memo::StackState;
+pub use roster::MemberList;
 pub use stack::{Objection, Record, Stack};
-pub use tenure::under_hold;
+pub use tenure::under_lock;
 pub use unread::{ReadError, Unread};

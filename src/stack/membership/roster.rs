@@ -12,7 +12,7 @@ use std::{
 const MOST_UNPACKED_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Roster {
+pub struct MemberList {
     /// The objects of the last input. Each is meant to exist.
     pub current: BTreeSet<ObjectId>,
     /// Those of earlier inputs that are yet to be pruned. Their absence is no fault.
@@ -22,10 +22,10 @@ pub struct Roster {
     /// The identity of each remote cluster. Nothing is written to a cluster before it is here.
     pub identities: BTreeMap<ClusterName, String>,
     /// The members elsewhere that each remote cluster's own depend on, for when it cannot be asked.
-    pub foundations: BTreeMap<ClusterName, BTreeSet<ObjectId>>,
+    pub cross_cluster_dependencies: BTreeMap<ClusterName, BTreeSet<ObjectId>>,
 }
 
-impl Roster {
+impl MemberList {
     pub fn ids(&self) -> impl Iterator<Item = &ObjectId> {
         self.current.iter().chain(&self.former)
     }
@@ -54,7 +54,7 @@ impl Roster {
         let clusters = self.remote_clusters();
         self.identities.retain(|name, _| clusters.contains(name));
         let (current, former) = (&self.current, &self.former);
-        self.foundations.retain(|name, ids| {
+        self.cross_cluster_dependencies.retain(|name, ids| {
             ids.retain(|id| current.contains(id) || former.contains(id));
             clusters.contains(name) && !ids.is_empty()
         });
@@ -72,21 +72,21 @@ impl Roster {
             && self.former.is_superset(&newer.former)
             && self.has_unlisted == newer.has_unlisted
             && self.identities == newer.identities
-            && self.foundations == newer.foundations
+            && self.cross_cluster_dependencies == newer.cross_cluster_dependencies
     }
 
-    /// Keeps all of an earlier roster, for when it is not certain that the rest of it is gone.
+    /// Keeps all of an earlier member list, for when it is not certain that the rest of it is gone.
     pub fn inherit(&mut self, earlier: &Self) {
         let dropped = earlier.ids().filter(|id| !self.current.contains(id));
         self.former.extend(dropped.cloned());
         self.has_unlisted |= earlier.has_unlisted;
     }
 
-    /// Keeps what an earlier roster knows of the remote clusters.
+    /// Keeps what an earlier member list knows of the remote clusters.
     pub fn inherit_clusters(&mut self, earlier: &Self) {
         self.identities.extend(earlier.identities.clone());
-        for (cluster, ids) in &earlier.foundations {
-            self.foundations
+        for (cluster, ids) in &earlier.cross_cluster_dependencies {
+            self.cross_cluster_dependencies
                 .entry(cluster.clone())
                 .or_default()
                 .extend(ids.iter().cloned());
@@ -105,7 +105,11 @@ impl Roster {
                 identity: self.identities.get(&cluster).cloned(),
                 current: grouped(&self.current, &cluster),
                 former: grouped(&self.former, &cluster),
-                rests_on: self.foundations.get(&cluster).cloned().unwrap_or_default(),
+                rests_on: self
+                    .cross_cluster_dependencies
+                    .get(&cluster)
+                    .cloned()
+                    .unwrap_or_default(),
             };
             (cluster, stored)
         };
@@ -126,23 +130,25 @@ impl Roster {
             .take(MOST_UNPACKED_BYTES)
             .read_to_end(&mut json)?;
         let stored: Stored = serde_json::from_slice(&json)?;
-        let mut roster = Self {
+        let mut member_list = Self {
             current: flattened(stored.current, &ClusterName::Home),
             former: flattened(stored.former, &ClusterName::Home),
             has_unlisted: stored.has_unlisted,
             ..Self::default()
         };
         for (cluster, own) in stored.clusters {
-            roster.current.extend(flattened(own.current, &cluster));
-            roster.former.extend(flattened(own.former, &cluster));
+            member_list.current.extend(flattened(own.current, &cluster));
+            member_list.former.extend(flattened(own.former, &cluster));
             if let Some(identity) = own.identity {
-                roster.identities.insert(cluster.clone(), identity);
+                member_list.identities.insert(cluster.clone(), identity);
             }
             if !own.rests_on.is_empty() {
-                roster.foundations.insert(cluster, own.rests_on);
+                member_list
+                    .cross_cluster_dependencies
+                    .insert(cluster, own.rests_on);
             }
         }
-        Ok(roster)
+        Ok(member_list)
     }
 }
 
@@ -209,24 +215,24 @@ mod tests {
 
     #[test]
     fn what_is_inherited_and_no_longer_current_becomes_former() {
-        let earlier = Roster {
+        let earlier = MemberList {
             current: maps(&["a", "b"]),
             former: maps(&["c", "d"]),
             has_unlisted: true,
-            ..Roster::default()
+            ..MemberList::default()
         };
-        let mut roster = Roster {
+        let mut member_list = MemberList {
             current: maps(&["a", "c"]),
-            ..Roster::default()
+            ..MemberList::default()
         };
-        roster.inherit(&earlier);
+        member_list.inherit(&earlier);
         assert_eq!(
-            roster,
-            Roster {
+            member_list,
+            MemberList {
                 current: maps(&["a", "c"]),
                 former: maps(&["b", "d"]),
                 has_unlisted: true,
-                ..Roster::default()
+                ..MemberList::default()
             }
         );
     }
@@ -254,14 +260,14 @@ mod tests {
             has_unlisted: bool,
             cut in 1..20_usize,
         ) {
-            let mut roster = Roster { current, former, has_unlisted, ..Roster::default() };
+            let mut member_list = MemberList { current, former, has_unlisted, ..MemberList::default() };
             let edge = ClusterName::new("edge");
-            roster.identities.insert(edge.clone(), "uid".into());
-            roster.foundations.insert(edge, roster.current.clone());
-            roster.tidy();
-            let packed = roster.pack().unwrap();
-            prop_assert_eq!(Roster::unpack(&packed).unwrap(), roster);
-            prop_assert!(Roster::unpack(&packed[..packed.len() - cut]).is_err());
+            member_list.identities.insert(edge.clone(), "uid".into());
+            member_list.cross_cluster_dependencies.insert(edge, member_list.current.clone());
+            member_list.tidy();
+            let packed = member_list.pack().unwrap();
+            prop_assert_eq!(MemberList::unpack(&packed).unwrap(), member_list);
+            prop_assert!(MemberList::unpack(&packed[..packed.len() - cut]).is_err());
         }
     }
 }

@@ -3,14 +3,14 @@
 use super::{
     applyset::{self, ApplySet},
     hold,
-    inventory::{Inventory, Policy},
+    inventory::{InventoryPolicy, KptInventory},
     marks::{self, OWNING_INVENTORY, Owner, PART_OF},
-    memo::Memo,
-    roster::Roster,
+    memo::StackState,
+    roster::MemberList,
 };
 use crate::{
     cluster::Resource,
-    manifest::{ClusterName, Faults, GroupKind, Object, ObjectId, text::count},
+    manifest::{ClusterName, GroupKind, Object, ObjectId, ValidationErrors, text::count},
     stack::remote::Remotes,
 };
 use jiff::Timestamp;
@@ -20,26 +20,30 @@ use std::{collections::BTreeSet, fmt, sync::Arc};
 #[derive(Clone, Debug)]
 pub enum Stack {
     ApplySet(ApplySet),
-    Inventory(Inventory),
+    Inventory(KptInventory),
 }
 
 /// The object in the cluster that says what a stack consists of.
 pub struct Record {
     pub body: Value,
-    pub roster: Roster,
-    pub memo: Memo,
+    pub member_list: MemberList,
+    pub stack_state: StackState,
 }
 
 impl Record {
     /// For a record that nobody holds: whether its last holder never gave it up.
     pub fn is_abandoned(&self) -> bool {
-        hold::Hold::on(&self.body).is_some()
+        hold::Lease::on(&self.body).is_some()
     }
 
-    /// Takes the clusters that are gone off the roster, and fails if a name now leads to another cluster.
-    pub fn agree_with(&mut self, remotes: &Remotes, warn: &dyn Fn(&str)) -> Result<(), Faults> {
+    /// Takes the clusters that are gone off the member list, and fails if a name now leads to another cluster.
+    pub fn agree_with(
+        &mut self,
+        remotes: &Remotes,
+        warn: &dyn Fn(&str),
+    ) -> Result<(), ValidationErrors> {
         for cluster in remotes.forgotten() {
-            let fate = match self.roster.ids_in(cluster).count() {
+            let fate = match self.member_list.ids_in(cluster).count() {
                 0 => "the stack has no members there".into(),
                 members => format!(
                     "kstack forgets {} there, and deletes none",
@@ -47,9 +51,9 @@ impl Record {
                 ),
             };
             warn(&format!("--forget-cluster {cluster}: {fate}"));
-            self.roster.forget(cluster);
+            self.member_list.forget(cluster);
         }
-        remotes.expect(self.roster.identities.clone())
+        remotes.expect(self.member_list.identities.clone())
     }
 
     /// Who is changing the stack just now.
@@ -79,7 +83,7 @@ impl Stack {
     pub fn full_name(&self) -> String {
         match self {
             Self::ApplySet(set) => format!("{}/{}", set.namespace, set.name),
-            Self::Inventory(Inventory { record, .. }) => {
+            Self::Inventory(KptInventory { record, .. }) => {
                 format!("{}/{}", record.namespace, record.name)
             }
         }
@@ -127,26 +131,30 @@ impl Stack {
     }
 
     pub fn open_record(&self, body: Value) -> Result<Record, String> {
-        let roster = match self {
-            Self::ApplySet(set) => set.roster(&body)?,
-            Self::Inventory(inventory) => inventory.roster(&body)?,
+        let member_list = match self {
+            Self::ApplySet(set) => set.member_list(&body)?,
+            Self::Inventory(inventory) => inventory.member_list(&body)?,
         };
-        let memo = Memo::on(&body)?;
-        Ok(Record { body, roster, memo })
+        let stack_state = StackState::on(&body)?;
+        Ok(Record {
+            body,
+            member_list,
+            stack_state,
+        })
     }
 
-    /// The merge patch that gives the record this roster. A record that does not exist yet is null.
-    pub fn record_patch(&self, record: &Value, roster: &Roster) -> Result<Value, String> {
+    /// The merge patch that gives the record this member list. A record that does not exist yet is null.
+    pub fn record_patch(&self, record: &Value, member_list: &MemberList) -> Result<Value, String> {
         match self {
-            Self::ApplySet(set) => set.patch(record, roster),
-            Self::Inventory(inventory) => Ok(inventory.patch(record, roster)),
+            Self::ApplySet(set) => set.patch(record, member_list),
+            Self::Inventory(inventory) => Ok(inventory.patch(record, member_list)),
         }
     }
 
     pub fn recorded_kinds(&self, record: &Record) -> BTreeSet<GroupKind> {
         match self {
             Self::ApplySet(_) => applyset::kinds(&record.body).collect(),
-            Self::Inventory(_) => record.roster.ids().map(ObjectId::group_kind).collect(),
+            Self::Inventory(_) => record.member_list.ids().map(ObjectId::group_kind).collect(),
         }
     }
 
@@ -165,22 +173,24 @@ impl Stack {
         &self,
         live: &Value,
         cluster: &ClusterName,
-        policy: Policy,
+        policy: InventoryPolicy,
     ) -> Option<Objection> {
-        if self.has_marked(live, cluster) || policy == Policy::ForceAdopt {
+        if self.has_marked(live, cluster) || policy == InventoryPolicy::ForceAdopt {
             return None;
         }
         match (marks::owner(live), self) {
             (Some(owner), _) => Some(Objection::Owned(owner)),
-            (None, Self::Inventory(_)) if policy == Policy::Strict => Some(Objection::Unowned),
+            (None, Self::Inventory(_)) if policy == InventoryPolicy::Strict => {
+                Some(Objection::Unowned)
+            }
             (None, _) => None,
         }
     }
 
     /// Whether the stack was made by `kstack test`, whose objects all go whatever their annotations ask.
-    pub fn is_trial(&self, record: Option<&Record>) -> bool {
+    pub fn is_test_run(&self, record: Option<&Record>) -> bool {
         matches!(self, Self::ApplySet(_))
-            && record.is_some_and(|record| applyset::is_trial(&record.body))
+            && record.is_some_and(|record| applyset::is_test_run(&record.body))
     }
 }
 

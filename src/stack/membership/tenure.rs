@@ -1,10 +1,10 @@
-//! Working under a stack's hold: renewing it, noticing its loss, and letting no write through without it.
+//! Working under a stack's lock: renewing it, noticing its loss, and letting no write through without it.
 
-use super::ledger::Ledger;
+use super::ledger::InventoryClient;
 use crate::{
     cluster::{
         Cluster, Error, Permit, Query,
-        follow::{Change, LONG_RUNNING},
+        follow::{LONG_RUNNING, WatchChange},
     },
     manifest::ClusterName,
     stack::context::Context,
@@ -19,35 +19,35 @@ use tokio::{
 /// A run that has nothing to write is usually over by then, and so costs no watch.
 const BRIEF_RUN: Duration = Duration::from_millis(500);
 
-/// `work` gets a context whose writes need the hold, and which stops when that or the record is lost.
-pub async fn under_hold<T>(
-    ledger: &Arc<Ledger>,
+/// `work` gets a context whose writes need the lock, and which stops when that or the record is lost.
+pub async fn under_lock<T>(
+    inventory_client: &Arc<InventoryClient>,
     context: Context<'_>,
     work: impl AsyncFnOnce(Context<'_>) -> T,
 ) -> T {
-    let home = &context.home.writing_under(ledger.clone());
-    let own = ledger.clone();
+    let home = &context.home.writing_under(inventory_client.clone());
+    let own = inventory_client.clone();
     let remotes = &context
         .remotes
         .writing_under(Rc::new(move |cluster, identity| {
             Arc::new(RemotePermit {
-                ledger: own.clone(),
+                inventory_client: own.clone(),
                 cluster: cluster.clone(),
                 identity: identity.into(),
             })
         }));
-    let stop = &context.stop.or_on_loss(ledger.lost());
+    let stop = &context.stop.or_on_loss(inventory_client.lost());
     let alarm = Notify::new();
     tokio::select! {
-        result = work(Context { home, site: home, remotes, stop, ..context }) => result,
-        never = keep_alive(ledger, &alarm) => match never {},
-        never = watch_record(ledger, &context.home.cluster, &alarm) => match never {},
+        result = work(Context { home, cluster_handle: home, remotes, stop, ..context }) => result,
+        never = keep_alive(inventory_client, &alarm) => match never {},
+        never = watch_record(inventory_client, &context.home.cluster, &alarm) => match never {},
     }
 }
 
-/// A write to a remote cluster needs the hold, and the cluster's identity on the record.
+/// A write to a remote cluster needs the lock, and the cluster's identity on the record.
 struct RemotePermit {
-    ledger: Arc<Ledger>,
+    inventory_client: Arc<InventoryClient>,
     cluster: ClusterName,
     identity: String,
 }
@@ -55,36 +55,44 @@ struct RemotePermit {
 impl Permit for RemotePermit {
     fn confirm(&self) -> BoxFuture<'_, Result<(), Error>> {
         Box::pin(async {
-            self.ledger.confirm().await?;
-            let enrolled = self.ledger.enrol(&self.cluster, &self.identity).await;
-            enrolled.map_err(|error| Error::NotPermitted(format!("{error:#}")))
+            self.inventory_client.confirm().await?;
+            let recorded_clusters = self
+                .inventory_client
+                .record_cluster(&self.cluster, &self.identity)
+                .await;
+            recorded_clusters.map_err(|error| Error::NotPermitted(format!("{error:#}")))
         })
     }
 }
 
-async fn keep_alive(ledger: &Ledger, alarm: &Notify) -> Infallible {
+async fn keep_alive(inventory_client: &InventoryClient, alarm: &Notify) -> Infallible {
     loop {
-        let _ = timeout(ledger.times.renew_every, alarm.notified()).await;
+        let _ = timeout(inventory_client.times.renew_every, alarm.notified()).await;
         // A loss stops the run by itself. Any other failure shows at the next write, or passes before that.
-        let _ = ledger.verify().await;
+        let _ = inventory_client.verify().await;
     }
 }
 
 /// Without the right to watch, a loss still shows at the next renewal.
-async fn watch_record(ledger: &Ledger, cluster: &Cluster, alarm: &Notify) -> Infallible {
-    if !ledger.is_held() {
+async fn watch_record(
+    inventory_client: &InventoryClient,
+    cluster: &Cluster,
+    alarm: &Notify,
+) -> Infallible {
+    if !inventory_client.is_held() {
         sleep(BRIEF_RUN).await;
     }
-    let id = ledger.stack.record_id();
-    let query = Query::new(&ledger.stack.record_resource(), &id.namespace).named(&id.name);
+    let id = inventory_client.stack.record_id();
+    let query =
+        Query::new(&inventory_client.stack.record_resource(), &id.namespace).named(&id.name);
     let on_change = |change| {
         let record = match change {
-            Change::Listed(mut records, _) => records.pop(),
-            Change::Updated(record) => Some(record),
-            Change::Deleted(_) => None,
-            Change::Interrupted(_) | Change::Expired | Change::Watching => return,
+            WatchChange::Listed(mut records, _) => records.pop(),
+            WatchChange::Updated(record) => Some(record),
+            WatchChange::Deleted(_) => None,
+            WatchChange::Interrupted(_) | WatchChange::Expired | WatchChange::Watching => return,
         };
-        if ledger.notice(record.as_ref()) {
+        if inventory_client.notice(record.as_ref()) {
             alarm.notify_one();
         }
     };

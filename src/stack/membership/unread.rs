@@ -2,7 +2,7 @@
 
 use crate::{
     cluster::Error,
-    manifest::{ClusterName, Fault, GroupKind, ObjectId},
+    manifest::{ClusterName, GroupKind, ObjectId, ValidationError},
     stack::remote::Remotes,
 };
 use std::collections::BTreeMap;
@@ -66,7 +66,7 @@ impl Unread {
     }
 
     /// A removal does not start while a cluster in which it may have work is not bound.
-    pub fn unbound_faults(&self, remotes: &Remotes) -> Vec<Fault> {
+    pub fn unbound_errors(&self, remotes: &Remotes) -> Vec<ValidationError> {
         let is_unbound = |error: &&ReadError| {
             error
                 .cluster_out_of_reach()
@@ -75,7 +75,7 @@ impl Unread {
         self.errors
             .iter()
             .filter(is_unbound)
-            .map(|error| Fault::new(error.to_string()))
+            .map(|error| ValidationError::new(error.to_string()))
             .collect()
     }
 }

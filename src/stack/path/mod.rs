@@ -8,7 +8,7 @@ mod translate;
 
 use crate::manifest::{sensitive::redact, text::some_of};
 use jsonpath_rust::parser::model::JpQuery;
-use search::{Step, follow, pointers_to};
+use search::{PathStep, follow, pointers_to};
 use serde_json::Value;
 use std::{borrow::Cow, fmt, ptr};
 use syntax::Segment;
@@ -16,7 +16,7 @@ use syntax::Segment;
 #[derive(Clone, Debug)]
 pub struct Path {
     text: String,
-    steps: Vec<Step>,
+    steps: Vec<PathStep>,
 }
 
 impl fmt::Display for Path {
@@ -31,7 +31,7 @@ impl Path {
             text: text.into(),
             steps: parse::path(text)?
                 .into_iter()
-                .map(Step::new)
+                .map(PathStep::new)
                 .collect::<Result<_, _>>()?,
         })
     }
@@ -76,8 +76,8 @@ impl Path {
 
     /// As [`Self::locate`], with every filter letting everything through.
     pub fn locate_unfiltered(&self, root: &Value) -> Vec<String> {
-        let open = |step: &Step| match step.segment {
-            Segment::Filter(_) => Step::new(Segment::Wildcard).ok(),
+        let open = |step: &PathStep| match step.segment {
+            Segment::Filter(_) => PathStep::new(Segment::Wildcard).ok(),
             _ => Some(step.clone()),
         };
         locate(&Vec::from_iter(self.steps.iter().filter_map(open)), root)
@@ -129,7 +129,7 @@ impl Path {
     }
 }
 
-fn locate(steps: &[Step], root: &Value) -> Vec<String> {
+fn locate(steps: &[PathStep], root: &Value) -> Vec<String> {
     let pointers = pointers_to(root, &follow(steps, root));
     pointers.iter().map(ToString::to_string).collect()
 }

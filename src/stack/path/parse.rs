@@ -1,6 +1,6 @@
 //! Reading the JSONPath dialect of cli-utils (ajson).
 
-use super::syntax::{Check, Condition, Operand, Segment, Sign, Slice};
+use super::syntax::{Condition, Operand, PathCheck, Segment, Sign, Slice};
 use crate::manifest::pattern;
 use serde_json::Value;
 
@@ -231,17 +231,17 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn check(&mut self) -> Result<Check, String> {
+    fn check(&mut self) -> Result<PathCheck, String> {
         if self.eat_spaced("=~") {
             let text = self
                 .string()?
                 .ok_or_else(|| self.expected("a quoted regular expression"))?;
             pattern::compiled(&text)
                 .map_err(|_| format!("{text:?} is not a regular expression"))?;
-            return Ok(Check::Matches(text));
+            return Ok(PathCheck::Matches(text));
         }
         let Some((_, sign)) = SIGNS.into_iter().find(|(text, _)| self.eat_spaced(text)) else {
-            return Ok(Check::Truthy);
+            return Ok(PathCheck::Truthy);
         };
         match self.operand()? {
             Operand::FromRoot(segments) | Operand::FromHere(segments)
@@ -249,7 +249,7 @@ impl<'a> Parser<'a> {
             {
                 Err("the right side must be one value".into())
             }
-            right => Ok(Check::Compares(sign, right)),
+            right => Ok(PathCheck::Compares(sign, right)),
         }
     }
 

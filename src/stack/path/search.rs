@@ -25,12 +25,12 @@ pub fn run<'a>(query: &JpQuery, root: &'a Value) -> Vec<&'a Value> {
 }
 
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct PathStep {
     pub segment: Segment,
     query: JpQuery,
 }
 
-impl Step {
+impl PathStep {
     pub fn new(segment: Segment) -> Result<Self, String> {
         let query = JpQuery::new(vec![translate::step(&segment)?]);
         Ok(Self { segment, query })
@@ -68,7 +68,7 @@ impl Step {
     }
 }
 
-pub fn follow<'a>(steps: &[Step], root: &'a Value) -> Vec<&'a Value> {
+pub fn follow<'a>(steps: &[PathStep], root: &'a Value) -> Vec<&'a Value> {
     let mut nodes = vec![root];
     for step in steps {
         nodes = step.take(root, &nodes);

@@ -39,11 +39,11 @@ pub enum Condition {
     All(Vec<Condition>),
     Not(Box<Condition>),
     /// It holds if some value of the operand passes.
-    Check(Operand, Check),
+    Check(Operand, PathCheck),
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Check {
+pub enum PathCheck {
     /// None of null, false, zero and empty.
     Truthy,
     /// A regular expression, which is known to compile.

@@ -1,6 +1,6 @@
 //! Rewriting the dialect as RFC 9535, in the terms that jsonpath-rust evaluates.
 
-use super::syntax::{Check, Condition, Operand, Segment, Sign};
+use super::syntax::{Condition, Operand, PathCheck, Segment, Sign};
 use jsonpath_rust::parser::model::{
     self as rfc, Comparable, Comparison, Filter, FilterAtom, FnArg, JpQuery, Literal, Selector,
     TestFunction,
@@ -113,13 +113,14 @@ impl Place {
         self,
         start: Start,
         segments: &[Segment],
-        check: &Check,
+        check: &PathCheck,
     ) -> Result<Filter, String> {
         let Some(at) = segments.iter().rposition(|segment| !segment.is_singular()) else {
             return self.passes(self.readings(start, segments)?, check);
         };
         let (before, after) = (&segments[..at], &segments[at + 1..]);
-        if self.here == Start::Here && matches!(check, Check::Compares(_, Operand::FromHere(_))) {
+        if self.here == Start::Here && matches!(check, PathCheck::Compares(_, Operand::FromHere(_)))
+        {
             return Err("a path with several matches cannot be compared with one from @".into());
         }
         // jsonpath-rust would put that filter to @ itself, and not to what it holds.
@@ -216,13 +217,13 @@ impl Place {
     }
 
     /// A comparison with something absent is false, even with `!=`.
-    fn passes(self, readings: Vec<Reading>, check: &Check) -> Result<Filter, String> {
+    fn passes(self, readings: Vec<Reading>, check: &PathCheck) -> Result<Filter, String> {
         let mut ways = Vec::new();
         for Reading { guard, term } in readings {
             let test = match check {
-                Check::Truthy => term.is_truthy(),
-                Check::Matches(pattern) => term.matches(pattern),
-                Check::Compares(sign, other) => {
+                PathCheck::Truthy => term.is_truthy(),
+                PathCheck::Matches(pattern) => term.matches(pattern),
+                PathCheck::Compares(sign, other) => {
                     let others = match other {
                         Operand::Literal(value) => vec![Reading::literal(value)],
                         Operand::FromRoot(segments) => self.readings(Start::Root, segments)?,

@@ -5,7 +5,7 @@ mod programme;
 mod references;
 
 pub use kinds::Kinds;
-pub use programme::Programme;
+pub use programme::HookSelection;
 
 use super::{
     catalogs::{Catalogs, unbound},
@@ -15,7 +15,7 @@ use super::{
         providers::{self, Provision},
         stages,
     },
-    hook::{self, Hook, Occasion, Phase},
+    hook::{self, Hook, HookEvent, Phase},
     membership::marks,
     node::{Handle, HookTurn, InputObject, Node},
     plan::Plan,
@@ -23,8 +23,8 @@ use super::{
 use crate::{
     cluster::{Catalog, Resource},
     manifest::{
-        ClusterName, Fault, Faults, GroupKind, Json, Manifest, Object, ObjectId, Origin,
-        is_builtin,
+        ClusterName, GroupKind, Json, Manifest, Object, ObjectId, Origin, ValidationError,
+        ValidationErrors, is_builtin,
         sensitive::redact,
         split_api_version,
         text::{random_suffix, to_json},
@@ -52,26 +52,35 @@ impl<'a> Namespace<'a> {
 
 pub fn has_failure_hooks(plan: &Plan) -> bool {
     let is_of_an_apply = plan
-        .occasions
+        .hook_events
         .iter()
-        .any(|occasion| matches!(occasion, Occasion::Upgrade | Occasion::Rollback));
+        .any(|hook_event| matches!(hook_event, HookEvent::Upgrade | HookEvent::Rollback));
     is_of_an_apply
         && plan
             .hooks
             .iter()
-            .any(|manifest| hook::runs_on(&manifest.body, &[Occasion::Failure]))
+            .any(|manifest| hook::runs_on(&manifest.body, &[HookEvent::Failure]))
 }
 
-/// A plan of just the hooks that run on one occasion, apart from any apply.
-pub fn hooks_alone(whole: &Plan, occasion: &'static [Occasion; 1]) -> Result<Plan, Faults> {
-    let runs = |manifest: &&Manifest| hook::runs_on(&manifest.body, occasion);
+/// A plan of just the hooks that run on one event, apart from any apply.
+pub fn hooks_alone(
+    whole: &Plan,
+    hook_event: &'static [HookEvent; 1],
+) -> Result<Plan, ValidationErrors> {
+    let runs = |manifest: &&Manifest| hook::runs_on(&manifest.body, hook_event);
     let manifests = whole.hooks.iter().filter(runs).cloned().collect();
     let (kinds, namespace) = (
         Kinds::ServedOrGone(&whole.catalogs),
         Namespace::Default(&whole.namespace),
     );
-    let (plan, faults) = plan(manifests, kinds, namespace, None, Programme::of(occasion));
-    Faults::check(faults)?;
+    let (plan, errors) = plan(
+        manifests,
+        kinds,
+        namespace,
+        None,
+        HookSelection::of(hook_event),
+    );
+    ValidationErrors::check(errors)?;
     Ok(plan)
 }
 
@@ -81,8 +90,8 @@ pub fn plan(
     kinds: Kinds,
     namespace: Namespace,
     instead_of_flag: Option<String>,
-    programme: Programme,
-) -> (Plan, Vec<Fault>) {
+    hook_selection: HookSelection,
+) -> (Plan, Vec<ValidationError>) {
     let mut catalogs = match kinds {
         Kinds::Served(catalogs) | Kinds::ServedOrGone(catalogs) => catalogs.clone(),
         Kinds::Any => Catalogs::default(),
@@ -107,11 +116,11 @@ pub fn plan(
         namespace,
         plan: Plan {
             catalogs,
-            occasions: programme.occasions,
+            hook_events: hook_selection.hook_events,
             namespace: namespace.name().into(),
             ..Plan::default()
         },
-        faults: Vec::new(),
+        errors: Vec::new(),
         provisions,
         unknown: HashSet::new(),
         misplaced: Vec::new(),
@@ -129,16 +138,16 @@ pub fn plan(
     for position in 0..planner.plan.nodes.len() {
         planner.resolve_references(position);
     }
-    planner.order(programme);
+    planner.order(hook_selection);
     planner.report_misplaced(instead_of_flag);
-    (planner.plan, planner.faults)
+    (planner.plan, planner.errors)
 }
 
 struct Planner<'a> {
     kinds: Kinds<'a>,
     namespace: Namespace<'a>,
     plan: Plan,
-    faults: Vec<Fault>,
+    errors: Vec<ValidationError>,
     provisions: Vec<(ClusterName, Provision)>,
     /// Kinds already reported as unknown, so that references to them are not reported again.
     unknown: HashSet<(ClusterName, GroupKind)>,
@@ -211,7 +220,8 @@ impl Planner<'_> {
         }
         let id = body.destined_id();
         for problem in problems {
-            self.faults.push(Fault::at(&origin, problem).about(&id));
+            self.errors
+                .push(ValidationError::at(&origin, problem).about(&id));
         }
         let handle = Handle {
             id,
@@ -234,10 +244,10 @@ impl Planner<'_> {
             .object(object.id())
             .and_then(|twin| twin.handle.origin.as_ref())
         {
-            Some(first) => self.faults.push(
+            Some(first) => self.errors.push(
                 object
                     .handle
-                    .fault(format!("duplicate: the same object is at {first}")),
+                    .error(format!("duplicate: the same object is at {first}")),
             ),
             None => _ = self.plan.nodes.push(Node::Input(Box::new(object))),
         }
@@ -248,15 +258,15 @@ impl Planner<'_> {
             Ok(Some(hook)) => hook,
             Ok(None) => return,
             Err(problem) => {
-                let fault = Fault::at(&manifest.origin, redact(&problem));
-                return self.faults.push(fault.about(&manifest.body.id()));
+                let error = ValidationError::at(&manifest.origin, redact(&problem));
+                return self.errors.push(error.about(&manifest.body.id()));
             }
         };
         let id = manifest.body.destined_id();
         if self.plan.catalogs.of(&id.cluster).is_none() {
             // Even if it does not run now, since a later command will need its cluster.
-            self.faults
-                .push(Fault::at(&manifest.origin, unbound(&id.cluster)).about(&id));
+            self.errors
+                .push(ValidationError::at(&manifest.origin, unbound(&id.cluster)).about(&id));
             return;
         }
         let resource = self
@@ -264,7 +274,7 @@ impl Planner<'_> {
             .unwrap_or_else(|_| guessed_resource(&id.group_kind()));
         self.place(&mut manifest.body, &resource, &manifest.origin);
         self.plan.hooks.push(manifest.clone());
-        if !hook.runs_on(self.plan.occasions) {
+        if !hook.runs_on(self.plan.hook_events) {
             return;
         }
         let body = &mut manifest.body;
@@ -283,7 +293,7 @@ impl Planner<'_> {
             return;
         };
         for phase in Phase::ALL {
-            if hook.triggers(phase, self.plan.occasions).next().is_some() {
+            if hook.triggers(phase, self.plan.hook_events).next().is_some() {
                 let has_twin = self.plan.object(object.id()).is_some();
                 let turn = HookTurn {
                     object: object.clone(),
@@ -322,16 +332,17 @@ impl Planner<'_> {
         }
         for (origin, id) in &self.misplaced {
             let message = format!("its namespace is not {name:?}, which -n names; {advice}");
-            self.faults.push(Fault::at(origin, message).about(id));
+            self.errors
+                .push(ValidationError::at(origin, message).about(id));
         }
     }
 
-    fn order(&mut self, programme: Programme) {
+    fn order(&mut self, hook_selection: HookSelection) {
         let nodes = &mut self.plan.nodes;
         let mut firm = infer::firm(nodes);
         let needs = stages::Needs {
             between_stages: Need::Ready,
-            after_waves: programme.before_post_hooks,
+            after_waves: hook_selection.before_post_hooks,
         };
         let staged = stages::edges(nodes, &firm, needs);
         firm.extend(staged);
@@ -339,8 +350,8 @@ impl Planner<'_> {
         for cycle in cycles {
             let names: Vec<String> = cycle.iter().map(|at| nodes[*at].short()).collect();
             if let Some(first) = cycle.iter().find_map(|at| nodes[*at].handle()) {
-                self.faults
-                    .push(first.fault(format!("dependency cycle: {}", names.join(" -> "))));
+                self.errors
+                    .push(first.error(format!("dependency cycle: {}", names.join(" -> "))));
             }
         }
         self.plan.graph = graph;
@@ -374,15 +385,15 @@ mod tests {
     use super::*;
     use crate::stack::testing::{manifests, plan_of};
 
-    fn faults(yaml: &str, namespace: Namespace) -> Vec<String> {
-        let (_, faults) = plan(
+    fn errors(yaml: &str, namespace: Namespace) -> Vec<String> {
+        let (_, errors) = plan(
             manifests(yaml),
             Kinds::Any,
             namespace,
             Some("pass --stack ns/s".into()),
-            Programme::APPLY,
+            HookSelection::APPLY,
         );
-        faults.into_iter().map(|fault| fault.message).collect()
+        errors.into_iter().map(|error| error.message).collect()
     }
 
     #[test]
@@ -418,18 +429,18 @@ metadata:
             "duplicate: the same object is at in.yaml:2",
             "dependency cycle: secret/a -> secret/b -> secret/a",
         ];
-        assert_eq!(faults(yaml, Namespace::Default("ns")), expected);
+        assert_eq!(errors(yaml, Namespace::Default("ns")), expected);
     }
 
     #[test]
     fn only_a_required_namespace_excludes_others() {
         let yaml = "{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: other}}";
-        assert!(faults(yaml, Namespace::Default("ns")).is_empty());
-        let advice = &faults(yaml, Namespace::Required("ns"))[0];
+        assert!(errors(yaml, Namespace::Default("ns")).is_empty());
+        let advice = &errors(yaml, Namespace::Required("ns"))[0];
         assert!(advice.ends_with("pass --stack ns/s"));
         let mixed = format!("{yaml}\n---\n{{apiVersion: v1, kind: Secret, metadata: {{name: b}}}}");
         assert!(
-            faults(&mixed, Namespace::Required("ns"))[0]
+            errors(&mixed, Namespace::Required("ns"))[0]
                 .contains("set-context --current --namespace ns")
         );
     }

@@ -1,21 +1,21 @@
 //! Which hooks a plan has.
 
-use crate::stack::{graph::Need, hook::Occasion};
+use crate::stack::{graph::Need, hook::HookEvent};
 
 #[derive(Clone, Copy)]
-pub struct Programme {
-    pub occasions: &'static [Occasion],
+pub struct HookSelection {
+    pub hook_events: &'static [HookEvent],
     /// How far the ordinary objects must have come before the hooks that follow them.
     pub before_post_hooks: Need,
 }
 
-impl Programme {
-    pub const APPLY: Self = Self::of(&[Occasion::Install, Occasion::Upgrade]);
+impl HookSelection {
+    pub const APPLY: Self = Self::of(&[HookEvent::Install, HookEvent::Upgrade]);
     pub const NO_HOOKS: Self = Self::of(&[]);
 
-    pub const fn of(occasions: &'static [Occasion]) -> Self {
+    pub const fn of(hook_events: &'static [HookEvent]) -> Self {
         Self {
-            occasions,
+            hook_events,
             before_post_hooks: Need::Ready,
         }
     }

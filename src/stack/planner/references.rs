@@ -23,7 +23,7 @@ impl Planner<'_> {
         for substitution in &mut directives.substitutions {
             if self.names_only_a_hook(&referrer, &substitution.source) {
                 let source = substitution.source.short();
-                self.faults.push(referrer.fault(format!(
+                self.errors.push(referrer.error(format!(
                     "its mutation source {source} is a hook, which does not run in every apply"
                 )));
             }
@@ -84,8 +84,8 @@ impl Planner<'_> {
                 return;
             }
             Err(why) => {
-                self.faults
-                    .push(referrer.fault(format!("{role} {}: {why}", id.short())));
+                self.errors
+                    .push(referrer.error(format!("{role} {}: {why}", id.short())));
                 return;
             }
         };
@@ -97,8 +97,8 @@ impl Planner<'_> {
             id.namespace = self.namespace.name().into();
         }
         if *id == referrer.id {
-            self.faults
-                .push(referrer.fault(format!("self-reference: its {role} is the object itself")));
+            self.errors
+                .push(referrer.error(format!("self-reference: its {role} is the object itself")));
         } else if self.plan.nodes.position(id).is_none() {
             let handle = Handle {
                 id: id.clone(),

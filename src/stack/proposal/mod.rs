@@ -6,4 +6,4 @@ mod patch;
 mod rehearsal;
 
 pub use own::{Own, of_outcome};
-pub use rehearsal::Rehearsal;
+pub use rehearsal::DeployerDryRun;

@@ -1,10 +1,10 @@
-//! Proposals from kstack's own diff, and the masking that all versions get.
+//! Predictions from kstack's own diff, and the masking that all versions get.
 
 use crate::manifest::masking;
 use crate::{
     manifest::{
         Json,
-        proposal::{Proposal, Version},
+        proposal::{PredictedChange, PredictedVersion},
     },
     stack::{
         compare,
@@ -16,14 +16,14 @@ use std::sync::Arc;
 
 /// What kstack's own diff has found for an object.
 pub enum Own {
-    Changes(Box<Version>),
+    Changes(Box<PredictedVersion>),
     Leaves,
     Fails,
 }
 
 impl Own {
     pub fn of(outcome: &Outcome) -> Self {
-        match of_outcome(outcome).and_then(|mut proposal| proposal.versions.pop()) {
+        match of_outcome(outcome).and_then(|mut predicted_change| predicted_change.versions.pop()) {
             Some(version) => Self::Changes(Box::new(version)),
             None if outcome.state.is_success() => Self::Leaves,
             None => Self::Fails,
@@ -32,7 +32,7 @@ impl Own {
 }
 
 /// `None` if the diff has found no change.
-pub fn of_outcome(outcome: &Outcome) -> Option<Proposal> {
+pub fn of_outcome(outcome: &Outcome) -> Option<PredictedChange> {
     let States {
         before,
         after,
@@ -40,17 +40,17 @@ pub fn of_outcome(outcome: &Outcome) -> Option<Proposal> {
     } = outcome.preview.states.as_deref()?;
     let after: &Arc<Value> = &Arc::new(serde_json::from_str(after).ok()?);
     let live = before.as_ref().unwrap_or(after).clone();
-    let mut essence = compare::essence(&live, true);
+    let mut comparable = compare::without_server_fields(&live, true);
     if before.is_none() {
-        essence.take_at(&["spec"]);
+        comparable.take_at(&["spec"]);
     }
-    let version = Version {
+    let version = PredictedVersion {
         is_made_anew: outcome.action == Some(Action::Replaced),
-        ..version("kstack".into(), &essence, after, secret_fields.clone())
+        ..version("kstack".into(), &comparable, after, secret_fields.clone())
     };
-    Some(Proposal {
+    Some(PredictedChange {
         live,
-        before: essence,
+        before: comparable,
         versions: vec![version],
         is_new: before.is_none(),
     })
@@ -61,10 +61,10 @@ pub fn version(
     before: &Value,
     after: &Value,
     secret_fields: Vec<String>,
-) -> Version {
-    let after = compare::essence(after, true);
+) -> PredictedVersion {
+    let after = compare::without_server_fields(after, true);
     let shown = masking::change(Some(before.clone()), Some(after.clone()), secret_fields);
-    Version {
+    PredictedVersion {
         after,
         shown_before: shown.before.unwrap_or_default(),
         shown_after: shown.after.unwrap_or_default(),

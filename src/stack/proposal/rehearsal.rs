@@ -9,7 +9,7 @@ use crate::{
     cluster::{Cluster, Error, Patch, Status, WriteOptions},
     manifest::{
         Json, LAST_APPLIED, Object, ObjectId, ownership,
-        proposal::{Proposal, Version},
+        proposal::{PredictedChange, PredictedVersion},
     },
     stack::{
         compare, desired,
@@ -48,7 +48,7 @@ const DEPLOYERS_MARKS: [&str; 7] = [
 /// The manifests of a Helm release, or why they cannot be read.
 type Deployed = Rc<OnceCell<Result<Vec<Value>, String>>>;
 
-pub struct Rehearsal<'a> {
+pub struct DeployerDryRun<'a> {
     cluster: &'a Cluster,
     /// From `--field-manager`.
     manager: Option<&'a str>,
@@ -57,7 +57,7 @@ pub struct Rehearsal<'a> {
     releases: RefCell<HashMap<(String, String), Deployed>>,
 }
 
-impl<'a> Rehearsal<'a> {
+impl<'a> DeployerDryRun<'a> {
     pub fn new(cluster: &'a Cluster, manager: Option<&'a str>, warn: &'a dyn Fn(&str)) -> Self {
         Self {
             cluster,
@@ -67,12 +67,12 @@ impl<'a> Rehearsal<'a> {
         }
     }
 
-    /// A proposal for each of these that exists and that another tool may deploy. `own` gives kstack's version.
-    pub async fn proposals(
+    /// A prediction for each of these that exists and that another tool may deploy. `own` gives kstack's version.
+    pub async fn predicted_changes(
         &self,
         objects: &[&InputObject],
         own: impl Fn(&ObjectId) -> Own,
-    ) -> Result<BTreeMap<ObjectId, Proposal>> {
+    ) -> Result<BTreeMap<ObjectId, PredictedChange>> {
         let wanted = objects.iter().map(|object| object.handle.wanted());
         let mut found = self.cluster.get_many(wanted.collect()).await;
         let mut foreign = Vec::new();
@@ -92,15 +92,16 @@ impl<'a> Rehearsal<'a> {
                 foreign.push((*object, live, deployers));
             }
         }
-        let proposals = stream::iter(foreign).map(async |(object, live, deployers)| {
+        let predicted_changes = stream::iter(foreign).map(async |(object, live, deployers)| {
             let id = object.id();
-            let proposal = self.propose(object, live, &deployers, own(id)).await;
+            let predicted_change = self.propose(object, live, &deployers, own(id)).await;
             Ok((
                 id.clone(),
-                proposal.with_context(|| format!("the server would not take this edit of {id}"))?,
+                predicted_change
+                    .with_context(|| format!("the server would not take this edit of {id}"))?,
             ))
         });
-        proposals.buffered(AT_ONCE).try_collect().await
+        predicted_changes.buffered(AT_ONCE).try_collect().await
     }
 
     fn deployers(&self, live: &Value, manifest: &Value) -> Vec<Deployer> {
@@ -123,13 +124,13 @@ impl<'a> Rehearsal<'a> {
         live: Value,
         deployers: &[Deployer],
         own: Own,
-    ) -> Result<Proposal, Error> {
-        let before = compare::essence(&live, true);
+    ) -> Result<PredictedChange, Error> {
+        let before = compare::without_server_fields(&live, true);
         let (mut versions, mut refusal) = (Vec::new(), None);
         for deployer in deployers {
             if deployer.method == Method::Kstack {
                 match &own {
-                    Own::Changes(changed) => versions.push(Version::clone(changed)),
+                    Own::Changes(changed) => versions.push(PredictedVersion::clone(changed)),
                     Own::Leaves => {
                         versions.push(version(deployer.name(), &before, &live, Vec::new()))
                     }
@@ -137,8 +138,8 @@ impl<'a> Rehearsal<'a> {
                 }
                 continue;
             }
-            match self.rehearse(object, &live, deployer).await {
-                Ok(after) => versions.push(Version {
+            match self.run_dry(object, &live, deployer).await {
+                Ok(after) => versions.push(PredictedVersion {
                     is_made_anew: deployer.method == Method::Recreate,
                     ..version(
                         deployer.name(),
@@ -157,7 +158,7 @@ impl<'a> Rehearsal<'a> {
         if let Some(refusal) = refusal.filter(|_| versions.is_empty()) {
             return Err(refusal);
         }
-        Ok(Proposal {
+        Ok(PredictedChange {
             live: Arc::new(live),
             before,
             versions,
@@ -165,7 +166,7 @@ impl<'a> Rehearsal<'a> {
         })
     }
 
-    async fn rehearse(
+    async fn run_dry(
         &self,
         object: &InputObject,
         live: &Value,
@@ -173,10 +174,15 @@ impl<'a> Rehearsal<'a> {
     ) -> Result<Value, Error> {
         let resource = &object.handle.resource;
         let options = WriteOptions::by(&deployer.manager).dry();
-        let mut manifest = compare::essence(&object.body, true);
+        let mut manifest = compare::without_server_fields(&object.body, true);
         add_deployers_marks(&mut manifest, live);
         let patched = |last: &Value, sends| {
-            patch::applied(live, &compare::essence(last, true), &manifest, sends)
+            patch::applied(
+                live,
+                &compare::without_server_fields(last, true),
+                &manifest,
+                sends,
+            )
         };
         let mut wanted = match deployer.method {
             Method::Kstack | Method::ServerSide => {

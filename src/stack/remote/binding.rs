@@ -25,20 +25,20 @@ pub(super) enum Access {
 
 impl Binding {
     /// The objects at home without which the cluster cannot be reached: its Secret, and Cluster API's Cluster.
-    pub(super) fn anchors(&self) -> Vec<ObjectId> {
+    pub(super) fn access_objects(&self) -> Vec<ObjectId> {
         let Access::Secret { id, .. } = &self.access else {
             return Vec::new();
         };
-        let mut anchors = vec![id.clone()];
+        let mut access_objects = vec![id.clone()];
         if let Some(name) = id.name.strip_suffix("-kubeconfig") {
-            anchors.push(ObjectId::new(
+            access_objects.push(ObjectId::new(
                 "cluster.x-k8s.io",
                 "Cluster",
                 &id.namespace,
                 name,
             ));
         }
-        anchors
+        access_objects
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
         config::{ConnectionOptions, Endpoint},
     },
     manifest::{Json, Object, ObjectId, text::some_of},
-    stack::site::Site,
+    stack::site::ClusterHandle,
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::Value;
@@ -20,7 +20,7 @@ const LOOKUP: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub struct Link {
-    pub site: Site,
+    pub cluster_handle: ClusterHandle,
     pub identity: String,
 }
 
@@ -38,13 +38,13 @@ pub enum Obstacle {
     Misbound(String),
 }
 
-pub struct Dialler<'a> {
+pub struct Connector<'a> {
     pub binding: &'a Binding,
     pub home: &'a Cluster,
     pub flags: &'a ConnectionOptions,
 }
 
-impl Dialler<'_> {
+impl Connector<'_> {
     pub async fn dial(&self) -> Result<Link, Obstacle> {
         let endpoint = self.outside(self.endpoint().await?).await?;
         let connected = self.home.connect_other(endpoint).await;
@@ -54,7 +54,7 @@ impl Dialler<'_> {
         let identity =
             identity.ok_or_else(|| self.passing("it has no namespace kube-system yet"))?;
         Ok(Link {
-            site: Site::new(self.binding.name.clone(), cluster, catalog),
+            cluster_handle: ClusterHandle::new(self.binding.name.clone(), cluster, catalog),
             identity,
         })
     }

@@ -2,14 +2,14 @@
 
 use super::{
     binding::Binding,
-    link::{self, Dialler, Link, Obstacle},
+    link::{self, Connector, Link, Obstacle},
 };
 use crate::{
     cluster::{Cluster, Permit, config::ConnectionOptions},
-    manifest::{ClusterName, Fault, Faults, ObjectId},
+    manifest::{ClusterName, ObjectId, ValidationError, ValidationErrors},
     stack::{
         catalogs::{Catalogs, unbound},
-        site::Site,
+        site::ClusterHandle,
     },
 };
 use futures::future::join_all;
@@ -57,9 +57,9 @@ impl Remotes {
         flags: &ConnectionOptions,
         bindings: &[Binding],
         forgotten: &[ClusterName],
-    ) -> Result<Self, Faults> {
+    ) -> Result<Self, ValidationErrors> {
         let tries = bindings.iter().map(async |binding| {
-            Dialler {
+            Connector {
                 binding,
                 home,
                 flags,
@@ -75,11 +75,11 @@ impl Remotes {
         };
         let (links, home_identity) = tokio::join!(join_all(tries), home_identity);
 
-        let mut faults = Vec::new();
+        let mut errors = Vec::new();
         let mut bound = BTreeMap::new();
         for (binding, link) in bindings.iter().zip(links) {
             if let Err(Obstacle::Misbound(why)) = &link {
-                faults.push(Fault::new(why));
+                errors.push(ValidationError::new(why));
             }
             let remote = Remote {
                 binding: binding.clone(),
@@ -87,13 +87,13 @@ impl Remotes {
                 tried: Mutex::new(Instant::now()),
             };
             if bound.insert(binding.name.clone(), remote).is_some() {
-                faults.push(Fault::new(format!(
+                errors.push(ValidationError::new(format!(
                     "cluster {} is bound twice",
                     binding.name
                 )));
             }
         }
-        Faults::check(faults)?;
+        ValidationErrors::check(errors)?;
         let shared = Shared {
             bound,
             flags: flags.clone(),
@@ -129,32 +129,39 @@ impl Remotes {
         &self.shared.forgotten
     }
 
-    pub fn anchors(&self, name: &ClusterName) -> Vec<ObjectId> {
+    pub fn access_objects(&self, name: &ClusterName) -> Vec<ObjectId> {
         self.shared
             .bound
             .get(name)
-            .map(|remote| remote.binding.anchors())
+            .map(|remote| remote.binding.access_objects())
             .unwrap_or_default()
     }
 
     /// The cluster as of the last try.
-    pub fn site(&self, name: &ClusterName) -> Result<Site, Obstacle> {
+    pub fn cluster_handle(&self, name: &ClusterName) -> Result<ClusterHandle, Obstacle> {
         let remote = self
             .shared
             .bound
             .get(name)
             .ok_or_else(|| Obstacle::Misbound(unbound(name)))?;
-        let Link { site, identity } = remote.link.borrow().clone()?;
+        let Link {
+            cluster_handle,
+            identity,
+        } = remote.link.borrow().clone()?;
         Ok(match &self.permits {
-            Some(permit_for) => site.writing_under(permit_for(name, &identity)),
-            None => site,
+            Some(permit_for) => cluster_handle.writing_under(permit_for(name, &identity)),
+            None => cluster_handle,
         })
     }
 
-    pub fn or_home(&self, home: &Site, name: &ClusterName) -> Result<Site, Obstacle> {
+    pub fn or_home(
+        &self,
+        home: &ClusterHandle,
+        name: &ClusterName,
+    ) -> Result<ClusterHandle, Obstacle> {
         match name {
             ClusterName::Home => Ok(home.clone()),
-            remote => self.site(remote),
+            remote => self.cluster_handle(remote),
         }
     }
 
@@ -169,7 +176,7 @@ impl Remotes {
             return;
         }
         sleep_until(*tried + BETWEEN_TRIES).await;
-        let dialler = Dialler {
+        let dialler = Connector {
             binding: &remote.binding,
             home,
             flags: &self.shared.flags,
@@ -198,13 +205,13 @@ impl Remotes {
     }
 
     /// From now on each name must lead to the cluster that `recorded` has for it.
-    pub fn expect(&self, recorded: Identities) -> Result<(), Faults> {
+    pub fn expect(&self, recorded: Identities) -> Result<(), ValidationErrors> {
         self.shared.recorded.replace(recorded);
         let identities = self.identities();
         let confusions = identities
             .iter()
             .filter_map(|(name, identity)| self.confusion(name, identity));
-        Faults::check(confusions.map(Fault::new).collect())
+        ValidationErrors::check(confusions.map(ValidationError::new).collect())
     }
 
     /// Whether the stack has been in this cluster before.
@@ -218,7 +225,7 @@ impl Remotes {
             .recorded
             .borrow()
             .keys()
-            .any(|name| self.site(name).is_err())
+            .any(|name| self.cluster_handle(name).is_err())
     }
 
     /// Why `name` must not lead to the cluster that has this identity.
@@ -250,12 +257,12 @@ impl Remotes {
     }
 
     /// What each cluster serves. One that has not answered is taken to serve the built-in kinds that home does.
-    pub fn catalogs(&self, home: &Site) -> Catalogs {
+    pub fn catalogs(&self, home: &ClusterHandle) -> Catalogs {
         let mut catalogs = Catalogs::default();
         catalogs.insert(&home.name, (*home.catalog()).clone());
         for name in self.names() {
-            match self.site(name) {
-                Ok(site) => catalogs.insert(name, (*site.catalog()).clone()),
+            match self.cluster_handle(name) {
+                Ok(cluster_handle) => catalogs.insert(name, (*cluster_handle.catalog()).clone()),
                 Err(_) => catalogs.insert_guess(name, home.catalog().builtin_part()),
             }
         }

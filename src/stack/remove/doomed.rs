@@ -2,7 +2,7 @@
 
 use super::{
     retention,
-    step::{self, Rules, Step},
+    step::{self, RemoveRules, RemoveStep},
 };
 use crate::{
     manifest::ObjectId,
@@ -20,9 +20,9 @@ use crate::{
 use serde_json::Value;
 use std::{cell::RefCell, collections::HashMap};
 
-pub struct Doomed<'a> {
+pub struct DeletionSet<'a> {
     pub plan: Plan,
-    pub rules: Rules<'a>,
+    pub rules: RemoveRules<'a>,
     /// Why a node is needed. A removal adds to this when it finds that an object stays after all.
     needed: RefCell<HashMap<usize, (String, Reach)>>,
 }
@@ -35,20 +35,21 @@ enum Reach {
     WithContainers,
 }
 
-impl<'a> Doomed<'a> {
-    pub fn new(objects: Vec<LiveObject>, rules: Rules<'a>) -> Self {
-        let doomed = Self {
+impl<'a> DeletionSet<'a> {
+    pub fn new(objects: Vec<LiveObject>, rules: RemoveRules<'a>) -> Self {
+        let deletion_set = Self {
             plan: Plan::of_live(objects),
             rules,
             needed: RefCell::default(),
         };
-        for (position, object) in doomed.plan.nodes.inputs() {
+        for (position, object) in deletion_set.plan.nodes.inputs() {
             if !matches!(
                 step::decide(object, Some(&object.body), None, rules),
-                Step::Delete { .. }
+                RemoveStep::Delete { .. }
             ) {
-                let is_protected = retention::protection(&object.body, rules.occasion).is_some();
-                doomed.spare_dependencies(
+                let is_protected =
+                    retention::protection(&object.body, rules.delete_reason).is_some();
+                deletion_set.spare_dependencies(
                     position,
                     if is_protected {
                         Reach::WithContainers
@@ -58,7 +59,7 @@ impl<'a> Doomed<'a> {
                 );
             }
         }
-        doomed
+        deletion_set
     }
 
     pub fn step<'v>(
@@ -66,7 +67,7 @@ impl<'a> Doomed<'a> {
         position: usize,
         object: &InputObject,
         live: Option<&'v Value>,
-    ) -> Step<'v> {
+    ) -> RemoveStep<'v> {
         let needed = self.needed.borrow();
         step::decide(
             object,
@@ -77,7 +78,7 @@ impl<'a> Doomed<'a> {
     }
 
     /// The steps for the objects as they were found.
-    pub fn forecast(&self) -> impl Iterator<Item = (&InputObject, Step<'_>)> {
+    pub fn forecast(&self) -> impl Iterator<Item = (&InputObject, RemoveStep<'_>)> {
         self.plan
             .nodes
             .inputs()
@@ -144,10 +145,10 @@ impl<'a> Doomed<'a> {
     }
 
     /// Spares what leads to the clusters in which the input has objects.
-    pub fn spare_anchors(&self, input: &Plan, remotes: &Remotes) {
+    pub fn spare_access_objects(&self, input: &Plan, remotes: &Remotes) {
         for cluster in input.nodes.clusters() {
             for position in remotes
-                .anchors(cluster)
+                .access_objects(cluster)
                 .iter()
                 .filter_map(|id| self.plan.nodes.position(id))
             {
@@ -237,25 +238,25 @@ impl<'a> Doomed<'a> {
 mod tests {
     use super::*;
     use crate::stack::{
-        membership::Policy,
-        remove::options::Occasion,
+        membership::InventoryPolicy,
+        remove::options::DeleteReason,
         testing::{live_objects, plan_of, stack},
     };
 
     fn deleted(going: &[&str], staying: &str) -> Vec<String> {
-        let rules = Rules {
+        let rules = RemoveRules {
             stack: Some(&stack("s")),
-            occasion: Occasion::Prune,
-            policy: Policy::Strict,
+            delete_reason: DeleteReason::Prune,
+            policy: InventoryPolicy::Strict,
             adopted: None,
         };
-        let doomed = Doomed::new(live_objects(&going.join("\n---\n")), rules);
-        doomed.spare_for_input(&plan_of(staying), |_, object| {
+        let deletion_set = DeletionSet::new(live_objects(&going.join("\n---\n")), rules);
+        deletion_set.spare_for_input(&plan_of(staying), |_, object| {
             usage::dependencies(&object.body)
         });
-        let deletions = doomed
+        let deletions = deletion_set
             .forecast()
-            .filter(|(_, step)| matches!(step, Step::Delete { .. }));
+            .filter(|(_, step)| matches!(step, RemoveStep::Delete { .. }));
         deletions.map(|(object, _)| object.id().short()).collect()
     }
 

@@ -2,8 +2,8 @@
 
 use super::{
     guard,
-    options::{Containers, Occasion, Options},
-    step::Step,
+    options::{Containers, DeleteReason, RemoveOptions},
+    step::RemoveStep,
 };
 use crate::manifest::masking;
 use crate::{
@@ -11,81 +11,87 @@ use crate::{
     manifest::{Json, Object},
     stack::{
         compare, connector,
-        membership::{Ledger, Stack, marks},
+        membership::{InventoryClient, Stack, marks},
         node::Handle,
-        report::{Action, Halt, Outcome, State},
+        report::{Action, ObjectError, Outcome, OutcomeState},
         secrecy,
-        site::Site,
+        site::ClusterHandle,
     },
 };
 use serde_json::{Value, json};
 
-pub struct Executor<'a> {
-    pub site: &'a Site,
+pub struct Remover<'a> {
+    pub cluster_handle: &'a ClusterHandle,
     pub stack: Option<&'a Stack>,
-    pub ledger: Option<&'a Ledger>,
-    pub occasion: Occasion,
-    pub options: &'a Options,
+    pub inventory_client: Option<&'a InventoryClient>,
+    pub delete_reason: DeleteReason,
+    pub options: &'a RemoveOptions,
     /// Knows the UIDs of all that is meant to go.
     pub is_going: &'a dyn Fn(&str) -> bool,
 }
 
-impl Executor<'_> {
+impl Remover<'_> {
     /// Gives the object if it was deleted and is not gone yet.
     pub async fn carry_out(
         &self,
         object: &Handle,
-        step: Step<'_>,
+        step: RemoveStep<'_>,
         outcome: &mut Outcome,
-    ) -> Result<Attempt<Option<Value>>, Halt> {
+    ) -> Result<Attempt<Option<Value>>, ObjectError> {
         let Self {
-            site,
+            cluster_handle,
             options,
-            occasion,
+            delete_reason,
             ..
         } = self;
         match step {
-            Step::AlreadyGone => {
-                outcome.set(occasion.action(), "already gone");
-                outcome.state = State::Ready;
+            RemoveStep::AlreadyGone => {
+                outcome.set(delete_reason.action(), "already gone");
+                outcome.state = OutcomeState::Ready;
             }
-            Step::Keep { reason } => outcome.set(Action::Kept, reason),
-            Step::Detach { live, reason } => {
+            RemoveStep::Keep { reason } => outcome.set(Action::Kept, reason),
+            RemoveStep::Detach { live, reason } => {
                 if options.dry_run == DryRun::None {
-                    let cluster = &site.cluster;
+                    let cluster = &cluster_handle.cluster;
                     let attempt = cluster
                         .merge_over(&object.resource, live, marks::unmark(), WriteOptions::REAL)
                         .await
-                        .map_err(Halt::failed)?;
+                        .map_err(ObjectError::failed)?;
                     if matches!(attempt, Attempt::Outdated { .. }) {
                         return Ok(attempt.map(|_| None));
                     }
                 }
                 outcome.set(Action::Detached, reason);
             }
-            Step::Delete { live } => {
+            RemoveStep::Delete { live } => {
                 if let Err(why) = self.check_contents(live).await {
                     outcome.action = Some(Action::Kept);
-                    return Err(Halt::skipped(format!("{why}; --force deletes it anyway")));
+                    return Err(ObjectError::skipped(format!(
+                        "{why}; --force deletes it anyway"
+                    )));
                 }
-                if let Some(ledger) = self.ledger
-                    && object.id == ledger.stack.record_namespace()
+                if let Some(inventory_client) = self.inventory_client
+                    && object.id == inventory_client.stack.record_namespace()
                 {
-                    ledger.dissolve();
+                    inventory_client.expect_deletion();
                 }
-                let attempt = self.delete(object, live).await.map_err(Halt::failed)?;
+                let attempt = self
+                    .delete(object, live)
+                    .await
+                    .map_err(ObjectError::failed)?;
                 if let Attempt::Done(lingering) = &attempt {
                     outcome.set(
-                        occasion.action(),
+                        delete_reason.action(),
                         connector::deletion_note(live).unwrap_or_default(),
                     );
                     if options.dry_run != DryRun::None {
-                        let before = compare::essence(live, object.resource.has_status);
+                        let before =
+                            compare::without_server_fields(live, object.resource.has_status);
                         let change =
                             masking::change(Some(before), None, secrecy::suspect_fields(live));
                         outcome.preview.change = Some(change.written());
                     } else if lingering.is_none() {
-                        outcome.state = State::Ready;
+                        outcome.state = OutcomeState::Ready;
                     }
                 }
                 return Ok(attempt);
@@ -97,16 +103,18 @@ impl Executor<'_> {
     /// The error says why a Namespace or CRD must stay.
     async fn check_contents(&self, live: &Value) -> Result<(), String> {
         let Self {
-            site,
+            cluster_handle,
             stack,
             options,
-            occasion,
+            delete_reason,
             ..
         } = self;
         let id = live.id();
-        let record = stack.filter(|_| site.name.is_home()).map(Stack::record_id);
+        let record = stack
+            .filter(|_| cluster_handle.name.is_home())
+            .map(Stack::record_id);
         // Whatever is in the namespace that a test made for itself came of that test.
-        let is_ephemeral = matches!(occasion, Occasion::CleanUp)
+        let is_ephemeral = matches!(delete_reason, DeleteReason::CleanUp)
             && id.is_namespace()
             && record.as_ref().is_some_and(|record| record.name == id.name);
         if !id.is_container()
@@ -116,18 +124,18 @@ impl Executor<'_> {
         {
             return Ok(());
         }
-        guard::check(site, live, self.is_going, record.as_ref()).await
+        guard::check(cluster_handle, live, self.is_going, record.as_ref()).await
     }
 
     /// Gives the object if it lingers.
     async fn delete(&self, object: &Handle, live: &Value) -> Result<Attempt<Option<Value>>, Error> {
         let Self {
-            site,
+            cluster_handle,
             options,
-            occasion,
+            delete_reason,
             ..
         } = self;
-        let cluster = &site.cluster;
+        let cluster = &cluster_handle.cluster;
         let resource = &object.resource;
         let attempt = match options.dry_run {
             DryRun::Client => Attempt::Done(None),
@@ -145,7 +153,7 @@ impl Executor<'_> {
             }
         };
         let lifts_defender =
-            options.remove_deletion_defender && matches!(occasion, Occasion::CleanUp);
+            options.remove_deletion_defender && matches!(delete_reason, DeleteReason::CleanUp);
         // After the delete, so that the controller cannot put the finalizer back.
         if lifts_defender
             && let Attempt::Done(Some(lingering)) = &attempt

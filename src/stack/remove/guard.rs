@@ -7,7 +7,7 @@ use crate::{
         GroupKind, Json, Object, ObjectId, ownership,
         text::{count, some_of},
     },
-    stack::{graph::usage::defined_kind, site::Site},
+    stack::{graph::usage::defined_kind, site::ClusterHandle},
 };
 use futures::future::try_join_all;
 use serde_json::Value;
@@ -17,15 +17,15 @@ const LONGEST_OWNER_CHAIN: usize = 10;
 
 /// `is_going` knows the UIDs that are being removed anyway. The error says why `container` must stay.
 pub async fn check(
-    site: &Site,
+    cluster_handle: &ClusterHandle,
     container: &Value,
     is_going: &dyn Fn(&str) -> bool,
     record: Option<&ObjectId>,
 ) -> Result<(), String> {
-    let contents = contents(site, container)
+    let contents = contents(cluster_handle, container)
         .await
         .map_err(|why| format!("cannot tell what it holds: {why}"))?;
-    let mut fates = Fates::new(site, is_going, &contents);
+    let mut fates = Fates::new(cluster_handle, is_going, &contents);
     let mut foreign = Vec::new();
     for object in &contents {
         // A Lease is what a controller that has gone leaves of its leader election.
@@ -72,10 +72,13 @@ fn roots(objects: &[Value]) -> Vec<ObjectId> {
     }
 }
 
-async fn contents(site: &Site, container: &Value) -> Result<Vec<Value>, String> {
-    let catalog = site.refresh().await.map_err(|error| error.to_string())?;
+async fn contents(cluster_handle: &ClusterHandle, container: &Value) -> Result<Vec<Value>, String> {
+    let catalog = cluster_handle
+        .refresh()
+        .await
+        .map_err(|error| error.to_string())?;
     let queries = queries(&catalog, container)?;
-    let cluster = site.cluster.quiet();
+    let cluster = cluster_handle.cluster.quiet();
     let lists =
         queries.into_iter().map(
             async |query| match cluster.list(&query.metadata_only()).await {
@@ -138,7 +141,7 @@ enum Owner {
 }
 
 pub struct Fates<'a> {
-    site: &'a Site,
+    cluster_handle: &'a ClusterHandle,
     is_going: &'a dyn Fn(&str) -> bool,
     /// By UID.
     known: HashMap<String, Owner>,
@@ -146,12 +149,16 @@ pub struct Fates<'a> {
 
 impl<'a> Fates<'a> {
     /// `known` are possible owners that need not be read again.
-    pub fn new(site: &'a Site, is_going: &'a dyn Fn(&str) -> bool, known: &[Value]) -> Self {
+    pub fn new(
+        cluster_handle: &'a ClusterHandle,
+        is_going: &'a dyn Fn(&str) -> bool,
+        known: &[Value],
+    ) -> Self {
         let known = known
             .iter()
             .map(|object| (object.uid().to_owned(), Owner::Present(object.clone())));
         Self {
-            site,
+            cluster_handle,
             is_going,
             known: known.collect(),
         }
@@ -191,11 +198,11 @@ impl<'a> Fates<'a> {
         }
         let kind = GroupKind::new(reference.group(), reference.kind());
         let id = ObjectId::new(&kind.group, &kind.kind, namespace, reference["name"].text());
-        let catalog = self.site.catalog();
+        let catalog = self.cluster_handle.catalog();
         let Some(resource) = catalog.find(&kind, None) else {
             return Owner::Unreadable;
         };
-        let owner = match self.site.cluster.get(resource, &id).await {
+        let owner = match self.cluster_handle.cluster.get(resource, &id).await {
             Ok(Some(owner)) if owner.uid() == uid => Owner::Present(owner),
             Ok(_) => Owner::Gone,
             Err(_) => Owner::Unreadable,

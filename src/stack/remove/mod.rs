@@ -9,9 +9,9 @@ mod step;
 mod users;
 mod walk;
 
-pub use doomed::Doomed;
-pub use options::{Containers, Occasion, Options};
+pub use doomed::DeletionSet;
+pub use options::{Containers, DeleteReason, RemoveOptions};
 pub use retention::protection;
-pub use step::{Rules, Step};
+pub use step::{RemoveRules, RemoveStep};
 pub use users::Users;
 pub use walk::{Removal, has_left};

@@ -3,14 +3,14 @@
 use crate::{cluster::DryRun, stack::report::Action};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Occasion {
+pub enum DeleteReason {
     Prune,
     Delete,
     /// All that a test made goes, whatever its annotations ask.
     CleanUp,
 }
 
-impl Occasion {
+impl DeleteReason {
     /// The word for a removed object.
     pub fn action(self) -> Action {
         match self {
@@ -35,7 +35,7 @@ impl Containers {
 }
 
 #[derive(Clone)]
-pub struct Options {
+pub struct RemoveOptions {
     pub dry_run: DryRun,
     /// Wait for every object, not only for those that others wait for.
     pub wait: bool,
@@ -45,7 +45,7 @@ pub struct Options {
     pub remove_deletion_defender: bool,
 }
 
-impl Default for Options {
+impl Default for RemoveOptions {
     fn default() -> Self {
         Self {
             dry_run: DryRun::None,

@@ -1,12 +1,12 @@
 //! The marks by which an object asks not to be deleted, each read as the tool that defines it means it.
 
-use super::options::Occasion;
+use super::options::DeleteReason;
 use crate::manifest::Object;
 use crate::stack::directives::ARGO_OPTIONS;
 use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Effect {
+pub enum Retention {
     /// Neither pruned nor deleted, and it leaves the stack.
     Outlives,
     /// Not pruned. It stays in the stack, and goes when that is deleted.
@@ -19,45 +19,53 @@ pub enum Effect {
 pub struct Mark {
     pub key: &'static str,
     pub value: &'static str,
-    pub effect: Effect,
+    pub effect: Retention,
 }
 
-const fn mark(key: &'static str, value: &'static str, effect: Effect) -> Mark {
+const fn mark(key: &'static str, value: &'static str, effect: Retention) -> Mark {
     Mark { key, value, effect }
 }
 
 const MARKS: [Mark; 10] = [
-    mark("cli-utils.sigs.k8s.io/on-remove", "keep", Effect::Outlives),
+    mark(
+        "cli-utils.sigs.k8s.io/on-remove",
+        "keep",
+        Retention::Outlives,
+    ),
     mark(
         "client.lifecycle.config.k8s.io/deletion",
         "detach",
-        Effect::Outlives,
+        Retention::Outlives,
     ),
-    mark("helm.sh/resource-policy", "keep", Effect::Outlives),
-    mark("kapp.k14s.io/delete-strategy", "orphan", Effect::Outlives),
+    mark("helm.sh/resource-policy", "keep", Retention::Outlives),
+    mark(
+        "kapp.k14s.io/delete-strategy",
+        "orphan",
+        Retention::Outlives,
+    ),
     mark(
         "kustomize.toolkit.fluxcd.io/prune",
         "disabled",
-        Effect::Outlives,
+        Retention::Outlives,
     ),
     mark(
         "kustomize.toolkit.fluxcd.io/reconcile",
         "disabled",
-        Effect::Outlives,
+        Retention::Outlives,
     ),
-    mark(ARGO_OPTIONS, "Prune=false", Effect::NotPruned),
-    mark(ARGO_OPTIONS, "Delete=false", Effect::NotDeleted),
+    mark(ARGO_OPTIONS, "Prune=false", Retention::NotPruned),
+    mark(ARGO_OPTIONS, "Delete=false", Retention::NotDeleted),
     // Argo CD would wait for an approval, which nobody has given here.
-    mark(ARGO_OPTIONS, "Prune=confirm", Effect::NotPruned),
-    mark(ARGO_OPTIONS, "Delete=confirm", Effect::NotDeleted),
+    mark(ARGO_OPTIONS, "Prune=confirm", Retention::NotPruned),
+    mark(ARGO_OPTIONS, "Delete=confirm", Retention::NotDeleted),
 ];
 
-/// The mark that protects the object on this occasion.
-pub fn protection(object: &Value, occasion: Occasion) -> Option<&'static Mark> {
-    let applies = |mark: &Mark| match occasion {
-        Occasion::Prune => mark.effect != Effect::NotDeleted,
-        Occasion::Delete => mark.effect != Effect::NotPruned,
-        Occasion::CleanUp => false,
+/// The mark that protects the object from this deletion.
+pub fn protection(object: &Value, delete_reason: DeleteReason) -> Option<&'static Mark> {
+    let applies = |mark: &Mark| match delete_reason {
+        DeleteReason::Prune => mark.effect != Retention::NotDeleted,
+        DeleteReason::Delete => mark.effect != Retention::NotPruned,
+        DeleteReason::CleanUp => false,
     };
     MARKS
         .iter()
@@ -123,13 +131,13 @@ mod tests {
         ];
         for (map, key, value, expected) in cases {
             let object = json!({"metadata": {map: {key: value}}});
-            let is_protected = |occasion| protection(&object, occasion).is_some();
+            let is_protected = |delete_reason| protection(&object, delete_reason).is_some();
             assert_eq!(
-                [Occasion::Prune, Occasion::Delete].map(is_protected),
+                [DeleteReason::Prune, DeleteReason::Delete].map(is_protected),
                 expected,
                 "{key}: {value}"
             );
-            assert!(!is_protected(Occasion::CleanUp));
+            assert!(!is_protected(DeleteReason::CleanUp));
         }
     }
 }

@@ -1,10 +1,10 @@
 //! The workloads and running pods that still use what is due to go, whoever they belong to.
 
-use super::{doomed::Doomed, guard::Fates, step::Step};
+use super::{doomed::DeletionSet, guard::Fates, step::RemoveStep};
 use crate::{
     cluster::{Error, Query},
     manifest::{ClusterName, GroupKind, Json, Object, ObjectId},
-    stack::{context::Context, graph::usage, site::Site},
+    stack::{context::Context, graph::usage, site::ClusterHandle},
 };
 use futures::future::join_all;
 use serde_json::Value;
@@ -39,11 +39,11 @@ pub struct Users<'a> {
 }
 
 impl Users<'_> {
-    pub async fn spare_what_they_use(&self, doomed: &Doomed<'_>) {
+    pub async fn spare_what_they_use(&self, deletion_set: &DeletionSet<'_>) {
         let mut going = HashSet::new();
         let mut usable: BTreeMap<&ClusterName, BTreeSet<ObjectId>> = BTreeMap::new();
-        for (object, step) in doomed.forecast() {
-            let Step::Delete { live } = step else {
+        for (object, step) in deletion_set.forecast() {
+            let RemoveStep::Delete { live } = step else {
                 continue;
             };
             let id = object.id();
@@ -55,14 +55,14 @@ impl Users<'_> {
         let is_going = |uid: &str| going.contains(uid) || self.ignored.contains(uid);
         for (cluster, ids) in usable {
             // The removal reports a cluster that is out of reach.
-            let Ok(site) = self.context.site_in(cluster) else {
+            let Ok(cluster_handle) = self.context.cluster_handle_of(cluster) else {
                 continue;
             };
             let spare = |id: &ObjectId, reason: &str| {
-                doomed.spare_alone(&id.clone().in_cluster(cluster), reason);
+                deletion_set.spare_alone(&id.clone().in_cluster(cluster), reason);
             };
-            let (users, failure) = find(&site, &ids).await;
-            let mut fates = Fates::new(&site, &is_going, &[]);
+            let (users, failure) = find(&cluster_handle, &ids).await;
+            let mut fates = Fates::new(&cluster_handle, &is_going, &[]);
             for (user, used) in users {
                 if !fates.goes_anyway(&user).await {
                     let reason = format!("{} uses it", user.id().short());
@@ -80,11 +80,11 @@ impl Users<'_> {
 
 /// Each user with what it uses of `ids`, and why there may be more.
 async fn find(
-    site: &Site,
+    cluster_handle: &ClusterHandle,
     ids: &BTreeSet<ObjectId>,
 ) -> (Vec<(Value, Vec<ObjectId>)>, Option<Error>) {
-    let catalog = site.catalog();
-    let cluster = site.cluster.quiet();
+    let catalog = cluster_handle.catalog();
+    let cluster = cluster_handle.cluster.quiet();
     let namespaces: BTreeSet<&str> = ids.iter().map(|id| id.namespace.as_str()).collect();
     let mut queries = Vec::new();
     for kind in WORKLOADS.into_iter().chain(["Pod"]) {

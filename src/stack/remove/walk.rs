@@ -1,22 +1,20 @@
 //! The life of each object in a removal: wait for its dependents, decide its step, carry that out, see it gone.
 
-use super::{doomed::Doomed, execute::Executor, options::Options, step::Step};
+use super::{doomed::DeletionSet, execute::Remover, options::RemoveOptions, step::RemoveStep};
 use crate::{
     cluster::{Attempt, DryRun, Error},
     manifest::{Object, is_builtin},
     stack::{
         context::Context,
+        event::Event,
         graph::{Graph, anchors},
-        membership::{Ledger, Unread},
+        membership::{InventoryClient, Unread},
         node::{Handle, InputObject},
         plan::{LiveObject, Plan},
+        report::{Action, KEEPS_CHANGING, ObjectError, Outcome, OutcomeState},
         schedule::{OnFailure, Schedule, Turn},
-        site::Site,
-        stations::Stations,
-        {
-            event::Event,
-            report::{Action, Halt, KEEPS_CHANGING, Outcome, State},
-        },
+        site::ClusterHandle,
+        stations::ClusterWaiters,
     },
 };
 use serde_json::Value;
@@ -26,15 +24,15 @@ use tokio::sync::Semaphore;
 /// Whether the object is no longer a member.
 pub fn has_left(outcome: &Outcome) -> bool {
     // Without waiting, a deletion may still be pending, and the object stays on the record until it is seen gone.
-    (outcome.state == State::Ready && outcome.hook.is_none())
+    (outcome.state == OutcomeState::Ready && outcome.hook.is_none())
         || (outcome.action == Some(Action::Detached) && outcome.state.is_success())
 }
 
 pub struct Removal<'a> {
     pub context: Context<'a>,
-    pub doomed: &'a Doomed<'a>,
-    pub ledger: Option<&'a Ledger>,
-    pub options: &'a Options,
+    pub deletion_set: &'a DeletionSet<'a>,
+    pub inventory_client: Option<&'a InventoryClient>,
+    pub options: &'a RemoveOptions,
     /// With any unread members, the stack's record must survive.
     pub unread: &'a Unread,
     /// The UIDs of other objects that are no reason to keep their Namespace.
@@ -43,10 +41,10 @@ pub struct Removal<'a> {
 
 impl Removal<'_> {
     pub async fn run(&self) -> Vec<Outcome> {
-        let Doomed { plan, rules, .. } = self.doomed;
+        let DeletionSet { plan, rules, .. } = self.deletion_set;
         let mut going: HashSet<String> = self.also_going.iter().cloned().collect();
-        for (_, step) in self.doomed.forecast() {
-            if let Step::Delete { live } = step {
+        for (_, step) in self.deletion_set.forecast() {
+            if let RemoveStep::Delete { live } = step {
                 going.insert(live.uid().to_owned());
             }
         }
@@ -54,9 +52,9 @@ impl Removal<'_> {
         let last = rules
             .stack
             .and_then(|stack| plan.nodes.position(&stack.record_namespace()));
-        let last = last.filter(|position| !self.doomed.is_needed(*position));
+        let last = last.filter(|position| !self.deletion_set.is_needed(*position));
         let graph = anchors::added(plan.graph.clone(), &plan.nodes, self.context.remotes);
-        let walk = Walk {
+        let walk = RemovalWalk {
             removal: self,
             plan,
             graph: match last {
@@ -65,14 +63,14 @@ impl Removal<'_> {
             },
             last,
             going: RefCell::new(going),
-            stations: Stations::new(self.context, plan.nodes.handles().map(Handle::wanted)),
+            waiters: ClusterWaiters::new(self.context, plan.nodes.handles().map(Handle::wanted)),
             slots: Semaphore::new(self.context.concurrency),
         };
         walk.run().await
     }
 }
 
-struct Walk<'a> {
+struct RemovalWalk<'a> {
     removal: &'a Removal<'a>,
     plan: &'a Plan,
     /// From each object to those that wait for it to go.
@@ -82,11 +80,11 @@ struct Walk<'a> {
 
     /// The UIDs of all that is meant to go.
     going: RefCell<HashSet<String>>,
-    stations: Stations<'a>,
+    waiters: ClusterWaiters<'a>,
     slots: Semaphore,
 }
 
-impl Walk<'_> {
+impl RemovalWalk<'_> {
     async fn run(&self) -> Vec<Outcome> {
         let context = self.removal.context;
         context.emit(Event::Planned(self.plan.objects().count()));
@@ -94,8 +92,8 @@ impl Walk<'_> {
         let schedule = Schedule::<()>::new(&self.plan.nodes, &order, context.events);
         let visit = async |position, handle, turn| {
             let mut outcome = Outcome::of(handle);
-            if let Err(halt) = self.remove(position, turn, &mut outcome).await {
-                outcome.halt(halt);
+            if let Err(object_error) = self.remove(position, turn, &mut outcome).await {
+                outcome.fail(object_error);
             }
             outcome
         };
@@ -104,13 +102,13 @@ impl Walk<'_> {
         outcomes.into_iter().map(|(_, outcome)| outcome).collect()
     }
 
-    /// Ends in [`State::Ready`] if the object is seen to be gone.
+    /// Ends in [`OutcomeState::Ready`] if the object is seen to be gone.
     async fn remove(
         &self,
         position: usize,
         turn: Turn<'_>,
         outcome: &mut Outcome,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), ObjectError> {
         let Removal {
             context,
             options,
@@ -121,30 +119,35 @@ impl Walk<'_> {
             return Ok(());
         };
         if Some(position) == self.last && (matches!(turn, Turn::Blocked(_)) || !unread.is_empty()) {
-            return Err(Halt::skipped(
+            return Err(ObjectError::skipped(
                 "it holds the stack's record, and members remain",
             ));
         }
         if let Turn::Blocked(dependent) = turn {
-            return Err(Halt::skipped(format!(
+            return Err(ObjectError::skipped(format!(
                 "{dependent} depends on it and is still there"
             )));
         }
         if let Some(why) = unread.held_back.get(object.id()) {
-            return Err(Halt::skipped(why));
+            return Err(ObjectError::skipped(why));
         }
-        let station = self.stations.at(&object.id().cluster)?;
+        let cluster_waiter = self.waiters.at(&object.id().cluster)?;
         let slot = context
             .stop
             .unless(self.slots.acquire())
             .await
-            .map_err(Halt::not_started)?;
+            .map_err(ObjectError::not_started)?;
         let acted = context
             .stop
-            .finishing(self.act(position, object, station.context.site, outcome))
+            .finishing(self.act(
+                position,
+                object,
+                cluster_waiter.context.cluster_handle,
+                outcome,
+            ))
             .await;
-        let lingering =
-            acted.map_err(|stopped| Halt::stopped(stopped, "the server did not answer"))??;
+        let lingering = acted
+            .map_err(|stopped| ObjectError::stopped(stopped, "the server did not answer"))??;
         drop(slot);
         context.emit(Event::Acted(outcome));
         let is_awaited = options.wait || !self.graph.of(position).is_empty();
@@ -155,11 +158,11 @@ impl Walk<'_> {
                     reason,
                 })
             };
-            station
+            cluster_waiter
                 .waiter
                 .until_gone(&lingering.resource, Arc::new(lingering.body), &on_waiting)
                 .await?;
-            outcome.state = State::Ready;
+            outcome.state = OutcomeState::Ready;
         }
         Ok(())
     }
@@ -169,13 +172,13 @@ impl Walk<'_> {
         &self,
         position: usize,
         object: &InputObject,
-        site: &Site,
+        cluster_handle: &ClusterHandle,
         outcome: &mut Outcome,
-    ) -> Result<Option<LiveObject>, Halt> {
+    ) -> Result<Option<LiveObject>, ObjectError> {
         let Removal {
             context,
             options,
-            doomed,
+            deletion_set,
             ..
         } = self.removal;
         let mut handle = object.handle.clone();
@@ -183,29 +186,29 @@ impl Walk<'_> {
         let mut live = Some(object.body.clone());
         if options.dry_run == DryRun::None
             && handle.id.is_container()
-            && !doomed.is_needed(position)
+            && !deletion_set.is_needed(position)
         {
             // Looking inside takes many requests, which a stale version would waste.
-            live = site
+            live = cluster_handle
                 .cluster
                 .get(&handle.resource, &handle.id)
                 .await
-                .map_err(Halt::failed)?;
+                .map_err(ObjectError::failed)?;
         }
-        let executor = Executor {
-            site,
-            stack: doomed.rules.stack,
-            ledger: self.removal.ledger,
-            occasion: doomed.rules.occasion,
+        let executor = Remover {
+            cluster_handle,
+            stack: deletion_set.rules.stack,
+            inventory_client: self.removal.inventory_client,
+            delete_reason: deletion_set.rules.delete_reason,
             options,
             is_going: &|uid| self.going.borrow().contains(uid),
         };
         let mut conflicts = 0;
         loop {
-            let step = doomed.step(position, object, live.as_ref());
-            if matches!(step, Step::Keep { .. } | Step::Detach { .. }) {
+            let step = deletion_set.step(position, object, live.as_ref());
+            if matches!(step, RemoveStep::Keep { .. } | RemoveStep::Detach { .. }) {
                 self.going.borrow_mut().remove(object.body.uid());
-                doomed.spare_dependencies_of(position);
+                deletion_set.spare_dependencies_of(position);
             }
             match executor.carry_out(&handle, step, outcome).await? {
                 Attempt::Done(lingering) => {
@@ -216,15 +219,15 @@ impl Walk<'_> {
                     }));
                 }
                 Attempt::Outdated { now: None, .. } => {
-                    live = look_elsewhere(site, &mut handle)
+                    live = look_elsewhere(cluster_handle, &mut handle)
                         .await
-                        .map_err(Halt::failed)?
+                        .map_err(ObjectError::failed)?
                 }
                 Attempt::Outdated { now, .. } => live = now,
             }
             conflicts += 1;
             if let Some(stopped) = context.stop.reason() {
-                return Err(Halt::stopped(stopped, KEEPS_CHANGING));
+                return Err(ObjectError::stopped(stopped, KEEPS_CHANGING));
             }
             if conflicts > 1 {
                 context.emit(Event::Waiting {
@@ -237,14 +240,20 @@ impl Walk<'_> {
 }
 
 /// A custom resource also seems gone when its version is no longer served, as after an upgrade of its CRD.
-async fn look_elsewhere(site: &Site, object: &mut Handle) -> Result<Option<Value>, Error> {
+async fn look_elsewhere(
+    cluster_handle: &ClusterHandle,
+    object: &mut Handle,
+) -> Result<Option<Value>, Error> {
     if is_builtin(&object.id.group) {
         return Ok(None);
     }
-    match site.refresh().await?.nearest(&object.resource) {
+    match cluster_handle.refresh().await?.nearest(&object.resource) {
         Some(served) if served.version != object.resource.version => {
             object.resource = served.clone();
-            site.cluster.get(&object.resource, &object.id).await
+            cluster_handle
+                .cluster
+                .get(&object.resource, &object.id)
+                .await
         }
         _ => Ok(None),
     }

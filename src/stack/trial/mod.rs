@@ -6,6 +6,6 @@ mod run;
 mod stability;
 mod verdict;
 
-pub use results::Results;
-pub use run::{Cleanup, Trial, TrialName, Update};
-pub use verdict::{Case, Verdict};
+pub use results::TestResults;
+pub use run::{Cleanup, TestName, TestRun, TestUpdate};
+pub use verdict::{Case, TestVerdict};

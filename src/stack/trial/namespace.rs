@@ -1,7 +1,7 @@
 //! Moving a test's input into a namespace of its own.
 
 use crate::manifest::{
-    DELETE_BEFORE, DEPENDS_ON, Fault, Json, MUTATION, Manifest, Object, ObjectId, Origin,
+    DELETE_BEFORE, DEPENDS_ON, Json, MUTATION, Manifest, Object, ObjectId, Origin, ValidationError,
     read::Input, text::some_of, yaml,
 };
 use serde_json::{Value, json};
@@ -16,8 +16,8 @@ pub fn rename_to(input: &mut Input, namespace: &str) {
     {
         let why = "--ephemeral-namespace makes a namespace only at home, and this goes to another cluster";
         return input
-            .faults
-            .push(Fault::at(&remote.origin, why).about(&remote.body.destined_id()));
+            .errors
+            .push(ValidationError::at(&remote.origin, why).about(&remote.body.destined_id()));
     }
     let named = input
         .manifests
@@ -27,7 +27,7 @@ pub fn rename_to(input: &mut Input, namespace: &str) {
     let named: BTreeSet<String> = named.map(String::from).collect();
     if named.len() > 1 {
         let names = some_of(&named, 5);
-        input.faults.push(Fault::new(format!(
+        input.errors.push(ValidationError::new(format!(
             "--ephemeral-namespace replaces one namespace, but the input names {names}"
         )));
     }

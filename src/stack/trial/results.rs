@@ -1,6 +1,6 @@
 //! What a test has found.
 
-use super::verdict::{Case, Verdict};
+use super::verdict::{Case, TestVerdict};
 use crate::stack::report::Report;
 use std::{collections::BTreeMap, time::Duration};
 
@@ -15,11 +15,11 @@ impl StepResults {
     pub fn has_failed(&self) -> bool {
         self.cases
             .iter()
-            .any(|case| case.verdict == Verdict::Failed)
+            .any(|case| case.verdict == TestVerdict::Failed)
     }
 }
 
-pub struct Results {
+pub struct TestResults {
     /// The creation, and then each update.
     pub steps: Vec<StepResults>,
     /// `None` if the objects were kept.
@@ -28,12 +28,12 @@ pub struct Results {
     pub elapsed: Duration,
 }
 
-impl Results {
+impl TestResults {
     pub fn cases(&self) -> impl Iterator<Item = &Case> {
         self.steps.iter().flat_map(|step| &step.cases)
     }
 
-    pub fn count(&self, verdict: Verdict) -> usize {
+    pub fn count(&self, verdict: TestVerdict) -> usize {
         self.cases().filter(|case| case.verdict == verdict).count()
     }
 
@@ -56,7 +56,7 @@ impl Results {
     }
 
     pub fn passed(&self) -> bool {
-        self.count(Verdict::Failed) == 0 && self.cleanup.as_ref().is_none_or(Report::succeeded)
+        self.count(TestVerdict::Failed) == 0 && self.cleanup.as_ref().is_none_or(Report::succeeded)
     }
 
     pub fn leaves_objects(&self) -> bool {

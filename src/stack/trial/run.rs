@@ -1,26 +1,25 @@
 //! One test from start to end.
 
 use super::{
-    results::{Results, StepResults},
+    results::{StepResults, TestResults},
     stability,
-    verdict::{self, Case, Verdict},
+    verdict::{self, Case, TestVerdict},
 };
 use crate::{
     cluster::Stop,
-    manifest::{Faults, Object, ObjectId, text::random_suffix},
+    manifest::{Object, ObjectId, ValidationErrors, text::random_suffix},
     stack::{
         apply::{self, Apply, Mode},
         context::Context,
         delete::{Delete, DeleteHooks},
+        event::Event,
         load::Target,
-        membership::{ApplySet, Policy, Stack},
+        membership::{ApplySet, InventoryPolicy, Stack},
         node::Handle,
         plan::Plan,
-        reading, remove, ttl,
-        {
-            event::Event,
-            report::{Action, Outcome, Report},
-        },
+        reading, remove,
+        report::{Action, Outcome, Report},
+        ttl,
     },
 };
 use anyhow::Result;
@@ -44,9 +43,9 @@ pub enum Cleanup {
 }
 
 /// The name of a test's stack, which no other run has.
-pub struct TrialName(String);
+pub struct TestName(String);
 
-impl TrialName {
+impl TestName {
     pub fn random() -> Self {
         Self(format!("test-{}", random_suffix()))
     }
@@ -57,17 +56,17 @@ impl TrialName {
     }
 
     pub fn stack_in(&self, namespace: &str) -> ApplySet {
-        ApplySet::new(&self.0, namespace).for_trial()
+        ApplySet::new(&self.0, namespace).for_test()
     }
 }
 
 /// A later step. It is planned only when its turn comes, since an earlier one may bring its kinds.
-pub struct Update<'a> {
+pub struct TestUpdate<'a> {
     pub name: String,
     pub plan: LocalBoxFuture<'a, Result<Plan>>,
 }
 
-pub struct Trial<'a> {
+pub struct TestRun<'a> {
     pub context: Context<'a>,
     /// That of the first step.
     pub name: String,
@@ -83,8 +82,8 @@ pub struct Trial<'a> {
     pub remove_deletion_defender: bool,
 }
 
-impl Trial<'_> {
-    pub async fn run(&self, updates: Vec<Update<'_>>) -> Result<Results> {
+impl TestRun<'_> {
+    pub async fn run(&self, updates: Vec<TestUpdate<'_>>) -> Result<TestResults> {
         let started = Instant::now();
         let stack = &Stack::ApplySet(self.stack.clone());
         let made = &mut Vec::new();
@@ -95,7 +94,7 @@ impl Trial<'_> {
             Err(error) => {
                 // The record, or the namespace for it, may have been made already.
                 // No object has been, so there is nothing that `--cleanup` could keep for a look.
-                if !error.is::<Faults>() {
+                if !error.is::<ValidationErrors>() {
                     self.clean_up(stack, made).await;
                 }
                 return Err(error);
@@ -106,11 +105,11 @@ impl Trial<'_> {
             cases,
             elapsed: started.elapsed(),
         }];
-        for Update { name, plan } in updates {
+        for TestUpdate { name, plan } in updates {
             let began = Instant::now();
             let cases = match steps.iter().position(StepResults::has_failed) {
                 Some(failed) => vec![Case::of_step(
-                    Verdict::Skipped,
+                    TestVerdict::Skipped,
                     format!("step {} has failed", failed + 1),
                 )],
                 None => match self.update(plan, expected(steps.len()), made).await {
@@ -134,7 +133,7 @@ impl Trial<'_> {
         } else {
             None
         };
-        Ok(Results {
+        Ok(TestResults {
             steps,
             cleanup,
             namespace: self.stack.namespace.clone(),
@@ -171,11 +170,11 @@ impl Trial<'_> {
         expected: Option<&Regex>,
         made: &mut Vec<Handle>,
     ) -> Result<Vec<Case>> {
-        let options = &apply::Options {
+        let options = &apply::ApplyOptions {
             mode: Mode::Test {
                 expect_error: expected.cloned(),
             },
-            ..apply::Options::default()
+            ..apply::ApplyOptions::default()
         };
         let stack = Some(&Stack::ApplySet(self.stack.clone()));
         let mut report = Apply {
@@ -197,12 +196,12 @@ impl Trial<'_> {
         let mut cases = verdict::judge(plan, &report.outcomes, expected);
         cases.extend(failures(report.errors));
         if let Some(period) = self.expect_stable
-            && cases.iter().all(|case| case.verdict != Verdict::Failed)
+            && cases.iter().all(|case| case.verdict != TestVerdict::Failed)
         {
             let complaints = self.watch_for(period, plan, &report.outcomes).await;
             for case in &mut cases {
                 if let Some(complaint) = case.id.as_ref().and_then(|id| complaints.get(id)) {
-                    case.verdict = Verdict::Failed;
+                    case.verdict = TestVerdict::Failed;
                     case.message.clone_from(complaint);
                 }
             }
@@ -253,9 +252,9 @@ impl Trial<'_> {
             self.timeout.max(LEAST_CLEANUP_TIME)
         };
         let stop = &Stop::new(timeout, CancellationToken::new());
-        let options = &remove::Options {
+        let options = &remove::RemoveOptions {
             remove_deletion_defender: self.remove_deletion_defender,
-            ..remove::Options::default()
+            ..remove::RemoveOptions::default()
         };
         let delete = Delete {
             hooks: &DeleteHooks::default(),
@@ -265,7 +264,7 @@ impl Trial<'_> {
             },
             target: Target::Stack(stack),
             options,
-            policy: Policy::Strict,
+            policy: InventoryPolicy::Strict,
             approved: None,
         };
         let mut report = delete.run().await.unwrap_or_else(|error| Report {
@@ -311,6 +310,6 @@ async fn left_behind(context: Context<'_>, made: &[Handle], cleanup: &Report) ->
 fn failures(messages: Vec<String>) -> Vec<Case> {
     messages
         .into_iter()
-        .map(|message| Case::of_step(Verdict::Failed, message))
+        .map(|message| Case::of_step(TestVerdict::Failed, message))
         .collect()
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     cluster::{
-        follow::{Change, WHILE_WAITING},
+        follow::{WHILE_WAITING, WatchChange},
         watch_query,
     },
     manifest::{Json, Object, ObjectId, duration, sensitive::redact, text::some_of},
@@ -157,8 +157,8 @@ async fn rewrites(
             news.notify_one();
         };
         let keep = |object: Value| own.contains_key(object.name()).then_some(object);
-        let why = match context.site_in(cluster) {
-            Ok(site) => site
+        let why = match context.cluster_handle_of(cluster) {
+            Ok(cluster_handle) => cluster_handle
                 .cluster
                 .follow(query, WHILE_WAITING, keep, report)
                 .await
@@ -199,10 +199,10 @@ async fn rewrites(
 }
 
 /// `logs` are by name.
-fn take(change: Change<Value>, logs: &HashMap<&str, &RefCell<Log>>) {
+fn take(change: WatchChange<Value>, logs: &HashMap<&str, &RefCell<Log>>) {
     let now = Instant::now();
     match change {
-        Change::Listed(objects, _) => {
+        WatchChange::Listed(objects, _) => {
             let mut objects: HashMap<String, Value> = objects
                 .into_iter()
                 .map(|object| (object.name().into(), object))
@@ -213,19 +213,19 @@ fn take(change: Change<Value>, logs: &HashMap<&str, &RefCell<Log>>) {
                 log.is_listed = true;
             }
         }
-        Change::Updated(object) => {
+        WatchChange::Updated(object) => {
             if let Some(log) = logs.get(object.name()) {
                 log.borrow_mut().see(Some(object), now);
             }
         }
-        Change::Deleted(object) => {
+        WatchChange::Deleted(object) => {
             if let Some(log) = logs.get(object.name()) {
                 log.borrow_mut().see(None, now);
             }
         }
-        Change::Interrupted(error) => set_blindness(logs, Some(error.to_string())),
-        Change::Watching => set_blindness(logs, None),
-        Change::Expired => {}
+        WatchChange::Interrupted(error) => set_blindness(logs, Some(error.to_string())),
+        WatchChange::Watching => set_blindness(logs, None),
+        WatchChange::Expired => {}
     }
 }
 

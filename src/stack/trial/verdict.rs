@@ -2,11 +2,11 @@
 
 use crate::{
     manifest::{ObjectId, Origin, sensitive::redact},
-    readiness::Assurance,
+    readiness::ReadyLevel,
     stack::{
         directives::is_expected,
         plan::Plan,
-        report::{Outcome, State},
+        report::{Outcome, OutcomeState},
     },
 };
 use regex::Regex;
@@ -15,7 +15,7 @@ use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Verdict {
+pub enum TestVerdict {
     Passed,
     Failed,
     /// Not tried, because something that it depends on did not reconcile.
@@ -26,7 +26,7 @@ pub struct Case {
     /// `None` for what is about a whole step.
     pub id: Option<ObjectId>,
     pub origin: Option<Origin>,
-    pub verdict: Verdict,
+    pub verdict: TestVerdict,
     pub message: String,
     /// Why a pass says nothing of whether the object reconciled.
     pub unchecked: Option<String>,
@@ -37,7 +37,7 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn of_step(verdict: Verdict, message: String) -> Self {
+    pub fn of_step(verdict: TestVerdict, message: String) -> Self {
         Self {
             id: None,
             origin: None,
@@ -55,7 +55,7 @@ impl Case {
 pub fn judge(plan: &Plan, outcomes: &[Outcome], expected: Option<&Regex>) -> Vec<Case> {
     let has_failure = outcomes
         .iter()
-        .any(|outcome| matches!(outcome.state, State::Failed | State::TimedOut));
+        .any(|outcome| matches!(outcome.state, OutcomeState::Failed | OutcomeState::TimedOut));
     let mut is_met = false;
     let each = outcomes.iter().map(|outcome| {
         let hook = || {
@@ -73,26 +73,26 @@ pub fn judge(plan: &Plan, outcomes: &[Outcome], expected: Option<&Regex>) -> Vec
             own.is_some() || directives.is_some_and(|directives| !directives.expect.is_empty());
         let got = &outcome.message;
         let (verdict, message) = match (outcome.state, own.or(expected)) {
-            (State::Failed | State::TimedOut, Some(pattern))
+            (OutcomeState::Failed | OutcomeState::TimedOut, Some(pattern))
                 if outcome.test.is_reported && is_expected(pattern, got) =>
             {
                 is_met |= expected.is_some_and(|pattern| is_expected(pattern, got));
-                (Verdict::Passed, format!("failed as expected: {got}"))
+                (TestVerdict::Passed, format!("failed as expected: {got}"))
             }
-            (State::Failed | State::TimedOut, Some(pattern)) => {
-                (Verdict::Failed, unmet(pattern, &format!("got: {got}")))
+            (OutcomeState::Failed | OutcomeState::TimedOut, Some(pattern)) => {
+                (TestVerdict::Failed, unmet(pattern, &format!("got: {got}")))
             }
-            (State::Failed, None) => (Verdict::Failed, got.clone()),
-            (State::TimedOut, None) => (Verdict::Failed, format!("timed out: {got}")),
-            (State::Interrupted, _) => (Verdict::Failed, format!("interrupted: {got}")),
-            (State::Skipped, _) if has_failure && !has_expectations => {
-                (Verdict::Skipped, got.clone())
+            (OutcomeState::Failed, None) => (TestVerdict::Failed, got.clone()),
+            (OutcomeState::TimedOut, None) => (TestVerdict::Failed, format!("timed out: {got}")),
+            (OutcomeState::Interrupted, _) => (TestVerdict::Failed, format!("interrupted: {got}")),
+            (OutcomeState::Skipped, _) if has_failure && !has_expectations => {
+                (TestVerdict::Skipped, got.clone())
             }
-            (State::Skipped, _) => (Verdict::Failed, format!("not tried: {got}")),
-            (State::Ready | State::Done, _) => match own {
-                Some(pattern) => (Verdict::Failed, unmet(pattern, "it succeeded")),
-                None if outcome.test.unmet.is_empty() => (Verdict::Passed, remark(outcome)),
-                None => (Verdict::Failed, outcome.test.unmet.join("; ")),
+            (OutcomeState::Skipped, _) => (TestVerdict::Failed, format!("not tried: {got}")),
+            (OutcomeState::Ready | OutcomeState::Done, _) => match own {
+                Some(pattern) => (TestVerdict::Failed, unmet(pattern, "it succeeded")),
+                None if outcome.test.unmet.is_empty() => (TestVerdict::Passed, remark(outcome)),
+                None => (TestVerdict::Failed, outcome.test.unmet.join("; ")),
             },
         };
         Case {
@@ -102,7 +102,7 @@ pub fn judge(plan: &Plan, outcomes: &[Outcome], expected: Option<&Regex>) -> Vec
             message,
             unchecked: outcome.unchecked.clone(),
             is_checked: outcome.test.has_evidence || outcome.test.is_reported,
-            details: if verdict == Verdict::Failed {
+            details: if verdict == TestVerdict::Failed {
                 outcome.details.clone()
             } else {
                 Vec::new()
@@ -112,10 +112,10 @@ pub fn judge(plan: &Plan, outcomes: &[Outcome], expected: Option<&Regex>) -> Vec
     });
     let mut cases: Vec<Case> = each.collect();
     if let Some(pattern) =
-        expected.filter(|_| !is_met && cases.iter().all(|case| case.verdict != Verdict::Failed))
+        expected.filter(|_| !is_met && cases.iter().all(|case| case.verdict != TestVerdict::Failed))
     {
         cases.push(Case::of_step(
-            Verdict::Failed,
+            TestVerdict::Failed,
             unmet(pattern, "the run succeeded"),
         ));
     }
@@ -130,9 +130,9 @@ fn unmet(pattern: &Regex, instead: &str) -> String {
 }
 
 fn remark(outcome: &Outcome) -> String {
-    match &outcome.assurance {
-        Some(Assurance::Unchecked(why)) => format!("unchecked: {why}"),
-        Some(Assurance::Noted(why)) => why.clone(),
-        Some(Assurance::Ready) | None => String::new(),
+    match &outcome.ready_level {
+        Some(ReadyLevel::Unchecked(why)) => format!("unchecked: {why}"),
+        Some(ReadyLevel::Noted(why)) => why.clone(),
+        Some(ReadyLevel::Ready) | None => String::new(),
     }
 }

@@ -8,7 +8,7 @@ use crate::{
 use http::Method;
 use tokio::time::{Instant, sleep};
 
-const TIMES: LockTimes = LockTimes {
+const TIMES: LeaseTimes = LeaseTimes {
     renew_every: Duration::from_secs(10),
     trusted_for: Duration::from_secs(30),
     lapses_after: Duration::from_secs(60),
@@ -46,32 +46,35 @@ impl World {
         self.server.lock().unwrap()
     }
 
-    fn ledger(&self) -> Arc<Ledger> {
-        Ledger::with_times(&stack("s"), &self.cluster, TIMES)
+    fn inventory_client(&self) -> Arc<InventoryClient> {
+        InventoryClient::with_times(&stack("s"), &self.cluster, TIMES)
     }
 
-    async fn holder(&self) -> Arc<Ledger> {
-        let ledger = self.ledger();
-        ledger.read_when_free(&|_| {}).await.unwrap();
-        assert!(take(&ledger).await);
-        ledger
+    async fn holder(&self) -> Arc<InventoryClient> {
+        let inventory_client = self.inventory_client();
+        inventory_client.read_when_free(&|_| {}).await.unwrap();
+        assert!(take(&inventory_client).await);
+        inventory_client
     }
 }
 
-async fn take(ledger: &Ledger) -> bool {
-    ledger.take(&Roster::default(), &|_| {}).await.unwrap()
+async fn take(inventory_client: &InventoryClient) -> bool {
+    inventory_client
+        .take(&MemberList::default(), &|_| {})
+        .await
+        .unwrap()
 }
 
 #[tokio::test(start_paused = true)]
 async fn of_two_runs_that_read_the_same_record_only_one_gets_it() {
     let world = World::new();
     for _ in ["no record yet", "a free record"] {
-        let (first, second) = (world.ledger(), world.ledger());
+        let (first, second) = (world.inventory_client(), world.inventory_client());
         first.read().await.unwrap();
         second.read().await.unwrap();
         assert!(take(&first).await);
         assert!(!take(&second).await);
-        first.release(&Roster::default()).await.unwrap();
+        first.release(&MemberList::default()).await.unwrap();
     }
 }
 
@@ -84,7 +87,7 @@ async fn a_run_waits_for_as_long_as_the_holder_renews() {
             sleep(TIMES.renew_every).await;
             first.verify().await.unwrap();
         }
-        first.release(&Roster::default()).await.unwrap();
+        first.release(&MemberList::default()).await.unwrap();
     };
     let waiting = async { (world.holder().await, began.elapsed()) };
     let ((), (second, waited)) = tokio::join!(working, waiting);
@@ -101,7 +104,7 @@ async fn a_run_that_has_been_overtaken_may_neither_write_nor_release() {
     let refusal = silent.confirm().await.unwrap_err().to_string();
     assert!(refusal.contains("has taken over stack s"), "{refusal}");
     assert!(silent.lost().is_cancelled());
-    assert!(silent.release(&Roster::default()).await.is_err());
+    assert!(silent.release(&MemberList::default()).await.is_err());
     assert!(silent.erase().await.is_err());
     successor.verify().await.unwrap();
 }
@@ -109,24 +112,27 @@ async fn a_run_that_has_been_overtaken_may_neither_write_nor_release() {
 #[tokio::test(start_paused = true)]
 async fn a_write_renews_first_only_if_the_last_renewal_is_old() {
     let world = World::new();
-    let ledger = world.holder().await;
-    ledger.confirm().await.unwrap();
+    let inventory_client = world.holder().await;
+    inventory_client.confirm().await.unwrap();
     assert_eq!(world.server().writes, 1);
     sleep(TIMES.trusted_for).await;
-    ledger.confirm().await.unwrap();
+    inventory_client.confirm().await.unwrap();
     assert_eq!(world.server().writes, 2);
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_lost_reply_is_not_taken_for_another_run() {
     let world = World::new();
-    let ledger = world.ledger();
+    let inventory_client = world.inventory_client();
     world.server().loses_next_reply = true;
-    assert!(take(&ledger).await);
+    assert!(take(&inventory_client).await);
     world.server().loses_next_reply = true;
-    ledger.verify().await.unwrap();
+    inventory_client.verify().await.unwrap();
     world.server().loses_next_reply = true;
-    ledger.release(&Roster::default()).await.unwrap();
+    inventory_client
+        .release(&MemberList::default())
+        .await
+        .unwrap();
 }
 
 #[tokio::test(start_paused = true)]
@@ -134,12 +140,15 @@ async fn a_run_that_has_not_shut_late_writes_out_leaves_that_to_the_next() {
     let world = World::new();
     world.holder().await;
     for is_fenced in [false, true] {
-        let ledger = world.holder().await;
-        assert!(ledger.is_inherited());
+        let inventory_client = world.holder().await;
+        assert!(inventory_client.is_inherited());
         if is_fenced {
-            ledger.mark_fenced();
+            inventory_client.mark_fenced();
         }
-        ledger.release(&Roster::default()).await.unwrap();
+        inventory_client
+            .release(&MemberList::default())
+            .await
+            .unwrap();
     }
     assert!(!world.holder().await.is_inherited());
 }
@@ -148,12 +157,12 @@ async fn a_run_that_has_not_shut_late_writes_out_leaves_that_to_the_next() {
 async fn the_end_of_the_record_stops_a_run_unless_it_has_deleted_the_namespace() {
     for is_own_doing in [false, true] {
         let world = World::new();
-        let ledger = world.holder().await;
+        let inventory_client = world.holder().await;
         if is_own_doing {
-            ledger.dissolve();
+            inventory_client.expect_deletion();
         }
         world.server().store.objects.clear();
-        assert!(ledger.notice(None));
-        assert_eq!(ledger.verify().await.is_ok(), is_own_doing);
+        assert!(inventory_client.notice(None));
+        assert_eq!(inventory_client.verify().await.is_ok(), is_own_doing);
     }
 }
