@@ -19,13 +19,16 @@ mod controlplane;
 mod deploy;
 #[cfg(any(test, feature = "fuzz"))]
 mod fuzz;
+mod inventory;
+mod jsonpath;
 mod machines;
 mod manifest;
 mod output;
+mod ownership;
+mod plan;
 mod readiness;
 mod reload;
 mod source;
-mod stack;
 #[cfg(test)]
 mod testing;
 

@@ -7,10 +7,9 @@ use super::{
     terminal::Terminal,
 };
 use crate::{
-    deploy::{self, ApplyRequest},
+    deploy::{self, ApplyRequest, Consent},
     manifest::duration,
     output::{console, json::ApplyJson, run::RunFormat},
-    stack::apply::Consent,
 };
 use anyhow::Result;
 use std::time::Duration;

@@ -1,7 +1,7 @@
 //! The flags that give names to other clusters.
 
 use super::session::Session;
-use crate::{deploy::Connection, manifest::ClusterName, stack::remote::Binding};
+use crate::{cluster::Binding, deploy::Connection, manifest::ClusterName};
 use anyhow::Result;
 
 #[derive(clap::Args, Default)]

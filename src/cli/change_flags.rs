@@ -5,13 +5,12 @@ use super::{
     stack_flags::PaceFlags,
 };
 use crate::{
-    deploy::{ChangeRequest, Scope, Settings},
-    manifest::{ownership::MANAGER, selector},
-    stack::{
-        apply::{ApplyOptions, Claim, HistoryOptions, Mode, Replacing, Wait},
-        fields::managers::{Conflicts, Manager},
-        membership::InventoryPolicy,
+    deploy::{
+        ApplyOptions, ChangeRequest, Claim, HistoryOptions, Mode, Replacing, Scope, Settings, Wait,
     },
+    inventory::InventoryPolicy,
+    manifest::{ownership::MANAGER, selector},
+    ownership::{Conflicts, Manager},
 };
 use clap::builder::BoolishValueParser;
 use kube::core::Selector;

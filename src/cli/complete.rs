@@ -4,10 +4,10 @@ use super::Session;
 use crate::{
     cluster::{Cluster, Query},
     controlplane::components,
+    inventory::listing,
     manifest::{GroupKind, Object, pod::SourceKind},
     output::console::{out, plain},
-    reload::{target::ReloadTarget, workload},
-    stack::membership::listing,
+    reload::{ReloadTarget, workload},
 };
 use clap::{Arg, Command, FromArgMatches};
 use std::{sync::Arc, time::Duration};

@@ -1,7 +1,7 @@
 //! kubectl's connection flags.
 
 use crate::{
-    cluster::config::{ConnectionOptions, Overrides},
+    cluster::{ConnectionOptions, Overrides},
     manifest::duration,
 };
 use clap::builder::{OsStringValueParser, TypedValueParser};

@@ -9,12 +9,9 @@ use super::{
     terminal::Terminal,
 };
 use crate::{
-    deploy::{self, DeleteRequest, Scope},
+    deploy::{self, Containers, DeleteRequest, RemoveOptions, Scope},
+    inventory::InventoryPolicy,
     output::{console, json::ReportJson, run::RunFormat},
-    stack::{
-        membership::InventoryPolicy,
-        remove::{Containers, RemoveOptions},
-    },
 };
 use anyhow::Result;
 

@@ -2,7 +2,7 @@
 
 use super::{Exit, Session, change_flags::ChangeFlags, machines, terminal::Terminal};
 use crate::{
-    deploy::{self, DiffReport},
+    deploy::{self, DiffReport, Mode},
     output::{
         self, console,
         diff::{self, Detail, DiffFormat},
@@ -10,7 +10,6 @@ use crate::{
         markdown, reload,
         run::{RunFormat, print_need_for_consent, print_problems},
     },
-    stack::apply::Mode,
 };
 use anyhow::Result;
 

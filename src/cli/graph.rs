@@ -2,12 +2,12 @@
 
 use super::{Exit, Session, input::InputFlags, terminal::Terminal};
 use crate::{
+    cluster::Binding,
     deploy,
     output::{
         graph::{self, GraphFormat},
         run::RunFormat,
     },
-    stack::remote::Binding,
 };
 use anyhow::Result;
 

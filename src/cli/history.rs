@@ -2,9 +2,9 @@
 
 use super::{Exit, Session};
 use crate::{
+    cluster::Binding,
     deploy,
     output::{Format, history},
-    stack::remote::Binding,
 };
 use anyhow::Result;
 

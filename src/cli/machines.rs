@@ -8,13 +8,8 @@ use super::{
 };
 use crate::{
     cluster::Stopped,
-    deploy::{self, MachinesRequest, Settings},
-    machines::{
-        fleet::{FleetReader, NodeAccess},
-        preview::{FieldChange, MachineEffect},
-        tree::FleetReport,
-        wait,
-    },
+    deploy::{self, Event, MachinesRequest, Settings},
+    machines::{FieldChange, FleetReader, FleetReport, MachineEffect, NodeAccess, wait},
     manifest::{ObjectId, text::some_of},
     output::{
         self, Format, console,
@@ -22,7 +17,6 @@ use crate::{
         run::{RunFormat, print_problems},
         status::none_found,
     },
-    stack::event::Event,
 };
 use anyhow::{Result, ensure};
 use std::{collections::BTreeMap, path::PathBuf};

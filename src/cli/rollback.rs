@@ -8,9 +8,8 @@ use super::{
 };
 use crate::{
     cluster::DryRun,
-    deploy::{self, RollbackRequest},
+    deploy::{self, ApplyOptions, Event, RollbackRequest},
     output::{console, diff, json::ApplyJson, run::RunFormat},
-    stack::{apply::ApplyOptions, event::Event},
 };
 use anyhow::Result;
 

@@ -1,7 +1,9 @@
 //! What every command shares: the global flags, the connection, and when to stop.
 
-use super::connection_flags::ConnectionFlags;
-use super::signals::{interrupt, is_interrupted};
+use super::{
+    connection_flags::ConnectionFlags,
+    signals::{interrupt, is_interrupted},
+};
 use crate::{
     cluster::{Catalog, Cluster, Stop},
     deploy::Connection,

@@ -5,10 +5,10 @@ use super::{
     session::AllNamespacesFlag, stack_flags::PaceFlags, terminal::Terminal,
 };
 use crate::{
-    deploy::{self, Scope, StatusRequest},
+    deploy::{self, Health, Scope, StatusRequest},
+    inventory::listing,
     manifest::text::count,
     output::{self, Format, console, run::RunFormat},
-    stack::{membership::listing, status::Health},
 };
 use anyhow::{Result, ensure};
 

@@ -3,12 +3,11 @@
 use super::{session::Session, signals::interrupt};
 use crate::{
     cluster::DryRun,
-    deploy::{Answer, Question, Sink},
+    deploy::{Activity, Answer, Event, Question, Sink},
     output::{
         console, question,
         run::{Reporter, RunFormat},
     },
-    stack::event::{Activity, Event},
 };
 use futures::future::LocalBoxFuture;
 use std::cell::RefCell;

@@ -5,11 +5,11 @@ use super::{
     stack_flags::PaceFlags, terminal::Terminal,
 };
 use crate::{
-    deploy::{self, TestRequest},
+    deploy::{self, Cleanup, Event, TestRequest},
     manifest::duration,
     output::{self, Format, console, run::RunFormat},
+    plan::annotations,
     source::Source,
-    stack::{directives, event::Event, trial::Cleanup},
 };
 use anyhow::{Context as _, Result};
 use std::{cell::RefCell, path::PathBuf, time::Duration};
@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long)]
     ephemeral_namespace: bool,
     /// Pass only if the last step fails with a matching message
-    #[arg(long, value_name = "REGEX", value_parser = directives::pattern)]
+    #[arg(long, value_name = "REGEX", value_parser = annotations::pattern)]
     expect_error: Option<regex::Regex>,
     /// After each step, watch for this long, and fail if an object keeps being rewritten
     #[arg(long, value_name = "DURATION", value_parser = duration::parse_flag)]

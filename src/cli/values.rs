@@ -2,12 +2,13 @@
 
 use crate::{
     cluster::DryRun,
+    deploy::Cleanup,
+    inventory::InventoryPolicy,
     output::{
         Format, diff::DiffFormat, graph::GraphFormat, log::LogLevel, manifests::ManifestFormat,
         run::RunFormat,
     },
-    reload::{restart::Strategy, watch::CatchUp},
-    stack::{membership::InventoryPolicy, trial::Cleanup},
+    reload::{CatchUp, Strategy},
 };
 use clap::{ValueEnum, builder::PossibleValue};
 

@@ -1,6 +1,6 @@
 //! The kinds that a cluster serves.
 
-use super::Resource;
+use super::resource::Resource;
 use crate::manifest::{GroupKind, is_builtin, text::closest};
 use std::{
     collections::{BTreeMap, BTreeSet},

@@ -1,8 +1,8 @@
 //! kube's client for one cluster, over our own service.
 
 use super::{
-    Error,
-    config::Endpoint,
+    connect::Endpoint,
+    error::Error,
     sender::{Delivery, Notify, Permit, ReplyMode, Sender},
     transport::Transport,
 };

@@ -1,6 +1,11 @@
 //! Writes that succeed only on the version of an object that the caller has seen.
 
-use super::{Cluster, Error, Patch, Propagation, Resource, WriteOptions};
+use super::{
+    client::Cluster,
+    error::Error,
+    operations::{Patch, Propagation, WriteOptions},
+    resource::Resource,
+};
 use crate::manifest::{Json, Object, ObjectId};
 use json_patch::jsonptr::PointerBuf;
 use kube::core::params::Preconditions;

@@ -1,8 +1,7 @@
 //! From the flags, the kubeconfig files and the environment to an [`Endpoint`].
 
-pub use super::connect::{ConnectionOptions, Endpoint, Overrides};
+use super::connect::{ConnectionOptions, Endpoint, Kubeconfig, Selection, Surroundings};
 
-use super::connect::{Kubeconfig, Selection, Surroundings};
 use anyhow::{Context as _, Result, ensure};
 use std::path::Path;
 

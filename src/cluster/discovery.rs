@@ -1,6 +1,11 @@
 //! Asking the server which kinds it serves: in two requests, or group by group on servers older than 1.27.
 
-use super::{Catalog, Cluster, Error, Query, Resource};
+use super::{
+    catalog::Catalog,
+    client::Cluster,
+    error::Error,
+    resource::{Query, Resource},
+};
 use crate::manifest::{Json, Object, ObjectId};
 use futures::future::join_all;
 use http::{Request, header};

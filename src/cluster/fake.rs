@@ -1,9 +1,8 @@
 //! A server for unit tests, in the place of the connections. It needs no socket, so tokio's clock can be paused.
 
 use super::{
-    Cluster,
-    config::Endpoint,
-    connect::{Body, Service},
+    client::Cluster,
+    connect::{Body, Endpoint, Service},
     sender::Sender,
     transport::Transport,
 };

@@ -1,6 +1,6 @@
 //! Listing a set of objects and then watching it, through dropped, expired and silent watches.
 
-use super::{Cluster, Error, Query, retry::backoff, sender::ReplyMode};
+use super::{client::Cluster, error::Error, resource::Query, retry::backoff, sender::ReplyMode};
 use crate::manifest::Object;
 use futures::StreamExt;
 use kube::core::WatchEvent;
@@ -121,8 +121,8 @@ impl Cluster {
 mod tests {
     use super::*;
     use crate::cluster::{
-        Resource,
         fake::{self, Reply},
+        resource::Resource,
     };
     use serde_json::json;
 

@@ -1,6 +1,6 @@
 //! The end of a container's log.
 
-use super::{Cluster, Error, Resource, sender::ReplyMode};
+use super::{client::Cluster, error::Error, resource::Resource, sender::ReplyMode};
 use crate::manifest::ObjectId;
 use http::{HeaderValue, header};
 use http_body_util::BodyExt;

@@ -1,6 +1,10 @@
 //! Reading many named objects in few requests, without listing a large cluster for a small input.
 
-use super::{Cluster, Error, Query, Resource, resource::PAGE};
+use super::{
+    client::Cluster,
+    error::Error,
+    resource::{PAGE, Query, Resource},
+};
 use crate::manifest::{Object, ObjectId};
 use futures::{StreamExt, future::join_all, stream};
 use serde_json::Value;

@@ -1,9 +1,10 @@
 //! The one client layer. Nothing outside this module knows about HTTP.
 
 mod catalog;
+mod catalogs;
 mod client;
 mod conditional;
-pub mod config;
+mod config;
 mod connect;
 mod discovery;
 pub mod download;
@@ -11,9 +12,11 @@ mod error;
 #[cfg(test)]
 pub mod fake;
 pub mod follow;
+mod handle;
 mod log;
 mod lookup;
 mod operations;
+mod remote;
 mod resource;
 mod retry;
 mod sender;
@@ -22,16 +25,25 @@ mod stop;
 mod throttle;
 mod transport;
 mod watches;
-pub mod webhook;
+mod webhook;
 
 pub use catalog::Catalog;
+pub use catalogs::{Catalogs, unbound};
 pub use client::Cluster;
 pub use conditional::Attempt;
+pub use connect::{ConnectionOptions, Endpoint, Overrides};
 pub use error::{Cause, Details, Error, Status};
+#[cfg(test)]
+pub use fake::{Reply, Store};
+pub use follow::{LONG_RUNNING, WHILE_WAITING, WatchChange};
+pub use handle::ClusterHandle;
 pub use lookup::{Found, Wanted};
 pub use operations::{DryRun, Patch, Propagation, WriteOptions};
+pub use remote::{Binding, Identities, Obstacle, Remotes};
 pub use resource::{Query, Resource};
 pub use retry::{backoff, pauses};
 pub use sender::{Notice, Notify, Permit};
+pub use serve::Page;
 pub use stop::{Stop, Stopped};
 pub use watches::{Observation, Watches, watch_query};
+pub use webhook::Webhook;

@@ -1,9 +1,9 @@
 //! Reading and writing objects.
 
 use super::{
-    Cluster, Error, Query, Resource,
-    client::decode,
-    resource::{escape, version_url},
+    client::{Cluster, decode},
+    error::Error,
+    resource::{Query, Resource, escape, version_url},
     sender::{Incomplete, ReplyMode},
 };
 use crate::manifest::{Json, ObjectId, ownership::MANAGER, text::to_json};

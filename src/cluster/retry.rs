@@ -1,6 +1,6 @@
 //! Which failures are worth another try, and when.
 
-use super::{Error, Status};
+use super::error::{Error, Status};
 use backon::{BackoffBuilder, ExponentialBuilder};
 use std::time::Duration;
 

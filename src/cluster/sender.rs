@@ -1,10 +1,8 @@
 //! The service under kube's client: credentials, deadlines, throttling, retries and warnings.
 
 use super::{
-    Error, Status,
-    config::Endpoint,
-    connect::{Body, USER_AGENT},
-    error::causes,
+    connect::{Body, Endpoint, USER_AGENT},
+    error::{Error, Status, causes},
     retry::{self, Attempts},
     throttle::{Slot, Throttle},
     transport::Transport,
@@ -380,8 +378,10 @@ mod tests {
     use super::*;
     use crate::{
         cluster::{
-            Cluster, Patch, Query, Resource, WriteOptions,
+            client::Cluster,
             fake::{self, Reply},
+            operations::{Patch, WriteOptions},
+            resource::{Query, Resource},
         },
         manifest::ObjectId,
     };

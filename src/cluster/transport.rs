@@ -4,9 +4,8 @@
 //! are our own, and kube adds the headers that say who is asking.
 
 use super::{
-    Error,
     connect::{Endpoint, Grant, Protocol, Route, Service, tls},
-    error::causes,
+    error::{Error, causes},
 };
 use http::header::AUTHORIZATION;
 use jiff::Timestamp;

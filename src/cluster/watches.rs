@@ -1,9 +1,11 @@
 //! Watches shared between everything that waits for an object.
 
 use super::{
-    Cluster, Error, Query, Resource, Wanted,
+    client::Cluster,
+    error::Error,
     follow::{WHILE_WAITING, WatchChange},
-    lookup::FEW_NAMESPACES,
+    lookup::{FEW_NAMESPACES, Wanted},
+    resource::{Query, Resource},
 };
 use crate::manifest::{Json, Object, ObjectId};
 use serde_json::Value;

@@ -2,7 +2,7 @@
 
 use super::{
     components::{API_SERVER, Component, ETCD},
-    pki::names::is_valid_name,
+    pki::is_valid_name,
     plane::Plane,
     spec::{Problems, Settings},
 };

@@ -3,19 +3,29 @@
 mod check;
 mod command;
 pub mod components;
-pub mod crds;
+mod crds;
 mod embedded;
 mod gates;
 pub mod host;
 pub mod inner;
-pub mod load;
-pub mod member;
-pub mod pki;
+mod load;
+mod member;
+mod pki;
 mod plane;
 mod references;
-pub mod set;
+mod set;
 mod spec;
 pub mod whole;
 mod workload;
+
+pub use components::Component;
+pub use crds::Bundle;
+pub use load::{Overrides, load};
+pub use member::Member;
+#[cfg(any(test, feature = "fuzz"))]
+pub use pki::Pair;
+pub use pki::{Outside, Pki, Request};
+pub use set::Assignment;
+pub use whole::Reach;
 
 pub const KARMADA_VERSION: &str = "v1.18.2";

@@ -1,27 +1,26 @@
-//! One function for each command: a plain request and a sink for events go in, and a report comes out.
+//! Applying, previewing, watching, testing and deleting sets of manifests.
 
-mod apply;
-mod connection;
-mod delete;
-mod diff;
-mod diff_machines;
-mod graph;
-mod history;
-mod rollback;
-mod run;
-mod sink;
+mod commands;
+mod drift;
+mod engine;
+mod prediction;
+mod reconcile;
+mod remove;
 mod status;
-mod test;
+mod teardown;
+mod test_run;
 
-pub use apply::{ApplyRequest, ChangeRequest, apply};
-pub use connection::Connection;
-pub use delete::{DeleteRequest, delete};
-pub use diff::{DiffReport, diff};
-pub use diff_machines::{MachinesRequest, diff_machines};
-pub use graph::graph;
-pub use history::{revision, revisions};
-pub use rollback::{RollbackRequest, rollback};
-pub use run::{Scope, Settings};
-pub use sink::{Answer, Question, Sink};
-pub use status::{StatusRequest, status};
-pub use test::{TestRequest, test};
+pub use commands::{
+    Answer, ApplyRequest, ChangeRequest, Connection, DeleteRequest, DiffReport, MachinesRequest,
+    Question, RollbackRequest, Scope, Settings, Sink, StatusRequest, TestRequest, apply, delete,
+    diff, diff_machines, graph, revision, revisions, rollback, status, test,
+};
+#[cfg(any(test, feature = "fuzz"))]
+pub use engine::load;
+pub use engine::{Action, Activity, Event, Outcome, OutcomeState, Report};
+pub use reconcile::{
+    ApplyOptions, Claim, Consent, ConsentRequest, HistoryOptions, Mode, Replacing, Wait,
+};
+pub use remove::{Containers, RemoveOptions};
+pub use status::{Health, MemberRow, StatusRow};
+pub use test_run::{Case, Cleanup, TestResults, TestVerdict};

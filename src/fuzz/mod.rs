@@ -3,7 +3,7 @@
 mod reload;
 mod stack;
 
-use crate::controlplane::pki::Pair;
+use crate::controlplane::Pair;
 
 struct Target {
     /// Inputs that can be read, for the fuzzer to start from.

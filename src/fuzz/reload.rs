@@ -4,12 +4,8 @@ use super::Target;
 use crate::{
     manifest::{BASELINE as BASELINE_KEY, Json, Object, pod::SourceKind},
     reload::{
-        assess::{Assessor, DEFAULT_TOLERANCE},
-        keys::Keys,
-        pod::Pod,
-        scene::{NamespaceSnapshot, PodCoverage, ReadCoverage, SourceCoverage},
-        source::{Source, SourceName},
-        workload::Workload,
+        Assessor, DEFAULT_TOLERANCE, Keys, NamespaceSnapshot, Pod, PodCoverage, ReadCoverage,
+        Source, SourceCoverage, SourceName, Workload,
     },
 };
 use jiff::Timestamp;

@@ -2,13 +2,11 @@
 
 use super::Target;
 use crate::{
+    deploy::load,
+    inventory::{ApplySet, Contents, KptInventory, Revision, Stack, rollback_target},
+    jsonpath::{Path, Test},
     manifest::{Json, Object, read::Input},
-    stack::{
-        history::{Contents, Revision, rollback_target},
-        load::{self, Namespace},
-        membership::{ApplySet, KptInventory, Stack},
-        path::{Path, Test},
-    },
+    plan::Namespace,
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
 use flate2::{Compression, write::GzEncoder};

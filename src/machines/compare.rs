@@ -1,7 +1,9 @@
 //! Comparing what should have propagated with what is there.
 
-use super::shape::{Entries, Settings, entries, spec_path, taint_key};
-use super::{Field, Finding};
+use super::{
+    finding::{Field, Finding},
+    shape::{Entries, Settings, entries, spec_path, taint_key},
+};
 use crate::manifest::{
     Json, Object,
     ownership::{self, Element},

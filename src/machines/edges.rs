@@ -1,8 +1,9 @@
 //! The edges below a control plane, MachineDeployment or MachinePool: what each hands down, and who writes it.
 
 use super::{
-    CLUSTER_NAME, Field, Finding,
+    CLUSTER_NAME,
     compare::{DEFAULT_DELETION_TIMEOUT, Target},
+    finding::{Field, Finding},
     fleet::Fleet,
     shape::{Settings, entries, externals, is_control_plane},
 };

@@ -5,7 +5,7 @@ use super::{
     shape::{class_of, control_plane_template, externals, referent},
 };
 use crate::{
-    cluster::{Catalog, Cluster, Query, Resource, config::Endpoint},
+    cluster::{Catalog, Cluster, Endpoint, Query, Resource},
     manifest::{GroupKind, Json, Object, ObjectId, sensitive},
 };
 use anyhow::{Context, Result, bail, ensure};
@@ -284,7 +284,7 @@ impl FleetReader<'_> {
 
     async fn endpoint(&self, cluster: &ObjectId) -> Result<Endpoint> {
         if let NodeAccess::Kubeconfig(path) = &self.nodes {
-            return crate::cluster::config::ConnectionOptions {
+            return crate::cluster::ConnectionOptions {
                 kubeconfig: Some(path.clone()),
                 ..Default::default()
             }

@@ -3,11 +3,12 @@
 use super::{
     GROUP,
     fleet::{Fleet, FleetReader, NodeAccess},
+    predicted_change::PredictedChange,
     preview::{self, FieldChange},
 };
 use crate::{
     cluster::{Catalog, Cluster, Error},
-    manifest::{GroupKind, Object, proposal::PredictedChange},
+    manifest::{GroupKind, Object},
 };
 use anyhow::Result;
 

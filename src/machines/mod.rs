@@ -3,18 +3,23 @@
 mod compare;
 mod edges;
 mod finding;
-pub mod fleet;
+mod fleet;
 pub mod forecast;
 mod node;
 mod outdated;
+mod predicted_change;
 pub mod preview;
 mod rollout;
 mod shape;
 mod topology;
-pub mod tree;
+mod tree;
 pub mod wait;
 
 pub use finding::{Field, Finding, Problem};
+pub use fleet::{FleetReader, NodeAccess};
+pub use predicted_change::{PredictedChange, PredictedVersion};
+pub use preview::{FieldChange, MachineEffect};
+pub use tree::{Branch, FleetReport};
 
 const GROUP: &str = "cluster.x-k8s.io";
 const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";

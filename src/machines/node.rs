@@ -1,8 +1,8 @@
 //! The edge from a Machine to its Node, where annotations on the Node stand in for managedFields.
 
 use super::{
-    Field, Finding,
     compare::Target,
+    finding::{Field, Finding},
     shape::{Entries, Settings, entries, taint_key},
 };
 use crate::manifest::{Json, Object, text::some_of};

@@ -1,6 +1,10 @@
 //! Bootstrap configs that differ from their control plane, which therefore replaces their Machines.
 
-use super::{Field, Finding, fleet::Fleet, shape};
+use super::{
+    finding::{Field, Finding},
+    fleet::Fleet,
+    shape,
+};
 use crate::manifest::{Json, Object};
 use serde_json::Value;
 

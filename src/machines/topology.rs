@@ -1,8 +1,9 @@
 //! The edges from a Cluster's topology and its class to the control plane, deployments and pools.
 
 use super::{
-    CLUSTER_NAME, Field, Finding, GROUP,
+    CLUSTER_NAME, GROUP,
     compare::Target,
+    finding::{Field, Finding},
     fleet::Fleet,
     shape::{self, Settings, either, is_control_plane, metadata_path},
 };

@@ -1,7 +1,8 @@
 //! Walking each cluster's ownership tree, and hanging the findings on it. Pure.
 
 use super::{
-    Field, Finding, edges,
+    edges,
+    finding::{Field, Finding},
     fleet::Fleet,
     node, outdated, rollout,
     shape::{self, condition},

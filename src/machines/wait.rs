@@ -5,10 +5,7 @@ use super::{
     tree::FleetReport,
 };
 use crate::{
-    cluster::{
-        Stop, Stopped,
-        follow::{WHILE_WAITING, WatchChange},
-    },
+    cluster::{Stop, Stopped, WHILE_WAITING, WatchChange},
     manifest::{Object, ObjectId},
 };
 use anyhow::Result;

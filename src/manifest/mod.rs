@@ -4,7 +4,6 @@ mod cluster_name;
 pub mod data;
 mod documents;
 pub mod duration;
-mod fault;
 mod id;
 pub mod masking;
 mod object;
@@ -12,19 +11,19 @@ pub mod ownership;
 pub mod pattern;
 pub mod pod;
 pub mod private_file;
-pub mod proposal;
 pub mod quantity;
 pub mod read;
 pub mod selector;
 pub mod sensitive;
 pub mod text;
+mod validation;
 pub mod yaml;
 
 pub use cluster_name::{CLUSTER, ClusterName};
-pub use fault::{Origin, ValidationError, ValidationErrors};
 pub use id::{GroupKind, ObjectId, is_builtin, split_api_version};
 pub use object::{
     APPLIED, BASELINE, DELETE_BEFORE, DEPENDS_ON, HOOK_ANNOTATIONS, Json, LAST_APPLIED, MUTATION,
     Object, READY_WHEN, RESTART_PENDING,
 };
 pub use read::Manifest;
+pub use validation::{Origin, ValidationError, ValidationErrors};

@@ -66,7 +66,7 @@ fn reduce(mut value: i128, base: i128, most: usize) -> (i128, usize) {
 
 #[cfg(test)]
 mod tests {
-    use super::canonical;
+    use crate::manifest::quantity::canonical;
 
     #[test]
     fn spells_as_the_server_does() {

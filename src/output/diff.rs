@@ -4,10 +4,9 @@ use super::{
     console::{self as screen, message, out, plain},
     reload, run,
 };
-use crate::manifest::masking::WrittenChange;
 use crate::{
-    manifest::text::some_of,
-    stack::report::{Action, Outcome, Report},
+    deploy::{Action, Outcome, Report},
+    manifest::{masking::WrittenChange, text::some_of},
 };
 use console::style;
 use serde::Serialize;

@@ -3,11 +3,7 @@
 use super::console::{json, out, plain};
 use crate::{
     manifest::ObjectId,
-    stack::{
-        graph::{Edge, Need},
-        node::Node,
-        plan::Plan,
-    },
+    plan::{Edge, Need, Node, Plan},
 };
 use console::style;
 use serde::Serialize;

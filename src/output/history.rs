@@ -6,7 +6,7 @@ use super::{
     manifests::{self, ManifestFormat},
     table,
 };
-use crate::stack::history::{Revision, RevisionResult};
+use crate::inventory::{Revision, RevisionResult};
 use anyhow::Result;
 use console::style;
 use serde::Serialize;

@@ -5,16 +5,13 @@ use super::{
     reload::restarted,
     reload_json::{AffectedJson, RestartJson},
 };
-use crate::stack::feed::Substituted;
-use crate::stack::fields::foreign::Addition;
 use crate::{
-    machines::preview::FieldChange,
+    deploy::{Action, Case, Outcome, OutcomeState, Report, TestResults, TestVerdict},
+    machines::FieldChange,
     manifest::ObjectId,
+    ownership::Addition,
+    plan::Substituted,
     readiness::ReadyLevel,
-    stack::{
-        report::{Action, Outcome, OutcomeState, Report},
-        trial::{Case, TestResults, TestVerdict},
-    },
 };
 use serde::Serialize;
 use std::time::Duration;

@@ -1,10 +1,7 @@
 //! The results of `kstack test` as JUnit XML.
 
 use super::console::{message, plain};
-use crate::stack::{
-    report::Report,
-    trial::{Case, TestResults, TestVerdict},
-};
+use crate::deploy::{Case, Report, TestResults, TestVerdict};
 use std::time::Duration;
 
 struct TestCase {

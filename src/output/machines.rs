@@ -2,11 +2,7 @@
 
 use super::console::{self as screen, message, out, plain};
 use crate::{
-    machines::{
-        Field, Finding, Problem,
-        preview::{FieldChange, MachineEffect},
-        tree::{Branch, FleetReport},
-    },
+    machines::{Branch, Field, FieldChange, Finding, FleetReport, MachineEffect, Problem},
     manifest::{
         sensitive::redact,
         text::{count, some_of},

@@ -6,8 +6,8 @@ use super::{
     run::need_for_consent,
 };
 use crate::{
+    deploy::{Action, Outcome, Report},
     manifest::text::{count, shorten, some_of},
-    stack::report::{Action, Outcome, Report},
 };
 use std::collections::BTreeMap;
 

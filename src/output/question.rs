@@ -2,12 +2,8 @@
 
 use super::console::{self as screen, message, plain};
 use crate::{
-    deploy::Question,
+    deploy::{Action, ConsentRequest, Question, Report},
     manifest::text::count,
-    stack::{
-        apply::ConsentRequest,
-        report::{Action, Report},
-    },
 };
 use console::style;
 

@@ -10,13 +10,9 @@ use super::{
 };
 use crate::{
     cluster::DryRun,
+    deploy::Report,
     manifest::text::{some_of, to_json},
-    reload::{
-        apply_reloader::Affected,
-        event::Event,
-        restart::{Ending, Restart},
-    },
-    stack::report::Report,
+    reload::{Affected, Ending, Event, Restart},
 };
 
 /// The restarts that are made, and not only waited for or skipped.

@@ -3,12 +3,7 @@
 use crate::{
     manifest::{ClusterName, ObjectId},
     reload::{
-        apply_reloader::Affected,
-        finding::State,
-        marker::whole_seconds,
-        restart::{Ending, Restart},
-        source::SourceName,
-        status::{SourceStatus, WorkloadStatus},
+        Affected, Ending, Restart, SourceName, SourceStatus, State, WorkloadStatus, whole_seconds,
     },
 };
 use serde::Serialize;

@@ -3,10 +3,7 @@
 use super::{console::plain, streams, table};
 use crate::{
     manifest::{duration, text::count},
-    reload::{
-        finding::State,
-        status::{SourceStatus, WorkloadStatus},
-    },
+    reload::{SourceStatus, State, WorkloadStatus},
 };
 use console::style;
 use jiff::Timestamp;

@@ -8,15 +8,12 @@ use super::{
 };
 use crate::{
     cluster::DryRun,
+    deploy::{Action, Activity, Event, Outcome, OutcomeState, Report},
     manifest::{
         duration,
         text::{count, some_of},
     },
     readiness::ReadyLevel,
-    stack::{
-        event::{Activity, Event},
-        report::{Action, Outcome, OutcomeState, Report},
-    },
 };
 use console::style;
 

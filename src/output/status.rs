@@ -5,17 +5,14 @@ use super::{
     console::{self as screen, message, plain},
     streams, table,
 };
-use crate::stack::connector::Interval;
-use crate::stack::membership::ReadError;
 use crate::{
+    deploy::{Health, MemberRow, StatusRow},
+    inventory::{ReadError, Summary},
     manifest::{
         ObjectId, duration,
         text::{count, shorten, some_of},
     },
-    stack::{
-        membership::listing::Summary,
-        status::{Health, MemberRow, StatusRow},
-    },
+    plan::Interval,
 };
 use console::{Term, style};
 use jiff::Timestamp;

@@ -7,8 +7,8 @@ use super::{
     run, table,
 };
 use crate::{
+    deploy::{Case, TestResults, TestVerdict},
     manifest::{duration, text::count},
-    stack::trial::{Case, TestResults, TestVerdict},
 };
 use console::style;
 

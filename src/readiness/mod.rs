@@ -2,25 +2,27 @@
 
 mod builtin;
 mod conditions;
-pub mod connector;
+mod connector;
 mod conventions;
 mod diagnosis;
 mod doubts;
 mod events;
 mod freshness;
-mod inquest;
 mod judge;
 pub mod karmada;
 mod known;
 mod kstatus;
 mod logs;
 mod phases;
+mod pod_diagnosis;
 mod pods;
 mod table;
 mod verdict;
 mod waiter;
 
+pub use connector::is_managed;
 pub use freshness::{Freshness, Writing};
 pub use judge::judge;
+pub use karmada::policy;
 pub use verdict::{Cause, Readiness, ReadyLevel, WaitOptions};
 pub use waiter::{Goal, Unready, Waiter};

@@ -4,9 +4,9 @@ use super::{
     diagnosis::{self, Diagnosis},
     doubts::Inquiries,
     freshness::Writing,
-    inquest::PodDiagnosis,
     judge::judge,
     karmada::{Federation, Member, Trail, policy},
+    pod_diagnosis::PodDiagnosis,
     pods,
     verdict::{
         Cause, Doubt, NO_STATUS, Readiness, ReadyLevel, WaitOptions, deletion_progress,

@@ -1,10 +1,10 @@
 //! An apply's sources and workloads, and which of those workloads its changes reach.
 
 use super::{
-    finding::{Change, Staleness, State},
     keys::Keys,
     rules::Rule,
     source::{Flags, SourceName},
+    staleness::{Change, Staleness, State},
     status::WorkloadStatus,
     usage::{Use, Via},
     workload::{Progress, Workload, is_batch, is_workload},

@@ -2,15 +2,15 @@
 
 use super::{
     baseline::{Baseline, History, Look},
-    finding::{Staleness, State},
     keys::Keys,
     pod::Pod,
-    question::UsageCheck,
     rules::Rule,
-    scene::{NamespaceSnapshot, PodCoverage, ReadCoverage, SourceCoverage},
+    snapshot::{NamespaceSnapshot, PodCoverage, ReadCoverage, SourceCoverage},
     source::{Flags, Source, SourceName, deleted_hash},
+    staleness::{Staleness, State},
     status::{SourceStatus, WorkloadStatus},
     usage::{Use, Via},
+    usage_check::UsageCheck,
     workload::{Progress, Workload, is_batch, is_workload},
 };
 use jiff::Timestamp;

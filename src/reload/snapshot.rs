@@ -1,308 +1,236 @@
-//! Reading snapshots once: whole, or only around some workloads.
+//! One namespace's workloads, pods and sources, whether they were read once or are being followed.
 
 use super::{
-    keys::Keys,
-    lint,
-    mount::{self, Mount},
+    index::Index,
+    mount::Mount,
     pod::{Pod, ReplicaSet},
-    scene::{NamespaceSnapshot, PodCoverage, ReadCoverage, SourceCoverage},
     source::{Flags, Source, SourceName},
-    workload::{self, Workload, is_workload},
+    workload::{Workload, is_workload},
 };
-use crate::{
-    cluster::{Catalog, Cluster, Error, Query, Resource},
-    manifest::{GroupKind, Object, ObjectId, pod::SourceKind, selector},
-    readiness::karmada,
-};
-use futures::future::{join_all, try_join_all};
-use serde_json::Value;
-use std::{
-    cell::RefCell,
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use crate::manifest::{ObjectId, pod::SourceKind};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-/// The pods of up to this many workloads are listed by their selectors, so that their neighbours' are not.
-const FEW_WORKLOADS: usize = 4;
-const SOURCES_PER_PAGE: usize = 200;
-
-pub struct ClusterSnapshot {
-    /// By namespace.
-    pub snapshots: BTreeMap<String, NamespaceSnapshot>,
-    pub read_coverage: ReadCoverage,
-    pub lints: Vec<(ObjectId, String)>,
-    /// The kinds that could not be listed.
-    pub unreadable: BTreeSet<String>,
+/// How much of one kind of source has been read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SourceCoverage {
+    All,
+    /// A source that is neither there nor known to be gone may exist.
+    Some,
+    Forbidden,
+    /// On purpose.
+    LeftOut,
 }
 
-/// A Secret in which Helm keeps a release is large, and no pod consumes one.
-pub fn source_query(resource: &Arc<Resource>, namespace: &str) -> Query {
-    let query = Query::new(resource, namespace).in_pages_of(SOURCES_PER_PAGE);
-    if resource.kind == "Secret" {
-        query.without_field("type", "helm.sh/release.v1")
-    } else {
-        query
+/// What could be seen of a snapshot.
+#[derive(Clone, Copy, Debug)]
+pub struct ReadCoverage {
+    /// In the order of [`SourceKind::ALL`].
+    pub sources: [SourceCoverage; 3],
+    pub pods: PodCoverage,
+}
+
+impl ReadCoverage {
+    pub fn of(&self, kind: SourceKind) -> SourceCoverage {
+        self.sources[kind as usize]
     }
 }
 
-pub struct SnapshotReader<'a> {
-    cluster: &'a Cluster,
-    catalog: &'a Catalog,
-    keys: &'a Keys,
-    /// Empty for all.
-    namespace: &'a str,
-    unreadable: RefCell<BTreeSet<String>>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PodCoverage {
+    Read,
+    Unread,
+    /// This is a Karmada API server, whose workloads have their pods in other clusters.
+    Elsewhere,
 }
 
-impl<'a> SnapshotReader<'a> {
-    pub fn new(
-        cluster: &'a Cluster,
-        catalog: &'a Catalog,
-        keys: &'a Keys,
-        namespace: &'a str,
-    ) -> Self {
-        Self {
-            cluster,
-            catalog,
-            keys,
-            namespace,
-            unreadable: RefCell::default(),
+#[derive(Default)]
+pub struct NamespaceSnapshot {
+    workloads: BTreeMap<ObjectId, Box<Workload>>,
+    pods: HashMap<String, Box<Pod>>,
+    pods_by_owner: Index<ObjectId, String>,
+    sets: HashMap<String, ReplicaSet>,
+    /// The Jobs of CronJobs and the ReplicaSets that others have adopted, by whoever stands for them.
+    deputies: Index<ObjectId, ObjectId>,
+    /// Rollouts, by the Deployment whose template they run.
+    borrowers: Index<ObjectId, ObjectId>,
+    pub sources: HashMap<SourceName, Box<Source>>,
+    /// Sources that are known not to exist, each with the flags that it was last seen with.
+    pub gone: HashMap<SourceName, Flags>,
+    mounts: HashMap<String, Mount>,
+    mounts_by_pod: Index<String, String>,
+}
+
+impl NamespaceSnapshot {
+    pub fn is_empty(&self) -> bool {
+        self.workloads.is_empty()
+            && self.pods.is_empty()
+            && self.sets.is_empty()
+            && self.sources.is_empty()
+            && self.gone.is_empty()
+            && self.mounts.is_empty()
+    }
+
+    pub fn workload(&self, id: &ObjectId) -> Option<&Workload> {
+        self.workloads.get(id).map(|workload| &**workload)
+    }
+
+    /// Including the Jobs of CronJobs.
+    pub fn workloads(&self) -> impl Iterator<Item = &Workload> {
+        self.workloads.values().map(|workload| &**workload)
+    }
+
+    pub fn put_workload(&mut self, mut workload: Workload) {
+        let id = workload.id.clone();
+        self.remove_workload(&id);
+        if let Some(cron_job) = &workload.cron_job {
+            self.deputies.insert(cron_job.clone(), id.clone());
         }
-    }
-
-    pub fn unreadable(self) -> BTreeSet<String> {
-        self.unreadable.into_inner()
-    }
-
-    pub fn is_unreadable(&self, kind: &str) -> bool {
-        self.unreadable.borrow().contains(kind)
-    }
-
-    /// A kind that is not served has no objects. One that may not be listed is noted.
-    async fn list<T>(
-        &self,
-        kind: GroupKind,
-        narrow: impl Fn(Query) -> Query,
-        keep: impl FnMut(Value) -> Option<T>,
-    ) -> Result<Vec<T>, Error> {
-        match self.catalog.served(&kind) {
-            Ok(None) => return Ok(Vec::new()),
-            Ok(Some(resource)) => match self
-                .cluster
-                .list_as(&narrow(Query::new(resource, self.namespace)), keep)
-                .await
-            {
-                Err(error) if error.is_forbidden() => {}
-                result => return result,
-            },
-            Err(_) => {}
-        }
-        self.unreadable.borrow_mut().insert(kind.kind);
-        Ok(Vec::new())
-    }
-
-    pub async fn workloads(
-        &self,
-        kinds: impl Iterator<Item = GroupKind>,
-        selector: &str,
-    ) -> Result<Vec<Workload>, Error> {
-        let read =
-            |object: Value| (!object.is_deleting()).then(|| Workload::read(&object, self.keys));
-        let lists = kinds.map(|kind| self.list(kind, |query| query.labelled(selector), read));
-        Ok(try_join_all(lists).await?.into_iter().flatten().collect())
-    }
-
-    async fn sets(&self, selector: &str) -> Result<Vec<(ObjectId, ReplicaSet)>, Error> {
-        let narrow = |query: Query| query.labelled(selector).metadata_only();
-        self.list(GroupKind::new("apps", "ReplicaSet"), narrow, |set| {
-            Some((set.id(), ReplicaSet::read(&set)))
-        })
-        .await
-    }
-
-    fn read_coverage(&self, readable: SourceCoverage, left_out: &[SourceKind]) -> ReadCoverage {
-        let unreadable = self.unreadable.borrow();
-        ReadCoverage {
-            sources: SourceKind::ALL.map(|kind| match kind {
-                _ if left_out.contains(&kind) => SourceCoverage::LeftOut,
-                _ if unreadable.contains(kind.kind()) => SourceCoverage::Forbidden,
-                SourceKind::SecretProviderClass if unreadable.contains(mount::KIND) => {
-                    SourceCoverage::Forbidden
-                }
-                _ => readable,
-            }),
-            pods: if karmada::is_served(self.catalog) {
-                PodCoverage::Elsewhere
-            } else if unreadable.contains("Pod") {
-                PodCoverage::Unread
-            } else {
-                PodCoverage::Read
-            },
-        }
-    }
-
-    /// Everything, in one list for each kind. `labels` picks workloads, and the pods that have none.
-    pub async fn cluster_snapshot(
-        self,
-        labels: &str,
-        left_out: &[SourceKind],
-    ) -> Result<ClusterSnapshot, Error> {
-        let read_source = |object: Value| {
-            Some((
-                object.id(),
-                Source::read(&object, self.keys),
-                lint::of_source(&object, self.keys),
-            ))
-        };
-        let kinds = SourceKind::ALL
-            .into_iter()
-            .filter(|kind| !left_out.contains(kind));
-        let narrow = |query: Query| source_query(&query.resource, &query.namespace);
-        let sources =
-            try_join_all(kinds.map(|kind| self.list(kind.group_kind(), narrow, read_source)));
-        let mounts = async {
-            let class = SourceKind::SecretProviderClass;
-            if left_out.contains(&class) {
-                return Ok(Vec::new());
+        if let Some(lender) = workload.lender.clone() {
+            if let Some(lender) = self.workloads.get(&lender) {
+                workload.borrow_template(lender);
             }
-            let read = |object: Value| Some((object.id(), Mount::read(&object)));
-            self.list(
-                GroupKind::new(class.group(), mount::KIND),
-                |query| query,
-                read,
-            )
-            .await
-        };
-        // The server refuses a selector that cannot be parsed.
-        let selector = selector::parse(labels).unwrap_or_default();
-        let read_pod = |object: Value| {
-            let pod = Pod::read(&object)?;
-            let is_wanted = is_workload(&pod.owner)
-                || pod.replica_set.is_some()
-                || selector::selects(&selector, &object);
-            is_wanted.then_some(pod)
-        };
-        let pod_query = Query::new(&Resource::builtin("", "Pod"), self.namespace);
-        // A pod must not be paired with a source as it was before the pod started.
-        let (workloads, pods) = tokio::try_join!(
-            self.workloads(workload::kinds(), labels),
-            self.cluster.list_as(&pod_query, read_pod)
-        )?;
-        let sets = async {
-            if pods.iter().any(|pod| pod.replica_set.is_some()) {
-                self.sets("").await
-            } else {
-                Ok(Vec::new())
-            }
-        };
-        let (sources, mounts, sets) = tokio::try_join!(sources, mounts, sets)?;
-
-        let mut snapshots = BTreeMap::<String, NamespaceSnapshot>::new();
-        let mut lints = Vec::new();
-        for workload in workloads {
-            snapshots
-                .entry(workload.id.namespace.clone())
-                .or_default()
-                .put_workload(workload);
+            self.borrowers.insert(lender, id.clone());
         }
-        for pod in pods {
-            snapshots
-                .entry(pod.owner.namespace.clone())
-                .or_default()
-                .put_pod(pod);
-        }
-        for (id, set) in sets {
-            snapshots
-                .entry(id.namespace.clone())
-                .or_default()
-                .put_set(&id, set);
-        }
-        for (id, mount) in mounts {
-            snapshots
-                .entry(id.namespace)
-                .or_default()
-                .put_mount(&id.name, mount);
-        }
-        for (id, source, own_lints) in sources.into_iter().flatten() {
-            lints.extend(own_lints.into_iter().map(|lint| (id.clone(), lint)));
-            let named = SourceName::of(&id).map(|name| (name, Box::new(source)));
-            snapshots
-                .entry(id.namespace)
-                .or_default()
-                .sources
-                .extend(named);
-        }
-        // They only sharpen the verdicts.
-        self.unreadable.borrow_mut().remove("ReplicaSet");
-        Ok(ClusterSnapshot {
-            snapshots,
-            read_coverage: self.read_coverage(SourceCoverage::All, left_out),
-            lints,
-            unreadable: self.unreadable(),
-        })
-    }
-
-    /// Adds to a snapshot of workloads their pods, their ConfigMaps and Secrets, and the sources in `also`.
-    pub async fn surround(
-        &self,
-        snapshot: &mut NamespaceSnapshot,
-        also: BTreeSet<SourceName>,
-        with_sets: bool,
-    ) -> Result<ReadCoverage, Error> {
-        let mut selectors: BTreeSet<String> = snapshot
-            .workloads()
-            .map(|workload| workload.selector.clone())
-            .collect();
-        if selectors.len() > FEW_WORKLOADS {
-            selectors = BTreeSet::from([String::new()]);
-        }
-        let lists = selectors.iter().map(async |selector| {
-            let pods = self.list(
-                GroupKind::new("", "Pod"),
-                |query| query.labelled(selector),
-                |pod| Pod::read(&pod),
-            );
-            let sets = async {
-                if with_sets {
-                    self.sets(selector).await
-                } else {
-                    Ok(Vec::new())
-                }
-            };
-            tokio::try_join!(pods, sets)
-        });
-        for listed in join_all(lists).await {
-            let (pods, sets) = listed?;
-            pods.into_iter().for_each(|pod| snapshot.put_pod(pod));
-            sets.into_iter()
-                .for_each(|(id, set)| snapshot.put_set(&id, set));
-        }
-        self.unreadable.borrow_mut().remove("ReplicaSet");
-
-        let mut names = also;
-        names.extend(snapshot.workloads().flat_map(Workload::known_sources));
-        names.retain(|name| !name.is_class());
-        let wanted = names.iter().map(|name| {
-            (
-                Resource::builtin("", name.kind.kind()),
-                name.id(self.namespace),
-            )
-        });
-        for (id, found) in self.cluster.get_many(wanted.collect()).await {
-            let Some(name) = SourceName::of(&id) else {
-                continue;
-            };
-            match found {
-                Ok(Some(object)) => {
-                    _ = snapshot
-                        .sources
-                        .insert(name, Box::new(Source::read(&object, self.keys)))
-                }
-                Ok(None) => _ = snapshot.gone.insert(name, Flags::default()),
-                Err(error) if error.is_refusal() => {}
-                Err(error) => return Err(error),
+        for borrower in self.borrowers.get(&id) {
+            if let Some(borrower) = self.workloads.get_mut(borrower) {
+                borrower.borrow_template(&workload);
             }
         }
-        Ok(self.read_coverage(SourceCoverage::Some, &[SourceKind::SecretProviderClass]))
+        self.workloads.insert(id, Box::new(workload));
+    }
+
+    pub fn remove_workload(&mut self, id: &ObjectId) {
+        let Some(workload) = self.workloads.remove(id) else {
+            return;
+        };
+        if let Some(cron_job) = &workload.cron_job {
+            self.deputies.remove(cron_job, id);
+        }
+        if let Some(lender) = &workload.lender {
+            self.borrowers.remove(lender, id);
+        }
+    }
+
+    pub fn borrowers_of(&self, id: &ObjectId) -> impl Iterator<Item = &ObjectId> {
+        self.borrowers.get(id)
+    }
+
+    /// Whether another workload stands for it: a Job's CronJob, or the Rollout for which it only holds a template.
+    pub fn is_represented(&self, workload: &Workload) -> bool {
+        workload.cron_job.is_some()
+            || (workload.is_scaled_to_zero && self.borrowers_of(&workload.id).next().is_some())
+    }
+
+    pub fn pod(&self, name: &str) -> Option<&Pod> {
+        self.pods.get(name).map(|pod| &**pod)
+    }
+
+    pub fn pod_names(&self) -> impl Iterator<Item = &String> {
+        self.pods.keys()
+    }
+
+    pub fn put_pod(&mut self, mut pod: Pod) {
+        if let Some(before) = self.remove_pod(&pod.name) {
+            pod.follow(&before);
+        }
+        self.pods_by_owner
+            .insert(pod.owner.clone(), pod.name.clone());
+        self.pods.insert(pod.name.clone(), Box::new(pod));
+    }
+
+    pub fn remove_pod(&mut self, name: &str) -> Option<Box<Pod>> {
+        let pod = self.pods.remove(name)?;
+        self.pods_by_owner.remove(&pod.owner, &pod.name);
+        Some(pod)
+    }
+
+    pub fn pods_of(&self, id: &ObjectId) -> Vec<&Pod> {
+        let owners = [id].into_iter().chain(self.deputies.get(id));
+        let names = owners.flat_map(|owner| self.pods_by_owner.get(owner));
+        let mut pods: Vec<&Pod> = names.filter_map(|name| self.pod(name)).collect();
+        pods.sort_by_key(|pod| &pod.name);
+        pods
+    }
+
+    /// What stands for a pod's owner.
+    pub fn principal<'a>(&'a self, owner: &'a ObjectId) -> &'a ObjectId {
+        let behind = if owner.kind == "ReplicaSet" {
+            self.sets
+                .get(&owner.name)
+                .and_then(|set| set.adopter.as_deref())
+        } else {
+            self.workload(owner).and_then(|job| job.cron_job.as_ref())
+        };
+        behind.unwrap_or(owner)
+    }
+
+    /// Bare pods, and the owners of pods that are no workloads.
+    pub fn unmanaged(&self) -> BTreeSet<&ObjectId> {
+        let owners = self.pods.values().map(|pod| self.principal(&pod.owner));
+        owners.filter(|owner| !is_workload(owner)).collect()
+    }
+
+    pub fn set_of(&self, pod: &Pod) -> Option<&ReplicaSet> {
+        self.sets.get(pod.replica_set.as_ref()?)
+    }
+
+    pub fn set_names(&self) -> impl Iterator<Item = &String> {
+        self.sets.keys()
+    }
+
+    pub fn put_set(&mut self, id: &ObjectId, set: ReplicaSet) {
+        self.remove_set(id);
+        if let Some(adopter) = &set.adopter {
+            self.deputies.insert((**adopter).clone(), id.clone());
+        }
+        self.sets.insert(id.name.clone(), set);
+    }
+
+    pub fn remove_set(&mut self, id: &ObjectId) {
+        if let Some(adopter) = self.sets.remove(&id.name).and_then(|set| set.adopter) {
+            self.deputies.remove(&adopter, id);
+        }
+    }
+
+    /// `None` if it is not known whether the source exists, and `Some(None)` if it does not.
+    pub fn source(
+        &self,
+        name: &SourceName,
+        read_coverage: &ReadCoverage,
+    ) -> Option<Option<&Source>> {
+        match (read_coverage.of(name.kind), self.sources.get(name)) {
+            (SourceCoverage::Forbidden | SourceCoverage::LeftOut, _) => None,
+            (_, Some(source)) => Some(Some(source)),
+            (SourceCoverage::All, None) => Some(None),
+            (SourceCoverage::Some, None) => self.gone.contains_key(name).then_some(None),
+        }
+    }
+
+    pub fn mount_names(&self) -> impl Iterator<Item = &String> {
+        self.mounts.keys()
+    }
+
+    pub fn put_mount(&mut self, name: &str, mount: Mount) {
+        self.mounts_by_pod.insert(mount.pod.clone(), name.into());
+        self.mounts.insert(name.into(), mount);
+    }
+
+    pub fn remove_mount(&mut self, name: &String) -> Option<Mount> {
+        let mount = self.mounts.remove(name)?;
+        self.mounts_by_pod.remove(&mount.pod, name);
+        Some(mount)
+    }
+
+    pub fn mount_of(&self, pod: &Pod, class: &str) -> Option<&Mount> {
+        let names = self.mounts_by_pod.get(&pod.name);
+        names
+            .filter_map(|name| self.mounts.get(name))
+            .find(|mount| mount.class == class)
+    }
+
+    /// Of all pods' mounts of a class, the one that changed last.
+    pub fn newest_mount(&self, class: &str) -> Option<&Mount> {
+        let mounts = self.mounts.values().filter(|mount| mount.class == class);
+        mounts.max_by_key(|mount| (mount.rotation.time(), mount.version))
     }
 }

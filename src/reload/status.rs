@@ -2,9 +2,9 @@
 
 use super::{
     baseline::Baseline,
-    finding::{Staleness, State},
     rules::Rule,
     source::SourceName,
+    staleness::{Staleness, State},
 };
 use crate::manifest::ObjectId;
 use jiff::Timestamp;

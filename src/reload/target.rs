@@ -1,7 +1,7 @@
 //! `TYPE/NAME` on the command line: a workload, or a source that stands for its consumers.
 
 use super::{
-    scene::SourceCoverage, snapshot::ClusterSnapshot, source::SourceName, workload::KINDS,
+    reader::ClusterSnapshot, snapshot::SourceCoverage, source::SourceName, workload::KINDS,
 };
 use crate::manifest::{GroupKind, ObjectId, pod::SourceKind};
 use std::{fmt, str::FromStr};

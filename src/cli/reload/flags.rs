@@ -5,10 +5,7 @@ use crate::{
     cli::stack_flags::DryRunFlag,
     cluster::Cluster,
     manifest::{duration, pod::SourceKind},
-    reload::{
-        keys::Keys,
-        restart::{Restarter, Strategy},
-    },
+    reload::{Keys, Restarter, Strategy},
 };
 use std::cell::OnceCell;
 use std::time::Duration;

@@ -1,6 +1,6 @@
 //! The flags by which Reloader's annotations can be renamed.
 
-use crate::reload::keys::{self, Keys};
+use crate::reload::{Keys, keys};
 
 #[derive(clap::Args)]
 pub struct KeyFlags {

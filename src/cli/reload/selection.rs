@@ -5,13 +5,7 @@ use crate::{
     cli::session::AllNamespacesFlag,
     cluster::{Catalog, Cluster},
     manifest::ObjectId,
-    reload::{
-        assess::Assessor,
-        snapshot::{ClusterSnapshot, SnapshotReader},
-        source::SourceName,
-        target::ReloadTarget,
-        workload::Workload,
-    },
+    reload::{Assessor, ClusterSnapshot, ReloadTarget, SnapshotReader, SourceName, Workload},
 };
 use anyhow::{Result, bail};
 use std::borrow::Cow;

@@ -4,7 +4,7 @@ use super::selection::{Selection, unreadable_warnings};
 use crate::{
     cli::{Exit, Session},
     output::{Format, console, reload_json::StatusJson, reload_status, status::none_found},
-    reload::{finding::State, status::WorkloadStatus},
+    reload::{State, WorkloadStatus},
 };
 use anyhow::Result;
 

@@ -11,14 +11,8 @@ use crate::{
         Format, console, progress::Progress, reload::RestartReporter, reload_json::TriggerJson,
     },
     reload::{
-        event::Event,
-        keeper::{self, Update},
-        restart::Restart,
-        rules::Rule,
-        status::{Aim, RestartRequest, WorkloadStatus},
-        target::ReloadTarget,
-        trigger::{DEFAULT_PARALLEL, Trigger},
-        workload::is_workload,
+        Aim, DEFAULT_PARALLEL, Event, ReloadTarget, Restart, RestartRequest, Rule, Trigger, Update,
+        WorkloadStatus, is_workload, keeper,
     },
 };
 use anyhow::{Result, bail, ensure};

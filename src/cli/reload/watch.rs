@@ -5,10 +5,7 @@ use crate::{
     cli::{Exit, Session, signals::interrupt},
     cluster::{Cluster, serve},
     output::{Format, log, reload::log_restart},
-    reload::{
-        restart::Restarter,
-        watch::{Alerts, Monitor, ReloadWatcher},
-    },
+    reload::{Alerts, Monitor, ReloadWatcher, Restarter},
 };
 use anyhow::{Context, Result};
 use std::{

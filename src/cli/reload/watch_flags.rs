@@ -3,10 +3,10 @@
 use super::flags::{RestartFlags, SourceFlags, ToleranceFlag};
 use crate::{
     cli::session::AllNamespacesFlag,
-    cluster::webhook::Webhook,
+    cluster::Webhook,
     manifest::{duration, selector, text::is_dns_label},
     output::{Format, log::LogLevel},
-    reload::watch::{CatchUp, WatchSettings},
+    reload::{CatchUp, WatchSettings},
 };
 use anyhow::{Result, anyhow, ensure};
 use std::{collections::BTreeSet, time::Duration};

@@ -1,24 +1,17 @@
 //! `kubectl kstack render controlplane`
 
-use crate::cli::{Exit, Session};
-use crate::source::{display_name, read_text};
 use crate::{
+    cli::{Exit, Session},
     controlplane::{
-        KARMADA_VERSION,
-        components::Component,
-        crds::Bundle,
-        host, inner,
-        load::{Overrides, load},
-        member::Member,
-        pki::{Pki, Request, names::Outside},
-        set::Assignment,
-        whole::{self, Reach},
+        Assignment, Bundle, Component, KARMADA_VERSION, Member, Outside, Overrides, Pki, Reach,
+        Request, host, inner, load, whole,
     },
     manifest::{Manifest, Object, ValidationErrors, read::Input, text::count},
     output::{
         console,
         manifests::{self, ManifestFormat},
     },
+    source::{display_name, read_text},
 };
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::{collections::BTreeSet, path::PathBuf};

@@ -7,7 +7,7 @@ use crate::{
         console,
         manifests::{self, ManifestFormat},
     },
-    reload::watch::install::Installation,
+    reload::Installation,
 };
 use anyhow::{Result, ensure};
 

@@ -207,7 +207,7 @@ fn impersonation(user: &AuthInfo) -> Result<AuthInfo> {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::Kubeconfig, *};
+    use crate::cluster::connect::{endpoint::*, kubeconfig::Kubeconfig};
 
     const FILE: &str = "
         clusters: [{name: far, cluster: {server: 'https://far.test', tls-server-name: inner.test}}]

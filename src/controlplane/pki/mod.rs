@@ -1,16 +1,18 @@
 //! The control plane's certificates and kubeconfigs: made once, then reused and renewed.
 
 mod folder;
-pub mod names;
+mod names;
 mod pair;
+
+pub use names::{Outside, is_valid_name};
+pub use pair::Pair;
 
 use super::{command::CONFIG_KEY, plane::Plane};
 use crate::manifest::{text::some_of, yaml};
 use anyhow::{Context, Result, anyhow, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use folder::{Contents, Folder, read_text};
-use names::{AUTHORITIES, Address, CA, Leaf, Outside};
-pub use pair::Pair;
+use names::{AUTHORITIES, Address, CA, Leaf};
 use serde_json::json;
 use std::{
     collections::{BTreeMap, BTreeSet},

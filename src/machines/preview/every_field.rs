@@ -2,12 +2,11 @@
 
 use super::changes;
 use crate::{
-    machines::fleet::Fleet,
-    manifest::{
-        Json, Object,
-        proposal::{PredictedChange, PredictedVersion},
-        read::Input,
+    machines::{
+        fleet::Fleet,
+        predicted_change::{PredictedChange, PredictedVersion},
     },
+    manifest::{Json, Object, read::Input},
 };
 use regex::Regex;
 use serde_json::{Value, json};

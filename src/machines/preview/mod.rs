@@ -11,19 +11,20 @@ mod template;
 
 pub use rules::MachineEffect;
 
-use super::{GROUP, fleet::Fleet, rollout, shape};
-use crate::manifest::masking::UNKNOWN;
-use crate::manifest::{
-    Object, ObjectId,
-    proposal::{PredictedChange, PredictedVersion},
-    sensitive::MASK,
+use super::{
+    GROUP,
+    fleet::Fleet,
+    predicted_change::{PredictedChange, PredictedVersion},
+    rollout, shape,
 };
+use crate::manifest::{Object, ObjectId, masking::UNKNOWN, sensitive::MASK};
 use edits::Edit;
 use reach::Reach;
 use rules::Verdict;
+use table::Rule;
+
 use serde::Serialize;
 use serde_json::Value;
-use table::Rule;
 
 #[derive(Serialize)]
 pub struct FieldChange {

@@ -2,8 +2,8 @@
 
 use super::epoch::{Epoch, Look, Onset, Print, label};
 use crate::reload::{
-    finding::{Certainty, Change},
     pod::Start,
+    staleness::{Certainty, Change},
 };
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;

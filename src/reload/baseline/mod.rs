@@ -15,6 +15,7 @@ use crate::{
     cluster::{Cluster, Error, Patch, Resource},
     manifest::{BASELINE, ObjectId, text::to_json},
 };
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;

@@ -1,13 +1,17 @@
 //! Random writes, starts and looks, with the baseline's verdicts held against what each container really read.
 
-use super::{Baseline, Comparison, History, Look};
+use super::{
+    Baseline,
+    epoch::Look,
+    history::{Comparison, History},
+};
 use crate::{
     manifest::pod::SourceKind,
     reload::{
-        finding::Certainty,
         keys::Keys,
         pod::Start,
         source::{Source, SourceName},
+        staleness::Certainty,
     },
 };
 use jiff::Timestamp;

@@ -1,6 +1,6 @@
 //! A message to a chat for each restart, as Reloader's `ALERT_` variables ask.
 
-use crate::{cluster::webhook::Webhook, reload::restart::Restart};
+use crate::{cluster::Webhook, reload::restart::Restart};
 use serde_json::json;
 
 #[derive(Clone, Copy)]

@@ -1,20 +1,20 @@
 //! One namespace as the reflectors have shown it, and which workloads each event concerns.
 
 use super::{
-    dossier::{Pending, WorkloadState, digest},
-    feed::{Item, Seen},
+    reflector::{Item, Seen},
     settings::{Kind, WatchSettings},
+    workload_state::{Pending, WorkloadState, digest},
 };
 use crate::{
     manifest::{ObjectId, pod::SourceKind},
     reload::{
         assess::Assessor,
-        finding::Change,
         index::Index,
         mount::Mount,
         pod::Pod,
-        scene::{NamespaceSnapshot, ReadCoverage},
+        snapshot::{NamespaceSnapshot, ReadCoverage},
         source::{Source, SourceName},
+        staleness::Change,
         workload::Workload,
     },
 };

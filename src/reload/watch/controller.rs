@@ -2,22 +2,22 @@
 
 use super::{
     cache::Arrival,
-    dossier::{Changes, Decision, Gathered, WorkloadState},
-    feed::WatchEvent,
-    mirror::Store,
-    outlook::SyncState,
     pacer::{Admission, FAILURES_THAT_STOP, Pacer},
     queue::Queue,
+    reflector::WatchEvent,
     settings::{Kind, WatchSettings},
+    store::Store,
+    sync_status::SyncState,
+    workload_state::{Changes, Decision, Gathered, WorkloadState},
 };
 use crate::{
     manifest::{ObjectId, duration},
     reload::{
-        finding::State,
         pause::Pause,
         restart::{Ending, Restart},
-        scene::NamespaceSnapshot,
+        snapshot::NamespaceSnapshot,
         source::SourceName,
+        staleness::State,
         status::{RestartRequest, WorkloadStatus},
         workload::{Progress, Workload, is_batch},
     },

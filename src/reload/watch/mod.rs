@@ -6,20 +6,21 @@
 mod alert;
 mod cache;
 mod controller;
-mod dossier;
-mod feed;
-pub mod install;
-mod mirror;
+mod install;
 mod monitor;
-mod outlook;
 mod pacer;
 mod queue;
 mod record;
+mod reflector;
 mod run;
 mod settings;
+mod store;
+mod sync_status;
 mod worker;
+mod workload_state;
 
 pub use alert::Alerts;
+pub use install::Installation;
 pub use monitor::Monitor;
 pub use run::ReloadWatcher;
 pub use settings::{CatchUp, WatchSettings};

@@ -1,6 +1,6 @@
 //! The pages that probes and Prometheus ask for.
 
-use crate::cluster::serve::Page;
+use crate::cluster::Page;
 use prometheus_client::{
     encoding::text::encode,
     metrics::{counter::Counter, family::Family, gauge::Gauge},

@@ -3,8 +3,8 @@
 use super::{
     alert::Alerts,
     controller::Controller,
-    feed::Reflectors,
     monitor::{Condition, Monitor},
+    reflector::Reflectors,
     settings::WatchSettings,
     worker::Worker,
 };

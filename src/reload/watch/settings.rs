@@ -1,9 +1,9 @@
 //! What the watcher is asked to do, and so which kinds of object it must follow.
 
 use crate::{
-    cluster::{DryRun, Resource, webhook::Webhook},
+    cluster::{DryRun, Resource, Webhook},
     manifest::pod::SourceKind,
-    reload::{finding::Change, mount, workload},
+    reload::{mount, staleness::Change, workload},
 };
 use std::{sync::Arc, time::Duration};
 

@@ -3,10 +3,10 @@
 use super::{
     alert::Alerts,
     controller::{Attempt, Controller, Job, Task},
-    dossier::Changes,
     monitor::Monitor,
     record,
     settings::{self, WatchSettings},
+    workload_state::Changes,
 };
 use crate::{
     cluster::Error,

@@ -1,0 +1,27 @@
+//! One function for each command: a plain request and a sink for events go in, and a report comes out.
+
+mod apply;
+mod connection;
+mod delete;
+mod diff;
+mod diff_machines;
+mod graph;
+mod history;
+mod rollback;
+mod run;
+mod sink;
+mod status;
+mod test;
+
+pub use apply::{ApplyRequest, ChangeRequest, apply};
+pub use connection::Connection;
+pub use delete::{DeleteRequest, delete};
+pub use diff::{DiffReport, diff};
+pub use diff_machines::{MachinesRequest, diff_machines};
+pub use graph::graph;
+pub use history::{revision, revisions};
+pub use rollback::{RollbackRequest, rollback};
+pub use run::{Scope, Settings};
+pub use sink::{Answer, Question, Sink};
+pub use status::{StatusRequest, status};
+pub use test::{TestRequest, test};

@@ -1,0 +1,212 @@
+//! What all commands do first: connect, read the input, and make a context for the engines.
+
+use super::{
+    connection::Connection,
+    sink::{Answer, Question, Sink},
+};
+use crate::{
+    cluster::{DryRun, Stop},
+    deploy::{
+        engine::{Activity, Context, Event, Events, LoadRequest, Loaded, Purpose, Report, load},
+        reconcile::{Apply, ApplyOptions},
+    },
+    manifest::{ValidationError, ValidationErrors},
+    plan::{HookSelection, KindRules},
+    readiness::WaitOptions,
+    source::{Source, display_name, read_text},
+};
+use anyhow::{Result, anyhow};
+use kube::core::Selector;
+use std::{rc::Rc, time::Duration};
+
+/// What a command works on.
+#[derive(Clone, Default)]
+pub struct Scope {
+    pub source: Option<Source>,
+    /// `[NAMESPACE/]NAME`
+    pub stack: Option<String>,
+    /// Which part of the source counts.
+    pub selector: Option<Selector>,
+}
+
+/// Where and how a command works.
+#[derive(Clone)]
+pub struct Settings {
+    pub connection: Connection,
+    /// Zero waits for ever.
+    pub timeout: Duration,
+    /// How many writes may be in flight.
+    pub concurrency: usize,
+    pub wait_options: WaitOptions,
+    /// Each has readiness rules for whole kinds.
+    pub rule_files: Vec<String>,
+}
+
+/// One command's work on one input or stack.
+pub struct Run<'a> {
+    pub loaded: Loaded,
+    pub settings: &'a Settings,
+    kind_rules: Rc<KindRules>,
+    sink: &'a dyn Sink,
+    stack_name: Option<String>,
+}
+
+impl Scope {
+    /// Reads the input while it connects, and checks the one against the other.
+    pub(super) async fn load(
+        &self,
+        connection: &Connection,
+        purpose: Purpose<'_>,
+        hook_selection: HookSelection,
+        sink: &dyn Sink,
+    ) -> Result<Loaded> {
+        let source = self.source.clone();
+        let reading = tokio::task::spawn_blocking(move || source.map(|source| source.read()));
+        let (input, home) = tokio::join!(reading, connection.home());
+        let mut input = input?;
+        for remark in input.iter().flat_map(|input| &input.remarks) {
+            sink.emit(None, Event::Note(remark));
+        }
+        if let (Err(error), Some(input)) = (&home, &mut input)
+            && !input.errors.is_empty()
+        {
+            input
+                .errors
+                .push(ValidationError::new(format!("{error:#}")));
+            return Err(ValidationErrors(std::mem::take(&mut input.errors)).into());
+        }
+        let home = home?;
+        // Only now, since the command that writes the input may also write a bound kubeconfig.
+        let remotes = connection.remotes(&home).await?;
+        let request = LoadRequest {
+            input,
+            stack: self.stack.as_deref(),
+            selector: self.selector.as_ref(),
+            namespace: connection.namespace_or(home.cluster.namespace()),
+            purpose,
+            hook_selection,
+        };
+        load::load(home.clone(), remotes, request).await
+    }
+}
+
+impl<'a> Run<'a> {
+    /// Says which clusters it is about to work on.
+    pub fn announced(loaded: Loaded, settings: &'a Settings, sink: &'a dyn Sink) -> Result<Self> {
+        sink.emit(
+            loaded.stack_name().as_deref(),
+            Event::Connected(&loaded.place()),
+        );
+        Self::new(loaded, settings, sink)
+    }
+
+    pub fn new(loaded: Loaded, settings: &'a Settings, sink: &'a dyn Sink) -> Result<Self> {
+        let mut kind_rules = KindRules::default();
+        for file in &settings.rule_files {
+            let added = read_text(file).and_then(|text| kind_rules.add(&text));
+            added.map_err(|why| anyhow!("{}: {why}", display_name(file)))?;
+        }
+        let run = Self {
+            stack_name: loaded.stack_name(),
+            loaded,
+            settings,
+            kind_rules: Rc::new(kind_rules),
+            sink,
+        };
+        // One file may serve many clusters, so only what looks like a slip is remarked on.
+        let catalog = run.loaded.home.catalog();
+        for kind in run.kind_rules.kinds() {
+            if catalog.find(kind, None).is_none() && catalog.is_mistaken(kind) {
+                let why = catalog.why_not(kind, None);
+                run.emit(Event::Warning(&format!("a rule applies to nothing: {why}")));
+            }
+        }
+        Ok(run)
+    }
+
+    /// The same command, going on with another input for its stack.
+    pub fn with(&self, loaded: Loaded) -> Self {
+        Self {
+            loaded,
+            kind_rules: self.kind_rules.clone(),
+            stack_name: self.stack_name.clone(),
+            ..*self
+        }
+    }
+
+    pub fn emit(&self, event: Event) {
+        self.sink.emit(self.stack_name.as_deref(), event);
+    }
+
+    pub async fn ask(&self, question: Question<'_>) -> Answer {
+        self.sink.ask(question, &self.loaded.place()).await
+    }
+
+    pub fn start_clock(&self) -> Stop {
+        self.start_clock_for(self.settings.timeout)
+    }
+
+    pub fn start_clock_for(&self, timeout: Duration) -> Stop {
+        Stop::new(timeout, self.sink.interruption())
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.sink.interruption().is_cancelled()
+    }
+
+    pub fn context<'c>(&'c self, stop: &'c Stop, events: Events<'c>) -> Context<'c> {
+        Context {
+            home: &self.loaded.home,
+            cluster_handle: &self.loaded.home,
+            remotes: &self.loaded.remotes,
+            stop,
+            events,
+            concurrency: self.settings.concurrency,
+            wait_options: self.settings.wait_options,
+            kind_rules: &self.kind_rules,
+        }
+    }
+
+    /// Does `work` between [`Event::Began`] and [`Event::Ended`], whose report `report_of` finds in the result.
+    pub async fn during<T>(
+        &self,
+        activity: Activity,
+        dry_run: DryRun,
+        stop: &Stop,
+        work: impl AsyncFnOnce(Context<'_>) -> Result<T>,
+        report_of: fn(&T) -> Option<&Report>,
+    ) -> Result<T> {
+        self.emit(Event::Began {
+            activity,
+            dry_run,
+            stop,
+        });
+        let result = work(self.context(stop, &|event| self.emit(event))).await;
+        self.emit(Event::Ended(result.as_ref().ok().and_then(report_of)));
+        result
+    }
+
+    /// Applies the input, or previews that.
+    pub async fn reconcile(
+        &self,
+        activity: Activity,
+        stop: &Stop,
+        options: &ApplyOptions,
+    ) -> Result<Report> {
+        let (plan, stack) = (&self.loaded.plan, self.loaded.stack.as_ref());
+        let work = async |context: Context<'_>| {
+            Apply {
+                context,
+                plan,
+                stack,
+                options,
+            }
+            .run()
+            .await
+        };
+        self.during(activity, options.mode.dry_run(), stop, work, |report| {
+            Some(report)
+        })
+        .await
+    }
+}

@@ -1,0 +1,234 @@
+//! The one scheduler: every node runs at once, and waits for just its own dependencies.
+
+use super::{
+    event::{Event, Events},
+    report::Outcome,
+};
+use crate::plan::{Graph, Handle, Need, Node, Nodes};
+use futures::{StreamExt, stream::FuturesUnordered};
+use tokio::{sync::watch, time::Instant};
+
+/// What a failure means for the nodes that depend on it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnFailure {
+    Block,
+    /// A preview checks as much as it can.
+    GoOn,
+}
+
+#[derive(Clone, Copy)]
+pub enum Turn<'a> {
+    Go,
+    /// This dependency never came far enough.
+    Blocked(&'a Node),
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Waiting,
+    Written,
+    Succeeded,
+    FailedAfterWrite,
+    Failed,
+}
+
+impl Stage {
+    /// `None` while it is too early to say.
+    fn meets(self, need: Need) -> Option<bool> {
+        match (self, need) {
+            (Self::Waiting, _) | (Self::Written, Need::Ready) => None,
+            (Self::FailedAfterWrite, Need::Ready) | (Self::Failed, Need::Written | Need::Ready) => {
+                Some(false)
+            }
+            _ => Some(true),
+        }
+    }
+}
+
+struct Progress<T> {
+    stage: Stage,
+    node_output: T,
+}
+
+/// `T` is what a node hands over to its dependents.
+pub struct Schedule<'a, T> {
+    nodes: &'a Nodes,
+    graph: &'a Graph,
+    events: Events<'a>,
+    progress: Vec<watch::Sender<Progress<T>>>,
+}
+
+impl<'a, T: Clone + Default> Schedule<'a, T> {
+    pub fn new(nodes: &'a Nodes, graph: &'a Graph, events: Events<'a>) -> Self {
+        let waiting = |_| {
+            watch::Sender::new(Progress {
+                stage: Stage::Waiting,
+                node_output: T::default(),
+            })
+        };
+        Self {
+            nodes,
+            graph,
+            events,
+            progress: nodes.iter().map(waiting).collect(),
+        }
+    }
+
+    /// Visits every object in its turn, and returns the outcomes with their positions, in node order.
+    pub async fn run(
+        &self,
+        on_failure: OnFailure,
+        visit: impl AsyncFn(usize, &'a Handle, Turn<'a>) -> Outcome,
+    ) -> Vec<(usize, Outcome)> {
+        let started = Instant::now();
+        let visit = &visit;
+        let visits = (0..self.nodes.len()).map(|position| async move {
+            let turn = self.turn(position).await;
+            let Some(handle) = self.nodes[position].handle() else {
+                self.end(position, matches!(turn, Turn::Go));
+                return None;
+            };
+            // Boxed, so that the thousands of nodes that are only waiting stay small.
+            let mut outcome = Box::pin(visit(position, handle, turn)).await;
+            outcome.elapsed = started.elapsed();
+            (self.events)(Event::Finished(&outcome));
+            self.end(
+                position,
+                outcome.state.is_success() || on_failure == OnFailure::GoOn,
+            );
+            Some((position, outcome))
+        });
+        let ended: Vec<_> = visits.collect::<FuturesUnordered<_>>().collect().await;
+        let mut outcomes: Vec<_> = ended.into_iter().flatten().collect();
+        outcomes.sort_by_key(|(position, _)| *position);
+        outcomes
+    }
+
+    async fn turn(&self, position: usize) -> Turn<'a> {
+        for edge in self.graph.of(position) {
+            let dependency = &self.nodes[edge.to];
+            let verdict = |progress: &Progress<T>| progress.stage.meets(edge.need);
+            let mut updates = self.progress[edge.to].subscribe();
+            let is_pending = verdict(&updates.borrow()).is_none();
+            if is_pending && let Some(id) = self.nodes[position].id() {
+                (self.events)(Event::Queued {
+                    id,
+                    behind: dependency,
+                });
+            }
+            let reached = updates
+                .wait_for(|progress| verdict(progress).is_some())
+                .await;
+            if !reached.is_ok_and(|progress| verdict(&progress) == Some(true)) {
+                return Turn::Blocked(dependency);
+            }
+        }
+        Turn::Go
+    }
+
+    fn end(&self, position: usize, has_succeeded: bool) {
+        self.progress[position].send_modify(|progress| {
+            progress.stage = match progress.stage {
+                _ if has_succeeded => Stage::Succeeded,
+                Stage::Written => Stage::FailedAfterWrite,
+                _ => Stage::Failed,
+            }
+        });
+    }
+
+    /// Lets go the dependents that wait only for the write.
+    pub fn mark_written(&self, position: usize) {
+        self.progress[position].send_modify(|progress| progress.stage = Stage::Written);
+    }
+
+    pub fn publish(&self, position: usize, node_output: T) {
+        // Dependents read it in their turn, so none is woken.
+        self.progress[position].send_if_modified(|progress| {
+            progress.node_output = node_output;
+            false
+        });
+    }
+
+    pub fn node_output(&self, position: usize) -> T {
+        self.progress[position].borrow().node_output.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        deploy::engine::report::{ObjectError, OutcomeState},
+        plan::Edge,
+        testing::stacks::plan_of,
+    };
+    use std::time::Duration;
+    use tokio::time::sleep;
+
+    /// Each of the objects a, b and c takes a second to be written and ten more to be ready. Node 3 is a barrier.
+    async fn play(edges: &[(usize, usize, Need)], never_ready: &str) -> Vec<(OutcomeState, u64)> {
+        let secret = |name| format!("{{apiVersion: v1, kind: Secret, metadata: {{name: {name}}}}}");
+        let mut nodes = plan_of(&["a", "b", "c"].map(secret).join("\n---\n")).nodes;
+        nodes.push(Node::Barrier("the first wave".into()));
+        let edges = edges
+            .iter()
+            .map(|(from, to, need)| Edge::new(*from, *to, *need, ""));
+        let (graph, _) = Graph::build(nodes.len(), edges.collect(), Vec::new());
+        let schedule = Schedule::<()>::new(&nodes, &graph, &|_| {});
+        let visit = async |position, handle: &Handle, turn| {
+            let mut outcome = Outcome::of(handle);
+            if let Turn::Blocked(dependency) = turn {
+                outcome.fail(ObjectError::skipped(dependency));
+                return outcome;
+            }
+            sleep(Duration::from_secs(1)).await;
+            schedule.mark_written(position);
+            sleep(Duration::from_secs(10)).await;
+            if handle.id.name == never_ready {
+                outcome.fail(ObjectError::failed("broken"));
+            }
+            outcome
+        };
+        let outcomes = schedule.run(OnFailure::Block, visit).await.into_iter();
+        outcomes
+            .map(|(_, outcome)| (outcome.state, outcome.elapsed.as_secs()))
+            .collect()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_node_waits_only_as_far_as_its_edge_asks() {
+        let ends = play(&[(1, 0, Need::Written), (2, 0, Need::Ready)], "").await;
+        assert_eq!(
+            ends,
+            [
+                (OutcomeState::Done, 11),
+                (OutcomeState::Done, 12),
+                (OutcomeState::Done, 22)
+            ]
+        );
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_failure_blocks_only_those_that_need_it_ready() {
+        let ends = play(&[(1, 0, Need::Written), (2, 0, Need::Ready)], "a").await;
+        assert_eq!(
+            ends,
+            [
+                (OutcomeState::Failed, 11),
+                (OutcomeState::Done, 12),
+                (OutcomeState::Skipped, 11)
+            ]
+        );
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_barrier_passes_on_both_the_wait_and_the_failure() {
+        let edges = [
+            (3, 0, Need::Ready),
+            (3, 1, Need::Ready),
+            (2, 3, Need::Ready),
+        ];
+        assert_eq!(play(&edges, "").await[2], (OutcomeState::Done, 22));
+        assert_eq!(play(&edges, "b").await[2], (OutcomeState::Skipped, 11));
+    }
+}

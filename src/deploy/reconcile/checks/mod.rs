@@ -1,0 +1,10 @@
+//! What stops an apply before its first write.
+
+pub mod consent;
+pub mod crd_fields;
+pub mod obstacles;
+pub mod plan_id;
+pub mod preflight;
+pub mod prune;
+
+pub use consent::ConsentRequest;

@@ -1,0 +1,403 @@
+//! One apply from start to end: read, lock the stack, walk the graph, prune, and update the record.
+
+use super::{
+    fence,
+    object::late,
+    options::{ApplyOptions, Mode, Rights, Wait},
+    restarts::Restarts,
+    revision::{self, RevisionContext},
+    start::{Begun, Locked, Start},
+    state::LiveState,
+    step::ApplyRules,
+    walk::Walk,
+};
+use crate::{
+    cluster::{DryRun, Stopped},
+    deploy::{
+        engine::{Action, Context, Event, Outcome, Report, ttl, under_lock},
+        remove::{self, Containers, DeletionSet, Removal, Users},
+    },
+    inventory::{ApplySet, InventoryClient, ReadError, Stack, helm},
+    plan::{HookEvent, Plan},
+};
+use anyhow::{Context as _, Result};
+use std::{
+    collections::{BTreeSet, HashSet},
+    time::Duration,
+};
+
+const FAILURE_HOOK_TIME: Duration = Duration::from_secs(120);
+
+pub struct Apply<'a> {
+    pub context: Context<'a>,
+    pub plan: &'a Plan,
+    pub stack: Option<&'a Stack>,
+    pub options: &'a ApplyOptions,
+}
+
+impl Apply<'_> {
+    /// An error means that no object of the input was written.
+    pub async fn run(&self) -> Result<Report> {
+        let start = Start {
+            context: self.context,
+            plan: self.plan,
+            rules: self.rules(),
+        };
+        let begun = self.context.stop.unless(start.begin()).await;
+        let Begun {
+            foreseen,
+            live_state,
+            deletion_set,
+            held,
+            on_failure,
+            plan_id,
+            needs_consent,
+        } = begun.context("stopped before the first write")??;
+        let Some(Locked {
+            inventory_client,
+            mut member_list,
+            mut stack_state,
+        }) = held
+        else {
+            let mut report = self.act(live_state, foreseen, deletion_set, None).await;
+            self.after_failure(on_failure.as_ref(), &mut report).await;
+            return Ok(Report {
+                plan_id,
+                needs_consent,
+                ..report
+            });
+        };
+        let work = async |context: Context<'_>| {
+            let apply = Apply { context, ..*self };
+            let mut adopted =
+                BTreeSet::from_iter(live_state.joining(self.plan, &inventory_client.stack));
+            let acting = apply.act(live_state, foreseen, deletion_set, Some(&inventory_client));
+            let (mut report, revision_context) =
+                tokio::join!(acting, apply.read_revision_context(&inventory_client));
+            apply.after_failure(on_failure.as_ref(), &mut report).await;
+            // The first read has not seen those in a cluster that answered late.
+            adopted.extend(
+                report
+                    .outcomes
+                    .iter()
+                    .filter_map(|outcome| outcome.write.adopted.clone()),
+            );
+            apply
+                .conclude(
+                    &inventory_client,
+                    Vec::from_iter(adopted),
+                    revision_context,
+                    &mut report,
+                )
+                .await;
+            report
+        };
+        let mut report = under_lock(&inventory_client, self.context, work).await;
+        if report.succeeded() {
+            stack_state.unfinished = None;
+            stack_state.has_stale_consumers = report.has_stale_consumers;
+            if report.revision.is_some() || report.has_changes() {
+                stack_state.lacks_revision =
+                    report.revision.is_none() && self.options.history_options.is_some();
+            }
+        }
+        for outcome in report
+            .outcomes
+            .iter()
+            .filter(|outcome| remove::has_left(outcome))
+        {
+            member_list.former.remove(&outcome.id);
+        }
+        ttl::note_finished(&mut stack_state, self.plan, &report.outcomes);
+        inventory_client.remember(Some(stack_state));
+        // Also of a cluster that answered late and needed no write.
+        member_list
+            .identities
+            .extend(self.context.remotes.identities());
+        late::correct(&mut member_list, self.plan, &report.outcomes);
+        report
+            .close(self.context.stop, inventory_client.release(&member_list))
+            .await;
+        Ok(report)
+    }
+
+    /// A run whose lock has lapsed may still have a revision on its way.
+    async fn read_revision_context<'s>(
+        &'s self,
+        inventory_client: &'s InventoryClient,
+    ) -> Option<RevisionContext<'s>> {
+        let Stack::ApplySet(stack) = &inventory_client.stack else {
+            return None;
+        };
+        if !inventory_client.is_held()
+            || inventory_client.is_inherited()
+            || self.options.history_options.is_none()
+        {
+            return None;
+        }
+        let reading = RevisionContext::read(&self.context.home.cluster, stack);
+        self.context.stop.unless(reading).await.ok()?.ok()
+    }
+
+    /// What is left to do under the lock once the outcome is known.
+    async fn conclude(
+        &self,
+        inventory_client: &InventoryClient,
+        adopted: Vec<String>,
+        revision_context: Option<RevisionContext<'_>>,
+        report: &mut Report,
+    ) {
+        let context = self.context;
+        if !report.succeeded() {
+            // So that the record tells of the failure, even if nothing was written.
+            let _ = context.stop.finishing(inventory_client.ensure_held()).await;
+        }
+        let Stack::ApplySet(stack) = &inventory_client.stack else {
+            return;
+        };
+        if let Some(release) = &self.options.succeeds {
+            self.retire(release, stack, report).await;
+        }
+        if inventory_client.is_held() {
+            revision::record(
+                context,
+                self.plan,
+                stack,
+                self.options,
+                adopted,
+                revision_context,
+                report,
+            )
+            .await;
+        }
+    }
+
+    async fn retire(&self, release: &helm::Release, stack: &ApplySet, report: &mut Report) {
+        let context = self.context;
+        if !report.succeeded() {
+            let note =
+                format!("{release} is not retired yet, so give the next try --from-helm too");
+            return context.emit(Event::Note(&note));
+        }
+        let retiring = release.retire(&context.home.cluster, stack);
+        let why = match context.stop.finishing(retiring).await {
+            Ok(Ok(())) => {
+                let note = format!(
+                    "{release} is retired; its objects are in stack {} now",
+                    stack.name
+                );
+                return context.emit(Event::Note(&note));
+            }
+            Ok(Err(error)) => error.to_string(),
+            Err(stopped) => stopped.to_string(),
+        };
+        let risk = "`helm uninstall` would still delete its objects";
+        report
+            .errors
+            .push(format!("{release} is not retired, so {risk}: {why}"));
+    }
+
+    /// Runs Argo CD's SyncFail hooks, on a clock of their own.
+    async fn after_failure(&self, hooks: Option<&Plan>, report: &mut Report) {
+        let is_cut_short = matches!(
+            self.context.stop.reason(),
+            Some(Stopped::Interrupted | Stopped::LockLost)
+        );
+        let Some(plan) = hooks.filter(|_| !report.succeeded() && !is_cut_short) else {
+            return;
+        };
+        let context = Context {
+            stop: &self.context.stop.renewed(FAILURE_HOOK_TIME),
+            ..self.context
+        };
+        let observed = context
+            .stop
+            .or_fail(LiveState::take(context, plan, self.rules(), None))
+            .await;
+        match observed {
+            Ok(mut live_state) => {
+                live_state.hook_event = Some(HookEvent::Failure);
+                report.outcomes.extend(
+                    Walk::new(context, plan, self.rules(), &live_state)
+                        .run()
+                        .await,
+                );
+            }
+            Err(error) => report
+                .errors
+                .push(format!("the SyncFail hooks did not run: {error}")),
+        }
+    }
+
+    fn rules(&self) -> ApplyRules<'_> {
+        ApplyRules {
+            stack: self.stack,
+            options: self.options,
+        }
+    }
+
+    async fn act(
+        &self,
+        mut live_state: LiveState,
+        foreseen: Vec<Outcome>,
+        deletion_set: Option<DeletionSet<'_>>,
+        inventory_client: Option<&InventoryClient>,
+    ) -> Report {
+        if let Some(inventory_client) =
+            inventory_client.filter(|inventory_client| inventory_client.is_inherited())
+        {
+            let fenced = self
+                .context
+                .stop
+                .or_fail(fence::raise(
+                    self.context,
+                    self.plan,
+                    &inventory_client.stack,
+                    &mut live_state,
+                ))
+                .await;
+            if let Err(error) = fenced {
+                let error = format!("cannot take over from the run whose hold lapsed: {error}");
+                return Report {
+                    errors: vec![error],
+                    ..Report::default()
+                };
+            }
+            // The members that could not be reached are left to the next run.
+            if !live_state.past.has_hidden_members {
+                inventory_client.mark_fenced();
+            }
+        }
+        if inventory_client.is_some() && !live_state.former.helm_leftovers.is_empty() {
+            let marking = helm::mark_as_members(
+                &self.context.home.cluster,
+                &live_state.former.helm_leftovers,
+                &self.options.manager.0,
+            );
+            let marked = self.context.stop.or_fail(marking).await;
+            if let Err(error) = marked {
+                return Report {
+                    errors: vec![format!("{error:#}")],
+                    ..Report::default()
+                };
+            }
+        }
+        let restarts = Restarts::new(self.plan, self.options);
+        if matches!(self.options.mode, Mode::Apply)
+            && let Err(error) = restarts.prepare(self.context, &foreseen).await
+        {
+            return Report {
+                errors: vec![format!("{error:#}")],
+                ..Report::default()
+            };
+        }
+        drop(foreseen);
+        let walk = Walk::new(self.context, self.plan, self.rules(), &live_state);
+        let mut report = Report {
+            outcomes: walk.restarting(&restarts).run().await,
+            ..Report::default()
+        };
+        for (position, object) in self.plan.nodes.inputs() {
+            if live_state.is_hidden(position, self.rules()) {
+                report.uncompared.push(object.id().short());
+            }
+        }
+        if !self.options.mode.is_test() {
+            let search = live_state.search_for_consumers();
+            report.has_stale_consumers = restarts.finish(self.context, search, &mut report).await;
+        }
+        match deletion_set {
+            // A diff shows the prune that a successful apply would do.
+            Some(deletion_set) if report.succeeded() || self.options.mode.is_diff() => {
+                self.prune(&deletion_set, &live_state, inventory_client, &mut report)
+                    .await;
+                restarts
+                    .after_prune(self.context, &deletion_set, &mut report)
+                    .await;
+            }
+            Some(_) => self.list_unpruned(&live_state, "because the apply failed", &mut report),
+            None => self.list_unpruned(
+                &live_state,
+                "no longer in the input; --prune removes it",
+                &mut report,
+            ),
+        }
+        report
+    }
+
+    async fn prune(
+        &self,
+        deletion_set: &DeletionSet<'_>,
+        live_state: &LiveState,
+        inventory_client: Option<&InventoryClient>,
+        report: &mut Report,
+    ) {
+        let mode = &self.options.mode;
+        if !mode.is_preview() {
+            // The old pods may still be there, as without waiting or behind a partition.
+            let users = Users {
+                context: self.context,
+                ignored: &HashSet::new(),
+                force: self.options.force,
+            };
+            // The removal reports a stop.
+            let sparing = users.spare_what_they_use(deletion_set);
+            let _ = self.context.stop.unless(sparing).await;
+        }
+        let options = remove::RemoveOptions {
+            // A diff should not need the right to delete.
+            dry_run: if mode.is_diff() {
+                DryRun::Client
+            } else {
+                mode.dry_run()
+            },
+            wait: self.options.wait != Wait::Dependencies,
+            containers: Containers::forced_if(self.options.force),
+            ..remove::RemoveOptions::default()
+        };
+        let removal = Removal {
+            context: self.context,
+            deletion_set,
+            inventory_client,
+            options: &options,
+            unread: &live_state.former.unread,
+            also_going: &[],
+        };
+        report.outcomes.extend(removal.run().await);
+        for error in &live_state.former.unread.errors {
+            let why = self.as_of_now(error);
+            let text = format!("some former members may remain: {why}");
+            if self.options.rights == Rights::MayLack && error.is_forbidden() {
+                self.context.warn(&text);
+                report.uncompared.push(why);
+            } else {
+                report.errors.push(text);
+            }
+        }
+    }
+
+    /// A cluster may have come within reach since the live state was read.
+    fn as_of_now(&self, error: &ReadError) -> String {
+        match error.cluster_out_of_reach() {
+            Some(cluster) if self.context.cluster_handle_of(cluster).is_ok() => {
+                format!("cluster {cluster} answered only after the start; run this again")
+            }
+            _ => error.to_string(),
+        }
+    }
+
+    fn list_unpruned(&self, live_state: &LiveState, why: &str, report: &mut Report) {
+        for prune_candidate in &live_state.former.prune_candidates {
+            let mut outcome = Outcome::new(&prune_candidate.id());
+            outcome.set(Action::Leftover, why);
+            self.context.emit(Event::Acted(&outcome));
+            report.outcomes.push(outcome);
+        }
+        if let Some(error) = live_state.former.unread.errors.first() {
+            let why = self.as_of_now(error);
+            self.context.emit(Event::Warning(&format!(
+                "cannot tell whether the stack has former members: {why}"
+            )));
+        }
+    }
+}

@@ -1,0 +1,406 @@
+//! What the clusters hold before the first write.
+
+use super::{autoscalers::Autoscalers, former::FormerMembers, grants::Grants};
+use crate::{
+    cluster::{ClusterHandle, Error, Remotes, Resource},
+    deploy::{
+        engine::{Context, reading, ttl},
+        reconcile::{
+            options::Rights,
+            step::{self, ApplyRules, ApplyStep, Circumstances, Leave},
+        },
+    },
+    inventory::{ApplySet, History, Members, Record, Stack, StackState, members},
+    manifest::{ClusterName, Object, ObjectId, sensitive},
+    ownership::Scaling,
+    plan::{
+        Coverage, HookEvent, HookSituation, InputObject, LiveObject, MutatedManifest, Node, Plan,
+        SourceValue, substitute,
+    },
+    reload::Search,
+};
+use futures::future::join_all;
+use serde_json::Value;
+use std::{
+    borrow::Cow,
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+};
+
+/// An object, its absence, or why it could not be read.
+pub type Live = Result<Option<Arc<Value>>, Error>;
+
+pub struct LiveState {
+    /// By node.
+    pub live: Vec<Live>,
+    pub former: FormerMembers,
+    pub past: PastRuns,
+    /// The clusters that do not answer, and that wait for something which this apply creates.
+    pub coming_clusters: BTreeSet<ClusterName>,
+    /// Those that `--create-namespace` is to make.
+    pub new_namespaces: Vec<ObjectId>,
+    pub autoscalers: Autoscalers,
+    pub grants: Grants,
+    /// Why the hooks run, if they do.
+    pub hook_event: Option<HookEvent>,
+    /// The nodes that have been decided to be current as they were surveyed, whatever their sources do.
+    current: HashSet<usize>,
+    is_all_current: bool,
+}
+
+/// What is known of the stack's earlier runs.
+pub struct PastRuns {
+    pub stack_state: StackState,
+    /// Whether there is no record to tell of them.
+    pub is_unrecorded: bool,
+    /// Whether a cluster that they have been in is out of reach.
+    pub has_hidden_members: bool,
+    /// Whether a Secret among the hooks has other values than in the last revision.
+    has_new_hook_secrets: bool,
+}
+
+impl LiveState {
+    pub async fn take(
+        context: Context<'_>,
+        plan: &Plan,
+        rules: ApplyRules<'_>,
+        record: Option<&Record>,
+    ) -> Result<Self, Error> {
+        let cluster_handle = context.home;
+        let read_members = async {
+            match rules.stack {
+                Some(stack) => {
+                    members::read(stack, context.home, context.remotes, record, plan).await
+                }
+                None => Members::default(),
+            }
+        };
+        let read_others = async |known: &Members| {
+            let unknown = plan.nodes.handles().filter(|handle| {
+                let member = known.objects.get(&handle.id);
+                member.is_none_or(|member| member.resource.version != handle.resource.version)
+            });
+            reading::handles(context, unknown).await
+        };
+        // With a record, most of the input is among the members, and need not be read again.
+        let (mut members, mut others) = if record.is_some() {
+            let members = read_members.await;
+            let others = read_others(&members).await;
+            (members, others)
+        } else {
+            let none = Members::default();
+            tokio::join!(read_members, read_others(&none))
+        };
+
+        let mut live = Vec::new();
+        let mut input_uids = HashSet::new();
+        for node in plan.nodes.iter() {
+            let member = match node {
+                Node::Input(object) => members.objects.remove(object.id()),
+                Node::Outside(handle) => members.objects.get(&handle.id).cloned(),
+                Node::Hook(turn) => members.objects.get(turn.object.id()).cloned(),
+                Node::Barrier(_) => None,
+            };
+            let read_alone = match node {
+                // It may have another turn.
+                Node::Hook(turn) => others.get(turn.object.id()).cloned(),
+                _ => node.id().and_then(|id| others.remove(id)),
+            };
+            let found = read_alone.unwrap_or(Ok(member.map(|member| member.body)));
+            match &found {
+                // A remote cluster that is down holds back only its own objects.
+                Err(error)
+                    if error.status().is_none()
+                        && node.id().is_some_and(|id| id.cluster.is_home()) =>
+                {
+                    return Err(error.clone());
+                }
+                Ok(Some(body)) if node.input().is_some() => {
+                    input_uids.insert(body.uid().to_owned());
+                }
+                _ => {}
+            }
+            live.push(found.map(|found| found.map(Arc::new)));
+        }
+        if rules.options.mode.is_preview() {
+            // Another object may repeat a value that a Secret is about to lose, or one of a Secret outside the input.
+            let inputs = live.iter().flatten().flatten().map(Arc::as_ref);
+            let others = members.objects.values().map(|member| &member.body);
+            inputs.chain(others).for_each(sensitive::register_secret);
+        }
+        let former = FormerMembers::of(members, &input_uids, cluster_handle, plan, rules).await?;
+        let pruned = former
+            .prune_candidates
+            .iter()
+            .filter(|_| rules.options.prune);
+        let autoscalers = Autoscalers::new(plan, pruned.map(LiveObject::id));
+        let lookups = plan.nodes.inputs().filter_map(|(position, object)| {
+            let live = live[position].as_ref().ok()?.as_ref()?;
+            let (autoscalers, cluster_handle) = (
+                &autoscalers,
+                context.cluster_handle_of(&object.id().cluster).ok()?,
+            );
+            Some(async move {
+                autoscalers
+                    .learn(&cluster_handle.cluster, object, live)
+                    .await
+            })
+        });
+        join_all(lookups).await;
+        let found = |position: usize| live[position].as_ref().ok()?.as_deref();
+        let grants = Grants::new(
+            plan.nodes
+                .inputs()
+                .map(|(position, object)| (object, found(position))),
+        );
+        Ok(Self {
+            grants,
+            coming_clusters: coming_clusters(plan, &live, context.remotes),
+            former,
+            past: PastRuns {
+                stack_state: record
+                    .map(|record| record.stack_state.clone())
+                    .unwrap_or_default(),
+                is_unrecorded: record.is_none(),
+                has_hidden_members: context.remotes.hides_members(),
+                has_new_hook_secrets: match rules.stack {
+                    Some(Stack::ApplySet(set)) if record.is_some() => {
+                        has_new_hook_secrets(cluster_handle, plan, set).await
+                    }
+                    _ => false,
+                },
+            },
+            hook_event: None,
+            new_namespaces: missing_namespaces(cluster_handle, plan, &rules.options.namespaces)
+                .await,
+            live,
+            autoscalers,
+            current: HashSet::new(),
+            is_all_current: false,
+        })
+    }
+
+    /// The node's object, if it exists and could be read.
+    pub fn object(&self, position: usize) -> Option<&Arc<Value>> {
+        self.live[position].as_ref().ok()?.as_ref()
+    }
+
+    pub fn circumstances(
+        &self,
+        object: &InputObject,
+        live: Option<&Arc<Value>>,
+    ) -> Circumstances<'_> {
+        Circumstances {
+            scaling: live.map_or(Scaling::Manifest, |live| {
+                self.autoscalers.scaling(object, live)
+            }),
+            finished_as: ttl::finished_as(&self.past.stack_state, object.id()),
+        }
+    }
+
+    /// Whether a preview has to do without this object.
+    pub fn is_hidden(&self, position: usize, rules: ApplyRules) -> bool {
+        rules.options.rights == Rights::MayLack
+            && self.live[position].as_ref().is_err_and(Error::is_forbidden)
+    }
+
+    /// The objects of the input that the stack has already, each with its position and its live state.
+    pub fn marked_inputs<'s>(
+        &'s self,
+        plan: &'s Plan,
+        stack: &'s Stack,
+    ) -> impl Iterator<Item = (usize, &'s InputObject, &'s Value)> {
+        plan.nodes.inputs().filter_map(|(position, object)| {
+            let live = self
+                .object(position)
+                .filter(|live| stack.has_marked(live, &object.id().cluster))?;
+            Some((position, object, &**live))
+        })
+    }
+
+    pub fn for_hooks<'s>(&'s self, plan: &'s Plan) -> HookSituation<'s> {
+        let past = &self.past;
+        let live = (0..self.live.len()).map(|position| self.object(position).map(Arc::as_ref));
+        HookSituation {
+            plan,
+            live: live.collect(),
+            is_unrecorded: past.is_unrecorded,
+            has_hidden_members: past.has_hidden_members,
+            unfinished: past.stack_state.unfinished,
+            recorded_digest: past.stack_state.hooks.as_deref(),
+            has_new_secrets: past.has_new_hook_secrets,
+        }
+    }
+
+    /// Without a record, nothing tells whether an earlier run has left restarts undone.
+    pub fn search_for_consumers(&self) -> Search {
+        if self.past.is_unrecorded
+            || self.past.stack_state.unfinished.is_some()
+            || self.past.stack_state.has_stale_consumers
+        {
+            Search::All
+        } else {
+            Search::Changes
+        }
+    }
+
+    /// The UIDs of the objects of the input that exist outside the stack.
+    pub fn joining(&self, plan: &Plan, stack: &Stack) -> Vec<String> {
+        let existing = plan
+            .nodes
+            .inputs()
+            .filter_map(|(position, object)| Some((self.object(position)?, &object.id().cluster)));
+        existing
+            .filter(|(live, cluster)| !stack.has_marked(live, cluster))
+            .map(|(live, _)| live.uid().into())
+            .collect()
+    }
+
+    /// Takes in a later state of an object, for which nothing has been decided.
+    pub fn renew(&mut self, position: usize, now: Option<Value>) {
+        self.live[position] = Ok(now.map(Arc::new));
+        self.current.remove(&position);
+        self.is_all_current = false;
+    }
+
+    /// Notes which objects need no write, if every source stays as it is now. Says whether that is all of them.
+    pub fn find_current(&mut self, plan: &Plan, rules: ApplyRules) -> bool {
+        let mut is_all_current = true;
+        for (position, object) in plan.nodes.inputs() {
+            // Deciding is not worth it for an object that is sure to be created.
+            if self.object(position).is_none() && !ttl::has_ttl(&object.body) {
+                is_all_current = false;
+                continue;
+            }
+            match self.foreseen_step(plan, position, object, rules) {
+                Some(ApplyStep::Leave {
+                    reason: Leave::Current,
+                    ..
+                }) if object.directives.substitutions.is_empty() => {
+                    self.current.insert(position);
+                }
+                Some(ApplyStep::Leave { .. } | ApplyStep::Spent) => {}
+                _ => is_all_current = false,
+            }
+        }
+        self.is_all_current = is_all_current;
+        is_all_current
+    }
+
+    /// Whether it has been found that nothing needs a write.
+    pub fn is_idle(&self) -> bool {
+        self.is_all_current && self.hook_event.is_none()
+    }
+
+    /// The step, if [`Self::find_current`] has decided it on this very state. Deciding is most of an idle run's work.
+    pub fn decided_step(&self, position: usize, live: &Arc<Value>) -> Option<ApplyStep> {
+        let is_same = self
+            .object(position)
+            .is_some_and(|observed| Arc::ptr_eq(observed, live));
+        (is_same && self.current.contains(&position)).then(|| ApplyStep::Leave {
+            live: live.clone(),
+            reason: Leave::Current,
+        })
+    }
+
+    /// `None` if the step waits on a value that is not there yet.
+    pub fn foreseen_step(
+        &self,
+        plan: &Plan,
+        position: usize,
+        object: &InputObject,
+        rules: ApplyRules,
+    ) -> Option<ApplyStep> {
+        let live = self.object(position);
+        if let Some(step) = step::decide_without_sources(object, live, rules) {
+            return Some(step);
+        }
+        Some(step::decide(
+            object,
+            live,
+            &self.foreseen_mutation(plan, object)?,
+            self.circumstances(object, live),
+            rules,
+        ))
+    }
+
+    pub fn foreseen_mutation<'p>(
+        &self,
+        plan: &Plan,
+        object: &'p InputObject,
+    ) -> Option<MutatedManifest<'p>> {
+        let mut values = Vec::new();
+        for substitution in &object.directives.substitutions {
+            let source = self.object(plan.nodes.position(&substitution.source)?)?;
+            let value = substitution.read(source).ok()??;
+            // Nothing of this is printed.
+            values.push(SourceValue {
+                value: Some(value),
+                is_secret: false,
+            });
+        }
+        substitute::substitute(object, &values).ok()
+    }
+}
+
+fn coming_clusters(plan: &Plan, live: &[Live], remotes: &Remotes) -> BTreeSet<ClusterName> {
+    let is_new = |id: &ObjectId| {
+        plan.nodes
+            .position(id)
+            .is_some_and(|position| !matches!(live[position], Ok(Some(_))))
+    };
+    let mut coming = BTreeSet::new();
+    for (cluster, cross_cluster_dependencies) in plan.cross_cluster_dependencies() {
+        if remotes.cluster_handle(&cluster).is_err()
+            && !remotes.is_recorded(&cluster)
+            && cross_cluster_dependencies.iter().any(is_new)
+        {
+            coming.insert(cluster);
+        }
+    }
+    coming
+}
+
+/// Of those that are wanted, the ones that neither the cluster nor the input has.
+async fn missing_namespaces(
+    cluster_handle: &ClusterHandle,
+    plan: &Plan,
+    wanted: &[ObjectId],
+) -> Vec<ObjectId> {
+    let resource = Resource::builtin("", "Namespace");
+    let outside = wanted.iter().filter(|id| plan.object(id).is_none());
+    let found = cluster_handle
+        .cluster
+        .get_many(outside.map(|id| (resource.clone(), id.clone())).collect())
+        .await;
+    let absent = found
+        .into_iter()
+        .filter(|(_, live)| matches!(live, Ok(None)));
+    absent.map(|(id, _)| id).collect()
+}
+
+/// The record must not tell, and such a Secret may well be gone after its run, so only the history can.
+async fn has_new_hook_secrets(
+    cluster_handle: &ClusterHandle,
+    plan: &Plan,
+    stack: &ApplySet,
+) -> bool {
+    let hooks = plan.hooks.iter().map(|manifest| &manifest.body);
+    let secrets: Vec<&Value> = hooks
+        .filter(|body| {
+            body.id().is_secret()
+                && body.destined_id().namespace_id() == stack.parent_id().namespace_id()
+        })
+        .collect();
+    if secrets.is_empty() || plan.hook_events.is_empty() || plan.coverage == Coverage::Part {
+        return false;
+    }
+    let Ok(history) = History::list(&cluster_handle.cluster, stack).await else {
+        return false;
+    };
+    history.last_whole().await.is_ok_and(|(_, stored)| {
+        secrets
+            .iter()
+            .any(|secret| !stored.manifests.contains(&Cow::Borrowed(secret)))
+    })
+}

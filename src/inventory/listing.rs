@@ -1,0 +1,77 @@
+//! Finding the stacks that a cluster has.
+
+use super::{
+    applyset::{self, ApplySet, ID, NAME},
+    lease,
+};
+use crate::{
+    cluster::{Cluster, Error, Query, Resource},
+    manifest::Object,
+    ownership::Owner,
+};
+use serde::Serialize;
+use serde_json::Value;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub namespace: String,
+    pub name: String,
+    pub id: String,
+    pub kinds: Vec<String>,
+    pub created: Option<jiff::Timestamp>,
+    pub held_by: Option<String>,
+    #[serde(skip)]
+    home: Option<String>,
+}
+
+impl Summary {
+    fn set(&self) -> ApplySet {
+        let set = ApplySet::new(&self.name, &self.namespace);
+        match &self.home {
+            Some(home) => set.with_home(home),
+            None => set,
+        }
+    }
+}
+
+/// The stacks of a namespace, or of all if it is empty.
+pub async fn list(cluster: &Cluster, namespace: &str) -> Result<Vec<Summary>, Error> {
+    let query = Query::new(&Resource::builtin("", "ConfigMap"), namespace)
+        .labelled(&format!("{NAME},{ID}"))
+        .metadata_only();
+    let summarize = |parent: Value| {
+        Some(Summary {
+            namespace: parent.namespace().into(),
+            name: parent.label(NAME)?.into(),
+            id: parent.label(ID)?.into(),
+            kinds: applyset::kinds(&parent).map(|kind| kind.kind).collect(),
+            created: parent.created(),
+            held_by: lease::holder(&parent, cluster.now(), Default::default()),
+            home: parent.annotation(applyset::HOME).map(String::from),
+        })
+    };
+    cluster.list_as(&query, summarize).await
+}
+
+/// The owner as a user would name it from `namespace`. A member holds only a digest, so its record is looked for.
+pub async fn name_of(owner: &Owner, cluster: &Cluster, namespace: &str) -> String {
+    let id = match owner {
+        Owner::Inventory(id) => return format!("inventory {id}"),
+        Owner::ApplySet(id) => id,
+    };
+    let named = |own_namespace: &str, name: &str| {
+        if own_namespace == namespace {
+            format!("stack {name}")
+        } else {
+            format!("stack {own_namespace}/{name}")
+        }
+    };
+    for scope in [namespace, ""] {
+        let stacks = list(cluster, scope).await.unwrap_or_default();
+        if let Some(stack) = stacks.iter().find(|stack| stack.set().has_id(id)) {
+            return named(&stack.namespace, &stack.name);
+        }
+    }
+    format!("the ApplySet {id}, whose record was not found in this context")
+}
