@@ -2,7 +2,7 @@
 
 use super::streams::{self, Stream};
 use crate::{
-    cluster::Notice,
+    cluster::{DryRun, Notice},
     manifest::{
         ObjectId, Origin, ValidationError, ValidationErrors, sensitive,
         text::{count, escape_json, is_unprintable},
@@ -204,6 +204,14 @@ pub fn confirm(question: &str) -> bool {
         File::open(TERMINAL).and_then(|terminal| BufReader::new(terminal).read_line(&mut answer))
     };
     read.is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
+
+pub fn dry_run_suffix(dry_run: DryRun) -> &'static str {
+    match dry_run {
+        DryRun::None => "",
+        DryRun::Client => " (dry run)",
+        DryRun::Server => " (server dry run)",
+    }
 }
 
 /// Says which cluster a command is about to work on.

@@ -2,11 +2,11 @@
 
 use super::{
     Format,
+    console::dry_run_suffix,
     console::{self as screen, message, out, plain},
     log,
     progress::Progress,
     reload_json::RestartJson,
-    run::dry_run_suffix,
 };
 use crate::{
     cluster::DryRun,

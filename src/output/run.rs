@@ -1,7 +1,7 @@
 //! The events and the report of an apply or a deletion: for a person, a pipe or a program.
 
 use super::{
-    console::{self as screen, message, out, plain},
+    console::{self as screen, dry_run_suffix, message, out, plain},
     progress::Progress,
     reload::{RestartReporter, print_left_stale},
     streams,
@@ -38,14 +38,6 @@ pub struct Reporter {
     format: Option<RunFormat>,
     dry_run: DryRun,
     started: Instant,
-}
-
-pub fn dry_run_suffix(dry_run: DryRun) -> &'static str {
-    match dry_run {
-        DryRun::None => "",
-        DryRun::Client => " (dry run)",
-        DryRun::Server => " (server dry run)",
-    }
 }
 
 impl Reporter {

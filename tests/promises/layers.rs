@@ -114,7 +114,7 @@ fn definer<'a>(modules: &'a BTreeMap<Path, Imports>, path: &[String]) -> Option<
     let length = (1..=path.len()).rfind(|length| modules.contains_key(&path[..*length]))?;
     let (module, imports) = modules.get_key_value(&path[..length])?;
     match path.get(length).and_then(|name| imports.used.get(name)) {
-        Some(further) if further[..] != path[..=length] => {
+        Some(further) if !further.starts_with(&path[..=length]) => {
             definer(modules, &[further, &path[length + 1..]].concat())
         }
         _ => Some(module),

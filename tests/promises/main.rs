@@ -26,6 +26,7 @@ mod inventory;
 mod karmada_install;
 mod late_kinds;
 mod layers;
+mod library;
 mod machines;
 mod machines_preview;
 mod machines_topology;

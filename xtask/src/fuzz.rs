@@ -1,10 +1,9 @@
 //! `cargo xtask fuzz`: libFuzzer on the targets in `src/fuzz/`. It needs a C++ compiler.
 
 use anyhow::Result;
-use std::{fs, process::Command};
+use std::fs;
 use xtask::process::{cargo, run as run_command};
 
-/// Only our own crate is instrumented, along with the generic code that it instantiates.
 const COVERAGE: [&str; 5] = [
     "-Cpasses=sancov-module",
     "-Cllvm-args=-sanitizer-coverage-level=4",
@@ -14,26 +13,23 @@ const COVERAGE: [&str; 5] = [
 ];
 
 pub fn run(seconds: u32) -> Result<()> {
-    let build = [
-        "rustc",
-        "--locked",
-        "--profile=fuzz",
-        "--features=fuzz",
-        "--bin=kubectl-kstack",
-        "--",
-    ];
-    run_command(cargo().args(build).args(COVERAGE))?;
     let folder = xtask::target_dir().join("fuzz");
     fs::create_dir_all(folder.join("corpus"))?;
     run_command(
-        Command::new(folder.join("kubectl-kstack"))
-            .current_dir(&folder)
+        cargo()
+            .env("RUSTFLAGS", COVERAGE.join(" "))
+            // With a target named, build scripts are not instrumented.
             .args([
-                "corpus",
-                "-timeout=5",
-                "-max_len=6000",
-                "-print_final_stats=1",
-                &format!("-max_total_time={seconds}"),
-            ]),
+                "run",
+                "--locked",
+                "--profile=fuzz",
+                "--features=fuzz",
+                "--target=host-tuple",
+                "--",
+            ])
+            .arg(folder.join("corpus"))
+            .arg(format!("-artifact_prefix={}/", folder.display()))
+            .args(["-timeout=5", "-max_len=6000", "-print_final_stats=1"])
+            .arg(format!("-max_total_time={seconds}")),
     )
 }
