@@ -89,7 +89,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     };
     let terminal = Terminal::new(session, RunFormat::Text).observed_by(&advise);
     let results = deploy::test(&request, &terminal).await?;
-    output::trial::print(&results, &command.borrow(), args.output);
+    output::test_run::print(&results, &command.borrow(), args.output);
     if let Some(path) = &args.junit {
         std::fs::write(path, output::junit::report(&results))
             .with_context(|| format!("cannot write {}", path.display()))?;

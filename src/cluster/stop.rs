@@ -13,7 +13,7 @@ pub enum Stopped {
     TimedOut,
     #[error("interrupted")]
     Interrupted,
-    #[error("lost the stack")]
+    #[error("lost the stack's lock")]
     LockLost,
 }
 

@@ -15,6 +15,8 @@ mod plane;
 mod references;
 mod set;
 mod spec;
+#[cfg(test)]
+mod tests;
 pub mod whole;
 mod workload;
 

@@ -58,7 +58,8 @@ pub fn json(value: &impl Serialize) {
 }
 
 pub fn is_terminal() -> bool {
-    io::stdout().is_terminal()
+    // Unit tests print as to a pipe, wherever they are run.
+    !cfg!(test) && io::stdout().is_terminal()
 }
 
 /// Text that we did not write, with everything that a terminal would act on spelt out.

@@ -19,7 +19,9 @@ pub mod run;
 pub mod status;
 pub mod streams;
 pub mod table;
-pub mod trial;
+pub mod test_run;
+#[cfg(test)]
+mod tests;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {

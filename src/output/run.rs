@@ -201,7 +201,7 @@ fn is_unchecked(outcome: &Outcome) -> bool {
     matches!(outcome.ready_level, Some(ReadyLevel::Unchecked(_)))
 }
 
-fn summary(report: &Report, elapsed: Duration) -> String {
+pub(super) fn summary(report: &Report, elapsed: Duration) -> String {
     let tally: Vec<String> = report
         .tally()
         .into_iter()

@@ -243,7 +243,7 @@ pub fn print_stacks(stacks: &[Summary], namespace: &str, now: Timestamp, format:
         ]
     });
     table::print(
-        &["NAMESPACE", "STACK", "AGE", "HELD BY", "KINDS"],
+        &["NAMESPACE", "STACK", "AGE", "LOCKED BY", "KINDS"],
         cells.collect(),
     );
 }

@@ -151,6 +151,10 @@ fn joined(jobs: impl Iterator<Item = Job>) -> Vec<Job> {
 
 /// Returns at once.
 pub fn write(stream: Stream, text: String) {
+    #[cfg(test)]
+    if super::tests::capture(stream, &text) {
+        return;
+    }
     let writer = match stream {
         Stream::Out => &WRITERS.out,
         Stream::Err => &WRITERS.err,

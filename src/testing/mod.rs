@@ -12,3 +12,9 @@ pub fn seeded() -> Config {
         ..Config::default()
     }
 }
+
+/// Compares with a file in `tests/snapshots`.
+#[track_caller]
+pub fn assert_snapshot(name: &str, text: &str) {
+    xtask::generated::assert_generated(&format!("tests/snapshots/{name}"), text);
+}

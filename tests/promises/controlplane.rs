@@ -195,89 +195,8 @@ fn by_default_the_fields_that_the_operator_ignores_take_effect() {
 #[test]
 fn what_would_break_later_is_refused_with_its_path() {
     let desk = Desk::new();
-    let cases = [
-        (
-            "{componets: {}}",
-            "spec.componets: unknown field; did you mean components?",
-        ),
-        (
-            "{components: {karmadaSearch: {}}}",
-            "spec.components.etcd: it is required",
-        ),
-        (
-            "{components: {etcd: {}, karmadaWebhook: {featureGates: {}}}}",
-            "spec.components.karmadaWebhook.featureGates: unknown field",
-        ),
-        (
-            "{components: {etcd: {}, karmadaWebhook: {extraArgs: {v: 3}}}}",
-            "karmadaWebhook.extraArgs.v: invalid type: integer `3`, expected a string; put it in quotes",
-        ),
-        (
-            "{components: {etcd: {local: {tolerations: [{kye: a}]}}}}",
-            "etcd.local.tolerations[0].kye: unknown field",
-        ),
-        (
-            "{components: {etcd: {local: {resources: {limits: {memory: 1GB}}}}}}",
-            "resources.limits.memory: 1GB is not a quantity",
-        ),
-        (
-            "{components: {etcd: {local: {}, external: {endpoints: [a], secretRef: {name: karmada-etcd-cert}}}}}",
-            "either local or external",
-        ),
-        (
-            "{components: {etcd: {external: {endpoints: [a], secretRef: {name: x}}}}}",
-            "secretRef.name: it must be karmada-etcd-cert",
-        ),
-        (
-            "{components: {etcd: {local: {volumeData: {emptyDir: {}, hostPath: {path: /a}}}}}}",
-            "local.volumeData: emptyDir and hostPath",
-        ),
-        (
-            "{components: {etcd: {local: {labels: {app.kubernetes.io/name: x}}}}}",
-            "labels.app.kubernetes.io/name: the selector needs",
-        ),
-        (
-            "{components: {etcd: {local: {replicas: -1}}}}",
-            "local.replicas: it cannot be negative",
-        ),
-        (
-            "{components: {etcd: {local: {podDisruptionBudgetConfig: {}}}}}",
-            "exactly one of",
-        ),
-        (
-            "{components: {etcd: {local: {tolerations: [{value: false}]}}}}",
-            "tolerations[0].value: invalid type",
-        ),
-        (
-            "{components: {etcd: {}, karmadaAPIServer: {serviceType: LoadBalancer, loadBalancerClass: 'a b'}}}",
-            "loadBalancerClass: it must be",
-        ),
-        (
-            "{crdTarball: {}}",
-            "spec.crdTarball.httpSource: it is required",
-        ),
-        (
-            "{hostCluster: {secretRef: {name: far}}}",
-            "cannot be reached through ClusterIP",
-        ),
-    ];
-    for (spec, message) in cases {
-        let resource = format!(
-            "{{apiVersion: operator.karmada.io/v1alpha1, kind: Karmada, metadata: {{name: karmada}}, spec: {spec}}}"
-        );
-        assert_eq!(
-            desk.on(&[&resource], "render controlplane --pki-dir pki")
-                .exits(1)
-                .says(&[message])
-                .stdout,
-            ""
-        );
-    }
-    for name in ["1st", "a.b", "on", &"a".repeat(35)] {
-        desk.kstack(&format!("render controlplane --name {name}"))
-            .exits(1)
-            .says(&["metadata.name: "]);
-    }
+    let run = desk.kstack("render controlplane --name 1st --pki-dir pki");
+    assert_eq!(run.exits(1).says(&["metadata.name: "]).stdout, "");
     desk.kstack("render controlplane --set metadata.namspace=x")
         .exits(1)
         .says(&["did you mean namespace?"]);
@@ -510,15 +429,4 @@ fn a_render_that_fails_leaves_the_pki_alone_and_the_folder_remembers_its_address
         .exits(1)
         .says(&["pik holds no PKI"]);
     assert!(!desk.path("pik").exists());
-}
-
-#[test]
-fn settings_that_no_cluster_would_take_are_refused_together() {
-    let desk = Desk::new();
-    let server =
-        "{serviceSubnet: 10.96.0.0/200, labels: {a: 'b c!'}, sidecarContainers: [{name: side}]}";
-    desk.write("k.yaml", format!("{{apiVersion: operator.karmada.io/v1alpha1, kind: Karmada, metadata: {{name: k}}, spec: {{components: {{karmadaAPIServer: {server}}}}}}}"));
-    desk.kstack("render controlplane -f k.yaml")
-        .exits(1)
-        .says(&["serviceSubnet", "labels.a", "sidecarContainers[0].image"]);
 }

@@ -59,14 +59,11 @@ fn krew_installs_the_archive_and_kubectl_runs_it() {
 }
 
 #[test]
-fn the_release_workflow_passes_actionlint() {
-    let workflow = xtask::root().join(".github/workflows/release.yaml");
+fn the_workflows_pass_actionlint() {
+    let workflows = xtask::root().join(".github/workflows/*.yaml");
+    let program = ACTIONLINT.path().unwrap();
     Desk::new()
-        .shell(&format!(
-            "{} {}",
-            ACTIONLINT.path().unwrap().display(),
-            workflow.display()
-        ))
+        .shell(&format!("{} {}", program.display(), workflows.display()))
         .ok();
 }
 

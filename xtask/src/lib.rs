@@ -3,6 +3,7 @@
 pub mod conformance;
 pub mod dist;
 pub mod fleet;
+pub mod generated;
 pub mod karmada;
 pub mod process;
 pub mod programs;

@@ -135,8 +135,10 @@ fn test_command() -> Result<Command> {
     let mut command = cargo();
     // Most tests spend their time waiting for the cluster, so there are more threads than cores.
     if std::env::var_os("RUST_TEST_THREADS").is_none() {
-        command.env("RUST_TEST_THREADS", "4");
+        command.env("RUST_TEST_THREADS", "6");
     }
+    // Dozens of control planes start, and would spend a third of their time collecting garbage.
+    command.env("GOGC", "300");
     command.args(["test", "--locked", "--workspace", "--no-fail-fast", "--"]);
     Ok(command)
 }

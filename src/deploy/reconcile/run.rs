@@ -257,7 +257,7 @@ impl Apply<'_> {
                 ))
                 .await;
             if let Err(error) = fenced {
-                let error = format!("cannot take over from the run whose hold lapsed: {error}");
+                let error = format!("cannot take over from the run whose lock lapsed: {error}");
                 return Report {
                     errors: vec![error],
                     ..Report::default()

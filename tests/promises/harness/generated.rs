@@ -2,19 +2,7 @@
 
 use super::Case;
 use regex::Regex;
-
-/// Fails if a generated file has drifted. `KSTACK_UPDATE=1` rewrites it.
-#[track_caller]
-pub fn assert_generated(file: &str, text: &str) {
-    let path = xtask::root().join(file);
-    if std::env::var_os("KSTACK_UPDATE").is_some() {
-        std::fs::write(&path, text).unwrap();
-    }
-    assert!(
-        std::fs::read_to_string(path).is_ok_and(|stored| stored == text),
-        "{file} is out of date; run the tests with KSTACK_UPDATE=1"
-    );
-}
+pub use xtask::generated::assert_generated;
 
 /// Compares with `tests/snapshots`, apart from what differs from run to run.
 pub fn assert_screen(case: &Case, name: &str, text: &str) {

@@ -122,7 +122,7 @@ impl Sandbox {
         let args = format!(
             "--data-dir={{dir}}/etcd --unsafe-no-fsync --log-level=warn --listen-client-urls={client} --advertise-client-urls={client} \
              --listen-peer-urls={peer} --initial-advertise-peer-urls={peer} --initial-cluster=default={peer} \
-             --heartbeat-interval=10 --election-timeout=100"
+             --heartbeat-interval=20 --election-timeout=100"
         );
         sandbox.etcd = Some(sandbox.spawn(ETCD, &args)?);
         sandbox.start_api_server()?;

@@ -1,4 +1,4 @@
-//! A run writes only while it holds its stack, and fails if it loses the hold or the record.
+//! A run writes only while it has its stack's lock, and fails if it loses the lock or the record.
 
 use crate::harness::*;
 use std::sync::{
@@ -14,7 +14,7 @@ fn record() -> String {
 }
 
 #[test]
-fn a_run_stops_when_its_record_is_deleted_or_its_hold_taken() {
+fn a_run_stops_when_its_record_is_deleted_or_its_lock_taken() {
     let theirs =
         json!({"holder": "ann", "run": "other", "renewed": jiff::Timestamp::now()}).to_string();
     for (hold, message) in [
@@ -64,7 +64,7 @@ fn a_record_that_goes_just_before_the_end_fails_the_run() {
 }
 
 #[test]
-fn retries_end_with_the_hold() {
+fn retries_end_with_the_lock() {
     let case = Case::new();
     case.apply(&[&maps(20, "k: old"), &map("dropped")], "--stack s")
         .ok();
@@ -209,7 +209,7 @@ fn output_that_nobody_reads_holds_up_neither_the_run_nor_its_release() {
         ))
     };
     let mut patient = unread("--timeout 0");
-    patient.until("the hold is released", || {
+    patient.until("the lock is released", || {
         case.exists(&map("m2")) && case.live(&record())["metadata"]["annotations"][HOLD].is_null()
     });
     case.write("read", "");
