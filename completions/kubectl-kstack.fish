@@ -58,6 +58,8 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "graph
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "history" -d 'List a stack\'s revisions, or print the manifests of one'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "rollback" -d 'Bring a stack back to an earlier revision: show the diff, ask, apply and prune'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "delete" -d 'Delete a stack, or the objects of some manifests, in reverse dependency order'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "rename" -d 'Rename a stack or move its record to another namespace, with its history'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "repair" -d 'Rebuild a stack\'s damaged or deleted record from its revisions and labels'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "test" -d 'Create and update manifests, check that they reconcile or fail as expected, and clean up'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "reload" -d 'Find and restart workloads that run on stale configuration'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "render" -d 'Write manifests, without a cluster'
@@ -73,6 +75,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l inventory-policy -d 'Which existing objects a kpt or cli-utils inventory may take' -r -f -a "strict\t'Only the inventory\'s own objects'
 adopt\t'Also objects that belong to no inventory'
 force-adopt\t'Also objects of other inventories'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l record-label -d 'A label for the stack\'s record and revisions, besides those that all members share; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l field-manager -d 'The name under which the applied fields are owned' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l max-prune -d 'Refuse to start if the prune would delete more than this many objects' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l wait -d 'Wait until every object is ready, not just those that others depend on' -r -f -a "true\t''
@@ -87,7 +90,6 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l expect-plan -d 'Write nothing unless the plan still has the ID that `diff` printed' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l rollback-timeout -d 'How long that rollback may take; by default as long as --timeout' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s m -l message -d 'A note for the stack\'s history' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l history-max -d 'How many revisions to keep; 0 keeps all' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
 client\t'Only read from the cluster'
@@ -95,6 +97,7 @@ server\t'Have the server check each write without storing it'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s o -l output -d 'The output format' -r -f -a "text\t''
 json\t''
 name\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s m -l message -d 'A note for the stack\'s history' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l context -d 'The kubeconfig context to use' -r
@@ -142,6 +145,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l inventory-policy -d 'Which existing objects a kpt or cli-utils inventory may take' -r -f -a "strict\t'Only the inventory\'s own objects'
 adopt\t'Also objects that belong to no inventory'
 force-adopt\t'Also objects of other inventories'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l record-label -d 'A label for the stack\'s record and revisions, besides those that all members share; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l field-manager -d 'The name under which the applied fields are owned' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l max-prune -d 'Refuse to start if the prune would delete more than this many objects' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l wait -d 'Wait until every object is ready, not just those that others depend on' -r -f -a "true\t''
@@ -313,7 +317,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s R -l recursive -d 'Also read the subfolders of a folder'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l warnings-as-errors -d 'Fail if the server sends a warning'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l stack -d 'The stack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l stack -d 'The same, as other commands take it' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l revision -d 'Print this revision\'s manifests, with Secrets masked' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l bind -d 'Accepted so that one set of flags serves every command; no other cluster is asked' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -s o -l output -d 'The output format' -r -f -a "text\t''
@@ -344,8 +348,8 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l warnings-as-errors -d 'Fail if the server sends a warning'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l stack -d 'The stack' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l to -d 'The revision; by default the last that succeeded before the present one' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l stack -d 'The same, as other commands take it' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l to -d 'The revision; by default the last good one before the present, or where the last rollback went' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -s m -l message -d 'A note for the stack\'s history' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l history-max -d 'How many revisions to keep; 0 keeps all' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l max-prune -d 'Refuse to start if the prune would delete more than this many objects' -r
@@ -448,6 +452,75 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l remove-deletion-defender -d 'For what a test left: lift Config Connector\'s deletion-defender finalizer'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l warnings-as-errors -d 'Fail if the server sends a warning'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
+client\t'Only read from the cluster'
+server\t'Have the server check each write without storing it'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -s o -l output -d 'The output format' -r -f -a "text\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l stack -d 'The same, as other commands take it' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
+client\t'Only read from the cluster'
+server\t'Have the server check each write without storing it'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -s o -l output -d 'The output format' -r -f -a "text\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l then -d 'Then apply this file or folder over the last, as a step of its own; repeatable' -r -F
@@ -1093,20 +1166,22 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l warnings-as-errors -d 'Fail if the server sends a warning'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "apply" -d 'Apply manifests in dependency order, and wait until they are ready'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "diff" -d 'Show what an apply would change; exit 0 if nothing, 1 if something may, 2 on an error'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "status" -d 'Show how ready the objects of a stack or of some manifests are, or list the stacks'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "graph" -d 'Show what depends on what, and why; needs no cluster'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "history" -d 'List a stack\'s revisions, or print the manifests of one'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "rollback" -d 'Bring a stack back to an earlier revision: show the diff, ask, apply and prune'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "delete" -d 'Delete a stack, or the objects of some manifests, in reverse dependency order'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "test" -d 'Create and update manifests, check that they reconcile or fail as expected, and clean up'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "reload" -d 'Find and restart workloads that run on stale configuration'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "render" -d 'Write manifests, without a cluster'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "completion" -d 'Set up tab completion'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "version" -d 'Print kstack\'s version, and the server\'s if there is one'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "options" -d 'List the flags that every command takes'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete test reload render completion version options help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "apply" -d 'Apply manifests in dependency order, and wait until they are ready'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "diff" -d 'Show what an apply would change; exit 0 if nothing, 1 if something may, 2 on an error'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "status" -d 'Show how ready the objects of a stack or of some manifests are, or list the stacks'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "graph" -d 'Show what depends on what, and why; needs no cluster'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "history" -d 'List a stack\'s revisions, or print the manifests of one'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "rollback" -d 'Bring a stack back to an earlier revision: show the diff, ask, apply and prune'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "delete" -d 'Delete a stack, or the objects of some manifests, in reverse dependency order'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "rename" -d 'Rename a stack or move its record to another namespace, with its history'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "repair" -d 'Rebuild a stack\'s damaged or deleted record from its revisions and labels'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "test" -d 'Create and update manifests, check that they reconcile or fail as expected, and clean up'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "reload" -d 'Find and restart workloads that run on stale configuration'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "render" -d 'Write manifests, without a cluster'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "completion" -d 'Set up tab completion'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "version" -d 'Print kstack\'s version, and the server\'s if there is one'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "options" -d 'List the flags that every command takes'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from diff" -f -a "machines" -d 'Show what Cluster API has not propagated to Machines and Nodes, or preview an edit'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from reload" -f -a "status" -d 'Show which pods run on an old ConfigMap, Secret or CSI secret'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from reload" -f -a "trigger" -d 'Restart workloads: by name, by a source that they consume, or because they are stale'

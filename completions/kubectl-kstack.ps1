@@ -58,6 +58,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('history', 'history', [CompletionResultType]::ParameterValue, 'List a stack''s revisions, or print the manifests of one')
             [CompletionResult]::new('rollback', 'rollback', [CompletionResultType]::ParameterValue, 'Bring a stack back to an earlier revision: show the diff, ask, apply and prune')
             [CompletionResult]::new('delete', 'delete', [CompletionResultType]::ParameterValue, 'Delete a stack, or the objects of some manifests, in reverse dependency order')
+            [CompletionResult]::new('rename', 'rename', [CompletionResultType]::ParameterValue, 'Rename a stack or move its record to another namespace, with its history')
+            [CompletionResult]::new('repair', 'repair', [CompletionResultType]::ParameterValue, 'Rebuild a stack''s damaged or deleted record from its revisions and labels')
             [CompletionResult]::new('test', 'test', [CompletionResultType]::ParameterValue, 'Create and update manifests, check that they reconcile or fail as expected, and clean up')
             [CompletionResult]::new('reload', 'reload', [CompletionResultType]::ParameterValue, 'Find and restart workloads that run on stale configuration')
             [CompletionResult]::new('render', 'render', [CompletionResultType]::ParameterValue, 'Write manifests, without a cluster')
@@ -77,6 +79,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('--selector', '--selector', [CompletionResultType]::ParameterName, 'Take only the objects with these labels')
             [CompletionResult]::new('--from-helm', '--from-helm', [CompletionResultType]::ParameterName, 'Take over a deployed Helm release, and then hide it from Helm')
             [CompletionResult]::new('--inventory-policy', '--inventory-policy', [CompletionResultType]::ParameterName, 'Which existing objects a kpt or cli-utils inventory may take')
+            [CompletionResult]::new('--record-label', '--record-label', [CompletionResultType]::ParameterName, 'A label for the stack''s record and revisions, besides those that all members share; repeatable')
             [CompletionResult]::new('--field-manager', '--field-manager', [CompletionResultType]::ParameterName, 'The name under which the applied fields are owned')
             [CompletionResult]::new('--max-prune', '--max-prune', [CompletionResultType]::ParameterName, 'Refuse to start if the prune would delete more than this many objects')
             [CompletionResult]::new('--wait', '--wait', [CompletionResultType]::ParameterName, 'Wait until every object is ready, not just those that others depend on')
@@ -89,12 +92,12 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('--failure-grace', '--failure-grace', [CompletionResultType]::ParameterName, 'How long a failure that is being retried may last: Config Connector''s, and with --fail-fast a pod''s')
             [CompletionResult]::new('--expect-plan', '--expect-plan', [CompletionResultType]::ParameterName, 'Write nothing unless the plan still has the ID that `diff` printed')
             [CompletionResult]::new('--rollback-timeout', '--rollback-timeout', [CompletionResultType]::ParameterName, 'How long that rollback may take; by default as long as --timeout')
-            [CompletionResult]::new('-m', '-m', [CompletionResultType]::ParameterName, 'A note for the stack''s history')
-            [CompletionResult]::new('--message', '--message', [CompletionResultType]::ParameterName, 'A note for the stack''s history')
             [CompletionResult]::new('--history-max', '--history-max', [CompletionResultType]::ParameterName, 'How many revisions to keep; 0 keeps all')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Show what would happen, and change nothing')
             [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'The output format')
             [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'The output format')
+            [CompletionResult]::new('-m', '-m', [CompletionResultType]::ParameterName, 'A note for the stack''s history')
+            [CompletionResult]::new('--message', '--message', [CompletionResultType]::ParameterName, 'A note for the stack''s history')
             [CompletionResult]::new('-n', '-n', [CompletionResultType]::ParameterName, 'The namespace to work in')
             [CompletionResult]::new('--namespace', '--namespace', [CompletionResultType]::ParameterName, 'The namespace to work in')
             [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'The kubeconfig file to use')
@@ -150,6 +153,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('--selector', '--selector', [CompletionResultType]::ParameterName, 'Take only the objects with these labels')
             [CompletionResult]::new('--from-helm', '--from-helm', [CompletionResultType]::ParameterName, 'Take over a deployed Helm release, and then hide it from Helm')
             [CompletionResult]::new('--inventory-policy', '--inventory-policy', [CompletionResultType]::ParameterName, 'Which existing objects a kpt or cli-utils inventory may take')
+            [CompletionResult]::new('--record-label', '--record-label', [CompletionResultType]::ParameterName, 'A label for the stack''s record and revisions, besides those that all members share; repeatable')
             [CompletionResult]::new('--field-manager', '--field-manager', [CompletionResultType]::ParameterName, 'The name under which the applied fields are owned')
             [CompletionResult]::new('--max-prune', '--max-prune', [CompletionResultType]::ParameterName, 'Refuse to start if the prune would delete more than this many objects')
             [CompletionResult]::new('--wait', '--wait', [CompletionResultType]::ParameterName, 'Wait until every object is ready, not just those that others depend on')
@@ -349,7 +353,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             break
         }
         'kubectl-kstack;history' {
-            [CompletionResult]::new('--stack', '--stack', [CompletionResultType]::ParameterName, 'The stack')
+            [CompletionResult]::new('--stack', '--stack', [CompletionResultType]::ParameterName, 'The same, as other commands take it')
             [CompletionResult]::new('--revision', '--revision', [CompletionResultType]::ParameterName, 'Print this revision''s manifests, with Secrets masked')
             [CompletionResult]::new('--bind', '--bind', [CompletionResultType]::ParameterName, 'Accepted so that one set of flags serves every command; no other cluster is asked')
             [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'The output format')
@@ -385,8 +389,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             break
         }
         'kubectl-kstack;rollback' {
-            [CompletionResult]::new('--stack', '--stack', [CompletionResultType]::ParameterName, 'The stack')
-            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'The revision; by default the last that succeeded before the present one')
+            [CompletionResult]::new('--stack', '--stack', [CompletionResultType]::ParameterName, 'The same, as other commands take it')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'The revision; by default the last good one before the present, or where the last rollback went')
             [CompletionResult]::new('-m', '-m', [CompletionResultType]::ParameterName, 'A note for the stack''s history')
             [CompletionResult]::new('--message', '--message', [CompletionResultType]::ParameterName, 'A note for the stack''s history')
             [CompletionResult]::new('--history-max', '--history-max', [CompletionResultType]::ParameterName, 'How many revisions to keep; 0 keeps all')
@@ -488,6 +492,81 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('--force', '--force', [CompletionResultType]::ParameterName, 'Delete even what objects outside the stack use or live in')
             [CompletionResult]::new('--no-hooks', '--no-hooks', [CompletionResultType]::ParameterName, 'Leave the delete hooks out')
             [CompletionResult]::new('--remove-deletion-defender', '--remove-deletion-defender', [CompletionResultType]::ParameterName, 'For what a test left: lift Config Connector''s deletion-defender finalizer')
+            [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
+        'kubectl-kstack;rename' {
+            [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Show what would happen, and change nothing')
+            [CompletionResult]::new('--bind', '--bind', [CompletionResultType]::ParameterName, 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable')
+            [CompletionResult]::new('--forget-cluster', '--forget-cluster', [CompletionResultType]::ParameterName, 'Take a cluster that is gone for good off the stack''s record, with its members; repeatable')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'How long to wait in all; 0 waits for ever')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'The output format')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'The output format')
+            [CompletionResult]::new('-n', '-n', [CompletionResultType]::ParameterName, 'The namespace to work in')
+            [CompletionResult]::new('--namespace', '--namespace', [CompletionResultType]::ParameterName, 'The namespace to work in')
+            [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'The kubeconfig file to use')
+            [CompletionResult]::new('--context', '--context', [CompletionResultType]::ParameterName, 'The kubeconfig context to use')
+            [CompletionResult]::new('--cluster', '--cluster', [CompletionResultType]::ParameterName, 'The kubeconfig cluster to use')
+            [CompletionResult]::new('--user', '--user', [CompletionResultType]::ParameterName, 'The kubeconfig user to use')
+            [CompletionResult]::new('-s', '-s', [CompletionResultType]::ParameterName, 'The address of the API server')
+            [CompletionResult]::new('--server', '--server', [CompletionResultType]::ParameterName, 'The address of the API server')
+            [CompletionResult]::new('--token', '--token', [CompletionResultType]::ParameterName, 'A bearer token')
+            [CompletionResult]::new('--as', '--as', [CompletionResultType]::ParameterName, 'The user to impersonate')
+            [CompletionResult]::new('--as-group', '--as-group', [CompletionResultType]::ParameterName, 'A group to impersonate; repeatable')
+            [CompletionResult]::new('--as-uid', '--as-uid', [CompletionResultType]::ParameterName, 'The UID to impersonate')
+            [CompletionResult]::new('--as-user-extra', '--as-user-extra', [CompletionResultType]::ParameterName, 'An extra field of the impersonated user; repeatable')
+            [CompletionResult]::new('--certificate-authority', '--certificate-authority', [CompletionResultType]::ParameterName, 'The certificate authority that signed the server''s certificate')
+            [CompletionResult]::new('--client-certificate', '--client-certificate', [CompletionResultType]::ParameterName, 'A client certificate')
+            [CompletionResult]::new('--client-key', '--client-key', [CompletionResultType]::ParameterName, 'The client certificate''s key')
+            [CompletionResult]::new('--insecure-skip-tls-verify', '--insecure-skip-tls-verify', [CompletionResultType]::ParameterName, 'Do not verify the server''s certificate')
+            [CompletionResult]::new('--tls-server-name', '--tls-server-name', [CompletionResultType]::ParameterName, 'The name to verify the server''s certificate against')
+            [CompletionResult]::new('--request-timeout', '--request-timeout', [CompletionResultType]::ParameterName, 'How long to wait for the answer to one request; 0 leaves it to kstack')
+            [CompletionResult]::new('--disable-compression', '--disable-compression', [CompletionResultType]::ParameterName, 'Do not ask for compressed replies')
+            [CompletionResult]::new('--username', '--username', [CompletionResultType]::ParameterName, 'The user name for basic authentication')
+            [CompletionResult]::new('--password', '--password', [CompletionResultType]::ParameterName, 'The password for basic authentication')
+            [CompletionResult]::new('--cache-dir', '--cache-dir', [CompletionResultType]::ParameterName, 'Accepted as kubectl accepts it; kstack keeps no cache')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
+            [CompletionResult]::new('--v', '--v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
+            [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
+        'kubectl-kstack;repair' {
+            [CompletionResult]::new('--stack', '--stack', [CompletionResultType]::ParameterName, 'The same, as other commands take it')
+            [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Show what would happen, and change nothing')
+            [CompletionResult]::new('--bind', '--bind', [CompletionResultType]::ParameterName, 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable')
+            [CompletionResult]::new('--forget-cluster', '--forget-cluster', [CompletionResultType]::ParameterName, 'Take a cluster that is gone for good off the stack''s record, with its members; repeatable')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'How long to wait in all; 0 waits for ever')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'The output format')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'The output format')
+            [CompletionResult]::new('-n', '-n', [CompletionResultType]::ParameterName, 'The namespace to work in')
+            [CompletionResult]::new('--namespace', '--namespace', [CompletionResultType]::ParameterName, 'The namespace to work in')
+            [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'The kubeconfig file to use')
+            [CompletionResult]::new('--context', '--context', [CompletionResultType]::ParameterName, 'The kubeconfig context to use')
+            [CompletionResult]::new('--cluster', '--cluster', [CompletionResultType]::ParameterName, 'The kubeconfig cluster to use')
+            [CompletionResult]::new('--user', '--user', [CompletionResultType]::ParameterName, 'The kubeconfig user to use')
+            [CompletionResult]::new('-s', '-s', [CompletionResultType]::ParameterName, 'The address of the API server')
+            [CompletionResult]::new('--server', '--server', [CompletionResultType]::ParameterName, 'The address of the API server')
+            [CompletionResult]::new('--token', '--token', [CompletionResultType]::ParameterName, 'A bearer token')
+            [CompletionResult]::new('--as', '--as', [CompletionResultType]::ParameterName, 'The user to impersonate')
+            [CompletionResult]::new('--as-group', '--as-group', [CompletionResultType]::ParameterName, 'A group to impersonate; repeatable')
+            [CompletionResult]::new('--as-uid', '--as-uid', [CompletionResultType]::ParameterName, 'The UID to impersonate')
+            [CompletionResult]::new('--as-user-extra', '--as-user-extra', [CompletionResultType]::ParameterName, 'An extra field of the impersonated user; repeatable')
+            [CompletionResult]::new('--certificate-authority', '--certificate-authority', [CompletionResultType]::ParameterName, 'The certificate authority that signed the server''s certificate')
+            [CompletionResult]::new('--client-certificate', '--client-certificate', [CompletionResultType]::ParameterName, 'A client certificate')
+            [CompletionResult]::new('--client-key', '--client-key', [CompletionResultType]::ParameterName, 'The client certificate''s key')
+            [CompletionResult]::new('--insecure-skip-tls-verify', '--insecure-skip-tls-verify', [CompletionResultType]::ParameterName, 'Do not verify the server''s certificate')
+            [CompletionResult]::new('--tls-server-name', '--tls-server-name', [CompletionResultType]::ParameterName, 'The name to verify the server''s certificate against')
+            [CompletionResult]::new('--request-timeout', '--request-timeout', [CompletionResultType]::ParameterName, 'How long to wait for the answer to one request; 0 leaves it to kstack')
+            [CompletionResult]::new('--disable-compression', '--disable-compression', [CompletionResultType]::ParameterName, 'Do not ask for compressed replies')
+            [CompletionResult]::new('--username', '--username', [CompletionResultType]::ParameterName, 'The user name for basic authentication')
+            [CompletionResult]::new('--password', '--password', [CompletionResultType]::ParameterName, 'The password for basic authentication')
+            [CompletionResult]::new('--cache-dir', '--cache-dir', [CompletionResultType]::ParameterName, 'Accepted as kubectl accepts it; kstack keeps no cache')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
+            [CompletionResult]::new('--v', '--v', [CompletionResultType]::ParameterName, 'Log each request, without its body, from level 6')
             [CompletionResult]::new('--warnings-as-errors', '--warnings-as-errors', [CompletionResultType]::ParameterName, 'Fail if the server sends a warning')
             [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
@@ -1245,6 +1324,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             [CompletionResult]::new('history', 'history', [CompletionResultType]::ParameterValue, 'List a stack''s revisions, or print the manifests of one')
             [CompletionResult]::new('rollback', 'rollback', [CompletionResultType]::ParameterValue, 'Bring a stack back to an earlier revision: show the diff, ask, apply and prune')
             [CompletionResult]::new('delete', 'delete', [CompletionResultType]::ParameterValue, 'Delete a stack, or the objects of some manifests, in reverse dependency order')
+            [CompletionResult]::new('rename', 'rename', [CompletionResultType]::ParameterValue, 'Rename a stack or move its record to another namespace, with its history')
+            [CompletionResult]::new('repair', 'repair', [CompletionResultType]::ParameterValue, 'Rebuild a stack''s damaged or deleted record from its revisions and labels')
             [CompletionResult]::new('test', 'test', [CompletionResultType]::ParameterValue, 'Create and update manifests, check that they reconcile or fail as expected, and clean up')
             [CompletionResult]::new('reload', 'reload', [CompletionResultType]::ParameterValue, 'Find and restart workloads that run on stale configuration')
             [CompletionResult]::new('render', 'render', [CompletionResultType]::ParameterValue, 'Write manifests, without a cluster')
@@ -1277,6 +1358,12 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-kstack' -ScriptBlock {
             break
         }
         'kubectl-kstack;help;delete' {
+            break
+        }
+        'kubectl-kstack;help;rename' {
+            break
+        }
+        'kubectl-kstack;help;repair' {
             break
         }
         'kubectl-kstack;help;test' {

@@ -16,6 +16,7 @@ use std::time::Duration;
 
 /// Apply manifests in dependency order, and wait until they are ready
 #[derive(clap::Args)]
+#[command(mut_arg("message", |message| message.requires("stack")))]
 #[command(after_help = "Examples:
   kubectl kstack apply -f manifests/
   kubectl kstack apply -k overlays/prod --stack shop --prune

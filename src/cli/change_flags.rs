@@ -83,7 +83,7 @@ impl WriteFlags {
 #[derive(clap::Args)]
 pub struct HistoryFlags {
     /// A note for the stack's history
-    #[arg(short, long, value_name = "TEXT", requires = "stack")]
+    #[arg(short, long, value_name = "TEXT")]
     pub message: Option<String>,
     /// How many revisions to keep; 0 keeps all
     #[arg(long, default_value_t = 10, value_name = "N")]
@@ -133,6 +133,9 @@ pub struct ChangeFlags {
     /// Create the namespace if it is missing; it does not become a member
     #[arg(long)]
     create_namespace: bool,
+    /// A label for the stack's record and revisions, besides those that all members share; repeatable
+    #[arg(long, value_name = "KEY=VALUE", value_parser = label)]
+    record_label: Vec<(String, String)>,
     /// The name under which the applied fields are owned
     #[arg(long, default_value = MANAGER, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     field_manager: String,
@@ -160,10 +163,23 @@ impl ChangeFlags {
                     Claim::Within(self.inventory_policy)
                 },
                 prune: self.prune,
+                record_labels: self.record_label.clone(),
                 ..self.write.options(mode)
             },
             creates_namespace: self.create_namespace,
             helm_release: self.from_helm.clone(),
         }
+    }
+}
+
+fn label(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some((key, _))
+            if key.starts_with("kstack.dev/") || key.starts_with("applyset.kubernetes.io/") =>
+        {
+            Err("that label is kstack's own".into())
+        }
+        Some((key, value)) if !key.is_empty() => Ok((key.into(), value.into())),
+        _ => Err("write it as KEY=VALUE".into()),
     }
 }

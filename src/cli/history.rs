@@ -1,5 +1,6 @@
 //! `kubectl kstack history`
 
+use super::stack_flags::StackName;
 use super::{Exit, Session};
 use crate::{
     cluster::Binding,
@@ -11,12 +12,11 @@ use anyhow::Result;
 /// List a stack's revisions, or print the manifests of one
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  kubectl kstack history --stack shop
+  kubectl kstack history shop
   kubectl kstack history --stack shop --revision 3")]
 pub struct Args {
-    /// The stack
-    #[arg(long, value_name = "[NAMESPACE/]NAME")]
-    stack: String,
+    #[command(flatten)]
+    stack: StackName,
     /// Print this revision's manifests, with Secrets masked
     #[arg(long, value_name = "N")]
     revision: Option<u32>,
@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
-    let (connection, stack) = (&session.connection(), &args.stack);
+    let (connection, stack) = (&session.connection(), &args.stack.text());
     match args.revision {
         None => history::print_list(&deploy::revisions(connection, stack).await?, args.output),
         Some(number) => {

@@ -15,7 +15,9 @@ mod machines;
 mod options;
 mod readiness_flags;
 mod reload;
+mod rename;
 mod render;
+mod repair;
 mod rollback;
 mod session;
 mod signals;
@@ -64,6 +66,8 @@ enum Command {
     History(history::Args),
     Rollback(rollback::Args),
     Delete(delete::Args),
+    Rename(rename::Args),
+    Repair(repair::Args),
     Test(test::Args),
     Reload(reload::Args),
     Render(render::Args),
@@ -189,6 +193,8 @@ async fn dispatch(command: Command, session: &Session) -> Result<Exit> {
         Command::History(args) => history::run(args, session).await,
         Command::Rollback(args) => rollback::run(args, session).await,
         Command::Delete(args) => delete::run(args, session).await,
+        Command::Rename(args) => rename::run(args, session).await,
+        Command::Repair(args) => repair::run(args, session).await,
         Command::Test(args) => test::run(args, session).await,
         Command::Reload(args) => reload::run(args, session).await,
         Command::Render(args) => render::run(args, session),

@@ -1,5 +1,6 @@
 //! `kubectl kstack rollback`
 
+use super::stack_flags::StackName;
 use super::{
     Exit, Session,
     change_flags::{HistoryFlags, WriteFlags},
@@ -19,10 +20,9 @@ use anyhow::Result;
   kubectl kstack rollback --stack shop
   kubectl kstack rollback --stack shop --to 3 --yes")]
 pub struct Args {
-    /// The stack
-    #[arg(long, value_name = "[NAMESPACE/]NAME")]
-    stack: String,
-    /// The revision; by default the last that succeeded before the present one
+    #[command(flatten)]
+    stack: StackName,
+    /// The revision; by default the last good one before the present, or where the last rollback went
     #[arg(long, value_name = "N")]
     to: Option<u32>,
     /// Do not ask; required without a terminal
@@ -42,7 +42,7 @@ pub struct Args {
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let dry_run = args.dry_run.dry_run;
     let request = RollbackRequest {
-        stack: args.stack.clone(),
+        stack: args.stack.text(),
         revision: args.to,
         is_confirmed: args.yes,
         settings: args.write.settings(session),

@@ -43,3 +43,20 @@ pub struct DryRunFlag {
     #[arg(long, value_enum, default_value_t, value_name = "MODE", num_args = 0..=1, require_equals = true, default_missing_value = "client", hide_default_value = true)]
     pub dry_run: DryRun,
 }
+
+/// A stack by its name alone.
+#[derive(clap::Args)]
+pub struct StackName {
+    /// The stack
+    #[arg(value_name = "[NAMESPACE/]NAME", required_unless_present = "stack")]
+    name: Option<String>,
+    /// The same, as other commands take it
+    #[arg(long, value_name = "[NAMESPACE/]NAME", conflicts_with = "name")]
+    stack: Option<String>,
+}
+
+impl StackName {
+    pub fn text(&self) -> String {
+        self.name.clone().or(self.stack.clone()).unwrap_or_default()
+    }
+}

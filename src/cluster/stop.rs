@@ -49,6 +49,14 @@ impl Stop {
         Self::new(timeout, self.interrupt.clone()).or_on_loss(self.lock_lost.clone())
     }
 
+    /// The same stop, for work that a first Ctrl-C must let finish.
+    pub fn uninterrupted(&self) -> Self {
+        Self {
+            interrupt: CancellationToken::new(),
+            ..self.clone()
+        }
+    }
+
     pub fn reason(&self) -> Option<Stopped> {
         if self.lock_lost.is_cancelled() {
             return Some(Stopped::LockLost);

@@ -12,8 +12,9 @@ mod test_run;
 
 pub use commands::{
     Answer, ApplyRequest, ChangeRequest, Connection, DeleteRequest, DiffReport, MachinesRequest,
-    Question, RollbackRequest, Scope, Settings, Sink, StatusRequest, TestRequest, apply, delete,
-    diff, diff_machines, graph, revision, revisions, rollback, status, test,
+    Question, RenameReport, RenameRequest, RepairReport, RepairRequest, RollbackRequest, Scope,
+    Settings, Sink, StatusRequest, TestRequest, apply, delete, diff, diff_machines, graph, rename,
+    repair, revision, revisions, rollback, status, test,
 };
 #[cfg(any(test, feature = "fuzz"))]
 pub use engine::load;

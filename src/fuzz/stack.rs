@@ -57,7 +57,7 @@ pub const MANIFESTS: Target = Target {
 pub const RECORD: Target = Target {
     seeds: || {
         let members = json!({
-            "current": {"ConfigMap": {"n": ["a"]}}, "former": {"Job.batch": {"n": ["b"]}}, "hasUnlisted": false,
+            "current": {"ConfigMap": {"n": ["a", ["c", {"adopted": true}]]}}, "former": {"Job.batch": {"n": ["b"]}}, "hasUnlisted": false,
             "clusters": {"edge": {"identity": "u", "current": {"Namespace": {"": ["n"]}}, "former": {}, "restsOn": [{"group": "", "kind": "Secret", "namespace": "n", "name": "s"}]}},
         });
         let stack_state = json!({"unfinished": "install", "hooks": "ab", "finishedJobs": {"n/j": "ab"}, "sealedCrds": ["ab"]});
@@ -114,7 +114,13 @@ pub const REVISION: Target = Target {
         });
         vec![json!([revision, revision]).to_string()]
     },
-    read: |text| rollback_target(&serde_json::from_str::<Vec<Revision>>(text).ok()?).map(drop),
+    read: |text| {
+        rollback_target(
+            &serde_json::from_str::<Vec<Revision>>(text).ok()?,
+            &Default::default(),
+        )
+        .map(drop)
+    },
 };
 
 pub const CONTENTS: Target = Target {

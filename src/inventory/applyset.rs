@@ -26,9 +26,10 @@ const FORMAT: &str = "kstack.dev/format-version";
 const FORMAT_VERSION: &str = "2";
 /// Only for a stack with members in other clusters, which an older kstack would lose.
 const SPANNING_VERSION: &str = "3";
-/// As format 3, and with [`HOME`].
-const HOMED_VERSION: &str = "4";
+/// Only with [`HOME`], or with facts about members.
+const NEWEST_VERSION: &str = "4";
 /// Goes into the label of the members in other clusters. It is stored, so that it outlasts a move to a new home.
+/// It is empty in a record that began as format 3.
 pub(super) const HOME: &str = "kstack.dev/home";
 const MEMBERS: &str = "members.json.gz";
 /// The API server's limit for the data of a ConfigMap.
@@ -72,6 +73,9 @@ impl ApplySet {
     }
 
     pub(super) fn with_home(self, home: &str) -> Self {
+        if home.is_empty() {
+            return self;
+        }
         let parent = parent_id(&format!("{}@{home}", self.name), &self.namespace);
         Self {
             home: Some(home.into()),
@@ -114,6 +118,20 @@ impl ApplySet {
         }
     }
 
+    /// `NAMESPACE/NAME`
+    pub fn full_name(&self) -> String {
+        format!("{}/{}", self.namespace, self.name)
+    }
+
+    pub fn repair_advice(&self) -> String {
+        format!("`kubectl kstack repair {}` rebuilds it", self.full_name())
+    }
+
+    /// The same stack, with the label that its remote members had under a record of format 3.
+    pub fn with_shared_remote_label(&self) -> Self {
+        Self::new(&self.name, &self.namespace)
+    }
+
     pub fn parent_id(&self) -> ObjectId {
         parent_id(&self.name, &self.namespace)
     }
@@ -136,6 +154,15 @@ impl ApplySet {
     }
 
     pub(super) fn member_list(&self, parent: &Value) -> Result<MemberList, String> {
+        self.undamaged_member_list(parent)?
+            .ok_or_else(|| format!("its list of members is damaged; {}", self.repair_advice()))
+    }
+
+    /// It fails only if the record is not for this kstack to write.
+    pub(super) fn undamaged_member_list(
+        &self,
+        parent: &Value,
+    ) -> Result<Option<MemberList>, String> {
         if parent.label(ID) != Some(self.id())
             || !parent
                 .annotation(TOOLING)
@@ -146,21 +173,17 @@ impl ApplySet {
             );
         }
         match parent.annotation(FORMAT) {
-            Some("1") => Ok(MemberList {
+            Some("1") => Ok(Some(MemberList {
                 has_unlisted: true,
                 ..MemberList::default()
-            }),
-            Some(FORMAT_VERSION | SPANNING_VERSION | HOMED_VERSION) => stored_member_list(parent)
-                .ok_or_else(|| {
-                    format!(
-                        "its list of members is damaged; set its annotation {FORMAT} to 1, \
-                     and the next apply rebuilds the list from the members' labels"
-                    )
-                }),
-            other => Err(format!(
-                "it has format version {}, which this kstack cannot read; upgrade kstack",
-                other.unwrap_or("none")
+            })),
+            Some(FORMAT_VERSION | SPANNING_VERSION | NEWEST_VERSION) => {
+                Ok(stored_member_list(parent))
+            }
+            Some(other) => Err(format!(
+                "it has format version {other}, which this kstack cannot read; upgrade kstack"
             )),
+            None => Ok(None),
         }
     }
 
@@ -180,9 +203,10 @@ impl ApplySet {
         let is_spanning = !member_list.remote_clusters().is_empty();
         let home = parent.annotation(HOME).or(self.home.as_deref());
         let version = match home {
+            _ if !member_list.facts.is_empty() => NEWEST_VERSION,
             _ if !is_spanning => FORMAT_VERSION,
             None => SPANNING_VERSION,
-            Some(_) => HOMED_VERSION,
+            Some(_) => NEWEST_VERSION,
         };
         let mut patch = json!({"metadata": {
             "labels": {ID: self.id(), NAME: self.name},
@@ -194,8 +218,8 @@ impl ApplySet {
                 RELOADER_IGNORE: "true",
             },
         }});
-        if let Some(home) = home.filter(|_| is_spanning) {
-            patch.set_annotation(HOME, home);
+        if is_spanning && version == NEWEST_VERSION {
+            patch.set_annotation(HOME, home.unwrap_or_default());
         }
         if self.is_test_run {
             patch.set_label(TEST_RUN, "true");
@@ -213,7 +237,7 @@ impl ApplySet {
         Ok(patch)
     }
 
-    pub(super) fn selector(&self, cluster: &ClusterName) -> String {
+    pub fn selector(&self, cluster: &ClusterName) -> String {
         format!("{PART_OF}={}", self.id_in(cluster))
     }
 

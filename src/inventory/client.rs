@@ -3,25 +3,28 @@
 //! Every write to the record is conditional on its version. A run reads the record, surveys the cluster, and takes the
 //! lock only if it has something to write. If that write succeeds, no other run has come between.
 
+mod holding;
+
+use super::facts::{self, Facts, MemberFacts};
 use super::{
     lease::{HELD_BY, Lease, LeaseObserver, LeaseTimes, Renewal},
     member_list::MemberList,
     stack::{Record, Stack},
     stack_state::StackState,
 };
+use crate::manifest::ObjectId;
 use crate::{
-    cluster::{Attempt, Cluster, Error, Identities, Permit, Propagation, WriteOptions},
+    cluster::{Attempt, Cluster, Error, Identities, Propagation, WriteOptions},
     manifest::{
         ClusterName, Json, Object,
         text::{random_suffix, to_json},
     },
 };
-use anyhow::{Context, Result, anyhow, bail};
-use futures::future::BoxFuture;
+use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use std::{
-    borrow::Cow,
+    collections::BTreeMap,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering},
@@ -42,14 +45,22 @@ pub struct InventoryClient {
     /// The record as last read or written. Its lock is kept through each write, so that no two cross.
     record: tokio::sync::Mutex<Option<Value>>,
     lease_state: Mutex<LeaseState>,
-    /// Written with the next member list. `None` leaves the record's as it is.
-    stack_state: Mutex<Option<StackState>>,
+    /// Written with the next member list.
+    notes: Mutex<Notes>,
     /// The clusters that the record is known to name, including those that were first reached under this lock.
     recorded_clusters: Mutex<Identities>,
     /// The lock was taken from a run that never gave it up, whose last writes may still be on their way.
     is_inherited: AtomicBool,
     expects_deletion: AtomicBool,
     lost: CancellationToken,
+}
+
+/// What a run puts on the record beside its members. `None` leaves the record's as it is.
+#[derive(Default)]
+pub struct Notes {
+    pub stack_state: Option<StackState>,
+    pub facts: Option<Facts>,
+    pub labels: BTreeMap<String, String>,
 }
 
 #[derive(Clone)]
@@ -76,7 +87,7 @@ impl InventoryClient {
             run: random_suffix(),
             record: tokio::sync::Mutex::default(),
             lease_state: Mutex::new(LeaseState::NotHeld),
-            stack_state: Mutex::default(),
+            notes: Mutex::default(),
             recorded_clusters: Mutex::default(),
             is_inherited: AtomicBool::new(false),
             expects_deletion: AtomicBool::new(false),
@@ -99,8 +110,7 @@ impl InventoryClient {
     pub async fn read(&self) -> Result<Option<Record>> {
         let body = self.fetch().await?;
         self.record.lock().await.clone_from(&body);
-        let record = body.map(|body| self.stack.open_record(body)).transpose();
-        record.map_err(|why| anyhow!("{}: {why}", self.stack.record_id()))
+        body.map(|body| self.open(&body)).transpose()
     }
 
     async fn fetch(&self) -> Result<Option<Value>> {
@@ -113,14 +123,146 @@ impl InventoryClient {
 
     /// Reads the record once no other run holds it.
     pub async fn read_when_free(&self, note: &dyn Fn(&str)) -> Result<Option<Record>> {
+        let body = self.read_unopened(note).await?;
+        body.map(|body| self.open(&body)).transpose()
+    }
+
+    /// Whether the record that was read would have to change to list `member_list`. It fails if that cannot be stored.
+    pub async fn would_change(&self, member_list: &MemberList) -> Result<bool> {
+        let record = self.record.lock().await;
+        // Facts are moved out of an older memo only by a run that writes anyway.
+        if let Some(body) = record
+            .as_ref()
+            .filter(|body| !facts::in_memo(body).is_empty())
+        {
+            return Ok(self.open(body)?.member_list != *member_list);
+        }
+        drop(record);
+        self.would_write(member_list).await
+    }
+
+    /// As [`Self::would_change`], for a record that need not open.
+    pub async fn would_write(&self, member_list: &MemberList) -> Result<bool> {
+        let record = self.record.lock().await;
+        let patch = self.patch_for(record.as_ref(), member_list)?;
+        Ok(record.as_ref().is_none_or(|record| changes(&patch, record)))
+    }
+
+    /// For the same record as it was read, with other labels for its members.
+    pub async fn as_that_of(&self, stack: &Stack) -> Arc<Self> {
+        let other = Self::new(stack, &self.cluster);
+        other
+            .record
+            .lock()
+            .await
+            .clone_from(&*self.record.lock().await);
+        other
+    }
+
+    fn open(&self, body: &Value) -> Result<Record> {
+        let record = self.stack.open_record(body.clone());
+        record.map_err(|why| anyhow!("{}: {why}", self.stack.record_id()))
+    }
+
+    fn patch_for(&self, record: Option<&Value>, member_list: &MemberList) -> Result<Value> {
+        let (mut member_list, notes) = (member_list.clone(), self.notes());
+        member_list
+            .identities
+            .extend(self.recorded_clusters().clone());
+        if let Some(facts) = &notes.facts {
+            member_list.facts.clone_from(facts);
+        }
+        member_list.tidy();
+        let patch = self
+            .stack
+            .record_patch(record.unwrap_or(&Value::Null), &member_list);
+        let mut patch = patch.map_err(|why| anyhow!("{}: {why}", self.stack))?;
+        if let Some(stack_state) = &notes.stack_state {
+            stack_state.add_to(&mut patch);
+        }
+        for (key, value) in &notes.labels {
+            patch.set_label(key, value);
+        }
+        Ok(patch)
+    }
+
+    pub fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Changes what the record says of a member, and returns once that is stored.
+    pub async fn note_member(
+        &self,
+        id: &ObjectId,
+        change: impl FnOnce(&mut MemberFacts),
+    ) -> Result<()> {
+        let is_changed = {
+            let mut notes = self.notes();
+            let facts = notes
+                .facts
+                .get_or_insert_default()
+                .entry(id.clone())
+                .or_default();
+            let before = facts.clone();
+            change(facts);
+            *facts != before
+        };
+        if is_changed {
+            self.store_notes().await
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Those who ask during one write share the next.
+    pub async fn store_notes(&self) -> Result<()> {
+        let mut record = self.record.lock().await;
+        let Some(body) = record.as_ref() else {
+            return Ok(());
+        };
+        let patch = self.patch_for(Some(body), &self.open(body)?.member_list)?;
+        if !changes(&patch, body) || self.lease(&mut record, patch).await? {
+            return Ok(());
+        }
+        self.lose(record.as_ref())
+    }
+
+    /// Asks the server whether it would take the record.
+    pub async fn try_dry(&self, member_list: &MemberList) -> Result<()> {
+        let record = self.record.lock().await;
+        let patch = self.patch_for(record.as_ref(), member_list)?;
+        match self
+            .send(record.as_ref(), patch, WriteOptions::REAL.dry())
+            .await
+        {
+            // Whoever previews need not have the rights to apply, and the apply may bring the namespace.
+            Err(error) if is_by_admission(&error) => Err(self.refusal(error)),
+            _ => Ok(()),
+        }
+    }
+
+    fn refusal(&self, error: Error) -> anyhow::Error {
+        let advice = if is_by_admission(&error) && error.to_string().contains("label") {
+            " (--record-label KEY=VALUE gives it a label)"
+        } else {
+            ""
+        };
+        anyhow::Error::from(error)
+            .context(format!("cannot write the record of {}{advice}", self.stack))
+    }
+
+    /// Reads the record, even a damaged one, once no other run holds it.
+    pub async fn read_unopened(&self, note: &dyn Fn(&str)) -> Result<Option<Value>> {
         let mut observer = LeaseObserver::new(self.times);
         let mut announced = None;
         loop {
-            let Some(record) = self.read().await? else {
-                return Ok(None);
-            };
-            let Some(holder) = observer.holder(&record.body, self.cluster.now()) else {
-                return Ok(Some(record));
+            let body = self.fetch().await?;
+            self.record.lock().await.clone_from(&body);
+            let Some(holder) = body
+                .as_ref()
+                .and_then(|body| observer.holder(body, self.cluster.now()))
+            else {
+                return Ok(body);
             };
             if announced.as_ref() != Some(&holder) {
                 note(&format!(
@@ -131,50 +273,6 @@ impl InventoryClient {
             }
             tokio::time::sleep(POLL).await;
         }
-    }
-
-    /// Whether the record that was read would have to change to list `member_list`. It fails if that cannot be stored.
-    pub async fn would_change(&self, member_list: &MemberList) -> Result<bool> {
-        let record = self.record.lock().await;
-        let patch = self.patch_for(record.as_ref(), member_list)?;
-        Ok(record.as_ref().is_none_or(|record| {
-            let mut patched = record.clone();
-            json_patch::merge(&mut patched, &patch);
-            patched != *record
-        }))
-    }
-
-    fn patch_for(&self, record: Option<&Value>, member_list: &MemberList) -> Result<Value> {
-        let mut member_list = Cow::Borrowed(member_list);
-        if !self.recorded_clusters().is_empty()
-            || !member_list.identities.is_empty()
-            || !member_list.cross_cluster_dependencies.is_empty()
-        {
-            member_list
-                .to_mut()
-                .identities
-                .extend(self.recorded_clusters().clone());
-            member_list.to_mut().tidy();
-        }
-        let patch = self
-            .stack
-            .record_patch(record.unwrap_or(&Value::Null), &member_list);
-        let mut patch = patch.map_err(|why| anyhow!("{}: {why}", self.stack))?;
-        if let Some(stack_state) = &*self
-            .stack_state
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-        {
-            stack_state.add_to(&mut patch);
-        }
-        Ok(patch)
-    }
-
-    pub fn remember(&self, stack_state: Option<StackState>) {
-        *self
-            .stack_state
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner) = stack_state;
     }
 
     /// Takes the lock and writes the member list. Returns false if another run has changed the record since it was read.
@@ -189,6 +287,29 @@ impl InventoryClient {
         self.lease(&mut record, patch).await
     }
 
+    /// Writes the member list and the notes without the lock. Returns false if the record has changed since it was read.
+    pub async fn store(&self, member_list: &MemberList) -> Result<bool> {
+        let mut record = self.record.lock().await;
+        let patch = self.patch_for(record.as_ref(), member_list)?;
+        Ok(match self.write(&mut record, patch.clone()).await? {
+            Attempt::Done(()) => true,
+            // The reply to this very write may have been lost.
+            Attempt::Outdated { now, .. } => now.is_some_and(|now| !changes(&patch, &now)),
+        })
+    }
+
+    /// Fails if the server would not create the record.
+    pub async fn try_creating(&self, member_list: &MemberList) -> Result<()> {
+        let sent = self
+            .send(
+                None,
+                self.patch_for(None, member_list)?,
+                WriteOptions::REAL.dry(),
+            )
+            .await;
+        sent.map(drop).map_err(|error| self.refusal(error))
+    }
+
     /// Puts a cluster's identity on the record, so that a later run knows that there may be members in it.
     pub async fn record_cluster(&self, cluster: &ClusterName, identity: &str) -> Result<()> {
         if self.recorded_clusters().contains_key(cluster) {
@@ -201,11 +322,7 @@ impl InventoryClient {
         else {
             return Ok(());
         };
-        let mut member_list = self
-            .stack
-            .open_record(body)
-            .map_err(anyhow::Error::msg)?
-            .member_list;
+        let mut member_list = self.open(&body)?.member_list;
         if member_list
             .identities
             .insert(cluster.clone(), identity.into())
@@ -219,78 +336,6 @@ impl InventoryClient {
         self.recorded_clusters()
             .insert(cluster.clone(), identity.into());
         Ok(())
-    }
-
-    pub fn is_inherited(&self) -> bool {
-        self.is_inherited.load(Ordering::SeqCst)
-    }
-
-    /// No write of an earlier holder can land any more.
-    pub fn mark_fenced(&self) {
-        self.is_inherited.store(false, Ordering::SeqCst);
-    }
-
-    /// Makes sure of the lock, taking it now if the run did not expect to write.
-    pub async fn ensure_held(&self) -> Result<()> {
-        while !self.is_trusted()? {
-            let mut record = self.record.lock().await;
-            // The writer that had the lock may have renewed it.
-            if !self.is_trusted()? {
-                self.renew(&mut record).await?;
-            }
-        }
-        Ok(())
-    }
-
-    fn is_trusted(&self) -> Result<bool> {
-        match &*self.lease_state() {
-            LeaseState::Held(renewal) => Ok(renewal.is_trusted(self.times)),
-            LeaseState::NotHeld | LeaseState::InDoubt => Ok(false),
-            LeaseState::Dissolved => Ok(true),
-            LeaseState::Lost(why) => bail!("{why}"),
-        }
-    }
-
-    pub fn is_held(&self) -> bool {
-        matches!(
-            *self.lease_state(),
-            LeaseState::Held(_) | LeaseState::InDoubt
-        )
-    }
-
-    /// Asks the server where the run stands: by a renewal, or without the lock by a look at the record.
-    pub async fn verify(&self) -> Result<()> {
-        let mut record = self.record.lock().await;
-        let lease_state = self.lease_state().clone();
-        match lease_state {
-            LeaseState::Held(_) | LeaseState::InDoubt => self.renew(&mut record).await,
-            LeaseState::NotHeld if self.fetch().await?.is_none() => self.lose(None),
-            LeaseState::NotHeld | LeaseState::Dissolved => Ok(()),
-            LeaseState::Lost(why) => bail!(why),
-        }
-    }
-
-    /// Takes in a state of the record that a watch has shown. Returns whether it calls for [`Self::verify`].
-    pub fn notice(&self, record: Option<&Value>) -> bool {
-        let mut lease_state = self.lease_state();
-        match *lease_state {
-            LeaseState::Held(_) if !record.is_some_and(|record| self.is_ours(record)) => {
-                *lease_state = LeaseState::InDoubt;
-                true
-            }
-            LeaseState::NotHeld => record.is_none(),
-            _ => false,
-        }
-    }
-
-    /// Cancelled once the run has lost its lock or its record.
-    pub fn lost(&self) -> CancellationToken {
-        self.lost.clone()
-    }
-
-    /// Announces that the run is about to delete the record's namespace, so that the record's end is no loss.
-    pub fn expect_deletion(&self) {
-        self.expects_deletion.store(true, Ordering::SeqCst);
     }
 
     /// Writes the final member list and gives up the lock. It fails if the lock was lost.
@@ -374,8 +419,10 @@ impl InventoryClient {
 
     async fn write(&self, record: &mut Option<Value>, patch: Value) -> Result<Attempt<()>> {
         loop {
-            let attempt = self.send(record.as_ref(), patch.clone()).await;
-            match attempt.with_context(|| format!("cannot write the record of {}", self.stack))? {
+            let attempt = self
+                .send(record.as_ref(), patch.clone(), WriteOptions::REAL)
+                .await;
+            match attempt.map_err(|error| self.refusal(error))? {
                 Attempt::Done(written) => {
                     *record = Some(written);
                     return Ok(Attempt::Done(()));
@@ -389,12 +436,17 @@ impl InventoryClient {
         }
     }
 
-    async fn send(&self, seen: Option<&Value>, patch: Value) -> Result<Attempt<Value>, Error> {
+    async fn send(
+        &self,
+        seen: Option<&Value>,
+        patch: Value,
+        options: WriteOptions<'_>,
+    ) -> Result<Attempt<Value>, Error> {
         let resource = self.stack.record_resource();
         if let Some(seen) = seen {
             return self
                 .cluster
-                .merge_over(&resource, seen, patch, WriteOptions::REAL)
+                .merge_over(&resource, seen, patch, options)
                 .await;
         }
         let id = self.stack.record_id();
@@ -402,42 +454,24 @@ impl InventoryClient {
         let mut record =
             json!({"apiVersion": resource.api_version(), "kind": id.kind, "metadata": metadata});
         json_patch::merge(&mut record, &patch);
-        self.cluster
-            .create_new(&resource, &record, WriteOptions::REAL)
-            .await
+        self.cluster.create_new(&resource, &record, options).await
     }
 
     fn is_ours(&self, record: &Value) -> bool {
         Lease::on(record).is_some_and(|lease| lease.run == self.run)
     }
-
-    /// Stops the run, given what has become of the record. The error is the explanation.
-    fn lose(&self, record: Option<&Value>) -> Result<()> {
-        if record.is_none() && self.expects_deletion.load(Ordering::SeqCst) {
-            *self.lease_state() = LeaseState::Dissolved;
-            return Ok(());
-        }
-        let stack = &self.stack;
-        let what = match record.map(Lease::on) {
-            None => format!("the record of {stack} was deleted during this run"),
-            Some(Some(lease)) => format!("{} has taken over {stack}", lease.holder),
-            Some(None) => format!("another run has changed {stack} meanwhile"),
-        };
-        let why = format!("{what}, so nothing more was written; run this again");
-        *self.lease_state() = LeaseState::Lost(why.clone());
-        self.lost.cancel();
-        bail!(why)
-    }
 }
 
-impl Permit for InventoryClient {
-    fn confirm(&self) -> BoxFuture<'_, Result<(), Error>> {
-        Box::pin(async {
-            self.ensure_held()
-                .await
-                .map_err(|error| Error::NotPermitted(format!("{error:#}")))
-        })
-    }
+fn changes(patch: &Value, record: &Value) -> bool {
+    let mut patched = record.clone();
+    json_patch::merge(&mut patched, patch);
+    patched != *record
+}
+
+fn is_by_admission(error: &Error) -> bool {
+    error
+        .status()
+        .is_some_and(|status| matches!(status.code, 400 | 403 | 422) && !status.is_by_authorizer())
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use super::{
     applyset::{self, ApplySet, ID, NAME},
     lease,
 };
+use super::{history::History, stack::Stack};
 use crate::{
     cluster::{Cluster, Error, Query, Resource},
     manifest::Object,
@@ -74,4 +75,31 @@ pub async fn name_of(owner: &Owner, cluster: &Cluster, namespace: &str) -> Strin
         }
     }
     format!("the ApplySet {id}, whose record was not found in this context")
+}
+
+/// Says that the stack does not exist, and what may be meant.
+pub async fn not_found(stack: &Stack, cluster: &Cluster) -> String {
+    let text = format!(
+        "there is no {stack} in namespace {}",
+        stack.record_id().namespace
+    );
+    let Stack::ApplySet(set) = stack else {
+        return text;
+    };
+    let (history, all) = tokio::join!(History::list(cluster, set), list(cluster, ""));
+    let mut namesakes = all.unwrap_or_default();
+    namesakes.retain(|other| other.name == set.name);
+    match namesakes.as_slice() {
+        _ if history.is_ok_and(|history| history.size(|_| true) > 0) => {
+            format!(
+                "{text}, but there is a history of it; if its record was deleted, {}",
+                set.repair_advice()
+            )
+        }
+        [only] => format!(
+            "{text}; did you mean --stack {}/{}?",
+            only.namespace, only.name
+        ),
+        _ => format!("{text}; `kubectl kstack status -A` lists the stacks"),
+    }
 }

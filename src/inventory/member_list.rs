@@ -1,5 +1,6 @@
 //! The members that a record lists, and their stored form.
 
+use super::facts::{Facts, MemberFacts};
 use crate::manifest::{ClusterName, GroupKind, ObjectId};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,8 @@ pub struct MemberList {
     pub current: BTreeSet<ObjectId>,
     /// Those of earlier inputs that are yet to be pruned. Their absence is no fault.
     pub former: BTreeSet<ObjectId>,
+    /// Only of the members of which there is something to say.
+    pub facts: Facts,
     /// Whether there may be members that only their label shows, as under a record of format 1.
     pub has_unlisted: bool,
     /// The identity of each remote cluster. Nothing is written to a cluster before it is here.
@@ -54,6 +57,9 @@ impl MemberList {
         let clusters = self.remote_clusters();
         self.identities.retain(|name, _| clusters.contains(name));
         let (current, former) = (&self.current, &self.former);
+        self.facts.retain(|id, facts| {
+            *facts != MemberFacts::default() && (current.contains(id) || former.contains(id))
+        });
         self.cross_cluster_dependencies.retain(|name, ids| {
             ids.retain(|id| current.contains(id) || former.contains(id));
             clusters.contains(name) && !ids.is_empty()
@@ -103,8 +109,8 @@ impl MemberList {
         let remote = |cluster: ClusterName| {
             let stored = StoredCluster {
                 identity: self.identities.get(&cluster).cloned(),
-                current: grouped(&self.current, &cluster),
-                former: grouped(&self.former, &cluster),
+                current: grouped(&self.current, &self.facts, &cluster),
+                former: grouped(&self.former, &self.facts, &cluster),
                 rests_on: self
                     .cross_cluster_dependencies
                     .get(&cluster)
@@ -114,8 +120,8 @@ impl MemberList {
             (cluster, stored)
         };
         let stored = Stored {
-            current: grouped(&self.current, &ClusterName::Home),
-            former: grouped(&self.former, &ClusterName::Home),
+            current: grouped(&self.current, &self.facts, &ClusterName::Home),
+            former: grouped(&self.former, &self.facts, &ClusterName::Home),
             has_unlisted: self.has_unlisted,
             clusters: self.remote_clusters().into_iter().map(remote).collect(),
         };
@@ -130,15 +136,20 @@ impl MemberList {
             .take(MOST_UNPACKED_BYTES)
             .read_to_end(&mut json)?;
         let stored: Stored = serde_json::from_slice(&json)?;
+        let mut facts = Facts::new();
         let mut member_list = Self {
-            current: flattened(stored.current, &ClusterName::Home),
-            former: flattened(stored.former, &ClusterName::Home),
+            current: flattened(stored.current, &ClusterName::Home, &mut facts),
+            former: flattened(stored.former, &ClusterName::Home, &mut facts),
             has_unlisted: stored.has_unlisted,
             ..Self::default()
         };
         for (cluster, own) in stored.clusters {
-            member_list.current.extend(flattened(own.current, &cluster));
-            member_list.former.extend(flattened(own.former, &cluster));
+            member_list
+                .current
+                .extend(flattened(own.current, &cluster, &mut facts));
+            member_list
+                .former
+                .extend(flattened(own.former, &cluster, &mut facts));
             if let Some(identity) = own.identity {
                 member_list.identities.insert(cluster.clone(), identity);
             }
@@ -148,12 +159,22 @@ impl MemberList {
                     .insert(cluster, own.rests_on);
             }
         }
-        Ok(member_list)
+        Ok(Self {
+            facts,
+            ..member_list
+        })
     }
 }
 
 /// Names by `Kind.group` and then by namespace, which is empty for cluster-scoped objects.
-type Grouped = BTreeMap<String, BTreeMap<String, Vec<String>>>;
+type Grouped = BTreeMap<String, BTreeMap<String, Vec<StoredMember>>>;
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum StoredMember {
+    Name(String),
+    WithFacts(String, MemberFacts),
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -174,28 +195,34 @@ struct StoredCluster {
     rests_on: BTreeSet<ObjectId>,
 }
 
-fn grouped(ids: &BTreeSet<ObjectId>, cluster: &ClusterName) -> Grouped {
+fn grouped(ids: &BTreeSet<ObjectId>, facts: &Facts, cluster: &ClusterName) -> Grouped {
     let mut kinds = Grouped::new();
     for id in ids.iter().filter(|id| id.cluster == *cluster) {
         let namespaces = kinds.entry(id.group_kind().to_string()).or_default();
         namespaces
             .entry(id.namespace.clone())
             .or_default()
-            .push(id.name.clone());
+            .push(match facts.get(id) {
+                Some(own) => StoredMember::WithFacts(id.name.clone(), own.clone()),
+                None => StoredMember::Name(id.name.clone()),
+            });
     }
     kinds
 }
 
-fn flattened(kinds: Grouped, cluster: &ClusterName) -> BTreeSet<ObjectId> {
+fn flattened(kinds: Grouped, cluster: &ClusterName, facts: &mut Facts) -> BTreeSet<ObjectId> {
     let mut ids = BTreeSet::new();
     for (kind, namespaces) in kinds {
         let GroupKind { group, kind } = GroupKind::parse(&kind);
-        for (namespace, names) in namespaces {
-            ids.extend(
-                names
-                    .iter()
-                    .map(|name| ObjectId::new(&group, &kind, &namespace, name).in_cluster(cluster)),
-            );
+        for (namespace, members) in namespaces {
+            for member in members {
+                let (StoredMember::Name(name) | StoredMember::WithFacts(name, _)) = &member;
+                let id = ObjectId::new(&group, &kind, &namespace, name).in_cluster(cluster);
+                if let StoredMember::WithFacts(_, own) = member {
+                    facts.insert(id.clone(), own);
+                }
+                ids.insert(id);
+            }
         }
     }
     ids
@@ -254,7 +281,7 @@ mod tests {
     proptest! {
         #![proptest_config(crate::testing::seeded())]
         #[test]
-        fn a_roster_survives_packing_and_a_cut_one_is_refused(
+        fn a_member_list_survives_packing_and_a_cut_one_is_refused(
             current in ids(),
             former in ids(),
             has_unlisted: bool,
@@ -264,6 +291,8 @@ mod tests {
             let edge = ClusterName::new("edge");
             member_list.identities.insert(edge.clone(), "uid".into());
             member_list.cross_cluster_dependencies.insert(edge, member_list.current.clone());
+            let adopted = MemberFacts { adopted: true, replicas: Some(3), ran: None };
+            member_list.facts.extend(member_list.current.iter().step_by(2).map(|id| (id.clone(), adopted.clone())));
             member_list.tidy();
             let packed = member_list.pack().unwrap();
             prop_assert_eq!(MemberList::unpack(&packed).unwrap(), member_list);

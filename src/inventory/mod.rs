@@ -2,6 +2,7 @@
 
 mod applyset;
 mod client;
+mod facts;
 pub mod helm;
 mod history;
 mod kpt;
@@ -9,20 +10,23 @@ mod lease;
 pub mod listing;
 mod member_list;
 pub mod members;
+pub mod rebuild;
 mod stack;
 mod stack_state;
 mod unread;
 
 pub use applyset::ApplySet;
-pub use client::InventoryClient;
+pub use client::{InventoryClient, Notes};
+pub use facts::{Facts, JobRun, MemberFacts};
 pub use helm::Release;
 pub use history::{
-    Contents, History, Packed, Revision, RevisionResult, is_history_of, rollback_target,
+    Contents, History, NewValues, Packed, Revision, RevisionResult, SecretValues, is_history_of,
+    is_of_values, is_withheld, last_good, quota, retained, rollback_target,
 };
 pub use kpt::{InventoryPolicy, KptInventory};
 pub use listing::Summary;
 pub use member_list::MemberList;
 pub use members::Members;
-pub use stack::{Objection, Record, Stack};
-pub use stack_state::StackState;
+pub use stack::{Objection, Record, Stack, user_labels};
+pub use stack_state::{Renaming, StackState};
 pub use unread::{ReadError, Unread};

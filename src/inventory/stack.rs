@@ -1,5 +1,6 @@
 //! A stack, whichever format its record has.
 
+use super::facts;
 use super::{
     applyset::{self, ApplySet},
     kpt::{InventoryPolicy, KptInventory},
@@ -7,6 +8,7 @@ use super::{
     member_list::MemberList,
     stack_state::StackState,
 };
+use crate::manifest::Json;
 use crate::{
     cluster::{Remotes, Resource},
     manifest::{ClusterName, GroupKind, Object, ObjectId, ValidationErrors, text::count},
@@ -14,6 +16,7 @@ use crate::{
 };
 use jiff::Timestamp;
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::{collections::BTreeSet, fmt, sync::Arc};
 
 #[derive(Clone, Debug)]
@@ -61,6 +64,17 @@ impl Record {
     }
 }
 
+/// Of a record or a revision, those that are not its own marks.
+pub fn user_labels(object: &Value) -> BTreeMap<String, String> {
+    let labels = object["metadata"]["labels"].entries();
+    let others = labels.filter(|(key, _)| {
+        !key.starts_with("applyset.kubernetes.io/") && !key.starts_with("kstack.dev/")
+    });
+    others
+        .map(|(key, value)| (key.clone(), value.text().into()))
+        .collect()
+}
+
 impl fmt::Display for Stack {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -71,17 +85,10 @@ impl fmt::Display for Stack {
 }
 
 impl Stack {
-    pub fn not_found(&self) -> String {
-        let namespace = self.record_id().namespace;
-        format!(
-            "there is no {self} in namespace {namespace}; `kubectl kstack status -A` lists the stacks"
-        )
-    }
-
     /// `NAMESPACE/NAME`
     pub fn full_name(&self) -> String {
         match self {
-            Self::ApplySet(set) => format!("{}/{}", set.namespace, set.name),
+            Self::ApplySet(set) => set.full_name(),
             Self::Inventory(KptInventory { record, .. }) => {
                 format!("{}/{}", record.namespace, record.name)
             }
@@ -130,11 +137,22 @@ impl Stack {
     }
 
     pub fn open_record(&self, body: Value) -> Result<Record, String> {
-        let member_list = match self {
+        let mut member_list = match self {
             Self::ApplySet(set) => set.member_list(&body)?,
-            Self::Inventory(inventory) => inventory.member_list(&body)?,
+            Self::Inventory(inventory) => MemberList {
+                facts: facts::in_annotation(&body)?,
+                ..inventory.member_list(&body)?
+            },
         };
-        let stack_state = StackState::on(&body)?;
+        for (id, own) in facts::in_memo(&body) {
+            member_list.facts.entry(id).or_insert(own);
+        }
+        let stack_state = StackState::on(&body).map_err(|why| match self {
+            Self::ApplySet(set) => format!("{why}; {}", set.repair_advice()),
+            Self::Inventory(_) => format!(
+                "{why}; without that annotation it can be used again, but hooks then run once more"
+            ),
+        })?;
         Ok(Record {
             body,
             member_list,
@@ -146,7 +164,11 @@ impl Stack {
     pub fn record_patch(&self, record: &Value, member_list: &MemberList) -> Result<Value, String> {
         match self {
             Self::ApplySet(set) => set.patch(record, member_list),
-            Self::Inventory(inventory) => Ok(inventory.patch(record, member_list)),
+            Self::Inventory(inventory) => {
+                let mut patch = inventory.patch(record, member_list);
+                facts::put_in_annotation(&member_list.facts, &mut patch);
+                Ok(patch)
+            }
         }
     }
 

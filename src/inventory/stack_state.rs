@@ -6,9 +6,9 @@ use crate::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-const MEMO: &str = "kstack.dev/memo";
+pub(super) const MEMO: &str = "kstack.dev/memo";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -16,6 +16,15 @@ pub struct StackState {
     /// Set before an apply's first write, and cleared by its success.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unfinished: Option<Unfinished>,
+    /// The revision that the unfinished run meant to store. If there is none of this number, it could not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<u32>,
+    /// Where the unfinished run was going, if it is a rollback.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rollback_to: Option<u32>,
+    /// The hooks of the unfinished install that have run to their end, each by its phase and digest.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub finished_hooks: BTreeSet<String>,
     /// A digest of the hooks, without any Secret's values.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hooks: Option<String>,
@@ -27,15 +36,28 @@ pub struct StackState {
     /// Whether the last run left a workload on old configuration, so that the next one looks again.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_stale_consumers: bool,
-    /// Those of `finished_jobs` that were not waited for.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub unawaited_jobs: BTreeSet<String>,
-    /// By `[CLUSTER:]NAMESPACE/NAME`, the digest with which each Job that has a TTL last ran.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub finished_jobs: BTreeMap<String, String>,
+    /// On both records, for as long as the members may be split between them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renaming: Option<Renaming>,
+}
+
+/// Each name is `NAMESPACE/NAME`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Renaming {
+    pub from: String,
+    pub to: String,
 }
 
 impl StackState {
+    pub fn ensure_not_renaming(&self) -> anyhow::Result<()> {
+        match &self.renaming {
+            Some(Renaming { from, to }) => anyhow::bail!(
+                "the stack is half renamed; `kubectl kstack rename {from} {to}` finishes that, and with the names swapped undoes it"
+            ),
+            None => Ok(()),
+        }
+    }
+
     /// What the record should say of the hooks while an apply on this event is under way.
     pub fn note_start(&mut self, plan: &Plan, hook_event: HookEvent) {
         self.unfinished = Some(if hook_event == HookEvent::Install {
@@ -43,13 +65,25 @@ impl StackState {
         } else {
             Unfinished::Upgrade
         });
-        if plan.coverage == Coverage::Whole {
-            self.hooks = trigger::digest(plan);
-            self.has_delete_hooks = plan
-                .hooks
-                .iter()
-                .any(|manifest| hook::runs_on_delete(&manifest.body));
+        self.note_hooks(plan);
+    }
+
+    pub fn note_hooks(&mut self, plan: &Plan) {
+        if plan.coverage == Coverage::Part {
+            return;
         }
+        if !trigger::has_digest(plan, self.hooks.as_deref()) {
+            self.hooks = trigger::digest(plan);
+        }
+        self.has_delete_hooks = plan
+            .hooks
+            .iter()
+            .any(|manifest| hook::runs_on_delete(&manifest.body));
+    }
+
+    pub fn note_success(&mut self) {
+        (self.unfinished, self.revision, self.rollback_to) = (None, None, None);
+        self.finished_hooks.clear();
     }
 
     pub(super) fn on(record: &Value) -> Result<Self, String> {
@@ -57,12 +91,9 @@ impl StackState {
             .annotation(MEMO)
             .map(serde_json::from_str)
             .transpose();
-        stored.map(Option::unwrap_or_default).map_err(|error| {
-            format!(
-                "its annotation {MEMO} is damaged ({error}); without that annotation it can be used again, \
-                 but hooks, and Jobs that their TTL has removed, then run once more"
-            )
-        })
+        stored
+            .map(Option::unwrap_or_default)
+            .map_err(|error| format!("its annotation {MEMO} is damaged ({error})"))
     }
 
     /// Adds itself to a merge patch of the record.

@@ -27,6 +27,8 @@ struct RevisionJson<'a> {
 fn result(revision: &Revision) -> &'static str {
     match revision.result {
         RevisionResult::Succeeded => "succeeded",
+        RevisionResult::Pending => "pending",
+        RevisionResult::Interrupted => "interrupted",
         RevisionResult::Failed => "failed",
     }
 }
@@ -43,6 +45,7 @@ fn description(revision: &Revision) -> String {
     };
     match revision.message.as_str() {
         "" => message(&format!("{}{scope}", revision.summary)),
+        note if revision.summary.is_empty() => message(&format!("{note}{scope}")),
         note => message(&format!("{note}: {}{scope}", revision.summary)),
     }
 }

@@ -12,6 +12,7 @@ pub mod manifests;
 pub mod markdown;
 pub mod progress;
 pub mod question;
+pub mod record;
 pub mod reload;
 pub mod reload_json;
 pub mod reload_status;

@@ -33,8 +33,8 @@ pub struct Plan {
     pub withheld: Vec<Value>,
     /// In a rollback, the former members that its revision left in place.
     pub spared: BTreeSet<ObjectId>,
-    /// In a rollback, the UIDs of the objects that later revisions did not create, but adopted.
-    pub adopted_since: BTreeSet<String>,
+    /// In a rollback, the revision that it goes back to.
+    pub rollback_to: Option<u32>,
     /// The default namespace.
     pub namespace: String,
 }
@@ -126,6 +126,12 @@ impl Plan {
     /// The objects of the input.
     pub fn objects(&self) -> impl Iterator<Item = &InputObject> {
         self.nodes.iter().filter_map(Node::input)
+    }
+
+    /// All that was given, with the hooks, as it was before mutation.
+    pub fn manifests(&self) -> impl Iterator<Item = &Value> {
+        let hooks = self.hooks.iter().map(|manifest| &manifest.body);
+        self.objects().map(|object| &object.body).chain(hooks)
     }
 
     /// Whether a member that is not among the objects is to stay all the same.

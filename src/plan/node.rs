@@ -2,7 +2,7 @@
 
 use super::{
     directives::Directives,
-    hooks::{Hook, HookEvent, Phase},
+    hooks::{Hook, HookEvent, Phase, hook},
 };
 use crate::{
     cluster::{Catalog, Resource, Wanted},
@@ -76,6 +76,11 @@ impl HookTurn {
             .map(|trigger| trigger.name)
             .collect();
         names.join(", ")
+    }
+
+    /// Helm waits only for tasks. Any other hook is written, and may become ready through what comes after it.
+    pub fn holds_up_its_stage(&self) -> bool {
+        !self.hook.is_helms || hook::is_task(&self.object.body) || self.object.id().is_container()
     }
 
     /// No delete policy reaches what holds data, or what an ordinary object is too.

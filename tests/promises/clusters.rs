@@ -392,13 +392,15 @@ fn a_cluster_that_answers_late_is_on_the_record_even_if_nothing_is_written_there
 
 #[test]
 fn a_rollback_keeps_the_only_copy_of_a_moved_secret() {
-    let (home, _edge) = pair();
+    let (home, edge) = pair();
     let (token, flags) = (secret("t", "k: value"), &format!("--stack s {BIND}"));
     home.apply(&[&at_edge(&token), &map("h")], flags).ok();
     home.apply(&[&at_edge(&token)], &format!("--stack two {BIND}"))
         .exits(1)
         .says(&["belongs to stack s"]);
     home.apply(&[&token, &map("h")], &format!("{flags} --prune"))
+        .ok();
+    edge.shell("kubectl delete secrets -l kstack.dev/values-of")
         .ok();
     home.kstack(&format!("rollback --yes {flags}"))
         .ok()

@@ -152,7 +152,8 @@ fn a_small_apply_lists_none_of_its_neighbours_and_a_long_list_is_paged() {
         let is_of_workloads = |request: &&Audited| request.uri.starts_with("/apis/apps/");
         let wide = requests
             .iter()
-            .filter(|request| request.verb == "list" && !request.uri.contains("Selector="));
+            .filter(|request| request.verb == "list" && !request.uri.contains("Selector="))
+            .filter(|request| request.resource != "resourcequotas");
         let (workloads, others): (Vec<_>, Vec<_>) = wide.partition(is_of_workloads);
         assert!(
             workloads.len() <= most_lists && others.is_empty(),

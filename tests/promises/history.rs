@@ -2,18 +2,6 @@
 
 use crate::harness::*;
 
-fn revisions(case: &Case) -> Vec<(u64, String)> {
-    let listed = case.kstack("history --stack s -o json").ok().json();
-    let each = listed["revisions"].as_array().unwrap().iter();
-    each.map(|revision| {
-        (
-            revision["revision"].as_u64().unwrap(),
-            revision["result"].as_str().unwrap().into(),
-        )
-    })
-    .collect()
-}
-
 fn secrets(case: &Case) -> Vec<Value> {
     case.api
         .list(&format!("/api/v1/namespaces/{}/secrets", case.ns))
@@ -46,7 +34,7 @@ fn each_change_and_each_failure_is_a_revision_and_the_last_good_one_stays() {
             .exits(1);
     }
     assert_eq!(
-        revisions(&case),
+        case.revisions("s"),
         [
             (1, "succeeded".into()),
             (3, "failed".into()),
@@ -117,41 +105,65 @@ fn a_failed_apply_goes_back_by_itself_and_spares_what_was_left_unpruned() {
     );
     assert_eq!(case.live(&map("a"))["data"]["k"], "good");
     assert!(!case.exists(&gate()) && case.exists(&map("unpruned")));
-    assert_eq!(revisions(&case).last().unwrap(), &(4, "succeeded".into()));
+    assert_eq!(
+        case.revisions("s").last().unwrap(),
+        &(4, "succeeded".into())
+    );
 }
 
 #[test]
-fn another_namespaces_secret_is_not_stored_and_a_rollback_leaves_it() {
+fn another_namespaces_secret_is_kept_there_once_for_each_value_and_comes_back() {
     let case = Case::new();
     case.put(&namespace("%ns-other"));
-    let apply = |value: &str| {
-        let data = format!("k: {value}");
+    let far = |data: &str| secret("far", data).within("%ns-other");
+    let apply = |near: &str, value: &str| {
+        let documents = [
+            secret("near", &format!("k: {near}")),
+            far(&format!("k: far-{value}")),
+        ];
         case.apply(
-            &[
-                &secret("near", &data),
-                &secret("far", &format!("k: far-{value}")).within("%ns-other"),
-            ],
-            "--stack s --prune",
+            &[&documents[0], &documents[1]],
+            "--stack s --prune --history-max 3",
         )
         .ok()
     };
-    apply("old-value");
-    apply("new-value");
-    let unpack = r#"kubectl get secret kstack-s.r1 -o jsonpath='{.data.contents\.json\.gz}' | base64 -d | gunzip"#;
+    let kept = || {
+        let path = format!(
+            "/api/v1/namespaces/{}-other/secrets?labelSelector=kstack.dev/values-of",
+            case.ns
+        );
+        let each = case.api.list(&path);
+        each.iter()
+            .map(|own| own["data"].as_object().unwrap().len())
+            .sum::<usize>()
+    };
+    apply("one", "old-value");
+    apply("old-value", "old-value");
+    apply("new-value", "new-value");
+    assert_eq!(kept(), 2);
+    let unpack = r#"kubectl get secret kstack-s.r2 -o jsonpath='{.data.contents\.json\.gz}' | base64 -d | gunzip"#;
     case.shell(unpack)
         .ok()
         .says(&["old-value"])
         .never_says(&["far-old-value"]);
-    case.kstack("rollback --stack s --yes")
+    case.kstack("rollback s --yes")
         .ok()
-        .says(&["left as they are: secret/far"])
-        .never_says(&["-value"]);
+        .never_says(&["-value", "Warning"]);
     assert_eq!(case.live(&secret("near", ""))["data"]["k"], "b2xkLXZhbHVl");
-    assert_eq!(
-        case.live(&secret("far", "").within("%ns-other"))["data"]["k"],
-        "ZmFyLW5ldy12YWx1ZQ=="
-    );
-    case.kstack("status --stack s").ok().says(&["secret/far"]);
+    assert_eq!(case.live(&far(""))["data"]["k"], "ZmFyLW9sZC12YWx1ZQ==");
+    case.kstack("diff --stack s").ok();
+    case.edit(&far(""), json!({"data": {"k": "ZWRpdGVk"}}));
+    case.kstack("diff --stack s")
+        .exits(1)
+        .says(&["secret/far"])
+        .never_says(&["ZWRpdGVk", "-value"]);
+    case.remove(&far(""));
+    for near in ["a", "b", "c"] {
+        apply(near, "last-value");
+    }
+    assert_eq!(kept(), 1);
+    case.kstack("delete --stack s --yes").ok();
+    assert_eq!(kept(), 0);
 }
 
 #[test]

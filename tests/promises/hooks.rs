@@ -353,13 +353,15 @@ fn hooks_take_neither_a_marked_member_nor_the_whole_stack() {
 }
 
 #[test]
-fn a_delete_hook_whose_values_were_not_stored_is_warned_of() {
+fn a_delete_hook_in_another_namespace_has_its_values() {
     let case = Case::new();
+    case.put(&namespace("%ns-other"));
     let far = secret("far", "k: v")
-        .within("default")
+        .within("%ns-other")
         .annotated(HELM, "pre-delete");
     case.apply(&[&map("a"), &far], "--stack s").ok();
     case.kstack("delete --stack s --yes")
         .ok()
-        .says(&["secret/far (default) is left out"]);
+        .says(&["secret/far run"]);
+    assert_eq!(case.live(&far)["data"]["k"], "dg==");
 }

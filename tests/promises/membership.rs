@@ -175,17 +175,7 @@ fn any_history_ends_with_the_wanted_objects_and_all_foreign_ones() {
                 case.audit().len() > before + requests || run.so_far().code.is_some()
             });
             run.signal(signal).finish();
-            // Stands in for the seconds in which a killed run's hold lapses.
-            if case.live(&map("kstack-s"))["metadata"]["annotations"]["kstack.dev/held-by"]
-                .is_string()
-            {
-                let lapsed =
-                    json!({"holder": "killed", "run": "0", "renewed": "2020-01-01T00:00:00Z"});
-                case.edit(
-                    &map("kstack-s"),
-                    json!({"metadata": {"annotations": {"kstack.dev/held-by": lapsed.to_string()}}}),
-                );
-            }
+            case.lapse_locks();
         }
         for (at, manifest) in pool.iter().enumerate() {
             let expected = wanted.get(&at).map_or(Value::Null, |manifest| {

@@ -65,18 +65,17 @@ fn a_field_that_stored_objects_have_is_dropped_from_a_crd_only_by_force() {
     )
     .ok();
     case.apply(&[&widget("theirs", "b: kept")], "").ok();
-    case.assert_no_writes(|| {
-        for run in [
-            case.apply(&[&narrow], "--stack s"),
-            case.kstack("rollback --stack s --yes"),
-        ] {
-            run.exits(1).says(&[
-                "it drops .spec.b, which 1 stored object would lose",
-                "/theirs (%ns)",
-                "--force",
-            ]);
-        }
-    });
+    let loss = [
+        "it drops .spec.b, which 1 stored object would lose",
+        "/theirs (%ns)",
+        "--force",
+    ];
+    case.assert_no_writes(|| _ = case.apply(&[&narrow], "--stack s").exits(1).says(&loss));
+    case.kstack("rollback --stack s --yes")
+        .ok()
+        .says(&loss)
+        .says(&["it cannot go back"]);
+    assert_eq!(case.live(&widget("theirs", ""))["spec"]["b"], "kept");
     case.apply(&[&crd_with(json!({"a": text, "b": text}))], "--stack s")
         .ok();
     case.apply(&[&narrow], "--stack s --force").ok();

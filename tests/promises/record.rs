@@ -129,9 +129,8 @@ fn a_damaged_list_is_refused_with_the_way_to_rebuild_it() {
     );
     case.apply(&[&map("a")], "--stack s --prune")
         .exits(1)
-        .says(&["damaged", "kstack.dev/format-version to 1"]);
-    case.shell("kubectl annotate --overwrite configmap kstack-s kstack.dev/format-version=1")
-        .ok();
+        .says(&["damaged", "kubectl kstack repair %ns/s"]);
+    case.kstack("repair s").ok();
     case.apply(&[&map("a")], "--stack s --prune")
         .ok()
         .says(&["configmap/b pruned"]);

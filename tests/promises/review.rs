@@ -182,6 +182,11 @@ fn a_drift_check_covers_the_secrets_of_other_namespaces_and_what_people_have_add
     case.edit(&payments, json!({"stringData": {"key": "another"}}));
     case.kstack("diff --stack s")
         .exits(1)
+        .says(&["*** (after)"]);
+    case.shell("kubectl delete secrets -n %ns-app -l kstack.dev/values-of")
+        .ok();
+    case.kstack("diff --stack s")
+        .exits(1)
         .says(&["secret/payments (%ns-app) configured: written since the revision: key"]);
     case.remove(&payments);
     case.kstack("diff --stack s -o markdown")

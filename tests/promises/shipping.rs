@@ -108,7 +108,7 @@ fn kubectl_completes_commands_flags_values_and_live_names() {
     case.put("{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: prod}}");
     case.kstack("completion install --dir bin").ok();
     let cases = [
-        ("re", "reload render :4"),
+        ("re", "rename repair reload render :4"),
         ("apply --pr", "--prune :4"),
         ("apply -f ''", ":0"),
         ("apply --dry-run=s", "server :4"),

@@ -95,6 +95,33 @@ fn revisions_of_format_1_beside_a_record_of_format_2_are_listed_rolled_back_to_a
 }
 
 #[test]
+fn a_memo_with_a_finished_job_and_a_record_of_format_4_keep_what_they_know() {
+    let case = Case::alone(Sandbox::start_bare());
+    for (file, namespace) in [
+        ("stack-memo-2.json", "memo-2"),
+        ("stack-record-4.json", "format-4"),
+    ] {
+        restore(&case, file);
+        let run = |command: &str| {
+            case.kstack(&format!("{command} --stack {namespace}/old"))
+                .ok()
+        };
+        run("history").says(&["rollback to 1", "third"]);
+        case.assert_no_writes(|| _ = run("diff"));
+        let rollback = run("rollback --yes").says(&["revision 3", "job.batch/once unchanged"]);
+        assert_eq!(
+            case.live(&map("settings").within(namespace))["data"]["k"],
+            "first"
+        );
+        // The older sample has no values, and knows what it adopted by UIDs that are gone.
+        if namespace == "format-4" {
+            rollback.says(&["configmap/older detached", "secret/far configured"]);
+        }
+        run("rollback --to 2 --yes").says(&["job.batch/once unchanged"]);
+    }
+}
+
+#[test]
 fn a_reload_marker_of_format_1_still_says_what_the_pods_run_on() {
     let case = Case::new();
     case.put(&config_map("c", "k: v, other: x"));

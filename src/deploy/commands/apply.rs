@@ -43,7 +43,7 @@ pub struct ApplyReport {
 pub async fn apply(request: &ApplyRequest, sink: &dyn Sink) -> Result<ApplyReport> {
     let change = &request.change;
     let run = &Run::announced(change.load(sink).await?, &change.settings, sink)?;
-    let apply = apply_with_consent(run, change).await?;
+    let apply = apply_with_consent(run, change, request.rollback_timeout.is_some()).await?;
     let has_failed = !apply.succeeded() && !change.options.mode.is_preview();
     let mut rollback = None;
     if let Some(timeout) = request
@@ -56,11 +56,16 @@ pub async fn apply(request: &ApplyRequest, sink: &dyn Sink) -> Result<ApplyRepor
 }
 
 /// After each question, the apply starts afresh.
-async fn apply_with_consent(run: &Run<'_>, change: &ChangeRequest) -> Result<Report> {
+async fn apply_with_consent(
+    run: &Run<'_>,
+    change: &ChangeRequest,
+    needs_fallback: bool,
+) -> Result<Report> {
     let mut consent = change.options.consent.clone();
     loop {
         let options = &ApplyOptions {
             consent,
+            needs_fallback,
             ..change.options_in(run).await?
         };
         let request: ConsentRequest = match run

@@ -1,14 +1,25 @@
 //! `history`
 
 use super::connection::Connection;
-use crate::{deploy::engine::load, inventory::Revision, manifest::sensitive::redact_distinctive};
+use crate::{
+    cluster::ClusterHandle,
+    deploy::engine::load,
+    inventory::{History, Record, Revision},
+    manifest::sensitive::redact_distinctive,
+};
 use anyhow::Result;
 use serde_json::Value;
 
 /// The oldest first.
 pub async fn revisions(connection: &Connection, stack: &str) -> Result<Vec<Revision>> {
     let (home, stack) = connection.find_stack(stack).await?;
-    load::history_of(&home, &stack).await?.0.revisions()
+    let (history, record) = load::history_of(&home, &stack).await?;
+    listed(&history, &record, &home)
+}
+
+fn listed(history: &History, record: &Record, home: &ClusterHandle) -> Result<Vec<Revision>> {
+    let is_locked = record.holder(home.cluster.now()).is_some();
+    history.listed(record.stack_state.revision.filter(|_| is_locked))
 }
 
 /// With its manifests, in which Secrets are masked.
@@ -18,8 +29,15 @@ pub async fn revision(
     number: u32,
 ) -> Result<(Revision, Vec<Value>)> {
     let (home, stack) = connection.find_stack(stack).await?;
-    let (history, _) = load::history_of(&home, &stack).await?;
-    let (mut revision, contents) = history.read(number).await?;
+    let (history, record) = load::history_of(&home, &stack).await?;
+    let (stored, mut contents) = history.read(number).await?;
+    let mut revision = listed(&history, &record, &home)?
+        .into_iter()
+        .find(|own| own.number == number)
+        .unwrap_or(stored);
+    contents
+        .restore_values(&stack, &home, &Default::default())
+        .await;
     contents.register_withheld(&home.cluster).await;
     let manifests = contents.masked();
     revision.message = redact_distinctive(&revision.message);

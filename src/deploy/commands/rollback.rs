@@ -20,7 +20,7 @@ use std::time::Duration;
 pub struct RollbackRequest {
     /// `[NAMESPACE/]NAME`
     pub stack: String,
-    /// `None` is the last that succeeded before the present one.
+    /// `None` is the last that succeeded before the present one, or where the last run went if that was a rollback.
     pub revision: Option<u32>,
     pub is_confirmed: bool,
     pub settings: Settings,
@@ -55,6 +55,12 @@ pub async fn rollback(request: &RollbackRequest, sink: &dyn Sink) -> Result<Repo
     options.expected_plan = preview.plan_id.take().filter(|_| is_asking);
     run.emit(Event::Previewed(&preview));
     refuse_conflicts(&preview)?;
+    let is_there = !preview.has_changes() && preview.count(Action::Kept) == 0;
+    if request.revision.is_none() && preview.succeeded() && is_there {
+        run.emit(Event::Note(
+            "the stack is there already; --to N goes further back",
+        ));
+    }
     if is_asking {
         let question = Question::RollBack {
             stack: &request.stack,
@@ -117,8 +123,9 @@ async fn undo(
     failed: &Report,
 ) -> Result<Report> {
     let stop = run.start_clock_for(timeout);
-    let (Some(Stack::ApplySet(stack)), Some(number)) = (&run.loaded.stack, failed.revision) else {
-        bail!("this apply is not in the stack's history");
+    let (Some(Stack::ApplySet(stack)), Some(fallback)) = (&run.loaded.stack, failed.fallback)
+    else {
+        bail!("there is no earlier revision that succeeded");
     };
     let loading = async {
         let home = run.loaded.home.clone();
@@ -129,7 +136,7 @@ async fn undo(
             home,
             remotes,
             stack.clone(),
-            WantedRevision::Before(number),
+            WantedRevision::Fallback(fallback),
             hook_selection,
         )
         .await
@@ -179,6 +186,7 @@ fn options_for(revision: &Revision, asked: &ApplyOptions) -> ApplyOptions {
         history_options,
         claim: Default::default(),
         expected_plan: None,
+        needs_fallback: false,
         ..asked.clone()
     }
 }

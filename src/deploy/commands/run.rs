@@ -17,7 +17,7 @@ use crate::{
 };
 use anyhow::{Result, anyhow};
 use kube::core::Selector;
-use std::{rc::Rc, time::Duration};
+use std::{cell::RefCell, collections::HashSet, rc::Rc, time::Duration};
 
 /// What a command works on.
 #[derive(Clone, Default)]
@@ -49,6 +49,8 @@ pub struct Run<'a> {
     kind_rules: Rc<KindRules>,
     sink: &'a dyn Sink,
     stack_name: Option<String>,
+    /// A rollback meets the same in its preview and for real.
+    warnings: RefCell<HashSet<String>>,
 }
 
 impl Scope {
@@ -112,6 +114,7 @@ impl<'a> Run<'a> {
             settings,
             kind_rules: Rc::new(kind_rules),
             sink,
+            warnings: RefCell::default(),
         };
         // One file may serve many clusters, so only what looks like a slip is remarked on.
         let catalog = run.loaded.home.catalog();
@@ -130,11 +133,17 @@ impl<'a> Run<'a> {
             loaded,
             kind_rules: self.kind_rules.clone(),
             stack_name: self.stack_name.clone(),
+            warnings: self.warnings.clone(),
             ..*self
         }
     }
 
     pub fn emit(&self, event: Event) {
+        if let Event::Warning(text) = event
+            && !self.warnings.borrow_mut().insert(text.into())
+        {
+            return;
+        }
         self.sink.emit(self.stack_name.as_deref(), event);
     }
 

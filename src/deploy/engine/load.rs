@@ -1,6 +1,8 @@
 //! From the input as it was read to a plan and its stack.
 
 use super::fresh_namespace;
+use super::report::Fallback;
+use crate::inventory::{Record, listing};
 use crate::{
     cluster::{ClusterHandle, Remotes},
     inventory::{
@@ -147,7 +149,7 @@ pub async fn load(
     })
 }
 
-async fn at_home(set: ApplySet, home: &ClusterHandle, remotes: &Remotes) -> Result<ApplySet> {
+pub async fn at_home(set: ApplySet, home: &ClusterHandle, remotes: &Remotes) -> Result<ApplySet> {
     if remotes.names().next().is_none() {
         return Ok(set);
     }
@@ -181,11 +183,32 @@ pub async fn update(
 #[derive(Clone, Copy)]
 pub enum WantedRevision {
     Last,
-    /// The newest good one before the last.
+    /// As [`rollback_target`] says.
     Previous,
-    /// The same, provided that this is still the last.
-    Before(u32),
+    /// Provided that no other run has come between.
+    Fallback(Fallback),
     Number(u32),
+}
+
+impl WantedRevision {
+    fn choose(self, stack: &Stack, revisions: &[Revision], state: &StackState) -> Result<u32> {
+        let last = revisions.last().map(|last| last.number);
+        match self {
+            Self::Number(number) => Ok(number),
+            _ if state.lacks_revision => bail!(
+                "the last good apply of {stack} could not be stored as a revision; `kubectl kstack rollback --to N` goes to an older one"
+            ),
+            Self::Last => last.with_context(|| {
+                format!("{stack} has no revision; an apply that changes something makes one")
+            }),
+            Self::Fallback(fallback) if last > Some(fallback.newest) => {
+                bail!("another run has changed {stack} meanwhile")
+            }
+            Self::Fallback(fallback) => Ok(fallback.revision),
+            Self::Previous => rollback_target(revisions, state)
+                .with_context(|| format!("{stack} has no earlier revision that succeeded")),
+        }
+    }
 }
 
 /// A revision as the input of its stack.
@@ -198,31 +221,10 @@ pub async fn revision(
 ) -> Result<(Loaded, Revision)> {
     let set = at_home(set, &home, &remotes).await?;
     let stack = Stack::ApplySet(set.clone());
-    let (history, stack_state) = history_of(&home, &set).await?;
-    let revisions = history.revisions()?;
-    let number = match wanted {
-        WantedRevision::Number(number) => number,
-        _ if stack_state.lacks_revision => bail!(
-            "the last good apply of {stack} could not be stored as a revision; `kubectl kstack rollback --to N` goes to an older one"
-        ),
-        WantedRevision::Last => {
-            revisions
-                .last()
-                .with_context(|| {
-                    format!("{stack} has no revision; an apply that changes something makes one")
-                })?
-                .number
-        }
-        WantedRevision::Before(own) if revisions.last().is_none_or(|last| last.number != own) => {
-            bail!("another run has changed {stack} meanwhile")
-        }
-        WantedRevision::Previous | WantedRevision::Before(_) => {
-            rollback_target(&revisions)
-                .with_context(|| format!("{stack} has no earlier revision that succeeded"))?
-                .number
-        }
-    };
+    let (history, record) = history_of(&home, &set).await?;
+    let number = wanted.choose(&stack, &history.revisions()?, &record.stack_state)?;
     let (revision, mut contents) = history.read(number).await?;
+    contents.restore_values(&set, &home, &remotes).await;
     let catalogs = remotes.catalogs(&home);
     let namespace = Namespace::Default(&set.namespace);
     let mut plan = checked_plan(
@@ -235,7 +237,7 @@ pub async fn revision(
     plan.graph = cluster_access::added(plan.graph, &plan.nodes, &remotes);
     plan.withheld = contents.withheld.into_iter().map(Cow::into_owned).collect();
     plan.spared = contents.unpruned.into_iter().collect();
-    plan.adopted_since = history.adopted_after(number).await?;
+    plan.rollback_to = Some(number).filter(|_| !matches!(wanted, WantedRevision::Last));
     if revision.is_partial {
         plan.coverage = Coverage::Part;
     }
@@ -251,17 +253,16 @@ pub async fn revision(
 }
 
 /// It fails if there is no such stack.
-pub async fn history_of<'a>(
-    home: &'a ClusterHandle,
-    set: &'a ApplySet,
-) -> Result<(History<'a>, StackState)> {
+pub async fn history_of(home: &ClusterHandle, set: &ApplySet) -> Result<(History, Record)> {
     let stack = Stack::ApplySet(set.clone());
     let inventory_client = InventoryClient::new(&stack, &home.cluster);
     let (record, history) =
         tokio::join!(inventory_client.read(), History::list(&home.cluster, set));
-    let record = record?.with_context(|| stack.not_found())?;
+    let Some(record) = record? else {
+        bail!(listing::not_found(&stack, &home.cluster).await);
+    };
     let history = history.with_context(|| format!("cannot read the history of {stack}"))?;
-    Ok((history, record.stack_state))
+    Ok((history, record))
 }
 
 /// A plan that is good for its order alone.

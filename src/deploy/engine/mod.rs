@@ -10,6 +10,7 @@ pub mod load;
 pub mod reading;
 mod report;
 mod schedule;
+pub mod trim;
 pub mod ttl;
 mod waiters;
 
@@ -18,7 +19,7 @@ pub use event::{Activity, Event, Events};
 pub use lease_keeper::under_lock;
 pub use load::{LoadRequest, Loaded, Purpose, Target, WantedRevision};
 pub use report::{
-    Action, KEEPS_CHANGING, ObjectError, Outcome, OutcomeState, Rejection, Report, States,
+    Action, Fallback, KEEPS_CHANGING, ObjectError, Outcome, OutcomeState, Rejection, Report, States,
 };
 pub use schedule::{OnFailure, Schedule, Turn};
 pub use waiters::{ClusterWaiter, ClusterWaiters};

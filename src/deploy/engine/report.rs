@@ -140,6 +140,11 @@ impl ObjectError {
         }
     }
 
+    /// Whether the object has failed, and was not just stopped or skipped.
+    pub fn is_failure(&self) -> bool {
+        self.state == OutcomeState::Failed
+    }
+
     pub fn rejected(self, rejection: Option<Rejection>) -> Self {
         Self { rejection, ..self }
     }
@@ -203,10 +208,8 @@ pub struct WriteEffect {
 #[derive(Clone, Debug, Default)]
 pub struct WriteOutcome {
     pub effect: WriteEffect,
-    /// For a hook or a Job with a TTL, the object as its step left it.
+    /// For a hook, the object as its step left it.
     pub object: Option<Arc<Value>>,
-    /// The UID of an object that was there already, and that has joined the stack.
-    pub adopted: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -323,6 +326,14 @@ impl Outcome {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Fallback {
+    /// The last that had succeeded before the run.
+    pub revision: u32,
+    /// A revision after this one is another run's.
+    pub newest: u32,
+}
+
 #[derive(Debug, Default)]
 pub struct Report {
     pub outcomes: Vec<Outcome>,
@@ -335,6 +346,8 @@ pub struct Report {
     pub has_stale_consumers: bool,
     /// The revision that an apply has made.
     pub revision: Option<u32>,
+    /// Where an automatic rollback would go.
+    pub fallback: Option<Fallback>,
     /// What identifies the plan of a diff, if all of it could be read.
     pub plan_id: Option<String>,
     /// In a diff, what could not be compared, and so may differ.

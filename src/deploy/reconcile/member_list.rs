@@ -1,6 +1,7 @@
 //! The member list that an apply puts on the record before its first write.
 
 use super::{object::late, state::LiveState};
+use crate::deploy::engine::ttl;
 use crate::{
     cluster::Remotes,
     inventory::{MemberList, Record, Stack},
@@ -16,14 +17,21 @@ pub fn member_list(
     record: Option<&Record>,
     remotes: &Remotes,
 ) -> MemberList {
-    let mut member_list = MemberList::default();
+    let mut member_list = MemberList {
+        facts: live_state.past.facts.clone(),
+        ..MemberList::default()
+    };
     for (position, object) in plan.nodes.inputs() {
-        let stays_outside = object.directives.create_only
-            && live_state
-                .object(position)
-                .is_some_and(|live| !stack.has_marked(live, &object.id().cluster));
-        if !stays_outside {
+        let is_unmarked = live_state
+            .object(position)
+            .is_some_and(|live| !stack.has_marked(live, &object.id().cluster));
+        let stays_outside = object.directives.create_only && is_unmarked;
+        let is_anothers = live_state.left.contains_key(&position) && is_unmarked;
+        if !stays_outside && !is_anothers {
             member_list.current.insert(object.id().clone());
+            let facts = member_list.facts.entry(object.id().clone()).or_default();
+            facts.adopted |= is_unmarked;
+            facts.ran.take_if(|_| !ttl::has_ttl(&object.body));
         }
     }
     member_list.former = live_state
@@ -41,6 +49,13 @@ pub fn member_list(
     member_list
         .former
         .retain(|id| !member_list.current.contains(id));
+    for release_object in &live_state.former.helm_leftovers {
+        member_list
+            .facts
+            .entry(release_object.id())
+            .or_default()
+            .adopted = true;
+    }
     // A hook is a member for as long as it exists, and its absence is no fault.
     let hooks = plan.nodes.hooks().filter(|(_, turn)| {
         !turn.has_twin && !turn.triggers(live_state.hook_event.as_slice()).is_empty()

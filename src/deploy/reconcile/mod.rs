@@ -2,13 +2,18 @@
 
 mod checks;
 mod fence;
+mod hooks;
+mod labels;
+mod lock;
 mod member_list;
 mod namespaces;
 mod object;
 mod options;
+mod recorder;
 mod restarts;
-mod revision;
+mod room;
 mod run;
+mod secret_values;
 mod start;
 mod state;
 mod step;

@@ -160,6 +160,10 @@ pub struct ApplyOptions {
     pub rights: Rights,
     /// `None` makes no revision.
     pub history_options: Option<HistoryOptions>,
+    /// Whether a failure will be rolled back, so that it matters if there is no revision for that.
+    pub needs_fallback: bool,
+    /// For the record and the revisions, besides those that all members share.
+    pub record_labels: Vec<(String, String)>,
     /// Nothing is written unless the plan has this ID.
     pub expected_plan: Option<String>,
     /// Made if they are missing, and no members.

@@ -2,11 +2,12 @@
 
 use super::{
     fence,
+    lock::Locked,
     object::late,
     options::{ApplyOptions, Mode, Rights, Wait},
     restarts::Restarts,
-    revision::{self, RevisionContext},
-    start::{Begun, Locked, Start},
+    secret_values,
+    start::{Begun, Start},
     state::LiveState,
     step::ApplyRules,
     walk::Walk,
@@ -14,17 +15,14 @@ use super::{
 use crate::{
     cluster::{DryRun, Stopped},
     deploy::{
-        engine::{Action, Context, Event, Outcome, Report, ttl, under_lock},
+        engine::{Action, Context, Event, Outcome, Report, under_lock},
         remove::{self, Containers, DeletionSet, Removal, Users},
     },
     inventory::{ApplySet, InventoryClient, ReadError, Stack, helm},
     plan::{HookEvent, Plan},
 };
 use anyhow::{Context as _, Result};
-use std::{
-    collections::{BTreeSet, HashSet},
-    time::Duration,
-};
+use std::{collections::HashSet, time::Duration};
 
 const FAILURE_HOOK_TIME: Duration = Duration::from_secs(120);
 
@@ -48,17 +46,12 @@ impl Apply<'_> {
             foreseen,
             live_state,
             deletion_set,
-            held,
+            locked,
             on_failure,
             plan_id,
             needs_consent,
         } = begun.context("stopped before the first write")??;
-        let Some(Locked {
-            inventory_client,
-            mut member_list,
-            mut stack_state,
-        }) = held
-        else {
+        let Some(mut locked) = locked else {
             let mut report = self.act(live_state, foreseen, deletion_set, None).await;
             self.after_failure(on_failure.as_ref(), &mut report).await;
             return Ok(Report {
@@ -67,40 +60,106 @@ impl Apply<'_> {
                 ..report
             });
         };
-        let work = async |context: Context<'_>| {
+        let inventory_client = &locked.inventory_client.clone();
+        let acting = async |context: Context<'_>| {
             let apply = Apply { context, ..*self };
-            let mut adopted =
-                BTreeSet::from_iter(live_state.joining(self.plan, &inventory_client.stack));
-            let acting = apply.act(live_state, foreseen, deletion_set, Some(&inventory_client));
-            let (mut report, revision_context) =
-                tokio::join!(acting, apply.read_revision_context(&inventory_client));
-            apply.after_failure(on_failure.as_ref(), &mut report).await;
-            // The first read has not seen those in a cluster that answered late.
-            adopted.extend(
-                report
-                    .outcomes
-                    .iter()
-                    .filter_map(|outcome| outcome.write.adopted.clone()),
-            );
-            apply
-                .conclude(
-                    &inventory_client,
-                    Vec::from_iter(adopted),
-                    revision_context,
-                    &mut report,
-                )
+            let mut report = apply
+                .act(live_state, foreseen, deletion_set, Some(inventory_client))
                 .await;
+            apply.after_failure(on_failure.as_ref(), &mut report).await;
+            apply.conclude(inventory_client, &mut report).await;
             report
         };
-        let mut report = under_lock(&inventory_client, self.context, work).await;
+        let work = async |context: Context<'_>| {
+            Apply { context, ..*self }
+                .recorded(&mut locked, acting)
+                .await
+        };
+        let mut report = under_lock(inventory_client, self.context, work).await;
+        self.release(locked, &mut report).await;
+        Ok(report)
+    }
+
+    /// Does `work` between the storing of its revision and the marking.
+    async fn recorded(
+        &self,
+        locked: &mut Locked<'_>,
+        work: impl AsyncFnOnce(Context<'_>) -> Report,
+    ) -> Report {
+        let (context, client) = (self.context, &locked.inventory_client);
+        let Some(recorder) = &mut locked.recorder else {
+            return work(context).await;
+        };
+        if locked.needs_revision {
+            recorder.store(context).await;
+            if recorder
+                .number()
+                .is_some_and(|number| Some(number) != locked.stack_state.revision)
+            {
+                if let Some(state) = &mut client.notes().stack_state {
+                    state.revision = recorder.number();
+                }
+                // The next write says what is wrong.
+                let _ = context.stop.finishing(client.store_notes()).await;
+            }
+            if self.options.needs_fallback
+                && (locked.stack_state.lacks_revision || !recorder.has_fallback())
+            {
+                context.warn("there is no revision to go back to, so a failure of this apply will not be rolled back");
+            }
+        }
+        let values = recorder.take_new_values();
+        let mut report = secret_values::keep_beside(context, &recorder.intent, values, work).await;
+        if client.is_held() && recorder.is_missed_by(&report) {
+            recorder.store(context).await;
+            locked.stack_state.revision = recorder.number();
+            let values = recorder.take_new_values();
+            report =
+                secret_values::keep_beside(context, &recorder.intent, values, async |_| report)
+                    .await;
+        }
+        if client.is_held() {
+            recorder.conclude(context, &mut report).await;
+        }
+        report
+    }
+
+    /// What is left to do under the lock once the outcome is known.
+    async fn conclude(&self, inventory_client: &InventoryClient, report: &mut Report) {
+        if !report.succeeded() {
+            // So that the record tells of the failure, even if nothing was written.
+            let _ = self
+                .context
+                .stop
+                .finishing(inventory_client.ensure_held())
+                .await;
+        }
+        if let (Some(release), Stack::ApplySet(stack)) =
+            (&self.options.succeeds, &inventory_client.stack)
+        {
+            self.retire(release, stack, report).await;
+        }
+    }
+
+    async fn release(&self, locked: Locked<'_>, report: &mut Report) {
+        let Locked {
+            inventory_client,
+            mut member_list,
+            stack_state,
+            ..
+        } = locked;
+        let noted = inventory_client.notes().stack_state.take();
+        let mut stack_state = noted.unwrap_or(stack_state);
+        stack_state.revision = report.revision.or(stack_state.revision);
         if report.succeeded() {
-            stack_state.unfinished = None;
+            stack_state.note_success();
             stack_state.has_stale_consumers = report.has_stale_consumers;
             if report.revision.is_some() || report.has_changes() {
                 stack_state.lacks_revision =
                     report.revision.is_none() && self.options.history_options.is_some();
             }
         }
+        inventory_client.notes().stack_state = Some(stack_state);
         for outcome in report
             .outcomes
             .iter()
@@ -108,8 +167,6 @@ impl Apply<'_> {
         {
             member_list.former.remove(&outcome.id);
         }
-        ttl::note_finished(&mut stack_state, self.plan, &report.outcomes);
-        inventory_client.remember(Some(stack_state));
         // Also of a cluster that answered late and needed no write.
         member_list
             .identities
@@ -118,58 +175,6 @@ impl Apply<'_> {
         report
             .close(self.context.stop, inventory_client.release(&member_list))
             .await;
-        Ok(report)
-    }
-
-    /// A run whose lock has lapsed may still have a revision on its way.
-    async fn read_revision_context<'s>(
-        &'s self,
-        inventory_client: &'s InventoryClient,
-    ) -> Option<RevisionContext<'s>> {
-        let Stack::ApplySet(stack) = &inventory_client.stack else {
-            return None;
-        };
-        if !inventory_client.is_held()
-            || inventory_client.is_inherited()
-            || self.options.history_options.is_none()
-        {
-            return None;
-        }
-        let reading = RevisionContext::read(&self.context.home.cluster, stack);
-        self.context.stop.unless(reading).await.ok()?.ok()
-    }
-
-    /// What is left to do under the lock once the outcome is known.
-    async fn conclude(
-        &self,
-        inventory_client: &InventoryClient,
-        adopted: Vec<String>,
-        revision_context: Option<RevisionContext<'_>>,
-        report: &mut Report,
-    ) {
-        let context = self.context;
-        if !report.succeeded() {
-            // So that the record tells of the failure, even if nothing was written.
-            let _ = context.stop.finishing(inventory_client.ensure_held()).await;
-        }
-        let Stack::ApplySet(stack) = &inventory_client.stack else {
-            return;
-        };
-        if let Some(release) = &self.options.succeeds {
-            self.retire(release, stack, report).await;
-        }
-        if inventory_client.is_held() {
-            revision::record(
-                context,
-                self.plan,
-                stack,
-                self.options,
-                adopted,
-                revision_context,
-                report,
-            )
-            .await;
-        }
     }
 
     async fn retire(&self, release: &helm::Release, stack: &ApplySet, report: &mut Report) {
@@ -294,7 +299,11 @@ impl Apply<'_> {
         drop(foreseen);
         let walk = Walk::new(self.context, self.plan, self.rules(), &live_state);
         let mut report = Report {
-            outcomes: walk.restarting(&restarts).run().await,
+            outcomes: walk
+                .restarting(&restarts)
+                .noting(inventory_client)
+                .run()
+                .await,
             ..Report::default()
         };
         for (position, object) in self.plan.nodes.inputs() {
@@ -321,6 +330,10 @@ impl Apply<'_> {
                 "no longer in the input; --prune removes it",
                 &mut report,
             ),
+        }
+        for (position, left) in live_state.left.iter().filter(|(_, left)| left.is_failure) {
+            let name = self.plan.nodes[*position].short();
+            report.errors.push(format!("{name}: {}", left.reason));
         }
         report
     }

@@ -1,6 +1,11 @@
 //! The start of an apply: read the cluster, find all that is wrong, and take the stack's lock if anything needs writing.
 
 use super::{
+    checks::rollback,
+    lock::{Locked, Locking},
+    recorder::Surroundings,
+};
+use super::{
     checks::{ConsentRequest, consent, crd_fields, obstacles, plan_id, preflight, prune},
     member_list, namespaces,
     object::{refusal, run_hook},
@@ -13,7 +18,7 @@ use crate::{
         engine::{Context, Event, Outcome},
         remove::{self, DeletionSet},
     },
-    inventory::{InventoryClient, MemberList, Record, Stack, StackState, members},
+    inventory::{InventoryClient, Record, Stack, members},
     manifest::{Object, ValidationError, ValidationErrors, text::some_of},
     plan::{HookEvent, Plan, planner, trigger},
 };
@@ -32,20 +37,12 @@ pub struct Begun<'a> {
     /// What a prune works on; `None` if none was asked for.
     pub deletion_set: Option<DeletionSet<'a>>,
     /// `None` in a preview, and without a stack.
-    pub held: Option<Locked>,
+    pub locked: Option<Locked<'a>>,
     /// The hooks to run if the apply fails.
     pub on_failure: Option<Plan>,
     pub plan_id: Option<String>,
     /// In a preview, what the apply would need consent for.
     pub needs_consent: Option<String>,
-}
-
-/// A run with nothing to write has not taken the lock yet. Its first write would.
-pub struct Locked {
-    pub inventory_client: Arc<InventoryClient>,
-    pub member_list: MemberList,
-    /// What the record is to say if the run fails.
-    pub stack_state: StackState,
 }
 
 struct Forecast {
@@ -59,7 +56,8 @@ impl<'a> Start<'a> {
     pub async fn begin(&self) -> Result<Begun<'a>> {
         let Some(stack) = self.rules.stack else {
             let mut live_state = self.live_state(None).await?;
-            let Forecast { foreseen, .. } = self.look_ahead(&mut live_state, None).await?;
+            // Without a stack there is no digest, and so nothing is known to be current.
+            let Forecast { foreseen, .. } = self.look_ahead(&mut live_state, None, true).await?;
             let plan_id = self.identify(&live_state, None, None).await?;
             self.prepare(&live_state).await?;
             return Ok(Begun {
@@ -68,7 +66,7 @@ impl<'a> Start<'a> {
                 on_failure: self.plan_failure_hooks(&live_state)?,
                 live_state,
                 deletion_set: None,
-                held: None,
+                locked: None,
                 needs_consent: None,
             });
         };
@@ -83,15 +81,24 @@ impl<'a> Start<'a> {
                     .await?
             };
             if let Some(record) = &mut record {
+                record.stack_state.ensure_not_renaming()?;
                 record.agree_with(self.context.remotes, &|text| self.context.warn(text))?;
             }
             let record = record.as_ref();
-            let mut live_state = self.live_state(record).await?;
+            // Each in its own turn would be one more round trip in a row.
+            let (live_state, early) = tokio::join!(
+                self.live_state(record),
+                self.surroundings_if(record.is_none())
+            );
+            let mut live_state = live_state?;
             let deletion_set =
                 prune::plan(self.context, self.plan, self.rules, &live_state).await?;
-            let Forecast { has_work, foreseen } = self
-                .look_ahead(&mut live_state, deletion_set.as_ref())
-                .await?;
+            let has_writes = !live_state.find_current(self.plan, self.rules);
+            let (forecast, late) = tokio::join!(
+                self.look_ahead(&mut live_state, deletion_set.as_ref(), has_writes),
+                self.surroundings_if(record.is_some() && has_writes)
+            );
+            let (Forecast { has_work, foreseen }, surroundings) = (forecast?, early.or(late));
             let plan_id = self
                 .identify(&live_state, deletion_set.as_ref(), record)
                 .await?;
@@ -108,56 +115,33 @@ impl<'a> Start<'a> {
             member_list
                 .former
                 .extend(failure_hooks.map(|handle| handle.id.clone()));
-            inventory_client.remember(None);
-            let mut stack_state = live_state.past.stack_state.clone();
-            stack_state.note_start(self.plan, live_state.for_hooks(self.plan).hook_event());
-            let is_record_outdated = match record {
-                Some(record) if record.is_abandoned() => true,
-                Some(_)
-                    if live_state.past.stack_state.unfinished.is_some()
-                        || live_state.past.stack_state.hooks != stack_state.hooks =>
-                {
-                    true
-                }
-                Some(record) if record.member_list.already_lists(&member_list) => {
-                    inventory_client.would_change(&record.member_list).await?
-                }
-                _ => inventory_client.would_change(&member_list).await?,
+            let locking = Locking {
+                context: self.context,
+                plan: self.plan,
+                rules: self.rules,
+                inventory_client: &inventory_client,
+                record,
+                live_state: &live_state,
+                has_work,
             };
+            let mut locked = locking.prepare(member_list, deletion_set.as_ref()).await?;
             let mut warnings =
                 Vec::from_iter(self.unlisted_warning(stack, record, &live_state).await);
             self.prepare(&live_state).await?;
-            if !is_preview
-                && (is_record_outdated || has_work || self.rules.options.succeeds.is_some())
-            {
-                if record.is_none() {
-                    namespaces::create_for_record(self.context, self.plan, self.rules, &live_state)
-                        .await?;
-                }
-                inventory_client.remember(Some(stack_state.clone()));
-                if !inventory_client
-                    .take(&member_list, &|text| self.context.note(text))
-                    .await?
-                {
-                    continue;
-                }
+            if !is_preview && !locking.take_if_needed(&mut locked, surroundings).await? {
+                continue;
             }
-            if self.rules.options.history_options.is_some() {
+            if self.plan.rollback_to.is_some() {
                 warnings.extend(self.withheld_warnings(&live_state));
             }
             for warning in warnings {
-                self.context.emit(Event::Warning(&warning));
+                self.context.warn(&warning);
             }
-            let held = (!is_preview).then_some(Locked {
-                inventory_client,
-                member_list,
-                stack_state,
-            });
             return Ok(Begun {
                 foreseen,
                 live_state,
                 deletion_set,
-                held,
+                locked: (!is_preview).then_some(locked),
                 on_failure,
                 plan_id,
                 needs_consent,
@@ -165,11 +149,27 @@ impl<'a> Start<'a> {
         }
     }
 
+    async fn surroundings_if(&self, is_due: bool) -> Option<Surroundings> {
+        let options = self.rules.options;
+        let is_wanted = is_due && !options.mode.is_preview() && options.history_options.is_some();
+        match self.rules.stack? {
+            Stack::ApplySet(set) if is_wanted => Surroundings::read(self.context, set).await.ok(),
+            _ => None,
+        }
+    }
+
     async fn live_state(&self, record: Option<&Record>) -> Result<LiveState> {
         let cluster_handle = self.context.home;
-        let live_state = LiveState::take(self.context, self.plan, self.rules, record).await?;
-        let mut errors =
-            obstacles::in_live_state(&live_state, self.context, self.plan, self.rules).await;
+        let mut live_state = LiveState::take(self.context, self.plan, self.rules, record).await?;
+        let mut errors = Vec::new();
+        if self.plan.rollback_to.is_some() {
+            rollback::leave_what_has_moved(self.context, self.plan, self.rules, &mut live_state)
+                .await;
+            errors = rollback::missing_secrets(self.context, self.plan).await;
+        }
+        errors.extend(
+            obstacles::in_live_state(&live_state, self.context, self.plan, self.rules).await,
+        );
         errors.extend(
             obstacles::missing_namespaces(cluster_handle, self.plan, &live_state, self.rules).await,
         );
@@ -238,7 +238,7 @@ impl<'a> Start<'a> {
         let groups = [(there, "left as they are"), (gone, "not brought back")]
             .into_iter()
             .filter(|(ids, _)| !ids.is_empty());
-        let cause = "a revision has no values for Secrets of other namespaces or clusters";
+        let cause = "the revision's values of some Secrets were not kept";
         groups
             .map(|(ids, fate)| format!("{cause}, so these are {fate}: {}", some_of(ids, 10)))
             .collect()
@@ -249,29 +249,34 @@ impl<'a> Start<'a> {
         &self,
         live_state: &mut LiveState,
         deletion_set: Option<&DeletionSet<'_>>,
+        has_writes: bool,
     ) -> Result<Forecast, ValidationErrors> {
         let plan = self.plan;
         let mut removals = deletion_set.into_iter().flat_map(DeletionSet::forecast);
         let prunes = removals.any(|(_, step)| !matches!(step, remove::RemoveStep::Keep { .. }));
-        // Without a stack there is no digest, and so nothing is known to be current.
-        let has_writes = self.rules.stack.is_none() || !live_state.find_current(plan, self.rules);
         let hook_event = live_state.for_hooks(plan).hook_event();
         let has_hooks = plan.nodes.hooks().next().is_some() || planner::has_failure_hooks(plan);
         let mut fires = has_hooks && (prunes || live_state.for_hooks(plan).is_due(hook_event));
         let must_tell_changes = has_hooks && !fires && has_writes;
-        let must_check_edits = matches!(self.rules.options.mode, Mode::Apply)
+        let (options, is_rollback) = (self.rules.options, plan.rollback_to.is_some());
+        let must_check_edits = (matches!(options.mode, Mode::Apply) || is_rollback)
             && preflight::is_needed(plan, live_state);
-        if has_writes && !self.rules.options.force && !self.rules.options.mode.is_test() {
-            ValidationErrors::check(
-                crd_fields::losses(self.context, plan, live_state, deletion_set).await,
-            )?;
+        if has_writes && !options.force && !options.mode.is_test() {
+            let losses = crd_fields::losses(self.context, plan, live_state, deletion_set).await;
+            if is_rollback {
+                rollback::leave_definitions(plan, losses, live_state);
+            } else {
+                ValidationErrors::check(losses)?;
+            }
         }
         let mut foreseen = Vec::new();
         if must_tell_changes || must_check_edits {
             let outcomes =
                 preflight::run_dry(self.context, plan, self.rules, live_state, Mode::Preflight)
                     .await;
-            if must_check_edits {
+            if is_rollback {
+                rollback::leave_what_is_refused(plan, self.rules, &outcomes, live_state);
+            } else if must_check_edits {
                 preflight::check(plan, &outcomes)?;
             }
             fires |= has_hooks
@@ -382,7 +387,7 @@ impl<'a> Start<'a> {
             format!(": {}", some_of(&labelled, 5))
         };
         Some(format!(
-            "{stack} has no record, but labelled objects exist; those that are not in the input will not be pruned{examples}"
+            "{stack} has no record, but labelled objects exist; those that are not in the input will not be pruned{examples}; `kubectl kstack repair` takes them back"
         ))
     }
 }

@@ -4,10 +4,11 @@ use super::options::ApplyOptions;
 use crate::{
     deploy::engine::desired,
     inventory::{Objection, Stack},
-    manifest::{APPLIED, ClusterName, Object},
+    manifest::{ClusterName, Object},
     ownership::{ApplyIdentity, Conflicts, Scaling, Shared, marks},
     plan::{InputObject, MutatedManifest},
 };
+use crate::{deploy::engine::ttl, inventory::JobRun};
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -62,8 +63,8 @@ pub struct ApplyRules<'a> {
 #[derive(Clone, Copy)]
 pub struct Circumstances<'a> {
     pub scaling: Scaling,
-    /// For a Job, the digest with which it last ran.
-    pub finished_as: Option<&'a str>,
+    /// For a Job with a TTL.
+    pub last_run: Option<&'a JobRun>,
 }
 
 impl<'a> ApplyRules<'a> {
@@ -115,9 +116,9 @@ pub fn decide(
         json_patch::merge(&mut desired, &marks);
     }
     match live.cloned() {
-        None if circumstances
-            .finished_as
-            .is_some_and(|digest| desired.annotation(APPLIED) == Some(digest)) =>
+        None if circumstances.last_run.is_some_and(|run| {
+            ttl::is_same(run, &mutated.body, &desired, apply_identity.manager)
+        }) =>
         {
             ApplyStep::Spent
         }
@@ -208,7 +209,7 @@ mod tests {
             &substitute::substitute(object, &[]).unwrap(),
             Circumstances {
                 scaling: Scaling::Manifest,
-                finished_as: None,
+                last_run: None,
             },
             rules,
         )

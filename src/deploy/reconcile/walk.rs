@@ -1,9 +1,10 @@
 //! The life of each object in an apply: wait for its turn, decide its step, carry that out, wait until it is ready.
 
+use super::hooks::HookRuns;
 use super::{
     object::{
         Executor, Impact, NodeOutput, ReadinessWait, SourceState, Transition, WalkState, late,
-        perform, predict, preview, run_hook,
+        perform, predict, preview,
     },
     options::Wait,
     restarts::Restarts,
@@ -16,9 +17,13 @@ use crate::{
         Action, ClusterWaiter, Context, Event, ObjectError, OnFailure, Outcome, Turn, desired,
     },
     manifest::{Json, masking},
-    plan::{Directives, Handle, HookEvent, HookTurn, InputObject, Need, Node, Plan},
+    plan::{Directives, Handle, HookTurn, InputObject, Need, Node, Plan},
 };
-use futures::future::join_all;
+use crate::{
+    deploy::engine::ttl,
+    inventory::{InventoryClient, JobRun},
+    manifest::{APPLIED, Object},
+};
 use serde_json::Value;
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
@@ -33,6 +38,7 @@ pub struct Walk<'a> {
     /// The nodes that mutations read.
     sources: HashSet<usize>,
     restarts: Option<&'a Restarts<'a>>,
+    hook_runs: HookRuns,
 }
 
 impl<'a> Walk<'a> {
@@ -58,6 +64,7 @@ impl<'a> Walk<'a> {
             needs,
             sources,
             restarts: None,
+            hook_runs: HookRuns::new(plan, live_state),
         }
     }
 
@@ -67,6 +74,12 @@ impl<'a> Walk<'a> {
             restarts: Some(restarts),
             ..self
         }
+    }
+
+    /// What a later run must know goes on the stack's record as it happens.
+    pub fn noting(mut self, inventory_client: Option<&'a InventoryClient>) -> Self {
+        self.state.inventory_client = inventory_client;
+        self
     }
 
     /// An outside object has an outcome only if it held something back, or could not be checked.
@@ -93,6 +106,9 @@ impl<'a> Walk<'a> {
             if let Err(object_error) = result {
                 outcome.fail(object_error);
             }
+            self.hook_runs
+                .end_turn(&self.state, position, &outcome)
+                .await;
             outcome
         };
         let mut outcomes = self.state.schedule.run(on_failure, visit).await;
@@ -103,14 +119,7 @@ impl<'a> Walk<'a> {
                 Node::Input(_) | Node::Barrier(_) => true,
             },
         );
-        let ended = outcomes.iter().filter_map(|(position, outcome)| {
-            Some((self.state.plan.nodes[*position].hook()?, outcome))
-        });
-        let cleanups = ended.filter_map(|(turn, outcome)| {
-            let cluster_waiter = self.state.waiters.at(&turn.object.id().cluster).ok()?;
-            Some(run_hook::clean_up(cluster_waiter.context, turn, outcome))
-        });
-        join_all(cleanups).await;
+        self.hook_runs.clean_up(&self.state, &outcomes).await;
         outcomes.into_iter().map(|(_, outcome)| outcome).collect()
     }
 
@@ -128,6 +137,11 @@ impl<'a> Walk<'a> {
             && self.state.plan.nodes[position].hook().is_none()
         {
             outcome.unchecked = Some("not compared, since it may not be read".into());
+            return Ok(());
+        }
+        if let Some(left) = self.state.live_state.left.get(&position) {
+            outcome.set(Action::Kept, &left.reason);
+            self.context.emit(Event::Acted(outcome));
             return Ok(());
         }
         let node = &self.state.plan.nodes[position];
@@ -149,27 +163,21 @@ impl<'a> Walk<'a> {
             return Ok(());
         }
         let cluster_waiter = self.state.waiters.at(&handle.id.cluster)?;
-        if let Some(turn) = node.hook() {
-            return Box::pin(self.run_hook(position, turn, cluster_waiter, outcome)).await;
-        }
-        let input = node.input();
         let is_late = self.state.plan.has_late_kind(&handle.id) && !self.is_preview();
-        let Some(object) = input.filter(|_| is_late) else {
+        let Some(object) = node.written().filter(|_| is_late) else {
             return self
-                .work_on(position, handle, input, cluster_waiter, outcome)
+                .work_as(position, handle, node.written(), cluster_waiter, outcome)
                 .await;
         };
         let settled = late::settle(cluster_waiter.context, object).await?;
         outcome.id = settled.id().clone();
-        let waiter = &cluster_waiter.context.waiter(
-            &cluster_waiter.context.cluster_handle.catalog(),
+        let context = cluster_waiter.context;
+        let waiter = &context.waiter(
+            &context.cluster_handle.catalog(),
             vec![settled.handle.wanted()],
         );
-        let cluster_waiter = ClusterWaiter {
-            waiter,
-            ..cluster_waiter
-        };
-        Box::pin(self.work_on(
+        let cluster_waiter = ClusterWaiter { context, waiter };
+        Box::pin(self.work_as(
             position,
             &settled.handle,
             Some(&settled),
@@ -177,6 +185,26 @@ impl<'a> Walk<'a> {
             outcome,
         ))
         .await
+    }
+
+    /// `object` is the node's own, unless its kind has come late.
+    async fn work_as(
+        &self,
+        position: usize,
+        handle: &Handle,
+        object: Option<&InputObject>,
+        cluster_waiter: ClusterWaiter<'_>,
+        outcome: &mut Outcome,
+    ) -> Result<(), ObjectError> {
+        let Some((turn, object)) = self.state.plan.nodes[position].hook().zip(object) else {
+            return self
+                .work_on(position, handle, object, cluster_waiter, outcome)
+                .await;
+        };
+        let is_awaited =
+            self.needs[position] == Some(Need::Ready) || self.state.rules.options.wait == Wait::All;
+        let executor = Executor::new(&self.state, cluster_waiter, position, object);
+        Box::pin(self.hook_runs.run(&executor, turn, is_awaited, outcome)).await
     }
 
     /// With nobody to ask, a preview shows the manifest as it is written.
@@ -214,57 +242,6 @@ impl<'a> Walk<'a> {
     fn trigger_of(&self, turn: &HookTurn) -> Option<String> {
         Some(turn.triggers(self.state.live_state.hook_event.as_slice()))
             .filter(|names| !names.is_empty())
-    }
-
-    async fn run_hook(
-        &self,
-        position: usize,
-        turn: &HookTurn,
-        cluster_waiter: ClusterWaiter<'_>,
-        outcome: &mut Outcome,
-    ) -> Result<(), ObjectError> {
-        let Some((trigger, hook_event)) =
-            self.trigger_of(turn).zip(self.state.live_state.hook_event)
-        else {
-            return Ok(());
-        };
-        let remark = format!("{trigger} hook");
-        outcome.hook = Some(trigger);
-        let executor = Executor::new(&self.state, cluster_waiter, position, &turn.object);
-        let mut started = None;
-        if self.is_preview() {
-            let is_new = hook_event == HookEvent::Install
-                || self
-                    .state
-                    .live_state
-                    .for_hooks(self.state.plan)
-                    .have_changed(hook_event);
-            run_hook::preview(&executor, turn, is_new, outcome).await?;
-        } else {
-            started = run_hook::start(&executor, turn, outcome).await?;
-        }
-        outcome.set(Action::Run, remark);
-        self.context.emit(Event::Acted(outcome));
-        self.state.schedule.publish(
-            position,
-            NodeOutput {
-                impact: Impact::Changed,
-                ..NodeOutput::default()
-            },
-        );
-        if let Some(Transition { before, after, .. }) = started {
-            let readiness_wait = ReadinessWait {
-                context: cluster_waiter.context,
-                waiter: cluster_waiter.waiter,
-                mode: &self.state.rules.options.mode,
-                object: &turn.object.handle,
-                manifest: Some(&turn.object.body),
-                directives: &turn.object.directives,
-            };
-            let (ready, ready_level) = readiness_wait.until_ready(before.as_deref(), after).await?;
-            readiness_wait.conclude(&ready, ready_level, outcome);
-        }
-        Ok(())
     }
 
     async fn work_on(
@@ -348,13 +325,41 @@ impl<'a> Walk<'a> {
             tokio::time::sleep(WEBHOOK_UPTAKE).await;
         }
         self.state.schedule.publish(position, node_output.clone());
+        let job = input.filter(|object| ttl::has_ttl(&object.body));
+        let job = job.map(|object| Executor::new(&self.state, cluster_waiter, position, object));
+        let digest = transition
+            .after
+            .annotation(APPLIED)
+            .unwrap_or_default()
+            .to_owned();
+        let note_run = async |succeeded: Option<bool>| {
+            let run = succeeded.map(|succeeded| JobRun {
+                digest: digest.clone(),
+                succeeded,
+                label: None,
+            });
+            match &job {
+                Some(job) => job.note(|facts| facts.ran = run).await,
+                None => Ok(()),
+            }
+        };
+        // Its TTL may remove it before any other run sees it.
+        if !transition.after.has_condition("Failed") {
+            note_run(Some(transition.after.has_condition("Complete"))).await?;
+        }
         self.state.schedule.mark_written(position);
         if self.needs[position] == Some(Need::Ready) || self.state.rules.options.wait == Wait::All {
             node_output.has_taken_time |=
                 !handle.id.is_container() && readiness_wait.judge(&transition.after).is_unready();
-            let (ready, ready_level) = readiness_wait
+            let waited = readiness_wait
                 .until_ready(transition.before.as_deref(), transition.after)
-                .await?;
+                .await;
+            match &waited {
+                Ok(_) => note_run(Some(true)).await?,
+                Err(error) if error.is_failure() => note_run(None).await?,
+                Err(_) => {}
+            }
+            let (ready, ready_level) = waited?;
             readiness_wait.conclude(&ready, ready_level, outcome);
             if is_source {
                 node_output.source = Some(SourceState::Ready(ready));

@@ -10,13 +10,18 @@ use crate::{
     plan::{InputObject, LiveObject, Need, Plan, Targets, connector_references, usage},
 };
 use serde_json::Value;
-use std::{cell::RefCell, collections::HashMap};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, HashMap},
+};
 
 pub struct DeletionSet<'a> {
     pub plan: Plan,
     pub rules: RemoveRules<'a>,
     /// Why a node is needed. A removal adds to this when it finds that an object stays after all.
     needed: RefCell<HashMap<usize, (String, Reach)>>,
+    /// The objects that leave the stack without being deleted, each with the reason.
+    detached: BTreeMap<ObjectId, &'static str>,
 }
 
 /// Whether an object that stays also spares its Namespace and its CRD.
@@ -29,14 +34,29 @@ enum Reach {
 
 impl<'a> DeletionSet<'a> {
     pub fn new(objects: Vec<LiveObject>, rules: RemoveRules<'a>) -> Self {
+        Self::detaching(objects, rules, BTreeMap::new())
+    }
+
+    pub fn detaching(
+        objects: Vec<LiveObject>,
+        rules: RemoveRules<'a>,
+        detached: BTreeMap<ObjectId, &'static str>,
+    ) -> Self {
         let deletion_set = Self {
             plan: Plan::of_live(objects),
             rules,
             needed: RefCell::default(),
+            detached,
         };
         for (position, object) in deletion_set.plan.nodes.inputs() {
             if !matches!(
-                step::decide(object, Some(&object.body), None, rules),
+                step::decide(
+                    object,
+                    Some(&object.body),
+                    None,
+                    deletion_set.detached.get(object.id()).copied(),
+                    rules
+                ),
                 RemoveStep::Delete { .. }
             ) {
                 let is_protected =
@@ -65,6 +85,7 @@ impl<'a> DeletionSet<'a> {
             object,
             live,
             needed.get(&position).map(|(reason, _)| reason.as_str()),
+            self.detached.get(object.id()).copied(),
             self.rules,
         )
     }
@@ -240,7 +261,6 @@ mod tests {
             stack: Some(&stack("s")),
             delete_reason: DeleteReason::Prune,
             policy: InventoryPolicy::Strict,
-            adopted: None,
         };
         let deletion_set = DeletionSet::new(live_objects(&going.join("\n---\n")), rules);
         deletion_set.spare_for_input(&plan_of(staying), |_, object| {

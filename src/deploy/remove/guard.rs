@@ -2,7 +2,7 @@
 
 use crate::{
     cluster::{Catalog, ClusterHandle, Query},
-    inventory::is_history_of,
+    inventory::{is_history_of, is_of_values},
     manifest::{
         GroupKind, Json, Object, ObjectId, ownership,
         text::{count, some_of},
@@ -31,6 +31,7 @@ pub async fn check(
         // A Lease is what a controller that has gone leaves of its leader election.
         let is_expected = is_generated(object)
             || object.id().is("coordination.k8s.io", "Lease")
+            || is_of_values(object)
             || record.is_some_and(|record| *record == object.id() || is_history_of(record, object));
         if !is_expected && !fates.goes_anyway(object).await {
             foreign.push(object.clone());

@@ -10,7 +10,6 @@ use crate::{
     plan::{InputObject, hook},
 };
 use serde_json::Value;
-use std::collections::BTreeSet;
 
 /// `live` is the version of the object that the step was decided on.
 #[derive(Debug, PartialEq)]
@@ -35,15 +34,14 @@ pub struct RemoveRules<'a> {
     pub stack: Option<&'a Stack>,
     pub delete_reason: DeleteReason,
     pub policy: InventoryPolicy,
-    /// The UIDs of the objects that are to leave the stack as they came, without being deleted.
-    pub adopted: Option<&'a BTreeSet<String>>,
 }
 
-/// `needed` is why something that stays needs the object, if anything does.
+/// `needed` is why something that stays needs the object, if anything does. `detached` is why it is only to leave the stack.
 pub fn decide<'a>(
     object: &InputObject,
     live: Option<&'a Value>,
     needed: Option<&str>,
+    detached: Option<&str>,
     rules: RemoveRules,
 ) -> RemoveStep<'a> {
     let Some(live) = live.filter(|live| live.uid() == object.body.uid()) else {
@@ -59,8 +57,8 @@ pub fn decide<'a>(
         Some(_) if !stays_a_member => RemoveStep::Detach { live, reason },
         _ => RemoveStep::Keep { reason },
     };
-    if rules.adopted.is_some_and(|uids| uids.contains(live.uid())) {
-        return keep("it was there before the stack adopted it".into(), false);
+    if let Some(reason) = detached {
+        return keep(reason.into(), false);
     }
     if let Some(reason) = needed {
         // A later prune can remove it, but a deletion leaves no stack to stay in.
@@ -120,9 +118,8 @@ mod tests {
             stack: Some(&stack("s")),
             delete_reason,
             policy: InventoryPolicy::Strict,
-            adopted: None,
         };
-        match decide(object, Some(&live), needed, rules) {
+        match decide(object, Some(&live), needed, None, rules) {
             RemoveStep::Delete { .. } => "delete",
             RemoveStep::Detach { .. } => "detach",
             RemoveStep::Keep { .. } => "keep",

@@ -70,7 +70,7 @@ pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<StatusTarge
         .read()
         .await?
     else {
-        bail!(stack.not_found())
+        bail!(listing::not_found(stack, &context.home.cluster).await)
     };
     record.agree_with(context.remotes, &|text| context.warn(text))?;
     let members = members::read(
@@ -183,7 +183,7 @@ impl StatusTargets {
                 Err(_) => {}
             }
         }
-        let stack_state = record.stack_state.clone();
+        let facts = &record.member_list.facts;
         let is_being_applied = record.holder(context.home.cluster.now()).is_some();
         let mut found = cluster.get_many(wanted.clone()).await;
         let mut moved: HashMap<marks::Owner, Vec<ObjectId>> = HashMap::new();
@@ -216,8 +216,8 @@ impl StatusTargets {
                         directives: None,
                     });
                 }
-                Ok(None) if ttl::finished_as(&stack_state, &id).is_some() => {
-                    let note = match ttl::unknown_end(&stack_state, &id) {
+                Ok(None) if ttl::last_run(facts, &id).is_some() => {
+                    let note = match ttl::unknown_end(facts, &id) {
                         Some(why) => format!("{id} is unchecked: {why}"),
                         None => format!("{id} has run, and its TTL has removed it"),
                     };

@@ -21,6 +21,8 @@ pub struct HookedRemoval<'a> {
     pub inventory_client: Option<&'a InventoryClient>,
     pub options: &'a RemoveOptions,
     pub unread: &'a Unread,
+    /// Whether another stack has adopted all members, so that what hooks have left is that one's to use.
+    pub is_superseded: bool,
 }
 
 impl HookedRemoval<'_> {
@@ -65,7 +67,13 @@ impl HookedRemoval<'_> {
                 report.errors.push("a delete hook did not succeed, so what comes after it was not deleted; --no-hooks goes on without it".into());
                 break;
             }
-            let deletion_set = DeletionSet::new(objects, self.rules);
+            let reason = "another stack has taken over what it belongs with";
+            let detached = objects
+                .iter()
+                .filter(|_| self.is_superseded)
+                .map(|object| (object.id(), reason))
+                .collect();
+            let deletion_set = DeletionSet::detaching(objects, self.rules, detached);
             if let Some(whole) = &whole {
                 deletion_set.spare_as_in(whole);
             }

@@ -36,6 +36,7 @@ impl DeleteHooks {
             .read()
             .await?;
         let stack_state = record.map(|record| record.stack_state).unwrap_or_default();
+        stack_state.ensure_not_renaming()?;
         if !stack_state.has_delete_hooks {
             return Ok(Self::default());
         }
@@ -67,6 +68,9 @@ async fn stored_hooks(loaded: &Loaded, stack: &ApplySet, stack_state: &StackStat
     );
     let history = History::list(&loaded.home.cluster, stack).await?;
     let (last, mut contents) = history.last_whole().await?;
+    contents
+        .restore_values(stack, &loaded.home, &loaded.remotes)
+        .await;
     contents
         .manifests
         .retain(|manifest| hook::is_hook(manifest));
@@ -110,7 +114,9 @@ impl DeleteHooks {
             .iter()
             .filter(|_| matches!(moment, Moment::Before))
         {
-            context.emit(Event::Warning(&format!("the delete hook {id} is left out, since a revision has no values for Secrets of other namespaces or clusters")));
+            context.emit(Event::Warning(&format!(
+                "the delete hook {id} is left out, since its values were not kept"
+            )));
         }
         if plan.nodes.is_empty() {
             return Ok(Report::default());

@@ -1,19 +1,21 @@
 //! Deleting a whole stack, or the objects of some manifests.
 
 use super::{hooked::HookedRemoval, hooks::DeleteHooks};
+use crate::{cluster::Error, ownership::marks};
 use crate::{
     cluster::{ClusterHandle, DryRun},
     deploy::{
         engine::{
-            Action, Context, Event, Outcome, OutcomeState, Report, Target, reading, under_lock,
+            Action, Context, Event, Outcome, OutcomeState, Report, Target, reading, trim,
+            under_lock,
         },
         remove::{DeleteReason, RemoveOptions, RemoveRules, has_left, protection},
     },
     inventory::{
-        History, InventoryClient, InventoryPolicy, Members, Record, Stack, Unread, members,
+        History, InventoryClient, InventoryPolicy, Members, Record, Stack, Unread, listing, members,
     },
     manifest::{Json, Object, ObjectId, ValidationErrors},
-    plan::{LiveObject, Plan, hook},
+    plan::{LiveObject, Plan, Unfinished, hook},
 };
 use anyhow::{Context as _, Result, bail};
 use serde_json::Value;
@@ -88,16 +90,39 @@ impl Delete<'_> {
             stack: Some(stack),
             delete_reason,
             policy: self.policy,
-            adopted: None,
         };
+        let is_superseded = match &record {
+            Some(record) => {
+                self.context
+                    .stop
+                    .unless(is_superseded(self.context, stack, record, &objects))
+                    .await?
+            }
+            None => false,
+        };
+        let no_hooks = DeleteHooks::default();
         let remove = async |context: Context<'_>| {
+            // The record's namespace may be among the members, and take the revisions along.
+            let history = match stack {
+                Stack::ApplySet(set)
+                    if inventory_client.is_held() && delete_reason == DeleteReason::Delete =>
+                {
+                    context
+                        .stop
+                        .unless(History::list(&context.home.cluster, set))
+                        .await
+                        .ok()
+                }
+                _ => None,
+            };
             let removal = HookedRemoval {
                 context,
-                hooks: self.hooks,
+                hooks: if is_superseded { &no_hooks } else { self.hooks },
                 rules,
                 inventory_client: inventory_client.is_held().then_some(inventory_client),
                 options: self.options,
                 unread: &unread,
+                is_superseded,
             };
             let mut report = removal.run(objects.into_values().collect()).await;
             report.errors.extend(
@@ -106,11 +131,8 @@ impl Delete<'_> {
                     .iter()
                     .map(|error| format!("some members may remain: {error}")),
             );
-            if report.succeeded()
-                && inventory_client.is_held()
-                && delete_reason == DeleteReason::Delete
-            {
-                erase_history(context, stack, &mut report).await;
+            if let Some(history) = history.filter(|_| report.succeeded()) {
+                erase_history(context, inventory_client, history, &mut report).await;
             }
             report
         };
@@ -146,6 +168,7 @@ impl Delete<'_> {
                 inventory_client.read().await?
             };
             if let Some(record) = &mut record {
+                record.stack_state.ensure_not_renaming()?;
                 record.agree_with(context.remotes, &|text| context.warn(text))?;
             }
             let members = members::read(
@@ -157,12 +180,16 @@ impl Delete<'_> {
             )
             .await;
             if record.is_none() && members.objects.is_empty() {
-                bail!(inventory_client.stack.not_found());
+                bail!(listing::not_found(&inventory_client.stack, &context.home.cluster).await);
             }
             ValidationErrors::check(members.unread.unbound_errors(context.remotes))?;
             self.check_approved(members.objects.values())?;
             let may_begin = match &record {
                 Some(record) if is_real => {
+                    let mut state = record.stack_state.clone();
+                    state.note_success();
+                    state.unfinished = Some(Unfinished::Delete);
+                    inventory_client.notes().stack_state = Some(state);
                     inventory_client
                         .take(&record.member_list, &|text| context.note(text))
                         .await?
@@ -218,7 +245,6 @@ impl Delete<'_> {
             stack: None,
             delete_reason: DeleteReason::Delete,
             policy: self.policy,
-            adopted: None,
         };
         let removal = HookedRemoval {
             context,
@@ -227,6 +253,7 @@ impl Delete<'_> {
             inventory_client: None,
             options: self.options,
             unread: &Unread::default(),
+            is_superseded: false,
         };
         let mut report = removal.run(objects).await;
         report.outcomes.extend(absent);
@@ -271,26 +298,62 @@ async fn left_by_hooks(cluster_handle: &ClusterHandle, plan: &Plan) -> Result<Ve
     Ok(left)
 }
 
-async fn erase_history(context: Context<'_>, stack: &Stack, report: &mut Report) {
-    let Stack::ApplySet(set) = stack else {
+/// Whether another stack has adopted the members, and this one has only what its hooks have left.
+async fn is_superseded(
+    context: Context<'_>,
+    stack: &Stack,
+    record: &Record,
+    members: &BTreeMap<ObjectId, LiveObject>,
+) -> bool {
+    let current = &record.member_list.current;
+    if current.iter().any(|id| members.contains_key(id)) {
+        return false;
+    }
+    for id in current {
+        if let Ok(handle) = context.cluster_handle_of(&id.cluster)
+            && let Some(resource) = handle.catalog().find(&id.group_kind(), None)
+            && let Ok(Some(live)) = handle.cluster.get(resource, id).await
+            && marks::owner(&live).is_some()
+            && !stack.has_marked(&live, &id.cluster)
+        {
+            return true;
+        }
+    }
+    false
+}
+
+async fn erase_history(
+    context: Context<'_>,
+    inventory_client: &InventoryClient,
+    history: Result<History, Error>,
+    report: &mut Report,
+) {
+    let stack @ Stack::ApplySet(set) = &inventory_client.stack else {
         return;
     };
     let erasing = async {
-        History::list(&context.home.cluster, set)
-            .await?
-            .erase()
-            .await
+        let history = history?;
+        // A run that is cut off from here on finds no hooks to read, and must not look for them.
+        let had_hooks = inventory_client
+            .notes()
+            .stack_state
+            .as_mut()
+            .is_some_and(|state| std::mem::take(&mut state.has_delete_hooks));
+        if had_hooks && inventory_client.is_held() {
+            inventory_client.store_notes().await?;
+        }
+        // A damaged revision does not say where its values are, and must go all the same.
+        let _ = trim::remove_values(context, set, &history, &|_| false).await;
+        anyhow::Ok(history.erase().await?)
     };
     match context.stop.finishing(erasing).await {
         Ok(Ok(())) => {}
-        Ok(Err(error)) if error.is_forbidden() => {
-            context.emit(Event::Warning(&format!(
-                "any revisions of {stack} remain: {error}"
-            )));
+        Ok(Err(error)) if error.downcast_ref().is_some_and(Error::is_forbidden) => {
+            context.warn(&format!("any revisions of {stack} remain: {error}"));
         }
         Ok(Err(error)) => report
             .errors
-            .push(format!("revisions of {stack} remain: {error}")),
+            .push(format!("revisions of {stack} remain: {error:#}")),
         Err(stopped) => report.errors.push(format!(
             "{stopped} before the revisions of {stack} were removed"
         )),

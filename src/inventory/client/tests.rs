@@ -1,6 +1,7 @@
 //! Two runs and one record, on a paused clock.
 
 use super::*;
+use crate::cluster::Permit;
 use crate::{
     cluster::{Reply, Store, fake},
     testing::stacks::stack,

@@ -1,16 +1,29 @@
 //! The manifests of a revision.
 
+use super::values::SecretValues;
+use crate::manifest::text::random_suffix;
 use crate::{
-    cluster::{Cluster, Resource},
+    cluster::{Cluster, Error, Resource},
     manifest::{
         CLUSTER, HOOK_ANNOTATIONS, Json, LAST_APPLIED, Manifest, Object, ObjectId, Origin, masking,
         read::Input, sensitive,
     },
-    plan::Plan,
 };
+use crate::{
+    cluster::{ClusterHandle, Remotes},
+    inventory::applyset::ApplySet,
+};
+use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// On a withheld Secret.
+const VALUES_KEY: &str = "kstack.dev/values";
+
+/// By namespace, the manifests of Secrets whose values are yet to be kept, each with its key.
+pub type NewValues<'a> = BTreeMap<ObjectId, Vec<(String, &'a Value)>>;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Contents<'a> {
@@ -20,29 +33,93 @@ pub struct Contents<'a> {
     pub withheld: Vec<Cow<'a, Value>>,
     /// Former members that the apply left in place.
     pub unpruned: Vec<ObjectId>,
-    /// The UIDs of the objects that were there already, and that the apply brought into the stack.
-    #[serde(default)]
+    /// Only in format 1: the UIDs of the objects that the apply brought into the stack.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub adopted: Vec<String>,
 }
 
 impl<'a> Contents<'a> {
-    /// Whoever reads Secrets in `namespace` must not learn those of another by that.
-    pub fn of(plan: &'a Plan, namespace: &str) -> Self {
-        let mut contents = Self {
-            withheld: plan.withheld.iter().map(Cow::Borrowed).collect(),
-            ..Self::default()
-        };
-        let hooks = plan.hooks.iter().map(|manifest| &manifest.body);
-        for body in plan.objects().map(|object| &object.body).chain(hooks) {
-            let is_beside_the_record =
-                body.destination().is_home() && body.namespace() == namespace;
-            if body.id().is_secret() && !is_beside_the_record && has_values(body) {
-                contents.withheld.push(Cow::Owned(without_values(body)));
-            } else {
+    /// Whoever reads Secrets in `namespace` must not learn those of another by that. Their values are in `kept`, or are yet
+    /// to be stored.
+    pub fn of(
+        manifests: impl IntoIterator<Item = &'a Value>,
+        namespace: &str,
+        kept: &BTreeMap<ObjectId, SecretValues>,
+    ) -> (Self, NewValues<'a>) {
+        let (mut contents, mut new_values) = (Self::default(), NewValues::new());
+        for body in manifests {
+            if !is_withheld(body, namespace) {
                 contents.manifests.push(Cow::Borrowed(body));
+                continue;
+            }
+            let place = body.destined_id().namespace_id();
+            let key = kept
+                .get(&place)
+                .and_then(|values| values.key_of(body))
+                .unwrap_or_else(|| {
+                    let key = random_suffix() + &random_suffix();
+                    new_values
+                        .entry(place)
+                        .or_default()
+                        .push((key.clone(), body));
+                    key
+                });
+            let mut stub = without_values(body);
+            stub.set_annotation(VALUES_KEY, &key);
+            contents.withheld.push(Cow::Owned(stub));
+        }
+        (contents, new_values)
+    }
+
+    /// The keys of the withheld Secrets' values, by namespace.
+    pub fn value_keys(&self) -> BTreeMap<ObjectId, BTreeSet<String>> {
+        let mut keys: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for stub in &self.withheld {
+            if let Some(key) = stub.annotation(VALUES_KEY) {
+                keys.entry(stub.destined_id().namespace_id())
+                    .or_default()
+                    .insert(key.into());
             }
         }
-        contents
+        keys
+    }
+
+    /// Moves each withheld Secret whose values can be read among the manifests. Gives what could not be read.
+    pub async fn restore_values(
+        &mut self,
+        set: &ApplySet,
+        home: &ClusterHandle,
+        remotes: &Remotes,
+    ) -> Vec<Error> {
+        let reads = self.value_keys().into_keys().map(async |namespace| {
+            let handle = remotes.or_home(home, &namespace.cluster).ok()?;
+            Some((
+                SecretValues::list(&handle, set, &namespace).await,
+                namespace,
+            ))
+        });
+        let (mut found, mut errors) = (BTreeMap::new(), Vec::new());
+        for (values, namespace) in join_all(reads).await.into_iter().flatten() {
+            match values {
+                Ok(values) => _ = found.insert(namespace, values),
+                Err(error) => errors.push(error),
+            }
+        }
+        for stub in std::mem::take(&mut self.withheld) {
+            let id = stub.destined_id();
+            let stored = found
+                .get(&id.namespace_id())
+                .zip(stub.annotation(VALUES_KEY));
+            // Whoever writes Secrets in that namespace must not make a rollback apply anything else.
+            match stored
+                .and_then(|(values, key)| values.get(key))
+                .filter(|whole| whole.destined_id() == id)
+            {
+                Some(whole) => self.manifests.push(Cow::Owned(whole)),
+                None => self.withheld.push(stub),
+            }
+        }
+        errors
     }
 
     /// Other manifests may repeat the values of the withheld Secrets, which only those themselves can tell.
@@ -87,6 +164,12 @@ impl<'a> Contents<'a> {
         }
         input
     }
+}
+
+pub fn is_withheld(manifest: &Value, record_namespace: &str) -> bool {
+    let is_beside_the_record =
+        manifest.destination().is_home() && manifest.namespace() == record_namespace;
+    manifest.id().is_secret() && !is_beside_the_record && has_values(manifest)
 }
 
 /// One that a controller or a mutation fills has nothing to withhold.

@@ -1,24 +1,27 @@
 //! Revisions as Secrets beside the stack's record: JSON in gzip, cut into parts. The first part has the revision's
 //! description, and is written last, so that a revision is listed only once it is whole.
 
+mod writing;
+
+use super::secret::{FORMAT, FORMAT_VERSION, PART_BYTES};
 use super::{
     contents::Contents,
-    revision::{self, Revision},
+    revision::{Revision, RevisionResult},
 };
 use crate::{
-    cluster::{Cluster, Error, Query, Resource, WriteOptions},
+    cluster::{Cluster, Error, Query, Resource},
     inventory::applyset::ApplySet,
-    manifest::{Json, Object, ObjectId, text::to_json},
+    manifest::{Json, Object, ObjectId},
 };
-use anyhow::{Context as _, Result, anyhow, bail};
+use anyhow::{Context as _, Result, bail};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     io::{Read, Write},
 };
 
@@ -26,11 +29,9 @@ use std::{
 pub const HISTORY_OF: &str = "kstack.dev/history-of";
 const NUMBER: &str = "kstack.dev/revision-number";
 const DESCRIPTION: &str = "kstack.dev/revision";
-const FORMAT: &str = "kstack.dev/format-version";
-const FORMAT_VERSION: &str = "1";
+/// It is written after its run, and has no values for withheld Secrets.
+const FIRST_VERSION: &str = "1";
 const KEY: &str = "contents.json.gz";
-/// A Secret holds 1 MiB.
-const PART_BYTES: usize = 1_000_000;
 /// A bound on what a forged revision can make us unpack.
 const MOST_BYTES: u64 = 512 << 20;
 const PARALLEL: usize = 4;
@@ -43,20 +44,30 @@ struct Head {
     /// Of the unpacked contents.
     digest: String,
     /// Whether the contents list anything as adopted.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     adopts: bool,
+    /// As [`Contents::value_keys`], so that trimming need not unpack anything.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    values: Vec<(ObjectId, BTreeSet<String>)>,
 }
 
 pub struct Packed {
     bytes: Vec<u8>,
-    adopts: bool,
     digest: String,
+    values: Vec<(ObjectId, BTreeSet<String>)>,
+}
+
+impl Packed {
+    /// How many Secrets it takes.
+    pub fn parts(&self) -> usize {
+        self.bytes.len().div_ceil(PART_BYTES)
+    }
 }
 
 /// A stack's history as it was listed.
-pub struct History<'a> {
-    cluster: &'a Cluster,
-    stack: &'a ApplySet,
+pub struct History {
+    cluster: Cluster,
+    stack: ApplySet,
     /// The metadata of all its Secrets.
     secrets: Vec<Value>,
 }
@@ -69,14 +80,14 @@ pub fn is_history_of(record: &ObjectId, object: &Value) -> bool {
 impl Contents<'_> {
     pub async fn pack(&self) -> Result<Packed> {
         let json = serde_json::to_vec(self)?;
-        let adopts = !self.adopted.is_empty();
+        let values = Vec::from_iter(self.value_keys());
         // On a thread of its own, so that the lock is renewed meanwhile.
         let packing = tokio::task::spawn_blocking(move || {
             let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
             encoder.write_all(&json)?;
             Ok(Packed {
                 bytes: encoder.finish()?,
-                adopts,
+                values,
                 digest: hex::encode(Sha256::digest(&json)),
             })
         });
@@ -84,15 +95,15 @@ impl Contents<'_> {
     }
 }
 
-impl<'a> History<'a> {
-    pub async fn list(cluster: &'a Cluster, stack: &'a ApplySet) -> Result<Self, Error> {
+impl History {
+    pub async fn list(cluster: &Cluster, stack: &ApplySet) -> Result<Self, Error> {
         let query = Query::new(&Resource::builtin("", "Secret"), &stack.namespace)
             .labelled(&format!("{HISTORY_OF}={}", stack.name))
             .metadata_only();
         let secrets = cluster.list(&query).await?;
         Ok(Self {
-            cluster,
-            stack,
+            cluster: cluster.clone(),
+            stack: stack.clone(),
             secrets,
         })
     }
@@ -106,6 +117,52 @@ impl<'a> History<'a> {
             .collect())
     }
 
+    /// As [`Self::revisions`], for a person. `running` is the revision of a run that has the lock.
+    pub fn listed(&self, running: Option<u32>) -> Result<Vec<Revision>> {
+        let mut revisions = self.revisions()?;
+        for revision in &mut revisions {
+            if revision.result == RevisionResult::Pending && Some(revision.number) != running {
+                revision.result = RevisionResult::Interrupted;
+            }
+        }
+        Ok(revisions)
+    }
+
+    /// The keys of the values that these revisions need, by namespace. A namespace of only other revisions has none.
+    pub fn value_keys(
+        &self,
+        is_kept: impl Fn(u32) -> bool,
+    ) -> Result<BTreeMap<ObjectId, BTreeSet<String>>> {
+        let mut keys: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for head in self.heads()? {
+            for (namespace, own) in head.values {
+                let kept = own.into_iter().filter(|_| is_kept(head.revision.number));
+                keys.entry(namespace).or_default().extend(kept);
+            }
+        }
+        Ok(keys)
+    }
+
+    /// How many Secrets these revisions take.
+    pub fn size(&self, is_chosen: impl Fn(u32) -> bool) -> usize {
+        self.secrets
+            .iter()
+            .filter_map(number_of)
+            .filter(|number| is_chosen(*number))
+            .count()
+    }
+
+    /// The metadata of the revision's first Secret.
+    pub fn metadata(&self, number: u32) -> Option<&Value> {
+        let id = self.part_id(number, 0);
+        self.secrets.iter().find(|secret| secret.name() == id.name)
+    }
+
+    /// The same history, for writing through this client.
+    pub fn through(&mut self, cluster: &Cluster) {
+        self.cluster = cluster.clone();
+    }
+
     fn heads(&self) -> Result<Vec<Head>> {
         let mut heads: Vec<Head> = Vec::new();
         for secret in &self.secrets {
@@ -113,19 +170,24 @@ impl<'a> History<'a> {
                 continue;
             };
             let format = secret.annotation(FORMAT).unwrap_or("none");
-            if format != FORMAT_VERSION {
+            if ![FIRST_VERSION, FORMAT_VERSION].contains(&format) {
                 bail!(
                     "{} has format version {format}, which this kstack cannot read; upgrade kstack",
                     secret.id()
                 );
             }
-            let head = serde_json::from_str(description);
-            heads.push(head.map_err(|_| {
-                anyhow!(
+            let Ok(mut head) = serde_json::from_str::<Head>(description) else {
+                bail!(
                     "{} is damaged; delete it to go on without that revision",
                     secret.id()
-                )
-            })?);
+                );
+            };
+            if format == FIRST_VERSION {
+                let rest = head.revision.message.strip_prefix("rollback to ");
+                head.revision.rollback_to =
+                    rest.and_then(|rest| rest.split(' ').next()?.parse().ok());
+            }
+            heads.push(head);
         }
         heads.sort_by_key(|head| head.revision.number);
         Ok(heads)
@@ -178,16 +240,22 @@ impl<'a> History<'a> {
             .take(MOST_BYTES)
             .read_to_end(&mut json)
             .with_context(damaged)?;
+        if hex::encode(Sha256::digest(&json)) != head.digest {
+            bail!(
+                "{}: its contents do not have the digest that it was stored with",
+                damaged()
+            );
+        }
         // serde's message could quote a value.
         let contents = serde_json::from_slice(&json).ok().with_context(damaged)?;
         Ok((head.revision, contents))
     }
 
-    /// The UIDs of the objects that later revisions have adopted.
-    pub async fn adopted_after(&self, number: u32) -> Result<BTreeSet<String>> {
+    /// The UIDs of the objects that revisions of format 1 have adopted.
+    pub async fn adopted(&self) -> Result<BTreeSet<String>> {
         let mut uids = BTreeSet::new();
         for head in self.heads()? {
-            if head.adopts && head.revision.number > number {
+            if head.adopts {
                 uids.extend(self.read(head.revision.number).await?.1.adopted);
             }
         }
@@ -199,69 +267,6 @@ impl<'a> History<'a> {
         let revisions = self.revisions()?;
         let last = revisions.iter().rfind(|revision| !revision.is_partial);
         self.read(last.context("it has no revision")?.number).await
-    }
-
-    /// Stores a revision, and then removes all but the newest `limit`.
-    pub async fn add(&self, revision: Revision, packed: Packed, limit: usize) -> Result<()> {
-        let number = revision.number;
-        let mut revisions = self.revisions()?;
-        revisions.push(revision.clone());
-        let parts: Vec<&[u8]> = packed.bytes.chunks(PART_BYTES).collect();
-        let rest = stream::iter(parts.iter().enumerate().skip(1))
-            .map(|(part, bytes)| self.create(self.part(number, part, bytes)));
-        rest.buffer_unordered(PARALLEL).try_collect::<()>().await?;
-        let mut first = self.part(number, 0, parts.first().copied().unwrap_or_default());
-        let head = Head {
-            revision,
-            parts: parts.len(),
-            digest: packed.digest,
-            adopts: packed.adopts,
-        };
-        first.set_annotation(DESCRIPTION, &to_json(&head));
-        self.create(first).await?;
-        let kept = revision::retained(&revisions, limit);
-        Ok(self
-            .delete(|secret| number_of(secret).is_some_and(|number| !kept.contains(&number)))
-            .await?)
-    }
-
-    pub async fn erase(&self) -> Result<(), Error> {
-        self.delete(|_| true).await
-    }
-
-    async fn delete(&self, is_chosen: impl Fn(&Value) -> bool) -> Result<(), Error> {
-        let resource = &Resource::builtin("", "Secret");
-        let mut chosen: Vec<&Value> = self
-            .secrets
-            .iter()
-            .filter(|secret| is_chosen(secret))
-            .collect();
-        chosen.sort_by_key(|secret| secret.annotation(DESCRIPTION).is_none());
-        let deletions = stream::iter(chosen).map(async |secret| {
-            self.cluster
-                .delete(resource, &secret.id(), secret.uid(), false)
-                .await
-                .map(drop)
-        });
-        deletions.buffered(PARALLEL).try_collect().await
-    }
-
-    async fn create(&self, secret: Value) -> Result<()> {
-        let resource = Resource::builtin("", "Secret");
-        match self
-            .cluster
-            .create(&resource, &secret, WriteOptions::REAL)
-            .await
-        {
-            // The reply to an earlier try may have been lost.
-            Err(error) if error.is_conflict() => {
-                match self.cluster.get(&resource, &secret.id()).await? {
-                    Some(live) if live["data"] == secret["data"] => Ok(()),
-                    _ => Err(error.into()),
-                }
-            }
-            created => Ok(created.map(drop)?),
-        }
     }
 
     fn part_id(&self, number: u32, part: usize) -> ObjectId {
@@ -277,20 +282,6 @@ impl<'a> History<'a> {
             &record.namespace,
             &format!("{}.r{number}{suffix}", record.name),
         )
-    }
-
-    fn part(&self, number: u32, part: usize, bytes: &[u8]) -> Value {
-        let id = self.part_id(number, part);
-        json!({
-            "apiVersion": "v1", "kind": "Secret", "type": "kstack.dev/revision", "immutable": true,
-            "metadata": {
-                "name": id.name, "namespace": id.namespace,
-                "labels": {HISTORY_OF: self.stack.name, NUMBER: number.to_string()},
-                // No workload that reloads on every Secret should restart for this one.
-                "annotations": {FORMAT: FORMAT_VERSION, "reloader.stakater.com/ignore": "true"},
-            },
-            "data": {KEY: STANDARD.encode(bytes)},
-        })
     }
 }
 

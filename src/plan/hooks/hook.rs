@@ -109,8 +109,8 @@ const POLICIES: [(&str, &str, DeletePolicy); 3] = [
 pub struct Hook {
     triggers: Vec<HookTrigger>,
     pub policies: Vec<DeletePolicy>,
-    /// Helm runs the hooks of one weight in turn, and Argo CD all at once.
-    pub takes_turns: bool,
+    /// Else it is Argo CD's, which runs the hooks of one weight at once and waits for all of them.
+    pub is_helms: bool,
 }
 
 pub fn is_hook(object: &Value) -> bool {
@@ -146,6 +146,10 @@ pub fn is_task(object: &Value) -> bool {
         (object.group(), object.kind()),
         ("batch", "Job") | ("", "Pod") | ("argoproj.io", "Workflow")
     )
+}
+
+pub fn has_failed(task: &Value) -> bool {
+    is_task(task) && (task.has_condition("Failed") || task["status"]["phase"] == "Failed")
 }
 
 impl Hook {
@@ -187,7 +191,7 @@ impl Hook {
         Ok(is_hook(object).then_some(Self {
             triggers,
             policies,
-            takes_turns: !is_argo,
+            is_helms: !is_argo,
         }))
     }
 

@@ -47,7 +47,7 @@ fn own_stage(node: &Node) -> Option<Stage> {
         Some(turn) if turn.phase == Phase::Sync || !hook::is_task(&object.body) => {
             (turn.phase, Turn::Preparation)
         }
-        Some(turn) if turn.hook.takes_turns => (turn.phase, Turn::Task(object.id().name.clone())),
+        Some(turn) if turn.hook.is_helms => (turn.phase, Turn::Task(object.id().name.clone())),
         Some(turn) => (turn.phase, Turn::Tasks),
     };
     Some(Stage {
@@ -87,6 +87,11 @@ pub fn edges(nodes: &mut Nodes, firm: &[Edge], needs: Needs) -> Vec<Edge> {
             let is_ordinary = nodes[*position].hook().is_none();
             let need = if ends_the_waves && is_ordinary {
                 needs.after_waves
+            } else if nodes[*position]
+                .hook()
+                .is_some_and(|turn| !turn.holds_up_its_stage())
+            {
+                Need::Written
             } else {
                 needs.between_stages
             };

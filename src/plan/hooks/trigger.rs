@@ -2,7 +2,7 @@
 
 use super::hook::{self, HookEvent};
 use crate::{
-    manifest::{Json, Object, text::to_json},
+    manifest::{Json, Manifest, Object, text::to_json},
     ownership::marks,
     plan::{
         model::{Coverage, Plan},
@@ -18,6 +18,7 @@ use serde_json::Value;
 pub enum Unfinished {
     Install,
     Upgrade,
+    Delete,
 }
 
 /// All that the answer rests on.
@@ -27,7 +28,8 @@ pub struct HookSituation<'a> {
     pub live: Vec<Option<&'a Value>>,
     /// Whether there is no record to tell of earlier runs.
     pub is_unrecorded: bool,
-    pub has_hidden_members: bool,
+    /// Whether the stack has been installed, or takes over what something else has. `None` without a stack.
+    pub is_installed: Option<bool>,
     pub unfinished: Option<Unfinished>,
     /// The [`digest`] of the last run's hooks.
     pub recorded_digest: Option<&'a str>,
@@ -39,19 +41,16 @@ impl HookSituation<'_> {
         if let [only] = self.plan.hook_events {
             return *only;
         }
-        let is_new = self
-            .plan
-            .nodes
-            .inputs()
-            .all(|(position, _)| self.live[position].is_none())
-            && (self.plan.coverage == Coverage::Whole || self.is_unrecorded)
-            && !self.has_hidden_members;
-        // What a failed install leaves behind must not keep its hooks from running again.
-        let has_failed_install = self.unfinished == Some(Unfinished::Install)
-            || (self.is_unrecorded
-                && self.left_behind(HookEvent::Install).any(|(turn, live)| {
-                    has_failed(live) && !turn.hook.runs_on(&[HookEvent::Upgrade])
-                }));
+        let inputs = || self.plan.nodes.inputs();
+        let is_new = match self.is_installed {
+            Some(is_installed) => !is_installed,
+            None => inputs().all(|(position, _)| self.live[position].is_none()),
+        };
+        // Without a record, only what it has left behind tells of a failed install.
+        let has_failed_install = self.is_unrecorded
+            && self.left_behind(HookEvent::Install).any(|(turn, live)| {
+                hook::has_failed(live) && !turn.hook.runs_on(&[HookEvent::Upgrade])
+            });
         if is_new || has_failed_install {
             HookEvent::Install
         } else {
@@ -68,7 +67,7 @@ impl HookSituation<'_> {
         let has_failed_hook = self.is_unrecorded
             && self
                 .left_behind(hook_event)
-                .any(|(_, live)| has_failed(live));
+                .any(|(_, live)| hook::has_failed(live));
         !is_of_an_apply
             || self.unfinished.is_some()
             || has_failed_hook
@@ -86,7 +85,7 @@ impl HookSituation<'_> {
         let is_all_hooks = self.is_unrecorded && self.plan.objects().next().is_none();
         let is_recorded_otherwise = !self.is_unrecorded
             && self.plan.coverage == Coverage::Whole
-            && self.recorded_digest != digest(self.plan).as_deref();
+            && !has_digest(self.plan, self.recorded_digest);
         is_recorded_otherwise
             || self.has_new_secrets
             || self.left_behind(hook_event).any(is_outdated)
@@ -109,10 +108,34 @@ pub fn has_hooks_for(plan: &Plan, hook_event: HookEvent) -> bool {
         .any(|(_, turn)| !turn.triggers(&[hook_event]).is_empty())
 }
 
-/// Anyone who can read the record must not be able to test guesses of a Secret against it.
+/// Only a test runs a test hook, and charts give theirs a new name in each render.
+pub fn without_tests(plan: &Plan) -> impl Iterator<Item = &Manifest> {
+    let others = [
+        HookEvent::Install,
+        HookEvent::Upgrade,
+        HookEvent::Rollback,
+        HookEvent::Failure,
+        HookEvent::BeforeDelete,
+        HookEvent::AfterDelete,
+    ];
+    plan.hooks
+        .iter()
+        .filter(move |manifest| hook::runs_on(&manifest.body, &others))
+}
+
 pub fn digest(plan: &Plan) -> Option<String> {
+    digest_of(without_tests(plan))
+}
+
+/// Records before format 4 have a digest that covers the test hooks too.
+pub fn has_digest(plan: &Plan, recorded: Option<&str>) -> bool {
+    digest(plan).as_deref() == recorded || digest_of(plan.hooks.iter()).as_deref() == recorded
+}
+
+/// Anyone who can read the record must not be able to test guesses of a Secret against it.
+fn digest_of<'a>(hooks: impl Iterator<Item = &'a Manifest>) -> Option<String> {
     let mut texts = Vec::new();
-    for manifest in &plan.hooks {
+    for manifest in hooks {
         let mut body = manifest.body.clone();
         for field in ["data", "stringData"]
             .iter()
@@ -125,8 +148,4 @@ pub fn digest(plan: &Plan) -> Option<String> {
     }
     texts.sort();
     (!texts.is_empty()).then(|| marks::digest(&texts.concat(), 12))
-}
-
-fn has_failed(task: &Value) -> bool {
-    hook::is_task(task) && (task.has_condition("Failed") || task["status"]["phase"] == "Failed")
 }

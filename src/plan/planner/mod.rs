@@ -174,14 +174,18 @@ impl Planner<'_> {
     }
 
     /// Whether something that the object waits for may bring its kind, or its whole cluster.
-    fn may_come_later(&self, id: &ObjectId, directives: &Directives) -> bool {
+    fn may_come_later(&self, id: &ObjectId, directives: &Directives, is_hook: bool) -> bool {
         let (catalogs, kind) = (&self.plan.catalogs, &id.group_kind());
         let is_provided = self
             .provisions
             .iter()
             .any(|(cluster, provision)| *cluster == id.cluster && provision.has(kind));
-        let waits =
-            !directives.depends_on.is_empty() || is_provided || catalogs.is_guessed(&id.cluster);
+        // As in Helm, a hook's kind is looked up in its turn.
+        let is_in_turn = is_hook && self.plan.nodes.written().next().is_some();
+        let waits = is_in_turn
+            || !directives.depends_on.is_empty()
+            || is_provided
+            || catalogs.is_guessed(&id.cluster);
         waits
             && !is_builtin(&kind.group)
             && catalogs
@@ -197,7 +201,7 @@ impl Planner<'_> {
         let kind = written.group_kind();
         let (_, version) = split_api_version(body["apiVersion"].text());
         let resource = match self.resource(&written, Some(version)) {
-            Err(_) if self.may_come_later(&written, &directives) && !hook::is_hook(&body) => {
+            Err(_) if self.may_come_later(&written, &directives, hook::is_hook(&body)) => {
                 self.plan
                     .late_kinds
                     .insert((written.cluster.clone(), kind.clone()));

@@ -9,7 +9,7 @@ mod run;
 
 pub use generated::{assert_generated, assert_screen};
 pub use manifests::*;
-pub use proxy::{intercept, just_before, relayed};
+pub use proxy::{Killer, intercept, just_before, relayed};
 pub use run::{Run, Running};
 pub use serde_json::{Value, json};
 
@@ -302,6 +302,37 @@ impl Case {
         self.api
             .merge(&Api::path_of(&self.object(manifest)), &patch)
             .unwrap();
+    }
+
+    /// Stands in for the seconds in which a killed run's lock lapses.
+    pub fn lapse_locks(&self) {
+        let lapsed = json!({"holder": "killed", "run": "0", "renewed": "2020-01-01T00:00:00Z"});
+        let patch =
+            json!({"metadata": {"annotations": {"kstack.dev/held-by": lapsed.to_string()}}});
+        for record in self
+            .api
+            .list(&format!("/api/v1/namespaces/{}/configmaps", self.ns))
+        {
+            if record["metadata"]["annotations"]["kstack.dev/held-by"].is_string() {
+                self.edit(
+                    &map(record["metadata"]["name"].as_str().unwrap()),
+                    patch.clone(),
+                );
+            }
+        }
+    }
+
+    /// Each revision's number and result.
+    pub fn revisions(&self, stack: &str) -> Vec<(u64, String)> {
+        let listed = self.kstack(&format!("history {stack} -o json")).ok().json();
+        let each = listed["revisions"].as_array().unwrap().iter();
+        each.map(|revision| {
+            (
+                revision["revision"].as_u64().unwrap(),
+                revision["result"].as_str().unwrap().into(),
+            )
+        })
+        .collect()
     }
 
     pub fn open_gate(&self) {

@@ -1,6 +1,7 @@
 //! Standing between kstack and the API server.
 
-use super::Case;
+use super::{Case, Run, Value, eventually};
+use std::sync::Arc;
 use std::sync::{
     Mutex,
     atomic::{AtomicUsize, Ordering::SeqCst},
@@ -51,4 +52,105 @@ pub fn relayed(case: &Case) -> Relay {
         case.sandbox().kubeconfig(&case.user, &case.ns, &relay.url),
     );
     relay
+}
+
+/// Kills runs just after a chosen write, and notes what they create.
+pub struct Killer {
+    state: Arc<Mutex<Writes>>,
+    _proxy: Server,
+}
+
+type IsLast = Box<dyn FnMut(&Request) -> bool + Send>;
+
+#[derive(Default)]
+struct Writes {
+    is_last: Option<IsLast>,
+    is_cut: bool,
+    created: Vec<String>,
+}
+
+impl Killer {
+    pub fn new(case: &Case) -> Self {
+        let state = Arc::<Mutex<Writes>>::default();
+        let shared = state.clone();
+        let proxy = intercept(case, move |api, request, _| {
+            let is_write = request.method != "GET"
+                && !request.target.contains("dryRun")
+                && !request.target.contains("reviews");
+            if !is_write || String::from_utf8_lossy(&request.body).contains("dryRun") {
+                return None;
+            }
+            let mut writes = shared.lock().unwrap();
+            if writes.is_cut {
+                return Some(Reply::HangUp);
+            }
+            let reply = api.forward(request);
+            if matches!(reply, Reply::Answer { status: 201, .. }) {
+                let object: Value = serde_json::from_slice(&request.body).unwrap_or_default();
+                writes
+                    .created
+                    .extend(object["metadata"]["name"].as_str().map(String::from));
+            }
+            writes.is_cut = writes
+                .is_last
+                .as_mut()
+                .is_some_and(|is_last| is_last(request));
+            Some(if writes.is_cut { Reply::HangUp } else { reply })
+        });
+        Self {
+            state,
+            _proxy: proxy,
+        }
+    }
+
+    /// The code is -1 if it was killed.
+    pub fn run(
+        &self,
+        case: &Case,
+        args: &str,
+        is_last: impl FnMut(&Request) -> bool + Send + 'static,
+    ) -> Run {
+        self.state.lock().unwrap().is_last = Some(Box::new(is_last));
+        let mut running = case.start(args);
+        eventually("it ends or is cut off", || {
+            self.state.lock().unwrap().is_cut || running.so_far().code.is_some()
+        });
+        let run = running.signal("KILL").finish();
+        // A request that it had sent may still be on its way to the proxy.
+        if run.code == Some(-1) {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            case.lapse_locks();
+        }
+        let mut writes = self.state.lock().unwrap();
+        (writes.is_last, writes.is_cut) = (None, false);
+        run
+    }
+
+    pub fn after_writes(&self, case: &Case, args: &str, mut count: usize) -> Run {
+        self.run(case, args, move |_| {
+            count -= 1;
+            count == 0
+        })
+    }
+
+    /// Kills it after the first write with this method that has this text in its path or body.
+    #[track_caller]
+    pub fn after(&self, case: &Case, args: &str, method: &'static str, text: &'static str) {
+        let is_last = move |request: &Request| {
+            request.method == method
+                && (request.target.contains(text)
+                    || String::from_utf8_lossy(&request.body).contains(text))
+        };
+        self.run(case, args, is_last).exits(-1);
+    }
+
+    pub fn times_created(&self, name: &str) -> usize {
+        self.state
+            .lock()
+            .unwrap()
+            .created
+            .iter()
+            .filter(|own| *own == name)
+            .count()
+    }
 }

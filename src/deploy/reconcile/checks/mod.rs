@@ -6,5 +6,6 @@ pub mod obstacles;
 pub mod plan_id;
 pub mod preflight;
 pub mod prune;
+pub mod rollback;
 
 pub use consent::ConsentRequest;

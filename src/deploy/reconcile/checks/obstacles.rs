@@ -31,10 +31,9 @@ pub async fn in_live_state(
     }
     let mut refused: HashMap<Refusal, Vec<&Handle>> = HashMap::new();
     for (position, (node, live)) in plan.nodes.iter().zip(&live_state.live).enumerate() {
-        let Some(handle) = node
-            .handle()
-            .filter(|_| !live_state.is_hidden(position, rules))
-        else {
+        let Some(handle) = node.handle().filter(|_| {
+            !live_state.is_hidden(position, rules) && !live_state.left.contains_key(&position)
+        }) else {
             continue;
         };
         if let Err(error) = live

@@ -1,6 +1,7 @@
 //! The ID of what an apply would do. It rests on reads alone, so a diff that may not write gives the same one.
 
 use super::preflight;
+use crate::plan::trigger;
 use crate::{
     cluster::ClusterHandle,
     deploy::{
@@ -118,7 +119,7 @@ pub async fn digest(
         }
     }
     if let Some(hook_event) = live_state.hook_event {
-        for hook in &plan.hooks {
+        for hook in trigger::without_tests(plan) {
             entries.push(json!([format!("{hook_event:?}"), hook.body]));
         }
     }

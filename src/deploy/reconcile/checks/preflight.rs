@@ -44,13 +44,23 @@ pub async fn run_dry(
         .await
 }
 
-/// A refusal is left to the apply only if one of its other writes may end it.
 pub fn check(plan: &Plan, outcomes: &[Outcome]) -> Result<(), ValidationErrors> {
+    let errors = lasting_refusals(plan, outcomes)
+        .into_iter()
+        .map(|outcome| ValidationError {
+            origin: outcome.origin.clone(),
+            ..ValidationError::new(&outcome.message).about(&outcome.id)
+        });
+    ValidationErrors::check(errors.collect())
+}
+
+/// A refusal is left to the apply only if one of its other writes may end it.
+pub fn lasting_refusals<'a>(plan: &Plan, outcomes: &'a [Outcome]) -> Vec<&'a Outcome> {
     let changes: Vec<&Outcome> = outcomes
         .iter()
         .filter(|outcome| outcome.is_changed() && outcome.state.is_success())
         .collect();
-    let mut errors = Vec::new();
+    let mut refused = Vec::new();
     for outcome in outcomes {
         let changes_admission = || {
             changes
@@ -66,13 +76,10 @@ pub fn check(plan: &Plan, outcomes: &[Outcome]) -> Result<(), ValidationErrors> 
             }
         };
         if !may_pass {
-            errors.push(ValidationError {
-                origin: outcome.origin.clone(),
-                ..ValidationError::new(&outcome.message).about(&outcome.id)
-            });
+            refused.push(outcome);
         }
     }
-    ValidationErrors::check(errors)
+    refused
 }
 
 /// Charts give every object new labels in each release, which mends nothing unless the object is a Namespace.

@@ -132,9 +132,17 @@ fn deletion_set<'a>(
         stack: rules.stack,
         delete_reason: DeleteReason::Prune,
         policy,
-        adopted: Some(&plan.adopted_since),
     };
-    let deletion_set = DeletionSet::new(live_state.former.prune_candidates.clone(), rules);
+    let adopted = live_state
+        .past
+        .facts
+        .iter()
+        .filter(|(_, facts)| facts.adopted && plan.rollback_to.is_some());
+    let detached = adopted
+        .map(|(id, _)| (id.clone(), "it was there before the stack adopted it"))
+        .collect();
+    let deletion_set =
+        DeletionSet::detaching(live_state.former.prune_candidates.clone(), rules, detached);
     deletion_set.spare_access_objects(plan, remotes);
     deletion_set.spare_for_input(plan, |position, object| {
         foreseen_uses(live_state, plan, position, object)

@@ -1,6 +1,7 @@
 //! The work on one object of a walk, as far as an apply and a preview share it.
 
 use super::{refusal, replacer::Replacer, sources::Sources, walk_state::WalkState, write::Write};
+use crate::{cluster::Stop, inventory::MemberFacts};
 use crate::{
     deploy::{
         engine::{Action, ClusterWaiter, Context, ObjectError, Outcome, ttl},
@@ -18,7 +19,7 @@ pub struct Executor<'a> {
     pub walk: &'a WalkState<'a>,
     /// For the object's cluster.
     pub context: Context<'a>,
-    waiter: &'a Waiter,
+    pub waiter: &'a Waiter,
     pub position: usize,
     pub object: &'a InputObject,
     pub changed_dependencies: Vec<&'a ObjectId>,
@@ -81,7 +82,7 @@ impl<'a> Executor<'a> {
             }
             ApplyStep::Spent => {
                 outcome.set(Action::Unchanged, "it has run, and its TTL has removed it");
-                match ttl::unknown_end(&self.walk.live_state.past.stack_state, self.object.id()) {
+                match ttl::unknown_end(&self.walk.live_state.past.facts, self.object.id()) {
                     Some(why) if self.context.wait_options.is_strict => {
                         return Err(ObjectError::failed(why));
                     }
@@ -190,6 +191,34 @@ impl<'a> Executor<'a> {
         };
         register_secrets(&write, mutated);
         write
+    }
+
+    /// Returns once the record says it, if there is one.
+    pub async fn note(&self, change: impl FnOnce(&mut MemberFacts)) -> Result<(), ObjectError> {
+        let Some(client) = self.walk.inventory_client else {
+            return Ok(());
+        };
+        let noted = self
+            .context
+            .stop
+            .finishing(client.note_member(self.object.id(), change))
+            .await;
+        let noted =
+            noted.map_err(|stopped| ObjectError::stopped(stopped, "the record was not updated"))?;
+        noted.map_err(|error| ObjectError::failed(format!("{error:#}")))
+    }
+
+    /// The same, under another stop. `waiter` must have that stop too.
+    pub fn under<'s>(&'s self, stop: &'s Stop, waiter: &'s Waiter) -> Executor<'s> {
+        Executor {
+            context: Context {
+                stop,
+                ..self.context
+            },
+            waiter,
+            changed_dependencies: self.changed_dependencies.clone(),
+            ..*self
+        }
     }
 
     /// Whether this apply has edited its CRD.

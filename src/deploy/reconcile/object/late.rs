@@ -67,8 +67,9 @@ pub async fn settle(
 /// The identities that these objects have if their kind turns out to be cluster-scoped. The record must list an object
 /// before it is written, so it lists both.
 pub fn other_identities(plan: &Plan) -> impl Iterator<Item = ObjectId> {
-    plan.objects()
-        .map(InputObject::id)
+    plan.nodes
+        .written()
+        .map(|(_, object)| object.id())
         .filter(|id| plan.has_late_kind(id))
         .map(without_namespace)
 }

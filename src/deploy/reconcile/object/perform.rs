@@ -7,9 +7,10 @@ use super::{
     transition::{StepProgress, Transition},
     write::Write,
 };
+use crate::deploy::engine::ttl;
 use crate::{
     cluster::{Attempt, Error},
-    deploy::engine::{Event, KEEPS_CHANGING, ObjectError, Outcome},
+    deploy::engine::{Context, Event, KEEPS_CHANGING, ObjectError, Outcome},
     manifest::{APPLIED, Object},
     ownership::intact,
     plan::MutatedManifest,
@@ -17,17 +18,79 @@ use crate::{
 use serde_json::Value;
 use std::sync::Arc;
 
+/// How far [`write`] has got.
+enum Written {
+    Done(Arc<Value>),
+    /// A Job that has come and gone.
+    Spent,
+    /// This version cannot be edited, and may be replaced.
+    Uneditable(Arc<Value>),
+}
+
 /// `None` is a Job that has come and gone.
 pub async fn apply(
     executor: &Executor<'_>,
-    mut live: Option<Arc<Value>>,
+    live: Option<Arc<Value>>,
     outcome: &mut Outcome,
 ) -> Result<Option<Transition>, ObjectError> {
-    let (mut sender, replacer) = (sender(executor), executor.replacer());
     let mut progress = StepProgress::start(live.clone());
+    let mut written = write(executor, live, &mut progress, outcome).await?;
+    loop {
+        written = match written {
+            Written::Done(after) => return Ok(Some(progress.end(executor, after, outcome))),
+            Written::Spent => return Ok(None),
+            Written::Uneditable(old) => {
+                Box::pin(replace(executor, old, &mut progress, outcome)).await?
+            }
+        };
+    }
+}
+
+/// Once the old object is deleted, only a second Ctrl-C keeps the new one from being made.
+async fn replace(
+    executor: &Executor<'_>,
+    old: Arc<Value>,
+    progress: &mut StepProgress<'_>,
+    outcome: &mut Outcome,
+) -> Result<Written, ObjectError> {
+    let context = executor.context;
+    if let Some(stopped) = context.stop.reason() {
+        return Err(ObjectError::not_started(stopped));
+    }
+    let replicas = executor.replacer().autoscaled_count(&old);
+    executor.note(|facts| facts.replicas = replicas).await?;
+    let stop = &context.stop.uninterrupted();
+    let wanted = vec![executor.object.handle.wanted()];
+    let waiter = &Context { stop, ..context }.waiter(&context.cluster_handle.catalog(), wanted);
+    let executor = &executor.under(stop, waiter);
+    let mut own = StepProgress::start(progress.before.clone());
+    let live = match executor.replacer().remove(old).await? {
+        Attempt::Done(()) => {
+            own.replaced = own.before.take();
+            None
+        }
+        Attempt::Outdated { now, .. } => {
+            own.before = now.map(Arc::new);
+            own.before.clone()
+        }
+    };
+    let written = write(executor, live, &mut own, outcome).await;
+    (progress.before, progress.replaced) = (own.before, own.replaced);
+    written
+}
+
+async fn write<'a>(
+    executor: &Executor<'a>,
+    mut live: Option<Arc<Value>>,
+    progress: &mut StepProgress<'a>,
+    outcome: &mut Outcome,
+) -> Result<Written, ObjectError> {
+    let (mut sender, replacer) = (sender(executor), executor.replacer());
+    let is_deleted = progress.replaced.is_some();
+    sender.has_made_room = is_deleted;
     let mut conflicts = 0;
-    let after = loop {
-        let (desired, seen) = match executor
+    loop {
+        let (mut desired, seen) = match executor
             .decide(live.as_ref(), &mut progress.mutated, outcome)
             .await?
         {
@@ -45,32 +108,38 @@ pub async fn apply(
                 (live, progress.before, progress.was_gone) = (None, None, true);
                 continue;
             }
-            Next::Leave(live) => break live,
-            Next::Spent => return Ok(None),
+            Next::Leave(live) => return Ok(Written::Done(live)),
+            Next::Spent => return Ok(Written::Spent),
         };
+        if let (Some(stack), Some(seen)) = (executor.walk.rules.stack, &seen)
+            && !stack.has_marked(seen, &executor.object.id().cluster)
+        {
+            // The record says so already, unless the object has appeared since the first read.
+            executor.note(|facts| facts.adopted = true).await?;
+        }
+        let is_held_back = keep_job_until_noted(executor, &mut desired, seen.as_deref()).await?;
         let mutated = progress
             .mutated
             .get_or_insert_with(|| MutatedManifest::as_written(executor.object));
         let write = executor.write(mutated, &desired, seen.as_deref());
-        let is_deleted = progress.replaced.is_some();
-        sender.has_made_room = is_deleted;
         let sent = sender.send(&write).await;
-        let (now, refusal) =
-            match sent.map_err(|object_error| after_deletion(object_error, is_deleted))? {
-                Sent::Tried(Attempt::Done(written)) => break Arc::new(written),
-                Sent::Tried(Attempt::Outdated { now, refusal }) => (now, refusal),
-                Sent::Uneditable(refusal) => {
-                    sender.slot = None;
-                    replacer.clear(&write, mutated, &refusal, outcome).await?;
-                    match replacer.remove(seen.clone().unwrap_or_default()).await? {
-                        Attempt::Done(()) => {
-                            (live, progress.replaced) = (None, progress.before.take());
-                            continue;
-                        }
-                        Attempt::Outdated { now, refusal } => (now, refusal),
-                    }
-                }
-            };
+        let (now, refusal) = match sent.map_err(|error| after_deletion(error, is_deleted))? {
+            Sent::Tried(Attempt::Done(written)) if is_held_back => {
+                live = Some(Arc::new(written));
+                continue;
+            }
+            Sent::Tried(Attempt::Done(written)) => {
+                sender.slot = None;
+                executor.note(|facts| facts.replicas = None).await?;
+                return Ok(Written::Done(Arc::new(written)));
+            }
+            Sent::Tried(Attempt::Outdated { now, refusal }) => (now, refusal),
+            Sent::Uneditable(refusal) => {
+                sender.slot = None;
+                replacer.clear(&write, mutated, &refusal, outcome).await?;
+                return Ok(Written::Uneditable(seen.clone().unwrap_or_default()));
+            }
+        };
         conflicts += 1;
         note_conflict(executor, conflicts, &refusal, &write)?;
         live = now.map(Arc::new);
@@ -80,8 +149,28 @@ pub async fn apply(
         {
             progress.before.clone_from(&live);
         }
+    }
+}
+
+/// Its TTL must not remove a Job before the record says that it has run, and the record must not say so of one that was
+/// never made. So it is made with a long TTL, and gets its own with a second write. Returns whether that is to follow.
+async fn keep_job_until_noted(
+    executor: &Executor<'_>,
+    desired: &mut Value,
+    seen: Option<&Value>,
+) -> Result<bool, ObjectError> {
+    let is_recorded =
+        executor.walk.inventory_client.is_some() && !executor.walk.rules.options.mode.is_test();
+    if !is_recorded || !ttl::has_ttl(desired) {
+        return Ok(false);
+    }
+    let Some(seen) = seen else {
+        return Ok(ttl::lengthen(desired));
     };
-    Ok(Some(progress.end(executor, after, outcome)))
+    if seen.annotation(APPLIED) == desired.annotation(APPLIED) {
+        executor.note(|facts| facts.ran = ttl::run_of(seen)).await?;
+    }
+    Ok(false)
 }
 
 /// Fails if deciding again cannot help.

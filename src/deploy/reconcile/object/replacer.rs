@@ -113,12 +113,27 @@ impl Replacer<'_> {
 
     /// An autoscaled workload's successor starts with as many replicas as it had.
     pub fn with_count_of(&self, replaced: Option<&Arc<Value>>, mut desired: Value) -> Value {
-        if let Some(old) = replaced
-            && self.live_state.circumstances(self.object, replaced).scaling == Scaling::Autoscaler
-        {
-            desired.put(&["spec", "replicas"], old["spec"]["replicas"].clone());
+        // A run that was killed between the two has left the count on the record.
+        let noted = self
+            .live_state
+            .past
+            .facts
+            .get(self.object.id())
+            .and_then(|facts| facts.replicas);
+        if let Some(replicas) = replaced.map_or(noted, |old| self.autoscaled_count(old)) {
+            desired.put(&["spec", "replicas"], replicas);
         }
         desired
+    }
+
+    pub fn autoscaled_count(&self, live: &Arc<Value>) -> Option<u64> {
+        let scaling = self
+            .live_state
+            .circumstances(self.object, Some(live))
+            .scaling;
+        live["spec"]["replicas"]
+            .as_u64()
+            .filter(|_| scaling == Scaling::Autoscaler)
     }
 
     /// Deletes this version of the object, and waits until it is gone.

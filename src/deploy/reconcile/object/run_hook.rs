@@ -1,14 +1,14 @@
-//! One turn of a hook: clearing its last run away, starting it, and removing it as its policy says.
+//! One turn of a hook: clearing its last run away and starting it, or previewing that.
 
 use super::{execute::Executor, perform, predict, refusal, replace, transition::Transition};
 use crate::{
     cluster::{Attempt, DryRun, WriteOptions},
     deploy::{
-        engine::{Context, Event, ObjectError, Outcome, OutcomeState, desired},
+        engine::{ObjectError, Outcome, desired},
         reconcile::step::{self, ApplyRules, Refusal},
         remove,
     },
-    manifest::{Json, Object, masking},
+    manifest::{Json, masking},
     plan::{DeletePolicy, HookTurn, hook},
 };
 use serde_json::Value;
@@ -36,18 +36,23 @@ fn is_made_anew(turn: &HookTurn) -> bool {
             || hook::is_task(&turn.object.body))
 }
 
+/// An earlier run of the hook is left in place if it `may_go_on`.
 pub async fn start(
     executor: &Executor<'_>,
     turn: &HookTurn,
+    may_go_on: impl Fn(&Value) -> bool,
     outcome: &mut Outcome,
 ) -> Result<Option<Transition>, ObjectError> {
-    let handle = &turn.object.handle;
+    let handle = &executor.object.handle;
     let mut live = executor
         .context
         .read(handle, &handle.resource)
         .await?
         .map(Arc::new);
-    while let Some(old) = live.clone().filter(|_| is_made_anew(turn)) {
+    while let Some(old) = live
+        .clone()
+        .filter(|old| is_made_anew(turn) && !may_go_on(old))
+    {
         if let Some(refused) = refusal(turn, Some(&old), executor.walk.rules) {
             let cluster = &executor.context.home.cluster;
             return Err(ObjectError::failed(
@@ -118,33 +123,4 @@ pub async fn preview(
         }
     }
     Ok(())
-}
-
-/// As in Helm, this comes after all hooks have had their turn, since the later ones use the earlier.
-pub async fn clean_up(context: Context<'_>, turn: &HookTurn, outcome: &Outcome) {
-    let policy = match outcome.state {
-        OutcomeState::Ready | OutcomeState::Done => DeletePolicy::Succeeded,
-        OutcomeState::Failed | OutcomeState::TimedOut => DeletePolicy::Failed,
-        OutcomeState::Skipped | OutcomeState::Interrupted => return,
-    };
-    let Some(written) = outcome
-        .write
-        .object
-        .as_ref()
-        .filter(|_| turn.may_be_deleted() && turn.hook.policies.contains(&policy))
-    else {
-        return;
-    };
-    let handle = &turn.object.handle;
-    let cluster = &context.cluster_handle.cluster;
-    let deletion = cluster.delete(&handle.resource, &handle.id, written.uid(), false);
-    let why = match context.stop.finishing(deletion).await {
-        Ok(Ok(_)) => return,
-        Ok(Err(error)) => error.to_string(),
-        Err(stopped) => stopped.to_string(),
-    };
-    context.emit(Event::Warning(&format!(
-        "the hook {} was not removed: {why}",
-        handle.id
-    )));
 }

@@ -2,8 +2,8 @@
 
 use super::{execute::Executor, node_output::Impact};
 use crate::{
-    deploy::engine::{Action, Outcome, States, compare, desired, ttl},
-    manifest::{Object, masking},
+    deploy::engine::{Action, Outcome, States, compare, desired},
+    manifest::masking,
     ownership::foreign,
     plan::MutatedManifest,
 };
@@ -98,9 +98,6 @@ impl<'a> StepProgress<'a> {
         } else {
             Impact::Unchanged
         };
-        if ttl::has_ttl(&after) {
-            outcome.write.object = Some(after.clone());
-        }
         Transition {
             before,
             after,
@@ -133,11 +130,9 @@ fn describe(
     outcome.write.effect = compare::effect(before, after);
     if let (Some(stack), Some(before)) = (executor.walk.rules.stack, before)
         && !stack.has_marked(before, &executor.object.id().cluster)
+        && outcome.message.is_empty()
     {
-        outcome.write.adopted = Some(before.uid().into());
-        if outcome.message.is_empty() {
-            outcome.message = format!("joins {stack}");
-        }
+        outcome.message = format!("joins {stack}");
     }
     if executor.walk.rules.options.mode.is_diff() && outcome.is_changed() {
         let mut secret_fields = mutated.secret_fields.clone();

@@ -4,6 +4,7 @@ use super::{
     node_output::{Impact, NodeOutput},
     slots::Slots,
 };
+use crate::inventory::InventoryClient;
 use crate::{
     deploy::{
         engine::{ClusterWaiters, Context, Schedule},
@@ -21,6 +22,8 @@ pub struct WalkState<'a> {
     pub schedule: Schedule<'a, NodeOutput>,
     pub waiters: ClusterWaiters<'a>,
     pub slots: Slots,
+    /// `None` in a preview, and without a stack.
+    pub inventory_client: Option<&'a InventoryClient>,
     pub secrecy: Secrecy<'a>,
 }
 
@@ -32,6 +35,7 @@ impl<'a> WalkState<'a> {
         live_state: &'a LiveState,
     ) -> Self {
         Self {
+            inventory_client: None,
             plan,
             rules,
             live_state,

@@ -1,6 +1,8 @@
 //! What the clusters hold before the first write.
 
+use super::past;
 use super::{autoscalers::Autoscalers, former::FormerMembers, grants::Grants};
+use crate::inventory::Facts;
 use crate::{
     cluster::{ClusterHandle, Error, Remotes, Resource},
     deploy::{
@@ -10,11 +12,11 @@ use crate::{
             step::{self, ApplyRules, ApplyStep, Circumstances, Leave},
         },
     },
-    inventory::{ApplySet, History, Members, Record, Stack, StackState, members},
+    inventory::{Members, Record, Stack, StackState, members},
     manifest::{ClusterName, Object, ObjectId, sensitive},
     ownership::Scaling,
     plan::{
-        Coverage, HookEvent, HookSituation, InputObject, LiveObject, MutatedManifest, Node, Plan,
+        HookEvent, HookSituation, InputObject, LiveObject, MutatedManifest, Node, Plan,
         SourceValue, substitute,
     },
     reload::Search,
@@ -22,8 +24,7 @@ use crate::{
 use futures::future::join_all;
 use serde_json::Value;
 use std::{
-    borrow::Cow,
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     sync::Arc,
 };
 
@@ -41,20 +42,31 @@ pub struct LiveState {
     pub new_namespaces: Vec<ObjectId>,
     pub autoscalers: Autoscalers,
     pub grants: Grants,
+    /// In a rollback, by node, the objects that cannot go back.
+    pub left: BTreeMap<usize, Left>,
     /// Why the hooks run, if they do.
     pub hook_event: Option<HookEvent>,
-    /// The nodes that have been decided to be current as they were surveyed, whatever their sources do.
+    /// The nodes that have been decided to be current as they were read, whatever their sources do.
     current: HashSet<usize>,
     is_all_current: bool,
+}
+
+pub struct Left {
+    pub reason: String,
+    /// Whether the user could still have it go back, so that the rollback has not done all that was asked.
+    pub is_failure: bool,
 }
 
 /// What is known of the stack's earlier runs.
 pub struct PastRuns {
     pub stack_state: StackState,
+    pub facts: Facts,
     /// Whether there is no record to tell of them.
     pub is_unrecorded: bool,
     /// Whether a cluster that they have been in is out of reach.
     pub has_hidden_members: bool,
+    /// See [`HookSituation::is_installed`].
+    is_installed: Option<bool>,
     /// Whether a Secret among the hooks has other values than in the last revision.
     has_new_hook_secrets: bool,
 }
@@ -153,19 +165,31 @@ impl LiveState {
                 .inputs()
                 .map(|(position, object)| (object, found(position))),
         );
+        let (stack_state, facts) = past::read(context, plan, rules, record, &former, found).await;
+        let has_hidden_members = context.remotes.hides_members();
+        let is_installed = rules.stack.map(|_| {
+            past::is_installed(
+                plan,
+                rules,
+                record.map(|_| &stack_state),
+                has_hidden_members,
+                found,
+            )
+        });
         Ok(Self {
+            left: BTreeMap::new(),
             grants,
             coming_clusters: coming_clusters(plan, &live, context.remotes),
             former,
             past: PastRuns {
-                stack_state: record
-                    .map(|record| record.stack_state.clone())
-                    .unwrap_or_default(),
+                stack_state,
+                facts,
+                is_installed,
                 is_unrecorded: record.is_none(),
-                has_hidden_members: context.remotes.hides_members(),
+                has_hidden_members,
                 has_new_hook_secrets: match rules.stack {
                     Some(Stack::ApplySet(set)) if record.is_some() => {
-                        has_new_hook_secrets(cluster_handle, plan, set).await
+                        past::has_new_hook_secrets(cluster_handle, plan, set).await
                     }
                     _ => false,
                 },
@@ -194,7 +218,7 @@ impl LiveState {
             scaling: live.map_or(Scaling::Manifest, |live| {
                 self.autoscalers.scaling(object, live)
             }),
-            finished_as: ttl::finished_as(&self.past.stack_state, object.id()),
+            last_run: ttl::last_run(&self.past.facts, object.id()),
         }
     }
 
@@ -225,7 +249,7 @@ impl LiveState {
             plan,
             live: live.collect(),
             is_unrecorded: past.is_unrecorded,
-            has_hidden_members: past.has_hidden_members,
+            is_installed: past.is_installed,
             unfinished: past.stack_state.unfinished,
             recorded_digest: past.stack_state.hooks.as_deref(),
             has_new_secrets: past.has_new_hook_secrets,
@@ -244,18 +268,6 @@ impl LiveState {
         }
     }
 
-    /// The UIDs of the objects of the input that exist outside the stack.
-    pub fn joining(&self, plan: &Plan, stack: &Stack) -> Vec<String> {
-        let existing = plan
-            .nodes
-            .inputs()
-            .filter_map(|(position, object)| Some((self.object(position)?, &object.id().cluster)));
-        existing
-            .filter(|(live, cluster)| !stack.has_marked(live, cluster))
-            .map(|(live, _)| live.uid().into())
-            .collect()
-    }
-
     /// Takes in a later state of an object, for which nothing has been decided.
     pub fn renew(&mut self, position: usize, now: Option<Value>) {
         self.live[position] = Ok(now.map(Arc::new));
@@ -267,6 +279,9 @@ impl LiveState {
     pub fn find_current(&mut self, plan: &Plan, rules: ApplyRules) -> bool {
         let mut is_all_current = true;
         for (position, object) in plan.nodes.inputs() {
+            if self.left.contains_key(&position) {
+                continue;
+            }
             // Deciding is not worth it for an object that is sure to be created.
             if self.object(position).is_none() && !ttl::has_ttl(&object.body) {
                 is_all_current = false;
@@ -377,30 +392,4 @@ async fn missing_namespaces(
         .into_iter()
         .filter(|(_, live)| matches!(live, Ok(None)));
     absent.map(|(id, _)| id).collect()
-}
-
-/// The record must not tell, and such a Secret may well be gone after its run, so only the history can.
-async fn has_new_hook_secrets(
-    cluster_handle: &ClusterHandle,
-    plan: &Plan,
-    stack: &ApplySet,
-) -> bool {
-    let hooks = plan.hooks.iter().map(|manifest| &manifest.body);
-    let secrets: Vec<&Value> = hooks
-        .filter(|body| {
-            body.id().is_secret()
-                && body.destined_id().namespace_id() == stack.parent_id().namespace_id()
-        })
-        .collect();
-    if secrets.is_empty() || plan.hook_events.is_empty() || plan.coverage == Coverage::Part {
-        return false;
-    }
-    let Ok(history) = History::list(&cluster_handle.cluster, stack).await else {
-        return false;
-    };
-    history.last_whole().await.is_ok_and(|(_, stored)| {
-        secrets
-            .iter()
-            .any(|secret| !stored.manifests.contains(&Cow::Borrowed(secret)))
-    })
 }

@@ -4,6 +4,7 @@ mod autoscalers;
 mod former;
 pub mod grants;
 mod live;
+pub mod past;
 
 pub use grants::Grants;
-pub use live::LiveState;
+pub use live::{Left, LiveState};
