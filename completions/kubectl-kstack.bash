@@ -347,7 +347,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__apply)
-            opts="-f -R -k -l -y -o -m -n -s -v -h --filename --recursive --kustomize --stack --selector --prune --yes --adopt --from-helm --inventory-policy --create-namespace --record-label --field-manager --server-side --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --timeout --concurrency --failure-grace --expect-plan --rollback-on-failure --rollback-timeout --history-max --dry-run --output --message --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-f -R -k -l -y -o -m -n -s -v -h --filename --recursive --kustomize --stack --selector --prune --yes --adopt --from-helm --inventory-policy --create-namespace --record-label --field-manager --server-side --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --settle --logs --timeout --concurrency --failure-grace --expect-plan --rollback-on-failure --rollback-timeout --history-max --dry-run --output --message --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -436,6 +436,14 @@ _kubectl__kstack() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --settle)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --logs)
+                    COMPREPLY=($(compgen -W "hooks all none" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -1376,7 +1384,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__delete)
-            opts="-f -R -k -y -o -n -s -v -h --filename --recursive --kustomize --stack --yes --force --inventory-policy --wait --no-hooks --remove-deletion-defender --dry-run --bind --forget-cluster --timeout --concurrency --failure-grace --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-f -R -k -y -o -n -s -v -h --filename --recursive --kustomize --stack --yes --force --inventory-policy --wait --no-hooks --remove-deletion-defender --dry-run --bind --forget-cluster --timeout --concurrency --failure-grace --logs --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1438,6 +1446,10 @@ _kubectl__kstack() {
                     ;;
                 --failure-grace)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --logs)
+                    COMPREPLY=($(compgen -W "hooks all none" -- "${cur}"))
                     return 0
                     ;;
                 --output)
@@ -1556,7 +1568,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__diff)
-            opts="-f -R -k -l -y -o -n -s -v -h --filename --recursive --kustomize --stack --selector --prune --yes --adopt --from-helm --inventory-policy --create-namespace --record-label --field-manager --server-side --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --timeout --concurrency --failure-grace --summary --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help machines"
+            opts="-f -R -k -l -y -o -n -s -v -h --filename --recursive --kustomize --stack --selector --prune --yes --adopt --from-helm --inventory-policy --create-namespace --record-label --field-manager --server-side --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --settle --logs --timeout --concurrency --failure-grace --summary --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help machines"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1645,6 +1657,14 @@ _kubectl__kstack() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --settle)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --logs)
+                    COMPREPLY=($(compgen -W "hooks all none" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -3093,7 +3113,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__reload__subcmd__trigger)
-            opts="-A -l -o -n -s -v -h --all-namespaces --selector --clock-tolerance --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --stale --force --wait --max-parallel --strategy --include-jobs --dry-run --timeout --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-A -l -o -n -s -v -h --all-namespaces --selector --clock-tolerance --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --stale --force --wait --max-parallel --settle --strategy --include-jobs --dry-run --timeout --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3156,6 +3176,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --max-parallel)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --settle)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -3287,7 +3311,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__reload__subcmd__watch)
-            opts="-A -o -n -s -v -h --all-namespaces --namespaces --namespace-selector --namespaces-to-ignore --resource-label-selector --ignored-workload-types --auto-reload-all --reload-on-create --reload-on-delete --catch-up --debounce --max-parallel --rollout-timeout --webhook-url --log-level --log-format --clock-tolerance --strategy --include-jobs --dry-run --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --enable-ha --enable-pprof --pprof-addr --enable-csi-integration --is-Argo-Rollouts --sync-after-restart --listen --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-A -o -n -s -v -h --all-namespaces --namespaces --namespace-selector --namespaces-to-ignore --resource-label-selector --ignored-workload-types --auto-reload-all --reload-on-create --reload-on-delete --catch-up --debounce --max-parallel --rollout-timeout --settle --webhook-url --log-level --log-format --clock-tolerance --strategy --include-jobs --dry-run --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --enable-ha --enable-pprof --pprof-addr --enable-csi-integration --is-Argo-Rollouts --sync-after-restart --listen --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3326,6 +3350,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --rollout-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --settle)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -4029,7 +4057,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__render__subcmd__watcher)
-            opts="-A -o -n -s -v -h --image --name --all-namespaces --namespaces --namespace-selector --namespaces-to-ignore --resource-label-selector --ignored-workload-types --auto-reload-all --reload-on-create --reload-on-delete --catch-up --debounce --max-parallel --rollout-timeout --webhook-url --log-level --log-format --clock-tolerance --strategy --include-jobs --dry-run --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --enable-ha --enable-pprof --pprof-addr --enable-csi-integration --is-Argo-Rollouts --sync-after-restart --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-A -o -n -s -v -h --image --name --all-namespaces --namespaces --namespace-selector --namespaces-to-ignore --resource-label-selector --ignored-workload-types --auto-reload-all --reload-on-create --reload-on-delete --catch-up --debounce --max-parallel --rollout-timeout --settle --webhook-url --log-level --log-format --clock-tolerance --strategy --include-jobs --dry-run --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --enable-ha --enable-pprof --pprof-addr --enable-csi-integration --is-Argo-Rollouts --sync-after-restart --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4076,6 +4104,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --rollout-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --settle)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -4409,7 +4441,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__rollback)
-            opts="-y -m -o -n -s -v -h --stack --to --yes --message --history-max --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --timeout --concurrency --failure-grace --dry-run --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-y -m -o -n -s -v -h --stack --to --yes --message --history-max --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --settle --logs --timeout --concurrency --failure-grace --dry-run --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4468,6 +4500,14 @@ _kubectl__kstack() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --settle)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --logs)
+                    COMPREPLY=($(compgen -W "hooks all none" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -4785,7 +4825,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__test)
-            opts="-f -R -k -o -n -s -v -h --filename --recursive --kustomize --then --ephemeral-namespace --expect-error --expect-stable --cleanup --remove-deletion-defender --junit --no-hooks --strict --fail-fast --rules --bind --forget-cluster --timeout --concurrency --failure-grace --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-f -R -k -o -n -s -v -h --filename --recursive --kustomize --then --ephemeral-namespace --expect-error --expect-stable --cleanup --remove-deletion-defender --junit --no-hooks --strict --fail-fast --rules --settle --logs --bind --forget-cluster --timeout --concurrency --failure-grace --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4846,6 +4886,14 @@ _kubectl__kstack() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --settle)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --logs)
+                    COMPREPLY=($(compgen -W "hooks all none" -- "${cur}"))
                     return 0
                     ;;
                 --bind)

@@ -85,6 +85,10 @@ false\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l rules -d 'A file of ready-when, failed-when and wait rules for whole kinds; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l settle -d 'How long new containers must stay up; 0 turns it off [default: 10s, for workloads with no readiness probe]' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l logs -d 'Whose logs to show while they are waited for' -r -f -a "hooks\t'Of hooks and Jobs'
+all\t'Also of the pods that are not ready yet'
+none\t'Only the end of one that has failed'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
@@ -155,6 +159,10 @@ false\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l rules -d 'A file of ready-when, failed-when and wait rules for whole kinds; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l settle -d 'How long new containers must stay up; 0 turns it off [default: 10s, for workloads with no readiness probe]' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l logs -d 'Whose logs to show while they are waited for' -r -f -a "hooks\t'Of hooks and Jobs'
+all\t'Also of the pods that are not ready yet'
+none\t'Only the end of one that has failed'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
@@ -360,6 +368,10 @@ false\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l rules -d 'A file of ready-when, failed-when and wait rules for whole kinds; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l settle -d 'How long new containers must stay up; 0 turns it off [default: 10s, for workloads with no readiness probe]' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l logs -d 'Whose logs to show while they are waited for' -r -f -a "hooks\t'Of hooks and Jobs'
+all\t'Also of the pods that are not ready yet'
+none\t'Only the end of one that has failed'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
@@ -418,6 +430,9 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l logs -d 'Whose logs to show while they are waited for' -r -f -a "hooks\t'Of hooks and Jobs'
+all\t'Also of the pods that are not ready yet'
+none\t'Only the end of one that has failed'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s o -l output -d 'The output format' -r -f -a "text\t''
 json\t''
 name\t''"
@@ -531,6 +546,10 @@ on-success\t''
 never\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l junit -d 'Also write the results to this file as JUnit XML' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l rules -d 'A file of ready-when, failed-when and wait rules for whole kinds; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l settle -d 'How long new containers must stay up; 0 turns it off [default: 10s, for workloads with no readiness probe]' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l logs -d 'Whose logs to show while they are waited for' -r -f -a "hooks\t'Of hooks and Jobs'
+all\t'Also of the pods that are not ready yet'
+none\t'Only the end of one that has failed'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
@@ -661,6 +680,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l pause-deployment-annotation -d 'The key of a Deployment\'s pause period' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l pause-deployment-time-annotation -d 'The key under which the start of a pause is written' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l max-parallel -d 'How many workloads roll at once; implies --wait [default: 4]' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l settle -d 'How long new containers must stay up; 0 turns it off [default: 10s, for workloads with no readiness probe]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l strategy -d 'Which of Reloader\'s markers to set' -r -f -a "annotations\t'Set an annotation on the pod template'
 env-vars\t'Set a STAKATER_ variable in a container'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
@@ -713,6 +733,7 @@ off\t'None'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l debounce -d 'Changes that come within this time of each other give one restart' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l max-parallel -d 'How many workloads roll at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l rollout-timeout -d 'A rollout that takes longer counts as failed, and frees its slot; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l settle -d 'How long new containers must stay up; 0 turns it off [default: 10s, for workloads with no readiness probe]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l webhook-url -d 'Post to this URL when a source changes, and restart nothing' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l log-level -d 'The least important messages to log' -r -f -a "trace\t''
 debug\t''
@@ -873,6 +894,7 @@ off\t'None'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l debounce -d 'Changes that come within this time of each other give one restart' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l max-parallel -d 'How many workloads roll at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l rollout-timeout -d 'A rollout that takes longer counts as failed, and frees its slot; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l settle -d 'How long new containers must stay up; 0 turns it off [default: 10s, for workloads with no readiness probe]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l webhook-url -d 'Post to this URL when a source changes, and restart nothing' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l log-level -d 'The least important messages to log' -r -f -a "trace\t''
 debug\t''

@@ -32,7 +32,7 @@ mod source;
 #[cfg(test)]
 mod testing;
 
-pub use cli::main;
+pub use cli::{STACK_BYTES, main};
 pub use deploy::{
     Answer, ApplyRequest, ChangeRequest, Connection, Event, Question, Scope, Settings, Sink, apply,
 };

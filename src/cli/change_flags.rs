@@ -1,5 +1,6 @@
 //! The flags of the commands that change a stack, or preview that.
 
+use super::readiness_flags::{LogsFlag, SettleFlag};
 use super::{
     bind_flags::BindFlags, input::InputFlags, readiness_flags::ReadinessFlags, session::Session,
     stack_flags::PaceFlags,
@@ -44,6 +45,10 @@ pub struct WriteFlags {
     #[command(flatten)]
     pub readiness: ReadinessFlags,
     #[command(flatten)]
+    settle: SettleFlag,
+    #[command(flatten)]
+    logs: LogsFlag,
+    #[command(flatten)]
     pub pace: PaceFlags,
 }
 
@@ -51,6 +56,8 @@ impl WriteFlags {
     pub fn settings(&self, session: &Session) -> Settings {
         self.pace
             .settings(self.binds.connection(session), &self.readiness)
+            .settling(self.settle.settle())
+            .showing(self.logs.logs)
     }
 
     pub fn options(&self, mode: Mode) -> ApplyOptions {

@@ -1,5 +1,6 @@
 //! `kubectl kstack delete`
 
+use super::readiness_flags::LogsFlag;
 use super::{
     Exit, Session,
     bind_flags::BindFlags,
@@ -51,6 +52,8 @@ pub struct Args {
     binds: BindFlags,
     #[command(flatten)]
     pace: PaceFlags,
+    #[command(flatten)]
+    logs: LogsFlag,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: RunFormat,
@@ -65,7 +68,8 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         },
         settings: args
             .pace
-            .settings(args.binds.connection(session), &ReadinessFlags::default()),
+            .settings(args.binds.connection(session), &ReadinessFlags::default())
+            .showing(args.logs.logs),
         options: RemoveOptions {
             dry_run: args.dry_run.dry_run,
             wait: args.wait,

@@ -98,7 +98,19 @@ impl Exit {
     }
 }
 
+/// What a thread needs to run a command. Futures are deeply nested, and Windows gives the main thread only 1 MiB.
+pub const STACK_BYTES: usize = 16 << 20;
+
 pub fn main() -> ExitCode {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    match thread.spawn(parse_and_run).map(|running| running.join()) {
+        Ok(Ok(exit)) => exit,
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Err(_) => parse_and_run(),
+    }
+}
+
+fn parse_and_run() -> ExitCode {
     let command = Cli::command();
     // Half-typed words are not for the parser.
     if std::env::args_os()
@@ -152,7 +164,7 @@ pub fn main() -> ExitCode {
 }
 
 fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
-    // Decisions are made on the main thread; the workers only drive connections and watches.
+    // Decisions are made on this thread; the workers only drive connections and watches.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
         .enable_all()

@@ -31,6 +31,7 @@ impl PaceFlags {
                 grace: self.failure_grace,
                 is_strict: readiness.strict,
                 fails_fast: readiness.fail_fast,
+                ..WaitOptions::default()
             },
             rule_files: readiness.rules.clone(),
         }

@@ -1,5 +1,6 @@
 //! `kubectl kstack test`
 
+use super::readiness_flags::{LogsFlag, SettleFlag};
 use super::{
     Exit, Session, bind_flags::BindFlags, input::InputFlags, readiness_flags::ReadinessFlags,
     stack_flags::PaceFlags, terminal::Terminal,
@@ -51,6 +52,10 @@ pub struct Args {
     #[command(flatten)]
     readiness: ReadinessFlags,
     #[command(flatten)]
+    settle: SettleFlag,
+    #[command(flatten)]
+    logs: LogsFlag,
+    #[command(flatten)]
     binds: BindFlags,
     #[command(flatten)]
     pace: PaceFlags,
@@ -69,7 +74,9 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         updates: args.then.iter().map(update).collect(),
         settings: args
             .pace
-            .settings(args.binds.connection(session), &args.readiness),
+            .settings(args.binds.connection(session), &args.readiness)
+            .settling(args.settle.settle())
+            .showing(args.logs.logs),
         has_own_namespace: args.ephemeral_namespace,
         expect_error: args.expect_error.clone(),
         expect_stable: args.expect_stable,

@@ -8,6 +8,7 @@ use crate::{
         Format, diff::DiffFormat, graph::GraphFormat, log::LogLevel, manifests::ManifestFormat,
         run::RunFormat,
     },
+    readiness::Logs,
     reload::{CatchUp, Strategy},
 };
 use clap::{ValueEnum, builder::PossibleValue};
@@ -33,6 +34,12 @@ spell!(DryRun {
     None = "none" | "false": "Write to the cluster",
     Client = "client" | "true": "Only read from the cluster",
     Server = "server": "Have the server check each write without storing it",
+});
+
+spell!(Logs {
+    Hooks = "hooks": "Of hooks and Jobs",
+    All = "all": "Also of the pods that are not ready yet",
+    None = "none": "Only the end of one that has failed",
 });
 
 spell!(DiffFormat {

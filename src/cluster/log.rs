@@ -1,4 +1,4 @@
-//! The end of a container's log.
+//! A container's log.
 
 use super::{client::Cluster, error::Error, resource::Resource, sender::ReplyMode};
 use crate::manifest::ObjectId;
@@ -8,6 +8,8 @@ use kube::core::subresource::LogParams;
 
 /// A few lines can still be of any length.
 const MOST_BYTES: usize = 256 << 10;
+/// Far more than is ever shown of one, so that a value which begins in that part is masked whole.
+const LONGEST_LINE: usize = 8 << 10;
 
 impl Cluster {
     /// It is tried once: a node that does not answer is one of the things that a log is asked for to explain.
@@ -25,12 +27,7 @@ impl Cluster {
             limit_bytes: MOST_BYTES.try_into().ok(),
             ..LogParams::default()
         };
-        let pods = Resource::builtin("", "Pod").requests(&pod.namespace);
-        let mut request = pods.logs(&pod.name, &params)?;
-        request
-            .headers_mut()
-            .insert(header::ACCEPT, HeaderValue::from_static("*/*"));
-        let mut body = self.send(request, ReplyMode::Stream).await?.into_body();
+        let mut body = self.open_log(pod, &params).await?;
         let mut bytes = Vec::new();
         while let Some(frame) = body.frame().await {
             if let Ok(data) = frame.map_err(|error| self.own_error(error))?.into_data() {
@@ -43,5 +40,47 @@ impl Cluster {
             }
         }
         Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// Hands over each line as it is written, until the container ends or `each` says no. The end of a very long line is lost.
+    pub async fn follow_log(
+        &self,
+        pod: &ObjectId,
+        params: &LogParams,
+        mut each: impl FnMut(&str) -> bool,
+    ) -> Result<(), Error> {
+        let mut body = self.open_log(pod, params).await?;
+        let mut line = Vec::new();
+        while let Some(frame) = body.frame().await {
+            let data = frame
+                .map_err(|error| self.own_error(error))?
+                .into_data()
+                .unwrap_or_default();
+            for piece in data.split_inclusive(|byte| *byte == b'\n') {
+                line.extend(piece.iter().take(LONGEST_LINE.saturating_sub(line.len())));
+                if piece.ends_with(b"\n")
+                    && !each(&String::from_utf8_lossy(&std::mem::take(&mut line)))
+                {
+                    return Ok(());
+                }
+            }
+        }
+        if !line.is_empty() {
+            each(&String::from_utf8_lossy(&line));
+        }
+        Ok(())
+    }
+
+    async fn open_log(
+        &self,
+        pod: &ObjectId,
+        params: &LogParams,
+    ) -> Result<kube::client::Body, Error> {
+        let pods = Resource::builtin("", "Pod").requests(&pod.namespace);
+        let mut request = pods.logs(&pod.name, params)?;
+        request
+            .headers_mut()
+            .insert(header::ACCEPT, HeaderValue::from_static("*/*"));
+        Ok(self.send(request, ReplyMode::Stream).await?.into_body())
     }
 }

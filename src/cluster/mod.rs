@@ -11,6 +11,7 @@ pub mod download;
 mod error;
 #[cfg(test)]
 pub mod fake;
+mod feed;
 pub mod follow;
 mod handle;
 mod log;
@@ -35,6 +36,7 @@ pub use connect::{ConnectionOptions, Endpoint, Overrides};
 pub use error::{Cause, Details, Error, Status};
 #[cfg(test)]
 pub use fake::{Reply, Store};
+pub use feed::{Feeds, Filing, Group};
 pub use follow::{LONG_RUNNING, WHILE_WAITING, WatchChange};
 pub use handle::ClusterHandle;
 pub use lookup::{Found, Wanted};

@@ -69,6 +69,14 @@ impl Watches {
         }
     }
 
+    /// What an open watch knows of the object, if it has one.
+    pub fn latest(&self, resource: &Arc<Resource>, id: &ObjectId) -> Option<Arc<Value>> {
+        match &*self.kinds.get(resource)?.get(&id.local())?.borrow() {
+            Latest::Present(object) => Some(object.clone()),
+            _ => None,
+        }
+    }
+
     /// Follows one object from the state in `known`.
     pub fn subscribe(
         &self,

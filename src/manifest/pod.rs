@@ -1,6 +1,6 @@
 //! Pod templates, and the configuration that a pod spec consumes.
 
-use super::{Json, Object};
+use super::{Json, Object, ObjectId};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::core::Selector;
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,39 @@ pub fn template_path(object: &Value) -> Option<&'static [&'static str]> {
 
 pub fn template(object: &Value) -> Option<&Value> {
     template_path(object).map(|path| object.at(path))
+}
+
+/// The workload that a pod is of. A bare pod is its own.
+pub fn owner(pod: &Value) -> ObjectId {
+    let controller = pod.controller_id().unwrap_or_else(|| pod.id());
+    named_owner(&controller, pod).unwrap_or(controller)
+}
+
+/// The workload after which a ReplicaSet is named. `labelled` is the set or one of its pods.
+pub fn named_owner(set: &ObjectId, labelled: &Value) -> Option<ObjectId> {
+    let makers = [
+        ("pod-template-hash", "apps", "Deployment"),
+        ("rollouts-pod-template-hash", "argoproj.io", "Rollout"),
+    ];
+    if set.kind != "ReplicaSet" {
+        return None;
+    }
+    makers.into_iter().find_map(|(label, group, kind)| {
+        let name = set
+            .name
+            .strip_suffix(labelled.label(label)?)?
+            .strip_suffix('-')?;
+        Some(ObjectId::new(group, kind, &set.namespace, name))
+    })
+}
+
+pub fn has_readiness_probe(workload: &Value) -> bool {
+    let spec = &template(workload).unwrap_or(&Value::Null)["spec"];
+    containers(spec).any(|container| container["readinessProbe"].is_object())
+}
+
+pub fn has_ended(pod: &Value) -> bool {
+    ["Succeeded", "Failed"].contains(&pod["status"]["phase"].text())
 }
 
 /// A `LabelSelector`, or a ReplicationController's plain map, in the syntax of a query.

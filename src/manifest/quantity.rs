@@ -6,6 +6,34 @@ const NANO: i128 = 1_000_000_000;
 
 /// The spelling that the API server gives a quantity, or `None` if `text` is not one.
 pub fn canonical(text: &str) -> Option<String> {
+    let (nanos, binary, decimal) = parse(text)?;
+    if nanos == 0 {
+        return Some("0".into());
+    }
+    let sign = if text.starts_with('-') { "-" } else { "" };
+    if binary.is_some() && nanos % NANO == 0 && nanos / NANO >= 1024 {
+        let (value, steps) = reduce(nanos / NANO, 1024, BINARY.len());
+        return Some(format!(
+            "{sign}{value}{}",
+            steps.checked_sub(1).map_or("", |index| BINARY[index])
+        ));
+    }
+    let (value, steps) = reduce(nanos, 1000, DECIMAL.len() - 1);
+    Some(match steps as i32 * 3 - 9 {
+        exponent if exponent != 0 && binary.is_none() && decimal.is_none() => {
+            format!("{sign}{value}e{exponent}")
+        }
+        _ => format!("{sign}{value}{}", DECIMAL[steps]),
+    })
+}
+
+/// In billionths, and without its sign.
+pub fn magnitude(text: &str) -> Option<i128> {
+    Some(parse(text)?.0)
+}
+
+/// The magnitude, and the place of the suffix among the binary and the decimal ones.
+fn parse(text: &str) -> Option<(i128, Option<usize>, Option<usize>)> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (number, suffix) = unsigned.split_at(
         unsigned
@@ -35,24 +63,7 @@ pub fn canonical(text: &str) -> Option<String> {
     } else {
         scaled.checked_add(power - 1)? / power
     };
-    if nanos == 0 {
-        return Some("0".into());
-    }
-    let sign = if text.starts_with('-') { "-" } else { "" };
-    if binary.is_some() && nanos % NANO == 0 && nanos / NANO >= 1024 {
-        let (value, steps) = reduce(nanos / NANO, 1024, BINARY.len());
-        return Some(format!(
-            "{sign}{value}{}",
-            steps.checked_sub(1).map_or("", |index| BINARY[index])
-        ));
-    }
-    let (value, steps) = reduce(nanos, 1000, DECIMAL.len() - 1);
-    Some(match steps as i32 * 3 - 9 {
-        exponent if exponent != 0 && binary.is_none() && decimal.is_none() => {
-            format!("{sign}{value}e{exponent}")
-        }
-        _ => format!("{sign}{value}{}", DECIMAL[steps]),
-    })
+    Some((nanos, binary, decimal))
 }
 
 fn reduce(mut value: i128, base: i128, most: usize) -> (i128, usize) {

@@ -8,10 +8,11 @@ use crate::manifest::{
     ObjectId, duration,
     text::{shorten, some_of},
 };
-use console::{Term, measure_text_width, style};
+use crate::readiness::Remark;
+use console::{Term, measure_text_width, style, truncate_str};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         mpsc::{self, RecvTimeoutError},
@@ -28,6 +29,7 @@ const LOG_EVERY: Duration = Duration::from_millis(500);
 const MANY: usize = 4;
 const MOST_REASON_LINES: usize = 4;
 const MOST_LINES: usize = 8;
+const REMARK_LINES: usize = 3;
 
 struct Wait {
     reason: String,
@@ -44,10 +46,13 @@ struct Board {
     done: usize,
     has_logged: bool,
     waits: BTreeMap<ObjectId, Wait>,
+    /// The last few lines under each object.
+    remarks: BTreeMap<ObjectId, VecDeque<String>>,
 }
 
 pub struct Progress {
     board: Arc<Mutex<Board>>,
+    is_live: bool,
     painter: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
 }
 
@@ -63,13 +68,13 @@ impl Progress {
         }));
         let (stop, stopped) = mpsc::channel();
         let shared = board.clone();
+        let (bar, started) = (ProgressBar::new_spinner(), Instant::now());
+        let is_live = !bar.is_hidden();
         let painter = thread::spawn(move || {
-            let (bar, started) = (ProgressBar::new_spinner(), Instant::now());
             bar.set_style(
                 ProgressStyle::with_template("{spinner} {msg}")
                     .unwrap_or_else(|_| ProgressStyle::default_spinner()),
             );
-            let is_live = !bar.is_hidden();
             streams::set_live(is_live.then(|| bar.clone()));
             while stopped.recv_timeout(if is_live { FRAME } else { LOG_EVERY })
                 == Err(RecvTimeoutError::Timeout)
@@ -95,6 +100,7 @@ impl Progress {
         });
         Self {
             board,
+            is_live,
             painter: Some((stop, painter)),
         }
     }
@@ -148,14 +154,32 @@ impl Progress {
         }
     }
 
+    pub fn remark(&self, id: &ObjectId, remark: Remark) {
+        let text = plain(match remark {
+            Remark::Log { source: "", line } => format!("| {line}"),
+            Remark::Log { source, line } => format!("{source} | {line}"),
+            Remark::Warning(text) => format!("! {}", message(text)),
+        });
+        let mut board = lock(&self.board);
+        if self.is_live {
+            let lines = board.remarks.entry(id.clone()).or_default();
+            lines.push_back(text);
+            lines.drain(..lines.len().saturating_sub(REMARK_LINES));
+        } else {
+            board.has_logged = true;
+            screen::err(format!("{} {text}", plain(id.short())));
+        }
+    }
+
     pub fn forget(&self, id: &ObjectId) {
-        lock(&self.board).waits.remove(id);
+        let mut board = lock(&self.board);
+        board.waits.remove(id);
+        board.remarks.remove(id);
     }
 
     pub fn finished(&self, id: &ObjectId) {
-        let mut board = lock(&self.board);
-        board.waits.remove(id);
-        board.done += 1;
+        self.forget(id);
+        lock(&self.board).done += 1;
     }
 }
 
@@ -182,7 +206,18 @@ impl Board {
             self.waits.iter().partition(|(_, wait)| wait.is_queued);
         let mut shown = 0;
         for (id, wait) in active.into_iter().chain(queued).take(MOST_LINES) {
-            let entry = entry(&plain(id.short()), &message(&wait.reason), width);
+            let mut entry = entry(&plain(id.short()), &message(&wait.reason), width);
+            let remarks = self
+                .remarks
+                .get(id)
+                .into_iter()
+                .flatten()
+                .take(height.saturating_sub(lines.len() + entry.len() + 1));
+            entry.extend(
+                remarks.map(|text| {
+                    format!("    {}", truncate_str(text, width.saturating_sub(6), "…"))
+                }),
+            );
             if shown > 0 && lines.len() + entry.len() >= height {
                 break;
             }
@@ -257,6 +292,7 @@ mod tests {
             )
         });
         Board {
+            remarks: BTreeMap::new(),
             title: "Applying",
             total: 3,
             done: 1,

@@ -67,7 +67,8 @@ impl Reporter {
             Event::Planned(more) => self.progress.plan(more),
             Event::Queued { id, behind } => self.progress.queued(id, &behind.short()),
             Event::Waiting { id, reason } => self.progress.waiting(id, reason),
-            Event::Renamed(id) => self.progress.forget(id),
+            Event::Remark { id, remark } => self.progress.remark(id, remark),
+            Event::Forget(id) => self.progress.forget(id),
             Event::Restart(event) => {
                 let prints_lines = self.format == Some(RunFormat::Text);
                 RestartReporter::new(&self.progress, prints_lines, self.dry_run).on(event);

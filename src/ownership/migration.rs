@@ -9,7 +9,7 @@ use super::{
     set::{self, Field},
     tool::{Tool, UNTRACKED},
 };
-use crate::manifest::{APPLIED, Json, LAST_APPLIED, Object, is_builtin};
+use crate::manifest::{APPLIED, Json, LAST_APPLIED, Object, is_builtin, pod};
 use serde_json::{Value, json};
 
 /// Maps whose keys have nothing to do with each other, so that others' keys outlive ours.
@@ -56,8 +56,8 @@ pub struct OwnershipMigration {
     pub conflicts: Vec<Conflict>,
     /// Whether any of this differs from the live object.
     pub is_needed: bool,
-    /// Whether an empty list is to go, which a server-side apply never removes.
-    pub drops_an_empty_list: bool,
+    /// Whether something is to go that a server-side apply never removes.
+    pub needs_overwriting: bool,
 }
 
 impl OwnershipMigration {
@@ -78,6 +78,7 @@ impl OwnershipMigration {
         migration.evict_nulled(live, manifest);
         if is_builtin(desired.group()) {
             migration.evict_displaced(live, desired, apply_identity, has_it);
+            migration.evict_account(desired);
         } else {
             migration.evict_empty_lists(live, desired);
         }
@@ -132,7 +133,7 @@ impl OwnershipMigration {
             others,
             conflicts: Vec::new(),
             is_needed: false,
-            drops_an_empty_list: false,
+            needs_overwriting: false,
         }
     }
 
@@ -206,6 +207,12 @@ impl OwnershipMigration {
             }
         }
         let mut ours = set::union(&sets);
+        // The server keeps as `data` what was applied as `stringData`.
+        if live.id().is_secret()
+            && let Some(written) = ours.take_at(&["f:stringData"])
+        {
+            ours = set::union([&ours, &set::within(&json!({"f:data": written}), live)]);
+        }
         if live.annotation(LAST_APPLIED).is_some() && self.has(ManagerKind::Predecessor) {
             annotation(LAST_APPLIED).add_to(&mut ours);
         }
@@ -281,6 +288,25 @@ impl OwnershipMigration {
         }
     }
 
+    /// The server keeps a pod template's account under two names, and restores either from the other.
+    fn evict_account(&mut self, desired: &Value) {
+        let Some(path) = pod::template_path(desired).filter(|path| !path.is_empty()) else {
+            return;
+        };
+        let spec = Field::of_keys(path).key("spec");
+        let fields = ["serviceAccount", "serviceAccountName"].map(|key| spec.key(key));
+        let is_wanted = |field: &Field| field.value_in(desired).is_some_and(|name| name != "");
+        let is_theirs = |field: &Field| field.is_in(&self.theirs());
+        if fields.iter().any(|field| field.is_in(self.ours()))
+            && !fields
+                .iter()
+                .any(|field| is_wanted(field) || is_theirs(field))
+        {
+            fields.iter().for_each(|field| self.evict(field));
+            self.needs_overwriting = true;
+        }
+    }
+
     /// A custom resource stores an empty list that was applied, but nobody comes to own it.
     fn evict_empty_lists(&mut self, live: &Value, desired: &Value) {
         let known = set::union([self.ours(), &self.theirs()]);
@@ -291,7 +317,7 @@ impl OwnershipMigration {
                     value.as_array().is_some_and(Vec::is_empty) && pair.wanted.get(key).is_none();
                 if is_left_over && !field.is_in(&known) && !field.is_inside_a_leaf_of(&known) {
                     self.evict(&field);
-                    self.drops_an_empty_list = true;
+                    self.needs_overwriting = true;
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! Who owns which field of an object, and what a write does to them. Nothing here asks the server.
 
 pub mod foreign;
+pub mod ignored;
 pub mod intact;
 mod managers;
 pub mod marks;

@@ -41,6 +41,12 @@ impl Field {
         self.0.iter().fold(set, |set, name| &set[name])
     }
 
+    pub fn value_in<'a>(&self, object: &'a Value) -> Option<&'a Value> {
+        self.0
+            .iter()
+            .try_fold(object, |node, name| child(node, name))
+    }
+
     /// Whether the set has this field, or anything inside it.
     pub fn is_in(&self, set: &Value) -> bool {
         !self.within(set).is_null()

@@ -3,9 +3,9 @@
 use super::{
     kstatus::{self, Status},
     pods,
-    verdict::{Doubt, NO_ADDRESS, Readiness, UNSEEN},
+    verdict::{Doubt, NO_ADDRESS, Readiness, UNSEEN, describe},
 };
-use crate::manifest::{Json, Object, text::count};
+use crate::manifest::{Json, Object, quantity, text::count};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -28,6 +28,21 @@ pub fn judge(object: &Value, now: Timestamp) -> Readiness {
         {
             Readiness::Waiting(NO_ADDRESS.into())
         }
+        (Status::Current, "", "PersistentVolumeClaim") => bound_claim(object),
+        (Status::Current, "apps", "DaemonSet") if status["desiredNumberScheduled"] == 0 => {
+            Readiness::Noted("it matches no node, so it runs no pod".into())
+        }
+        (Status::Current, "apps", "StatefulSet") if spec["minReadySeconds"].as_u64() > Some(0) => {
+            let (available, wanted) = (
+                status["availableReplicas"].as_u64().unwrap_or(0),
+                spec["replicas"].as_u64().unwrap_or(1),
+            );
+            if available < wanted {
+                Readiness::Waiting(format!("{available}/{wanted} pods available"))
+            } else {
+                Readiness::Ready
+            }
+        }
         (Status::Current, ..) => Readiness::Ready,
         (Status::Failed, "", "Pod") => Readiness::Failed(pods::trouble(object).unwrap_or(message)),
         (Status::Failed, ..) => Readiness::Failed(message),
@@ -40,6 +55,40 @@ pub fn judge(object: &Value, now: Timestamp) -> Readiness {
         (_, "", "PersistentVolumeClaim") => Readiness::InDoubt(Doubt::Unbound),
         (Status::NotReady, ..) => Readiness::Troubled(message),
         _ => Readiness::Waiting(message),
+    }
+}
+
+fn bound_claim(claim: &Value) -> Readiness {
+    let status = &claim["status"];
+    let (wanted, present) = (
+        claim["spec"]["resources"]["requests"]["storage"].text(),
+        status["capacity"]["storage"].text(),
+    );
+    if present.is_empty() || quantity::magnitude(present) >= quantity::magnitude(wanted) {
+        return Readiness::Ready;
+    }
+    let error = ["ControllerResizeError", "NodeResizeError"]
+        .into_iter()
+        .find_map(|kind| claim.condition(kind));
+    let state = status["allocatedResourceStatuses"]["storage"].text();
+    // The state may be about an earlier, larger request.
+    let is_of_this_size = status["allocatedResources"]["storage"]
+        .as_str()
+        .is_none_or(|tried| tried == wanted);
+    if is_of_this_size && (state.ends_with("Infeasible") || state.ends_with("Failed")) {
+        Readiness::Failed(format!(
+            "it cannot grow from {present} to {wanted}: {}",
+            error.map_or(state.into(), describe)
+        ))
+    } else if let Some(error) = error {
+        Readiness::Troubled(format!(
+            "it has not grown from {present} to {wanted}: {}",
+            describe(error)
+        ))
+    } else if claim.has_condition("FileSystemResizePending") {
+        Readiness::InDoubt(Doubt::FileSystem)
+    } else {
+        Readiness::Waiting(format!("growing from {present} to {wanted}"))
     }
 }
 

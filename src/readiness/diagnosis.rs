@@ -3,10 +3,13 @@
 use super::{events, logs, pods, verdict::describe};
 use crate::{
     cluster::{Cluster, Query, Resource},
-    manifest::{Json, Object, pod, text::shorten},
+    manifest::{
+        Json, Object, pod,
+        text::{count, shorten},
+    },
 };
 use serde_json::Value;
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 use tokio::time::{Instant, timeout_at};
 
 /// A report is not held up for longer than this. What has been found by then is shown.
@@ -23,15 +26,19 @@ pub struct Diagnosis {
 }
 
 /// Only the summary, at the least cost.
-pub async fn brief(cluster: &Cluster, object: &Value) -> Diagnosis {
+pub async fn brief(
+    cluster: &Cluster,
+    object: &Value,
+    known_pods: Option<Vec<Arc<Value>>>,
+) -> Diagnosis {
     let mut look = Look::new(cluster);
-    look.examine(object).await;
+    look.examine(object, known_pods).await;
     look.finish()
 }
 
 pub async fn full(cluster: &Cluster, object: &Value) -> Diagnosis {
     let mut look = Look::new(cluster);
-    let Suspects { replica_set, pod } = look.examine(object).await;
+    let Suspects { replica_set, pod } = look.examine(object, None).await;
     let others = [
         replica_set.as_ref(),
         pod.as_ref().filter(|pod| pod.uid() != object.uid()),
@@ -101,7 +108,7 @@ impl Look {
             .await
     }
 
-    async fn examine(&mut self, object: &Value) -> Suspects {
+    async fn examine(&mut self, object: &Value, known_pods: Option<Vec<Arc<Value>>>) -> Suspects {
         if object.id().is("", "Pod") {
             self.examine_pod(object, "").await;
             return Suspects {
@@ -119,7 +126,17 @@ impl Look {
                 Vec::new()
             }
         };
-        let (replica_sets, mut pods) = tokio::join!(replica_sets, self.list("", "Pod", object));
+        let pods = async {
+            match known_pods {
+                Some(known) => known
+                    .iter()
+                    .filter(|pod| !pod.is_deleting())
+                    .map(|pod| (**pod).clone())
+                    .collect(),
+                None => self.list("", "Pod", object).await,
+            }
+        };
+        let (replica_sets, mut pods) = tokio::join!(replica_sets, pods);
         let replica_set = replica_sets
             .into_iter()
             .find(|set| is_current_replica_set(set, object));
@@ -162,12 +179,23 @@ impl Look {
     async fn examine_pod(&mut self, pod: &Value, prefix: &str) {
         self.found.is_blocked = pods::is_blocked(pod);
         let mut cause = pods::trouble(pod);
-        if cause.is_none() {
-            cause = self
-                .ask(events::warnings(&self.cluster, pod))
-                .await
-                .into_iter()
-                .next();
+        let restarts = pods::restarts(pod);
+        let mut warnings = Vec::new();
+        if cause.is_none() || restarts > 0 {
+            warnings = self.ask(events::warnings(&self.cluster, pod)).await;
+        }
+        if let Some(probe) = warnings
+            .iter()
+            .find(|warning| restarts > 0 && events::is_of_killing_probe(warning))
+        {
+            cause = Some(format!(
+                "{} by a probe: {probe}",
+                count(usize::try_from(restarts).unwrap_or(usize::MAX), "restart")
+            ));
+        } else if let Some(name) = pods::running_init_container(pod).filter(|_| cause.is_none()) {
+            cause = Some(format!("init container {name} is still running"));
+        } else if cause.is_none() {
+            cause = warnings.into_iter().next();
             self.found.is_blocked |= pod["status"]["phase"] == "Pending"
                 && cause.as_deref().is_some_and(pods::is_about_an_absence);
         }

@@ -1,9 +1,9 @@
-//! Settling what an object alone does not say, by asking the cluster about its kind or its StorageClass.
+//! Finding out what an object alone does not say, by asking the cluster about its kind or its StorageClass.
 
 use super::verdict::{Doubt, NO_STATUS, Readiness, has_no_status};
 use crate::{
     cluster::{Cluster, Query, Resource, Wanted},
-    manifest::{Json, Object, ObjectId, is_builtin},
+    manifest::{Json, Object, ObjectId, is_builtin, pod},
 };
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
@@ -59,7 +59,7 @@ impl Inquiries {
         }
     }
 
-    pub async fn settle(&self, doubt: Doubt, resource: &Resource, object: &Value) -> Readiness {
+    pub async fn resolve(&self, doubt: Doubt, resource: &Resource, object: &Value) -> Readiness {
         let unchecked = |why: &str| Readiness::Unchecked(why.into());
         match doubt {
             Doubt::NoStatus => self.without_status(resource, object).await,
@@ -71,7 +71,27 @@ impl Inquiries {
                 Readiness::Noted("it is bound only once a pod uses it".into())
             }
             Doubt::Unbound => Readiness::Waiting("not bound to a volume".into()),
+            Doubt::FileSystem if self.is_unused(object).await => Readiness::Noted(
+                "its volume has grown, and its file system will once a pod uses it".into(),
+            ),
+            Doubt::FileSystem => {
+                Readiness::Waiting("its volume has grown, and its file system has not yet".into())
+            }
         }
+    }
+
+    async fn is_unused(&self, claim: &Value) -> bool {
+        let uses_it = |pod: Value| {
+            let mut volumes = pod["spec"]["volumes"].items().iter();
+            let has_it =
+                volumes.any(|volume| volume["persistentVolumeClaim"]["claimName"] == claim.name());
+            (has_it && !pod::has_ended(&pod)).then_some(())
+        };
+        let pods = Query::new(&Resource::builtin("", "Pod"), claim.namespace());
+        self.cluster
+            .list_as(&pods, uses_it)
+            .await
+            .is_ok_and(|users| users.is_empty())
     }
 
     async fn without_status(&self, resource: &Resource, object: &Value) -> Readiness {

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use std::collections::HashSet;
 
-const MOST_PER_OBJECT: usize = 3;
+const MOST_PER_OBJECT: usize = 4;
 /// An older Event may be about an earlier attempt, so its age is given.
 const RECENT_SECONDS: i64 = 120;
 /// The reasons whose message has what a command in the container printed.
@@ -32,15 +32,41 @@ pub async fn warnings(cluster: &Cluster, object: &Value) -> Vec<String> {
         .with_field("involvedObject.kind", object.kind())
         .with_field("involvedObject.name", object.name());
     let mut events = cluster.list(&query).await.unwrap_or_default();
+    mask(cluster, object, &mut events).await;
+    newest(events, object.uid(), cluster.now())
+}
+
+/// Makes the Events about a pod safe to describe.
+pub async fn mask(cluster: &Cluster, pod: &Value, events: &mut [Value]) {
     let is_quoting = |event: &Value| QUOTING.contains(&event["reason"].text());
     if events.iter().any(is_quoting)
-        && let Err(secret) = learn_secrets(cluster, object).await
+        && let Err(secret) = learn_secrets(cluster, pod).await
     {
         for event in events.iter_mut().filter(|event| is_quoting(event)) {
-            event["message"] = format!("its output is not shown: it may quote secret/{secret}, which cannot be read to mask it").into();
+            let failed = probe_of(event)
+                .map(|probe| format!("{probe} probe failed; "))
+                .unwrap_or_default();
+            let why = format!(
+                "{failed}its output is not shown: it may quote secret/{secret}, which cannot be read to mask it"
+            );
+            event.put(&["message"], why);
         }
     }
-    newest(events, object.uid(), cluster.now())
+}
+
+/// All probes fail with one reason.
+pub fn probe_of(event: &Value) -> Option<&'static str> {
+    let message = event["message"].text();
+    ["Liveness", "Readiness", "Startup"]
+        .into_iter()
+        .find(|probe| event["reason"] == "Unhealthy" && message.starts_with(probe))
+}
+
+/// Whether a line of [`warnings`] is about a probe whose failures restart the container.
+pub fn is_of_killing_probe(warning: &str) -> bool {
+    ["Unhealthy: Liveness", "Unhealthy: Startup"]
+        .iter()
+        .any(|start| warning.starts_with(start))
 }
 
 fn newest(mut events: Vec<Value>, uid: &str, now: Timestamp) -> Vec<String> {
@@ -50,7 +76,7 @@ fn newest(mut events: Vec<Value>, uid: &str, now: Timestamp) -> Vec<String> {
     let mut reasons = HashSet::new();
     let distinct = events
         .iter()
-        .filter(|event| reasons.insert(event["reason"].text()));
+        .filter(|event| reasons.insert((event["reason"].text(), probe_of(event))));
     let line = |event: &Value| match last_seen(event) {
         Some(time) if now.duration_since(time).as_secs() > RECENT_SECONDS => {
             format!("{} ({} ago)", describe(event), duration::between(time, now))
@@ -60,7 +86,7 @@ fn newest(mut events: Vec<Value>, uid: &str, now: Timestamp) -> Vec<String> {
     distinct.take(MOST_PER_OBJECT).map(line).collect()
 }
 
-fn last_seen(event: &Value) -> Option<Timestamp> {
+pub fn last_seen(event: &Value) -> Option<Timestamp> {
     let times = [
         &event["series"]["lastObservedTime"],
         &event["lastTimestamp"],

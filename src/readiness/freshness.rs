@@ -1,7 +1,7 @@
 //! Keeping a status from before a write from passing or failing it.
 
 use super::{
-    known,
+    known, pods,
     verdict::{Doubt, Readiness},
 };
 use crate::manifest::{Json, Object, is_builtin};
@@ -67,6 +67,18 @@ fn lifts_a_pause(before: &Value, written: &Value) -> bool {
     };
     let annotations = &before["metadata"]["annotations"];
     known::idleness(before).is_some() && annotations.entries().any(is_lifted)
+}
+
+/// A pod's status names no generation, so only its containers tell whether an edit of their images has reached them.
+pub fn after_image_edit(verdict: Readiness, before: Option<&Value>, now: &Value) -> Readiness {
+    match before.and_then(|before| pods::awaits_new_image(before, now)) {
+        Some(name) if matches!(verdict, Readiness::Ready | Readiness::Failed(_)) => {
+            Readiness::Waiting(format!(
+                "container {name} has not started with its new image"
+            ))
+        }
+        _ => verdict,
+    }
 }
 
 impl<'a> Freshness<'a> {

@@ -1,6 +1,7 @@
 //! Whether an object has taken effect, waiting until it has, and finding out why it has not.
 
 mod builtin;
+mod commentary;
 mod conditions;
 mod connector;
 mod conventions;
@@ -15,14 +16,18 @@ mod kstatus;
 mod logs;
 mod phases;
 mod pod_diagnosis;
-mod pods;
+mod pod_watches;
+pub mod pods;
+mod settling;
 mod table;
 mod verdict;
 mod waiter;
 
+pub use commentary::Remark;
 pub use connector::is_managed;
-pub use freshness::{Freshness, Writing};
+pub use freshness::{Freshness, Writing, after_image_edit};
 pub use judge::judge;
 pub use karmada::policy;
-pub use verdict::{Cause, Readiness, ReadyLevel, WaitOptions};
+pub use settling::Suspects;
+pub use verdict::{Cause, Logs, Readiness, ReadyLevel, Settle, WaitOptions};
 pub use waiter::{Goal, Unready, Waiter};

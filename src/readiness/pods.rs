@@ -30,7 +30,7 @@ pub fn trouble(pod: &Value) -> Option<String> {
         return Some(describe(condition));
     }
     let status = &pod["status"];
-    containers(pod)
+    first_to_fail(pod)
         .find_map(container_trouble)
         .or_else(|| status["reason"].is_string().then(|| describe(status)))
 }
@@ -64,7 +64,71 @@ pub struct FailedRun<'a> {
 }
 
 pub fn first_failed_run(pod: &Value) -> Option<FailedRun<'_>> {
-    containers(pod).find_map(failed_run)
+    first_to_fail(pod).find_map(failed_run)
+}
+
+/// A sidecar that is stopped because another container has failed ends with a code of its own, and later.
+fn first_to_fail(pod: &Value) -> impl Iterator<Item = &Value> {
+    let mut all = Vec::from_iter(containers(pod));
+    all.sort_by_key(|container| {
+        let ended = failed_run(container).and_then(|run| run.end["finishedAt"].time());
+        (ended.is_none(), ended, is_sidecar(pod, container))
+    });
+    all.into_iter()
+}
+
+fn is_sidecar(pod: &Value, container: &Value) -> bool {
+    let mut declared = pod["spec"]["initContainers"].items().iter();
+    declared.any(|own| own["name"] == container["name"] && own["restartPolicy"] == "Always")
+}
+
+/// The statuses of the containers that are meant to keep running.
+pub fn lasting_containers(pod: &Value) -> impl Iterator<Item = &Value> {
+    let status = &pod["status"];
+    let sidecars = status["initContainerStatuses"]
+        .items()
+        .iter()
+        .filter(|own| is_sidecar(pod, own));
+    sidecars.chain(status["containerStatuses"].items())
+}
+
+/// The one that the others are waiting for.
+pub fn running_init_container(pod: &Value) -> Option<&str> {
+    let mut all = pod["status"]["initContainerStatuses"].items().iter();
+    all.find(|own| own["state"]["running"].is_object() && !is_sidecar(pod, own))?["name"].as_str()
+}
+
+pub fn restarts(pod: &Value) -> u64 {
+    containers(pod)
+        .filter_map(|container| container["restartCount"].as_u64())
+        .fold(0, u64::saturating_add)
+}
+
+/// A container whose image has been edited, and whose status is still that of its old run.
+pub fn awaits_new_image<'a>(before: &Value, now: &'a Value) -> Option<&'a str> {
+    let named = |list: &Value, name: &Value| {
+        list.items()
+            .iter()
+            .find(|own| own["name"] == *name)
+            .cloned()
+            .unwrap_or_default()
+    };
+    let is_old = |container: &&Value| {
+        let name = &container["name"];
+        let [then, present] = [before, now]
+            .map(|pod| named(&pod["status"]["containerStatuses"], name)["containerID"].take());
+        named(&before["spec"]["containers"], name)["image"] != container["image"]
+            && then.is_string()
+            && then == present
+    };
+    let is_running_pod =
+        now.id().is("", "Pod") && before.uid() == now.uid() && !pod::has_ended(now);
+    now["spec"]["containers"]
+        .items()
+        .iter()
+        .filter(|_| is_running_pod)
+        .find(is_old)?["name"]
+        .as_str()
 }
 
 /// The first container that has started and is not ready.
@@ -73,7 +137,7 @@ pub fn first_unready_container(pod: &Value) -> Option<&str> {
     running.find(|container| container["ready"] != true)?["name"].as_str()
 }
 
-fn containers(pod: &Value) -> impl Iterator<Item = &Value> {
+pub fn containers(pod: &Value) -> impl Iterator<Item = &Value> {
     let status = &pod["status"];
     status["initContainerStatuses"]
         .items()
@@ -98,7 +162,7 @@ fn failed_run(container: &Value) -> Option<FailedRun<'_>> {
     })
 }
 
-fn container_trouble(container: &Value) -> Option<String> {
+pub fn container_trouble(container: &Value) -> Option<String> {
     let exit = failed_run(container).and_then(|run| {
         let reason = run.end["reason"].as_str().unwrap_or("Error");
         Some(format!(

@@ -30,6 +30,8 @@ pub enum Doubt {
     OldStatus,
     /// A claim that may be waiting for its first consumer.
     Unbound,
+    /// A claim whose volume has grown, and whose file system grows only while a pod uses it.
+    FileSystem,
     /// A template in Karmada, of which only its binding tells.
     Propagation,
 }
@@ -185,4 +187,29 @@ pub struct WaitOptions {
     pub is_strict: bool,
     /// Pods that cannot start count as such a failure.
     pub fails_fast: bool,
+    pub settle: Settle,
+    pub logs: Logs,
+}
+
+/// For how long new containers must stay up.
+#[derive(Clone, Copy, Default)]
+pub struct Settle {
+    pub time: Duration,
+    /// Whether that holds for a workload with a readiness probe too.
+    pub covers_all: bool,
+}
+
+impl Settle {
+    pub fn covers(self, has_readiness_probe: bool) -> bool {
+        !self.time.is_zero() && (self.covers_all || !has_readiness_probe)
+    }
+}
+
+/// Whose logs are shown while they are waited for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Logs {
+    #[default]
+    Hooks,
+    All,
+    None,
 }

@@ -1,5 +1,12 @@
 //! The one loop that waits for an object to reach a state.
 
+mod around;
+
+use super::{
+    commentary::Commentary,
+    pod_watches::{PodWatches, Pods},
+    settling::{Settling, Suspects},
+};
 use super::{
     diagnosis::{self, Diagnosis},
     doubts::Inquiries,
@@ -50,8 +57,11 @@ pub struct Waiter {
     /// Keeps a thousand slow workloads from each listing their pods at once.
     pod_diagnoses: Semaphore,
     explained: Cell<usize>,
+    pod_watches: PodWatches,
+    commentary: Commentary,
 }
 
+#[derive(Clone, Copy)]
 pub struct Goal<'a> {
     pub resource: &'a Arc<Resource>,
     pub id: &'a ObjectId,
@@ -104,6 +114,7 @@ impl Waiter {
     ) -> Self {
         let federation = Federation::new(cluster, catalog, &expected);
         let inquiries = Inquiries::new(cluster, &expected);
+        let pod_watches = PodWatches::new(cluster, &expected);
         let watches = Watches::new(cluster, expected);
         Self {
             cluster: cluster.clone(),
@@ -114,6 +125,8 @@ impl Waiter {
             federation,
             pod_diagnoses: Semaphore::new(2),
             explained: Cell::new(0),
+            pod_watches,
+            commentary: Commentary::new(cluster, wait_options.logs),
         }
     }
 
@@ -121,7 +134,37 @@ impl Waiter {
     pub async fn until(
         &self,
         goal: Goal<'_>,
+        object: Option<Arc<Value>>,
+    ) -> Result<Reached, Unready> {
+        self.until_with(goal, object, None).await
+    }
+
+    /// As [`Self::until`], for a workload that has been ready since then, and whose containers must also stay up.
+    pub async fn until_settled(
+        &self,
+        goal: Goal<'_>,
+        workload: Arc<Value>,
+        suspects: Suspects,
+        since: Instant,
+    ) -> Result<Reached, Unready> {
+        let time = self.wait_options.settle.time;
+        let mut settling = None;
+        if !time.is_zero() && self.has_own_pods(&workload) && !workload.id().is("batch", "Job") {
+            settling = Some(Settling::new(
+                suspects,
+                time,
+                self.pods(&workload).await,
+                since,
+            ));
+        }
+        self.until_with(goal, Some(workload), settling).await
+    }
+
+    async fn until_with(
+        &self,
+        goal: Goal<'_>,
         mut object: Option<Arc<Value>>,
+        mut settling: Option<Settling>,
     ) -> Result<Reached, Unready> {
         let mut updates = None;
         let mut faltering: Option<FailureWindow> = None;
@@ -132,9 +175,13 @@ impl Waiter {
         let first_word_due = Instant::now() + self.time_for_first_word(&goal, object.as_deref());
         loop {
             let verdict = (goal.judge)(object.as_deref());
-            let verdict = self
-                .settle_along(trail.as_mut(), verdict, goal.resource, object.as_deref())
+            let mut verdict = self
+                .resolve_along(trail.as_mut(), verdict, goal.resource, object.as_deref())
                 .await;
+            if let Some((settling, workload)) = settling.as_mut().zip(object.as_deref()) {
+                verdict = settling.qualify(verdict, workload, self.cluster.now());
+            }
+            let is_all_well = settling.as_ref().is_some_and(Settling::is_all_well);
             let awaits_first_word =
                 matches!(verdict, Readiness::Unchecked(_)) && !self.wait_options.is_strict;
             let reached = |ready_level| {
@@ -202,9 +249,13 @@ impl Waiter {
                     Observation::Unreadable(error) => (object, Some(error.to_string())),
                 },
                 Some(()) = OptionFuture::from(trail.as_mut().map(Trail::changed)) => {}
+                Some(()) = OptionFuture::from(settling.as_mut().map(Settling::changed)) => {}
                 () = sleep(TICK), if ticks => {}
                 () = sleep_until(first_word_due), if awaits_first_word => {}
                 stopped = self.stop.stopped() => {
+                    if stopped == Stopped::TimedOut && is_all_well {
+                        return Ok(Reached { object, ready_level: ReadyLevel::Ready });
+                    }
                     if stopped != Stopped::TimedOut || outage.is_some() {
                         return Err(Unready::Stopped(stopped, shown.into()));
                     }
@@ -212,11 +263,13 @@ impl Waiter {
                 }
             }
             if has_pods
+                && !is_all_well
                 && pod_diagnosis.is_due()
                 && let Some(workload) = &object
                 && let Ok(_permit) = self.pod_diagnoses.try_acquire()
             {
-                pod_diagnosis.record(diagnosis::brief(&self.cluster, workload).await);
+                let pods = self.pods(workload).await.as_mut().map(Pods::now);
+                pod_diagnosis.record(diagnosis::brief(&self.cluster, workload, pods).await);
             }
         }
     }
@@ -256,19 +309,19 @@ impl Waiter {
         Some(Trail::new(self.federation.as_ref()?, resource, writing))
     }
 
-    /// The verdict, with any doubt in it settled.
-    pub async fn settle(
+    /// The verdict, with any doubt in it resolved.
+    pub async fn resolve(
         &self,
         verdict: Readiness,
         resource: &Resource,
         object: Option<&Value>,
     ) -> Readiness {
         let mut trail = self.trail(resource, Writing::Untouched);
-        self.settle_along(trail.as_mut(), verdict, resource, object)
+        self.resolve_along(trail.as_mut(), verdict, resource, object)
             .await
     }
 
-    async fn settle_along(
+    async fn resolve_along(
         &self,
         trail: Option<&mut Trail<'_>>,
         mut verdict: Readiness,
@@ -284,7 +337,7 @@ impl Waiter {
                 asked.unwrap_or_else(|_| Readiness::Waiting("Karmada has not answered".into()));
         }
         match verdict {
-            Readiness::InDoubt(doubt) => self.inquiries.settle(doubt, resource, object).await,
+            Readiness::InDoubt(doubt) => self.inquiries.resolve(doubt, resource, object).await,
             verdict => verdict,
         }
     }
@@ -352,13 +405,20 @@ impl Waiter {
             return reason.to_owned().into();
         };
         let explained = self.explained.replace(self.explained.get() + 1);
-        let found = if explained < MOST_IN_FULL {
+        let mut found = if explained < MOST_IN_FULL {
             diagnosis::full(&self.cluster, object).await
         } else if explained < MOST_IN_BRIEF && pods::has_pods(object) {
-            diagnosis::brief(&self.cluster, object).await
+            diagnosis::brief(&self.cluster, object, None).await
         } else {
             Diagnosis::default()
         };
+        let kept = self.commentary.last_lines(object);
+        if !kept.is_empty() && !found.details.iter().any(|line| line.starts_with("  | ")) {
+            found.details.push("log of its last pod:".into());
+            found
+                .details
+                .extend(kept.iter().map(|line| format!("  | {line}")));
+        }
         let message = joined(reason, found.summary.as_deref());
         Cause {
             message: joined(&message, exemption_hint(reason)),

@@ -272,7 +272,12 @@ impl Part {
             let own = status.sources.iter().find(|own| own.source == *name);
             let is_changed = self.needs_new_pods(workload, name);
             match own.and_then(|own| own.due.as_ref()) {
-                Some(staleness) => is_changed || self.is_surely_stale(name, staleness),
+                Some(staleness) => {
+                    // A Secret that was made anew leaves no digest to compare, but the run that did it has left word.
+                    let is_replaced = staleness.change == Some(Change::Replaced)
+                        && workload.pending.contains(name);
+                    is_changed || is_replaced || self.is_surely_stale(name, staleness)
+                }
                 None => (is_changed && is_preview) || !status.has_present_pods || own.is_none(),
             }
         });

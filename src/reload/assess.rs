@@ -354,7 +354,10 @@ impl<'a> Pairing<'a> {
             .uses_of(self.name)
             .filter(|_| !self.workload.is_finished);
         let mut uses = of_template.chain(self.uses.iter().map(|(_, usage)| usage));
-        let missing = uses.find_map(|usage| Staleness::absence(usage, self.source));
+        let missing = uses.find_map(|usage| {
+            Staleness::absence(usage, self.source)
+                .or_else(|| Staleness::empty_mount(usage, self.source))
+        });
         let stale_pods = stale_here.len();
         stale.extend(stale_here);
         SourceStatus {

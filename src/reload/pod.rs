@@ -5,7 +5,10 @@ use super::{
     source::{salted_hash, version_of},
     usage::{self, Use},
 };
-use crate::manifest::{Json, Object, ObjectId};
+use crate::manifest::{
+    Json, Object, ObjectId,
+    pod::{named_owner, owner},
+};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -50,6 +53,8 @@ pub struct Pod {
     pub containers: Vec<Container>,
     /// When its volumes were mounted.
     pub mounted: Start,
+    /// When its kubelet took it, before which nothing was mounted.
+    pub admitted: Start,
     pub uses: Vec<Use>,
     pub markers: Markers,
 }
@@ -108,7 +113,7 @@ impl Pod {
             replica_set: controller
                 .is("apps", "ReplicaSet")
                 .then(|| controller.name.clone()),
-            owner: named_owner(&controller, object).unwrap_or(controller),
+            owner: owner(object),
             revision: revision_labels
                 .iter()
                 .find_map(|label| object.label(label))
@@ -120,6 +125,7 @@ impl Pod {
                     .or(status["startTime"].time())
                     .unwrap_or_default(),
             ),
+            admitted: start("", status["startTime"].time().unwrap_or_default()),
             uses: usage::uses(&object["spec"]),
             markers: Markers::read(object),
         })
@@ -141,24 +147,6 @@ impl Pod {
             }
         }
     }
-}
-
-/// The workload after which a ReplicaSet is named. `labelled` is the set or one of its pods.
-pub fn named_owner(set: &ObjectId, labelled: &Value) -> Option<ObjectId> {
-    let makers = [
-        ("pod-template-hash", "apps", "Deployment"),
-        ("rollouts-pod-template-hash", "argoproj.io", "Rollout"),
-    ];
-    if set.kind != "ReplicaSet" {
-        return None;
-    }
-    makers.into_iter().find_map(|(label, group, kind)| {
-        let name = set
-            .name
-            .strip_suffix(labelled.label(label)?)?
-            .strip_suffix('-')?;
-        Some(ObjectId::new(group, kind, &set.namespace, name))
-    })
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -87,6 +87,17 @@ impl Staleness {
         })
     }
 
+    /// Unlike an [absence](Self::absence), it keeps no pod from starting.
+    pub fn empty_mount(usage: &Use, source: Option<&Source>) -> Option<Self> {
+        let source = source?;
+        let key = usage.sub_paths.iter().find(|key| !source.has_key(key))?;
+        let evidence = format!(
+            "it has no key {key}, so the subPath of container {} is an empty folder",
+            usage.container
+        );
+        Some(Self::certain(State::Missing, &evidence))
+    }
+
     /// What a use needs and the source lacks. `source` is `None` if it does not exist.
     pub fn absence(usage: &Use, source: Option<&Source>) -> Option<Self> {
         let (required, container) = (usage.required.as_ref()?, &usage.container);

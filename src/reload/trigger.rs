@@ -11,8 +11,13 @@ use crate::{
     manifest::{Object, ObjectId},
     readiness::{Goal, Readiness, Unready, WaitOptions, Waiter, Writing},
 };
-use futures::{StreamExt, stream};
+use crate::{manifest::pod, readiness::Suspects};
+use futures::{StreamExt, stream::FuturesUnordered};
 use std::{cell::RefCell, sync::Arc};
+use tokio::{
+    sync::{Semaphore, SemaphorePermit},
+    time::Instant,
+};
 
 pub const DEFAULT_PARALLEL: usize = 4;
 
@@ -25,6 +30,9 @@ pub struct Trigger<'a> {
     pub max_parallel: usize,
     /// Whether a workload that the user may not patch is skipped, rather than a failure.
     pub skips_forbidden: bool,
+    pub wait_options: WaitOptions,
+    /// Whether a workload holds the next one up until it has settled, and not only until it is ready.
+    pub settles_in_turn: bool,
 }
 
 impl Trigger<'_> {
@@ -40,11 +48,13 @@ impl Trigger<'_> {
             self.catalog,
             expected.collect(),
             self.stop,
-            WaitOptions::default(),
+            self.wait_options,
         );
         let first_failure = RefCell::new(None::<ObjectId>);
         (self.events)(Event::Planned(requests.len()));
-        let each = stream::iter(requests).map(async |request| {
+        let slots = Semaphore::new(self.max_parallel);
+        let each = requests.iter().map(async |request| {
+            let mut slot = slots.acquire().await.ok();
             let blocker = first_failure
                 .borrow()
                 .as_ref()
@@ -55,7 +65,7 @@ impl Trigger<'_> {
                     Ending::Cancelled,
                     format!("not restarted: {why} first"),
                 ),
-                None => self.roll(request, &waiter).await,
+                None => Box::pin(self.roll(request, &waiter, &mut slot)).await,
             };
             if restart.result == Ending::Failed {
                 first_failure
@@ -65,7 +75,7 @@ impl Trigger<'_> {
             (self.events)(Event::Finished(&restart));
             restart
         });
-        each.buffer_unordered(self.max_parallel).collect().await
+        each.collect::<FuturesUnordered<_>>().collect().await
     }
 
     /// Makes the restart, and does not wait for it.
@@ -98,7 +108,12 @@ impl Trigger<'_> {
         }
     }
 
-    async fn roll(&self, request: &RestartRequest, waiter: &Waiter) -> Restart {
+    async fn roll(
+        &self,
+        request: &RestartRequest,
+        waiter: &Waiter,
+        slot: &mut Option<SemaphorePermit<'_>>,
+    ) -> Restart {
         let (id, mut restart) = (&request.id, self.start(request).await);
         if restart.is_success() {
             (self.events)(Event::Restarted(&restart));
@@ -127,7 +142,21 @@ impl Trigger<'_> {
             is_final: &|_| false,
             on_waiting: &|reason| (self.events)(Event::Waiting { id, reason }),
         };
-        match waiter.until(goal, Some(Arc::new(object))).await {
+        let must_settle = self
+            .wait_options
+            .settle
+            .covers(pod::has_readiness_probe(&object));
+        let waiting = async {
+            let ready = waiter.until(goal, Some(Arc::new(object))).await?.object;
+            if let Some(ready) = ready.filter(|_| must_settle) {
+                slot.take_if(|_| !self.settles_in_turn);
+                waiter
+                    .until_settled(goal, ready, Suspects::All, Instant::now())
+                    .await?;
+            }
+            Ok(())
+        };
+        match waiting.await {
             Ok(_) => restart.result = Ending::Ready,
             Err(Unready::Failed(why)) => {
                 (restart.result, restart.message) = (Ending::Failed, why.message)

@@ -3,7 +3,7 @@
 use super::source::SourceName;
 use crate::manifest::{
     Json,
-    pod::{self, Reference},
+    pod::{self, Reference, SourceKind},
 };
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
@@ -31,6 +31,8 @@ pub struct Use {
     pub keys: Vec<String>,
     /// What must exist for the container to start; `None` if even the source is optional.
     pub required: Option<Vec<String>>,
+    /// The keys that a `subPath` names. For one that is missing, the container starts with an empty folder.
+    pub sub_paths: Vec<String>,
 }
 
 impl Use {
@@ -42,6 +44,7 @@ impl Use {
             via: Via::Annotation,
             keys: Vec::new(),
             required: None,
+            sub_paths: Vec::new(),
         }
     }
 
@@ -72,6 +75,11 @@ pub fn uses(spec: &Value) -> Vec<Use> {
                 .iter()
                 .map(|(key, _)| (*key).into())
                 .collect();
+            let is_by_key = via == Via::SubPath
+                && named.is_empty()
+                && !reference.optional
+                && is_alone(reference, spec);
+            let sub_paths = keys.clone().filter(|_| is_by_key).unwrap_or_default();
             let (keys, required) = (
                 keys.unwrap_or_else(|| named.clone()),
                 (!reference.optional).then_some(named),
@@ -83,6 +91,7 @@ pub fn uses(spec: &Value) -> Vec<Use> {
                 via,
                 keys,
                 required,
+                sub_paths,
             });
         };
         pod::env_references(container)
@@ -123,6 +132,16 @@ pub fn uses(spec: &Value) -> Vec<Use> {
     merged(found)
 }
 
+/// Whether no other source could have the file that a `subPath` names.
+fn is_alone(reference: &Reference, spec: &Value) -> bool {
+    let mut projections = spec["volumes"]
+        .items()
+        .iter()
+        .filter(|volume| volume["projected"]["sources"].items().len() > 1);
+    reference.kind != SourceKind::SecretProviderClass
+        && !projections.any(|volume| pod::volume_references(volume).contains(reference))
+}
+
 /// The kubelet takes `./k` and `k/` for `k`.
 fn cleaned(path: &str) -> String {
     let parts: Vec<&str> = path
@@ -150,6 +169,7 @@ fn merged(uses: Vec<Use>) -> Vec<Use> {
         } else {
             earlier.keys.extend(usage.keys);
         }
+        earlier.sub_paths.extend(usage.sub_paths);
         if let Some(required) = usage.required {
             earlier.required.get_or_insert_default().extend(required);
         }

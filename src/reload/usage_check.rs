@@ -15,6 +15,9 @@ use std::time::Duration;
 /// A pod that starts this soon after its marker was made is taken to have read what the marker records.
 const ROLLOUT: SignedDuration = SignedDuration::from_mins(5);
 
+/// How long a kubelet may take to bring a volume up to date.
+const REFRESH: SignedDuration = SignedDuration::from_mins(2);
+
 /// One container's use of one source.
 pub struct UsageCheck<'a> {
     pub pod: &'a Pod,
@@ -34,8 +37,42 @@ impl<'a> UsageCheck<'a> {
         // A container that restarts is given the pod's mount again, and an immutable one was never updated.
         if self.container.has_restarted && self.is_frozen_volume() {
             &self.pod.mounted
+        } else if self.has_started_on_old_files() {
+            &self.pod.admitted
         } else {
             &self.container.start
+        }
+    }
+
+    /// A container that starts well after its pod, as behind a slow pull, finds the volume as it was mounted.
+    fn has_started_on_old_files(&self) -> bool {
+        let (admitted, started) = (self.pod.admitted.at, self.container.start.at);
+        let Some(source) = self
+            .source
+            .filter(|_| matches!(self.usage.via, Via::Volume | Via::SubPath))
+        else {
+            return false;
+        };
+        // A pod waits for a source that does not exist yet.
+        let mounted = source
+            .created
+            .map_or(admitted, |created| created.max(admitted));
+        let is_between = |written| {
+            self.is_clearly_after(written, mounted)
+                && written <= started
+                && started.duration_since(written) < REFRESH
+        };
+        source.written(&self.usage.keys).is_some_and(is_between)
+    }
+
+    fn files(&self) -> String {
+        let written = self
+            .source
+            .and_then(|source| source.written(&self.usage.keys));
+        if written.is_some_and(|written| self.now.duration_since(written) < REFRESH) {
+            format!("the new files are on their way to {}", self.usage.container)
+        } else {
+            format!("{} has the new files", self.usage.container)
         }
     }
 
@@ -49,6 +86,10 @@ impl<'a> UsageCheck<'a> {
         if let Some(history) = history
             && let Some(comparison) = history.compare(self.start(), &self.usage.keys)
         {
+            if matches!(comparison, Comparison::Same(_)) && self.may_be_cached(history) {
+                let evidence = "it is immutable and was replaced while in use, so the node may have given the old data; give it a new name";
+                return Some(Staleness::certain(State::Unknown, evidence));
+            }
             let changed = Timestamp::from_second(history.changed()).unwrap_or(self.now);
             return Some(self.by_baseline(comparison, &between(changed, self.now)));
         }
@@ -58,6 +99,15 @@ impl<'a> UsageCheck<'a> {
         let (record, _) = self.pod.markers.record_of(&self.usage.source)?;
         let evidence = "it has been deleted since the last reload, and nothing tells when";
         (record.hash != deleted_hash()).then(|| Staleness::certain(State::Unknown, evidence))
+    }
+
+    /// A kubelet keeps an immutable source for as long as any pod on its node uses that name.
+    fn may_be_cached(&self, history: &History) -> bool {
+        let created = self
+            .source
+            .filter(|source| source.immutable)
+            .and_then(|source| source.created);
+        created.is_some_and(|created| history.was_in_use_before(created.as_second()))
     }
 
     fn by_baseline(&self, comparison: Comparison, age: &str) -> Staleness {
@@ -224,11 +274,11 @@ impl<'a> UsageCheck<'a> {
             ),
             Via::Volume if self.is_opted_in => (
                 State::Stale,
-                format!("{name} has the new files but has not restarted"),
+                format!("{}, but it has not restarted", self.files()),
             ),
             Via::Volume => (
                 State::Refreshed,
-                format!("{name} has the new files, and may not have read them"),
+                format!("{}, and it may not read them", self.files()),
             ),
         };
         Staleness {

@@ -95,6 +95,7 @@ pub struct Workload {
     revision: Revision,
     pub progress: Progress,
     pub is_scaled_to_zero: bool,
+    pub has_readiness_probe: bool,
     /// Whether a new template leaves some or all pods as they are.
     pub is_held_back: bool,
     /// A Job that will start no more pods.
@@ -132,6 +133,7 @@ impl Workload {
             revision: revision(object),
             progress: progress(object),
             is_scaled_to_zero: object["spec"]["replicas"] == 0,
+            has_readiness_probe: pod::has_readiness_probe(object),
             is_held_back: inertia(object).is_some(),
             is_finished: object.kind() == "Job"
                 && (object.has_condition("Complete") || object.has_condition("Failed")),

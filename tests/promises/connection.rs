@@ -188,12 +188,10 @@ fn a_proxy_is_used_with_its_login() {
 }
 
 #[test]
-fn in_a_pod_the_service_account_is_used() {
+#[ignore = "needs mount namespaces"]
+fn in_a_pod_the_service_account_is_used_with_own_mounts() {
     let case = Case::new();
     // The files have a fixed path, so they are mounted where only this one command sees them.
-    if case.shell("unshare -rm true").code != Some(0) {
-        return eprintln!("skipped: this system has no mount namespaces");
-    }
     case.write("account/token", case.sandbox().token(&case.user));
     case.write("account/namespace", "%ns");
     case.write(

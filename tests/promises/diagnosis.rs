@@ -56,7 +56,10 @@ fn six_ordinary_breakages_are_understood_from_the_output_alone() {
         causes.iter().all(|cause| status.has(cause))
     });
     let run = case.kstack("apply -f in.yaml --timeout 5s").exits(1);
-    assert_screen(&case, "six-breakages", &run.stderr);
+    // What is remarked on during the wait comes in no fixed order.
+    let lines = run.stderr.split_inclusive('\n');
+    let screen: String = lines.filter(|line| !line.contains(" ! ")).collect();
+    assert_screen(&case, "six-breakages", &screen);
 }
 
 #[test]
@@ -78,7 +81,7 @@ fn a_failed_job_shows_the_end_of_its_log_masked_and_escaped() {
         json!({"stand-in/log": log}),
     );
     let run = case
-        .apply(&[&job], "")
+        .apply(&[&job], "--logs none")
         .exits(1)
         .says(&["| login ***", "| \\u{1b}[2Jcleared", "xend"])
         .never_says(&["not-in-the-input", "\u{1b}"]);

@@ -68,6 +68,11 @@ fn request(case: &Case, stack: &str, manifests: &str) -> ApplyRequest {
 
 #[test]
 fn two_stacks_run_side_by_side_and_each_event_names_its_own() {
+    let thread = std::thread::Builder::new().stack_size(kubectl_kstack::STACK_BYTES);
+    thread.spawn(run_two_stacks).unwrap().join().unwrap();
+}
+
+fn run_two_stacks() {
     let case = Case::new();
     let (first, second) = (
         request(&case, "one", &gate()),

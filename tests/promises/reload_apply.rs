@@ -138,16 +138,16 @@ fn going_back_after_a_failure_restarts_what_the_apply_restarted() {
 #[test]
 fn a_replaced_secret_gets_its_restarts_when_a_run_that_was_cut_short_is_run_again() {
     let case = Case::new();
-    let frozen = |data: &str| secret("s", data).with(json!({"immutable": true}));
+    let retyped = secret("s", "p: two").with(json!({"type": "example.com/other"}));
     let web = deployment("d", "envFrom: [{secretRef: {name: s}}]");
-    case.apply(&[&frozen("p: one"), &web], "").ok();
+    case.apply(&[&secret("s", "p: one"), &web], "").ok();
     outlast_the_tolerance();
-    case.start_on(&[&frozen("p: two"), &web, &gate()], "apply --replace")
+    case.start_on(&[&retyped, &web, &gate()], "apply --replace")
         .await_output("secret/s replaced")
         .signal("KILL")
         .finish();
     for _ in 0..2 {
-        case.apply(&[&frozen("p: two"), &web], "--replace").ok();
+        case.apply(&[&retyped, &web], "--replace").ok();
         assert_eq!(case.rollouts("d"), 2);
     }
 }

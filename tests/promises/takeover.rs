@@ -13,7 +13,7 @@ fn old() -> String {
 }
 
 fn new() -> String {
-    web("livenessProbe: {tcpSocket: {port: 80}}")
+    web("livenessProbe: {tcpSocket: {port: 80}}, readinessProbe: null")
         .with(json!({"spec": {"strategy": {"type": "Recreate"}}}))
 }
 
@@ -100,7 +100,7 @@ fn a_field_that_kstack_has_applied_goes_whoever_shared_it() {
         let case = made_by(command);
         case.apply(&[&old()], "--stack s").ok();
         annotate_as_operator(&case);
-        let edited = web("livenessProbe: {tcpSocket: {port: 80}}");
+        let edited = web("livenessProbe: {tcpSocket: {port: 80}}, readinessProbe: null");
         case.on(&[&edited], "diff --stack s")
             .exits(1)
             .says(&["- name: OLD"]);

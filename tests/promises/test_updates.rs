@@ -183,7 +183,7 @@ fn a_hot_loop_fails_a_test_that_expects_stability() {
 }
 
 #[test]
-fn an_object_that_broke_before_the_watch_began_is_not_stable() {
+fn an_object_that_broke_before_the_watch_began_does_not_pass() {
     let case = Case::new();
     let early = map("early").ready_when("$.data.k == 'v'");
     let last = gate().depends_on("/ConfigMap/early");
@@ -191,9 +191,9 @@ fn an_object_that_broke_before_the_watch_began_is_not_stable() {
     case.await_live(&gate());
     case.edit(&early, json!({"data": {"k": "other"}}));
     case.open_gate();
-    run.finish()
-        .exits(1)
-        .says(&["it was ready, and is not any more", "1 passed"]);
+    run.await_output("($.data.k is \"other\")");
+    case.remove(&early);
+    run.finish().exits(1).says(&["1 passed", "1 failed"]);
 }
 
 #[test]

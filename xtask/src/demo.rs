@@ -44,10 +44,7 @@ impl Tour {
 
 pub fn run() -> Result<()> {
     let (plugin, kubectl) = (build_plugin(false)?, KUBECTL.path()?);
-    println!(
-        "Starting etcd, kube-apiserver, kube-controller-manager and a stand-in node on loopback."
-    );
-    let sandbox = Sandbox::start()?;
+    let sandbox = Sandbox::start_best()?;
     let path = path_with(&[&plugin.with_file_name(""), &kubectl.with_file_name("")]);
     let tour = Tour {
         path,
@@ -57,6 +54,9 @@ pub fn run() -> Result<()> {
     tour.chapter("Apply a stack whose configuration needs an IP address that does not exist yet");
     tour.show("kubectl kstack apply -f fixtures/shop --stack shop")?;
     tour.show("kubectl get configmap web -o go-template='{{range $k, $v := .data}}{{$k}}={{$v}}{{\"\\n\"}}{{end}}'")?;
+    if sandbox.has_real_node() {
+        tour.show("kubectl get --raw /api/v1/namespaces/shop/services/web:http/proxy/")?;
+    }
     tour.show("kubectl kstack status --stack shop")?;
 
     tour.chapter("Preview an edit");
@@ -73,10 +73,8 @@ pub fn run() -> Result<()> {
     tour.show("kubectl kstack reload trigger --stale --wait")?;
     tour.show("kubectl kstack reload status deployment/web --exit-code")?;
 
-    tour.chapter(
-        "Render a Karmada control plane, and apply it: etcd, then the API server, then the rest",
-    );
-    tour.show("kubectl kstack render controlplane -f fixtures/karmada.yaml --set components.karmadaAPIServer.serviceType=ClusterIP --pki-dir \"$SCRATCH/pki\" | kubectl kstack apply -f - -o name > \"$SCRATCH/out\" && grep apps/ \"$SCRATCH/out\"")?;
+    tour.chapter("Render a Karmada control plane, and see its order: etcd, then the API server, then the rest");
+    tour.show("kubectl kstack render controlplane -f fixtures/karmada.yaml --set components.karmadaAPIServer.serviceType=ClusterIP --pki-dir \"$SCRATCH/pki\" | kubectl kstack apply -f - --dry-run -o name > \"$SCRATCH/out\" && grep apps/ \"$SCRATCH/out\"")?;
 
     tour.chapter(
         "See whether a label reached every Cluster API Machine (stand-ins, of which one lags)",

@@ -15,7 +15,7 @@ use xtask::{
     conformance,
     process::{build_plugin, cargo, run},
     programs::{ACTIONLINT, API_SERVER, CONTROLLER_MANAGER, ETCD, HELM, KREW, KUBECTL},
-    sandbox::Sandbox,
+    sandbox::{Sandbox, real_node},
 };
 
 #[derive(Parser)]
@@ -53,6 +53,8 @@ enum Task {
     },
 }
 
+const REAL_NODE: &str = "real_node::";
+
 /// The modules that use upstream's CRDs where they can, and small ones of our own otherwise.
 const ON_UPSTREAM_CRDS: [&str; 4] = [
     "machines::",
@@ -69,14 +71,14 @@ fn main() -> Result<()> {
         Task::Bench { scenarios, runs } => bench::run(&scenarios, runs),
         Task::Dist(dist) => dist.run(),
         Task::Sandbox => sandbox(),
-        Task::Test { args } => run(test_command()?.args(args)),
+        Task::Test { args } => tests(&args),
         Task::Conformance { folder } => conformance_tests(&folder),
     }
 }
 
 fn sandbox() -> Result<()> {
     let (plugin, kubectl) = (build_plugin(false)?, KUBECTL.path()?);
-    let sandbox = Sandbox::start()?;
+    let sandbox = Sandbox::start_best()?;
     println!("The sandbox is up. In another terminal:\n");
     println!(
         "export KUBECONFIG={}",
@@ -95,17 +97,63 @@ fn sandbox() -> Result<()> {
     }
 }
 
-fn conformance_tests(folder: &Path) -> Result<()> {
+/// Tests that are marked as ignored since not every machine can run them: a part of their names, and what is in the way here.
+fn tiers() -> [(&'static str, Option<&'static str>); 2] {
+    let mounting = Command::new("unshare").args(["-rm", "true"]).output();
+    let can_mount = mounting.is_ok_and(|output| output.status.success());
+    [
+        (
+            "_with_own_mounts",
+            (!can_mount).then_some("`unshare -rm` fails"),
+        ),
+        (REAL_NODE, real_node::obstacle()),
+    ]
+}
+
+fn tests(args: &[String]) -> Result<()> {
+    let mut ordinary = test_command()?;
+    let mut later = Vec::new();
+    let ignored = ignored_tests(args)?;
+    for (mark, obstacle) in tiers() {
+        match obstacle {
+            Some(why) => eprintln!("The tests named {mark} are ignored here: {why}."),
+            None => {
+                ordinary.args(["--skip", mark]);
+                later.extend(ignored.iter().filter(|name| name.contains(mark)));
+            }
+        }
+    }
+    let result = run(ordinary.args(args));
+    if later.iter().any(|name| name.contains(REAL_NODE)) {
+        real_node::install()?;
+    }
+    if !later.is_empty() {
+        // By themselves, since real pods need the processors. They spend most of their time waiting.
+        run(test_command()?
+            .args(["--ignored", "--exact", "--test-threads=10"])
+            .args(later))?;
+    }
+    result
+}
+
+fn ignored_tests(filters: &[String]) -> Result<Vec<String>> {
     let listing = test_command()?
         .env_remove(conformance::VARIABLE)
         .args(["--list", "--ignored"])
+        .args(filters)
         .stderr(Stdio::inherit())
         .output()?;
     ensure!(listing.status.success(), "cannot list the tests");
     let listing = String::from_utf8(listing.stdout)?;
-    let ignored = listing
+    let names = listing
         .lines()
         .filter_map(|line| line.strip_suffix(": test"));
+    Ok(names.map(String::from).collect())
+}
+
+fn conformance_tests(folder: &Path) -> Result<()> {
+    let (mut ignored, tiers) = (ignored_tests(&[])?, tiers());
+    ignored.retain(|name| !tiers.iter().any(|(mark, _)| name.contains(mark)));
     run(test_command()?
         .env(conformance::VARIABLE, folder.canonicalize()?)
         .args(ignored)
@@ -125,12 +173,6 @@ fn test_command() -> Result<Command> {
         ACTIONLINT,
     ] {
         program.path()?;
-    }
-    let mounting = Command::new("unshare").args(["-rm", "true"]).output();
-    if !mounting.is_ok_and(|output| output.status.success()) {
-        eprintln!(
-            "warning: `unshare -rm` fails here, so the tests of running in a pod and of NO_PROXY check nothing"
-        );
     }
     let mut command = cargo();
     // Most tests spend their time waiting for the cluster, so there are more threads than cores.

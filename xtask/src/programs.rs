@@ -36,6 +36,9 @@ const fn kubernetes(name: &'static str, conda_package: &'static str) -> Program 
 
 pub const API_SERVER: Program = kubernetes("kube-apiserver", "kubernetes-server");
 pub const CONTROLLER_MANAGER: Program = kubernetes("kube-controller-manager", "kubernetes-server");
+pub const SCHEDULER: Program = kubernetes("kube-scheduler", "kubernetes-server");
+pub const KUBELET: Program = kubernetes("kubelet", "kubernetes-server");
+pub const KUBE_PROXY: Program = kubernetes("kube-proxy", "kubernetes-server");
 pub const KUBECTL: Program = kubernetes("kubectl", "kubernetes-client");
 pub const ETCD: Program = Program {
     name: "etcd",
@@ -91,11 +94,7 @@ impl Program {
         if let Some(path) = given.filter(|path| path.exists()) {
             return Ok(path);
         }
-        let programs = crate::target_dir().join("programs");
-        fs::create_dir_all(&programs)?;
-        // Tests ask for programs from several threads and processes at once.
-        let lock = fs::File::create(programs.join("lock"))?;
-        lock.lock()?;
+        let (programs, _lock) = lock_folder()?;
         let prefix = programs.join(format!("{}-{}", self.conda_package, self.version));
         let (path, done) = (
             prefix.join("bin").join(self.name),
@@ -206,6 +205,15 @@ impl Program {
         }
         bail!("the archive does not hold {}", self.name)
     }
+}
+
+/// The folder of the programs. Tests ask for them from several threads and processes at once.
+pub(crate) fn lock_folder() -> Result<(PathBuf, fs::File)> {
+    let programs = crate::target_dir().join("programs");
+    fs::create_dir_all(&programs)?;
+    let lock = fs::File::create(programs.join("lock"))?;
+    lock.lock()?;
+    Ok((programs, lock))
 }
 
 fn is_on_path(name: &str) -> bool {

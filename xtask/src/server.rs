@@ -149,8 +149,10 @@ pub struct Identity {
 
 impl Identity {
     pub fn generate() -> Self {
-        let made = rcgen::generate_simple_self_signed(["127.0.0.1".into(), "localhost".into()])
-            .expect("the names are valid");
+        let made = rcgen::generate_simple_self_signed(
+            ["127.0.0.1", "localhost", "10.96.0.1"].map(String::from),
+        )
+        .expect("the names are valid");
         Self {
             certificate: made.cert,
             key: made.signing_key,

@@ -4,6 +4,7 @@ use super::{
     flags::RestartFlags,
     selection::{Selection, unreadable_warnings},
 };
+use crate::{cli::readiness_flags::SettleFlag, readiness::WaitOptions};
 use crate::{
     cli::{Exit, Session, session::TimeoutFlag},
     cluster::DryRun,
@@ -38,6 +39,8 @@ pub struct Args {
     /// How many workloads roll at once; implies --wait [default: 4]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     max_parallel: Option<u16>,
+    #[command(flatten)]
+    settle: SettleFlag,
     #[command(flatten)]
     restart: RestartFlags,
     #[command(flatten)]
@@ -101,6 +104,11 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         wait: args.wait || args.max_parallel.is_some(),
         max_parallel: args.max_parallel.map_or(DEFAULT_PARALLEL, usize::from),
         skips_forbidden: false,
+        wait_options: WaitOptions {
+            settle: args.settle.settle(),
+            ..WaitOptions::default()
+        },
+        settles_in_turn: true,
     };
     let restarts = trigger.run(&requests).await;
     if args.restart.dry_run.dry_run == DryRun::None {

@@ -1,6 +1,7 @@
 //! The flags of `reload watch`, which `render watcher` passes on.
 
 use super::flags::{RestartFlags, SourceFlags, ToleranceFlag};
+use crate::cli::readiness_flags::SettleFlag;
 use crate::{
     cli::session::AllNamespacesFlag,
     cluster::Webhook,
@@ -59,6 +60,8 @@ pub struct WatchFlags {
     /// A rollout that takes longer counts as failed, and frees its slot; 0 waits for ever
     #[arg(long, default_value = "5m", value_name = "DURATION", value_parser = duration::parse_flag)]
     rollout_timeout: Duration,
+    #[command(flatten)]
+    settle: SettleFlag,
     /// Post to this URL when a source changes, and restart nothing
     #[arg(long, value_name = "URL")]
     webhook_url: Option<String>,
@@ -206,6 +209,7 @@ impl WatchFlags {
             tolerance: self.tolerance.clock_tolerance,
             max_parallel: self.max_parallel.into(),
             rollout_timeout: self.rollout_timeout,
+            settle: self.settle.settle(),
             dry_run: self.restart.dry_run.dry_run,
             webhook: self
                 .webhook_url

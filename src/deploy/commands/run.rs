@@ -12,7 +12,7 @@ use crate::{
     },
     manifest::{ValidationError, ValidationErrors},
     plan::{HookSelection, KindRules},
-    readiness::WaitOptions,
+    readiness::{Logs, Settle, WaitOptions},
     source::{Source, display_name, read_text},
 };
 use anyhow::{Result, anyhow};
@@ -40,6 +40,18 @@ pub struct Settings {
     pub wait_options: WaitOptions,
     /// Each has readiness rules for whole kinds.
     pub rule_files: Vec<String>,
+}
+
+impl Settings {
+    pub fn settling(mut self, settle: Settle) -> Self {
+        self.wait_options.settle = settle;
+        self
+    }
+
+    pub fn showing(mut self, logs: Logs) -> Self {
+        self.wait_options.logs = logs;
+        self
+    }
 }
 
 /// One command's work on one input or stack.
@@ -88,7 +100,7 @@ impl Scope {
             purpose,
             hook_selection,
         };
-        load::load(home.clone(), remotes, request).await
+        Box::pin(load::load(home.clone(), remotes, request)).await
     }
 }
 
@@ -190,7 +202,8 @@ impl<'a> Run<'a> {
             dry_run,
             stop,
         });
-        let result = work(self.context(stop, &|event| self.emit(event))).await;
+        // On the heap, or the future of each command would hold several of these.
+        let result = Box::pin(work(self.context(stop, &|event| self.emit(event)))).await;
         self.emit(Event::Ended(result.as_ref().ok().and_then(report_of)));
         result
     }

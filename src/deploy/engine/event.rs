@@ -5,6 +5,7 @@ use crate::{
     cluster::{DryRun, Stop},
     manifest::ObjectId,
     plan::Node,
+    readiness::Remark,
     reload::Event as ReloadEvent,
 };
 
@@ -47,8 +48,13 @@ pub enum Event<'a> {
         id: &'a ObjectId,
         reason: &'a str,
     },
-    /// The object will be reported under another identity from now on.
-    Renamed(&'a ObjectId),
+    /// Something has happened around an object that is being waited for.
+    Remark {
+        id: &'a ObjectId,
+        remark: Remark<'a>,
+    },
+    /// Nothing is being waited for under this identity any more, though that is no end of an object.
+    Forget(&'a ObjectId),
     /// The object's action is known; it may still have to become ready.
     Acted(&'a Outcome),
     Finished(&'a Outcome),

@@ -24,6 +24,8 @@ pub enum Action {
     /// Deleted and made anew, because it could not be edited.
     Replaced,
     Unchanged,
+    /// The server accepted the write, and left out all that it would have changed.
+    Ignored,
     /// A hook was started.
     Run,
     Pruned,
@@ -45,6 +47,7 @@ impl Action {
             Self::Configured => "configured",
             Self::Replaced => "replaced",
             Self::Unchanged => "unchanged",
+            Self::Ignored => "ignored",
             Self::Run => "run",
             Self::Pruned => "pruned",
             Self::Deleted => "deleted",
@@ -59,7 +62,7 @@ impl Action {
     pub fn is_applied(self) -> bool {
         matches!(
             self,
-            Self::Created | Self::Configured | Self::Replaced | Self::Unchanged
+            Self::Created | Self::Configured | Self::Replaced | Self::Unchanged | Self::Ignored
         )
     }
 }
@@ -208,6 +211,8 @@ pub struct WriteEffect {
 #[derive(Clone, Debug, Default)]
 pub struct WriteOutcome {
     pub effect: WriteEffect,
+    /// What of the manifest has not taken effect, and will not.
+    pub caveat: Option<String>,
     /// For a hook, the object as its step left it.
     pub object: Option<Arc<Value>>,
 }

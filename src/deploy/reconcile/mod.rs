@@ -1,6 +1,7 @@
 //! Making the objects of a plan what their manifests say, or previewing that.
 
 mod checks;
+mod confirm;
 mod fence;
 mod hooks;
 mod labels;

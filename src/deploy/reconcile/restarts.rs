@@ -311,6 +311,8 @@ impl<'a> Restarts<'a> {
             wait: self.options.wait == Wait::All && !mode.is_preview(),
             max_parallel: DEFAULT_PARALLEL,
             skips_forbidden: true,
+            wait_options: context.wait_options,
+            settles_in_turn: false,
         }
     }
 

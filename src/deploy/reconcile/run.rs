@@ -12,6 +12,7 @@ use super::{
     step::ApplyRules,
     walk::Walk,
 };
+use crate::readiness::pods;
 use crate::{
     cluster::{DryRun, Stopped},
     deploy::{
@@ -298,12 +299,9 @@ impl Apply<'_> {
         }
         drop(foreseen);
         let walk = Walk::new(self.context, self.plan, self.rules(), &live_state);
+        let walk = walk.restarting(&restarts).noting(inventory_client);
         let mut report = Report {
-            outcomes: walk
-                .restarting(&restarts)
-                .noting(inventory_client)
-                .run()
-                .await,
+            outcomes: walk.run().await,
             ..Report::default()
         };
         for (position, object) in self.plan.nodes.inputs() {
@@ -315,6 +313,16 @@ impl Apply<'_> {
             let search = live_state.search_for_consumers();
             report.has_stale_consumers = restarts.finish(self.context, search, &mut report).await;
         }
+        let going = Vec::from_iter(deletion_set.iter().flat_map(|set| set.plan.objects()));
+        if report.succeeded() {
+            // Old pods may be talking to what is about to go.
+            let drains = going
+                .iter()
+                .any(|object| pods::has_pods(&object.body) || object.id().is("", "Service"));
+            walk.confirm(&mut report.outcomes, !report.restarts.is_empty(), drains)
+                .await;
+        }
+        let prunes = !going.is_empty();
         match deletion_set {
             // A diff shows the prune that a successful apply would do.
             Some(deletion_set) if report.succeeded() || self.options.mode.is_diff() => {
@@ -323,6 +331,9 @@ impl Apply<'_> {
                 restarts
                     .after_prune(self.context, &deletion_set, &mut report)
                     .await;
+                if prunes && report.succeeded() {
+                    walk.confirm(&mut report.outcomes, true, false).await;
+                }
             }
             Some(_) => self.list_unpruned(&live_state, "because the apply failed", &mut report),
             None => self.list_unpruned(

@@ -147,18 +147,35 @@ impl RemovalWalk<'_> {
         drop(slot);
         context.emit(Event::Acted(outcome));
         let is_awaited = options.wait || !self.graph.of(position).is_empty();
+        let on_waiting = |reason: &str| {
+            context.emit(Event::Waiting {
+                id: object.id(),
+                reason,
+            })
+        };
+        let waiter = cluster_waiter.waiter;
         if is_awaited && let Some(lingering) = lingering {
-            let on_waiting = |reason: &str| {
-                context.emit(Event::Waiting {
-                    id: object.id(),
-                    reason,
-                })
-            };
-            cluster_waiter
-                .waiter
+            waiter
                 .until_gone(&lingering.resource, Arc::new(lingering.body), &on_waiting)
                 .await?;
             outcome.state = OutcomeState::Ready;
+        }
+        // Its pods go after it, and may need what it depends on until they have.
+        let is_deleted = options.dry_run == DryRun::None
+            && matches!(outcome.action, Some(Action::Deleted | Action::Pruned));
+        let counters = [
+            "replicas",
+            "active",
+            "currentNumberScheduled",
+            "terminatingReplicas",
+        ];
+        if is_awaited
+            && is_deleted
+            && counters
+                .iter()
+                .any(|name| object.body["status"][name].as_u64() > Some(0))
+        {
+            Box::pin(waiter.until_pods_gone(&object.body, |_| true, &on_waiting)).await?;
         }
         Ok(())
     }

@@ -242,7 +242,7 @@ async fn present_row(
 ) -> StatusRow {
     let live = status_target.live.as_deref();
     let verdict = waiter
-        .settle(
+        .resolve(
             judge(context, waiter, status_target, live),
             &status_target.wanted.0,
             live,

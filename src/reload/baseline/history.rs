@@ -92,6 +92,17 @@ impl History {
         self.0.last().map_or(0, |last| last.since)
     }
 
+    /// Whether the source existed with other data at a look no later than this.
+    pub fn was_in_use_before(&self, second: i64) -> bool {
+        let Some((last, earlier)) = self.0.split_last() else {
+            return false;
+        };
+        let differs = |epoch: &Epoch| epoch.print.views != last.print.views;
+        earlier.iter().any(|epoch| {
+            epoch.print.exists() && epoch.until <= second + CLOCK_ERROR_SECONDS && differs(epoch)
+        })
+    }
+
     /// `None` if the history does not tell.
     pub fn compare(&self, start: &Start, keys: &[String]) -> Option<Comparison> {
         let placement = self.place(start)?;

@@ -1,5 +1,6 @@
 //! Turning events into jobs, and taking their results back. It sends no request itself.
 
+use super::settling;
 use super::{
     cache::Arrival,
     pacer::{Admission, FAILURES_THAT_STOP, Pacer},
@@ -97,7 +98,7 @@ impl<'a> Controller<'a> {
             }
         }
         for id in &consequences.concerned {
-            self.follow_rollout(id);
+            self.follow_rollout(id, time);
             self.queue.add(id, now + gathering);
         }
         for id in &consequences.revealed {
@@ -105,12 +106,26 @@ impl<'a> Controller<'a> {
         }
     }
 
-    fn follow_rollout(&mut self, id: &ObjectId) {
-        if !self.pacer.is_rolling(id) {
+    fn follow_rollout(&mut self, id: &ObjectId, time: Timestamp) {
+        let now = Instant::now();
+        let Some((_, age)) = self.pacer.rolling(now).find(|(own, _)| *own == id) else {
             return;
-        }
+        };
+        let settling = self
+            .store
+            .caches
+            .get(&id.namespace)
+            .map(|cache| settling::time_left(&cache.snapshot, id, self.settings, age, time));
+        let left = match settling.transpose() {
+            Ok(left) => left.unwrap_or_default(),
+            Err(why) => {
+                tracing::warn!("{id}: its rollout has failed: {why}");
+                return self.pacer.fail(id);
+            }
+        };
         match self.store.workload(id).map(|workload| &workload.progress) {
             Some(Progress::Unseen | Progress::Rolling) => {}
+            Some(Progress::Done) if !left.is_zero() => self.queue.add(id, now + left),
             Some(Progress::Failed(why)) => {
                 tracing::warn!("{id}: its rollout has failed: {why}");
                 self.pacer.fail(id);
@@ -125,6 +140,9 @@ impl<'a> Controller<'a> {
     /// The jobs that can start now. Each must be [finished](Self::finish). `None` if nothing even needed a look.
     pub fn next_jobs(&mut self, time: Timestamp) -> Option<Vec<Job>> {
         let now = Instant::now();
+        for id in Vec::from_iter(self.pacer.rolling(now).map(|(id, _)| id.clone())) {
+            self.follow_rollout(&id, time);
+        }
         for id in self.pacer.overdue(now) {
             tracing::warn!(
                 "{id}: its rollout has not ended in {}",
@@ -371,7 +389,7 @@ impl<'a> Controller<'a> {
             self.pacer.begin(&id, suspects, Instant::now());
         }
         self.store.put_reply(workload, time);
-        self.follow_rollout(&id);
+        self.follow_rollout(&id, time);
     }
 
     /// Says whether this is worth reporting, or only the last failure again.

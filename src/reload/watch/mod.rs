@@ -14,6 +14,7 @@ mod record;
 mod reflector;
 mod run;
 mod settings;
+mod settling;
 mod store;
 mod sync_status;
 mod worker;

@@ -151,6 +151,15 @@ impl Pacer {
             .is_some_and(|slot| slot.suspects.is_some())
     }
 
+    /// Each rollout that is under way, with its age.
+    pub fn rolling(&self, now: Instant) -> impl Iterator<Item = (&ObjectId, Duration)> {
+        let begun = self
+            .slots
+            .iter()
+            .filter(|(_, slot)| slot.suspects.is_some());
+        begun.map(move |(id, slot)| (id, now - slot.since))
+    }
+
     pub fn end(&mut self, id: &ObjectId) {
         self.slots.remove(id);
     }

@@ -1,5 +1,6 @@
 //! What the watcher is asked to do, and so which kinds of object it must follow.
 
+use crate::readiness::Settle;
 use crate::{
     cluster::{DryRun, Resource, Webhook},
     manifest::pod::SourceKind,
@@ -38,6 +39,7 @@ pub struct WatchSettings {
     pub max_parallel: usize,
     /// Zero waits for ever.
     pub rollout_timeout: Duration,
+    pub settle: Settle,
     pub dry_run: DryRun,
     /// Is told of each change, and then nothing is restarted.
     pub webhook: Option<Webhook>,

@@ -169,7 +169,7 @@ impl WorkloadState {
                 is_unanswered
             } else if status.has_present_pods {
                 let passed = self.passed.get(name);
-                let passed = passed.filter(|_| !is_marked_for(workload, source));
+                let passed = passed.filter(|_| !self.is_marked_for(workload, source, settings));
                 let is_in_doubt = |change| {
                     !name.is_class() && was_a_pod_starting(workload, change, snapshot, settings)
                 };
@@ -186,7 +186,7 @@ impl WorkloadState {
                     self.passed.insert(name.clone(), change.clone());
                 }
                 // Another watcher's restart counts as ours would.
-                if is_marked_for(workload, source) {
+                if self.is_marked_for(workload, source, settings) {
                     self.answered.insert(name.clone());
                 }
             }
@@ -257,6 +257,29 @@ impl WorkloadState {
         is_enough && !self.answered.contains(name)
     }
 
+    /// Whether it has been restarted for the source as that is now, and not for the same data before another change.
+    fn is_marked_for(
+        &self,
+        workload: &Workload,
+        source: &SourceStatus,
+        settings: &WatchSettings,
+    ) -> bool {
+        let name = &source.source;
+        let change = self.changes.get(name).or(self.passed.get(name));
+        workload
+            .markers
+            .record_of(name)
+            .is_some_and(|(record, at)| {
+                let age = change
+                    .zip(at)
+                    .map(|(change, at)| change.written.duration_since(at));
+                let is_older = age.is_some_and(|age| {
+                    age.is_positive() && age.unsigned_abs() > settings.tolerance
+                });
+                Some(&record.hash) == source.hash.as_ref() && !is_older
+            })
+    }
+
     /// Whether the template has been marked for the change, or was edited along with it.
     fn has_new_template(
         &self,
@@ -264,7 +287,7 @@ impl WorkloadState {
         source: &SourceStatus,
         settings: &WatchSettings,
     ) -> bool {
-        if is_marked_for(workload, source) {
+        if self.is_marked_for(workload, source, settings) {
             return true;
         }
         let times = self.template_changed.zip(self.changes.get(&source.source));
@@ -340,12 +363,6 @@ fn was_a_pod_starting(
         let distance = start.at.duration_since(change.written).unsigned_abs();
         start.pod_created <= change.written && distance <= settings.tolerance
     })
-}
-
-/// Whether it has been restarted for the source as that is now.
-fn is_marked_for(workload: &Workload, source: &SourceStatus) -> bool {
-    let marked = workload.markers.record_of(&source.source);
-    marked.is_some_and(|(record, _)| Some(&record.hash) == source.hash.as_ref())
 }
 
 fn retry_pause(failures: u32) -> Duration {

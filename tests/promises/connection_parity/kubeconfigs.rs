@@ -91,15 +91,13 @@ fn the_cluster_is_read_as_kubectl_reads_it() {
 }
 
 #[test]
-fn a_pod_gives_what_nothing_else_does() {
+#[ignore = "needs mount namespaces"]
+fn a_pod_gives_what_nothing_else_does_with_own_mounts() {
     const MOUNT: &str = "mount -t tmpfs none /var/run && mkdir -p /var/run/secrets/kubernetes.io \
                          && cp -r account /var/run/secrets/kubernetes.io/serviceaccount";
     const ACCOUNT: &str = "Bearer account";
     let lab = Lab::new();
     lab.row().env("POD_NAMESPACE=not-in-a-pod").gives(&[TOKEN]);
-    if !lab.can_mount() {
-        return;
-    }
     lab.write("account/token", "account\n");
     lab.write("account/namespace", "pods\n");
     lab.write("account/ca.crt", lab.desk.read("ca.crt"));

@@ -50,15 +50,6 @@ impl Lab {
         }
     }
 
-    /// Whether a command can be given a `/etc/hosts` or a service account that only it sees.
-    pub fn can_mount(&self) -> bool {
-        let can = self.desk.shell("unshare -rm true").code == Some(0);
-        if !can {
-            eprintln!("skipped: this system has no mount namespaces");
-        }
-        can
-    }
-
     pub fn write(&self, name: &str, text: impl ToString) {
         self.desk.write(name, self.fill(&text.to_string()));
     }

@@ -14,11 +14,9 @@ fn named(lab: &Lab) -> Row<'_> {
 }
 
 #[test]
-fn no_proxy_exempts_the_same_hosts() {
+#[ignore = "needs mount namespaces"]
+fn no_proxy_exempts_the_same_hosts_with_own_mounts() {
     let lab = Lab::new();
-    if !lab.can_mount() {
-        return;
-    }
     let row = |list: &str| {
         named(&lab).env(&format!(
             "HTTPS_PROXY=http://127.0.0.1:%proxy NO_PROXY='{list}'"
@@ -50,14 +48,12 @@ fn no_proxy_exempts_the_same_hosts() {
 }
 
 #[test]
-fn the_environment_names_the_same_proxy() {
+#[ignore = "needs mount namespaces"]
+fn the_environment_names_the_same_proxy_with_own_mounts() {
     let lab = Lab::new();
     lab.row()
         .env("HTTPS_PROXY=127.0.0.1:%proxy")
         .gives(&[TOKEN]);
-    if !lab.can_mount() {
-        return;
-    }
     let rows: [(&str, &[&str]); 6] = [
         ("HTTPS_PROXY=127.0.0.1:%proxy", &[TOKEN, TUNNEL]),
         ("HTTPS_PROXY=corp.test:%proxy", &[TOKEN, TUNNEL]),

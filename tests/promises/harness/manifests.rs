@@ -36,6 +36,10 @@ pub fn workload(kind: &str, name: &str, container: &str, pod: &str) -> String {
     let is_batch = kind.ends_with("Job") || kind == "Pod";
     if is_batch {
         spec["restartPolicy"] = "Never".into();
+    } else if spec["containers"][0].get("readinessProbe").is_none() {
+        // Without one, each apply would wait for it to settle.
+        spec["containers"][0]["readinessProbe"] =
+            json!({"tcpSocket": {"port": 8080}, "periodSeconds": 1});
     }
     let template = json!({"metadata": {"labels": {"app": name}}, "spec": spec});
     let (version, spec) = match kind {

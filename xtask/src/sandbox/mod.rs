@@ -1,8 +1,9 @@
-//! A real control plane on loopback: etcd, kube-apiserver and kube-controller-manager, with a stand-in node.
+//! A real control plane on loopback: etcd, kube-apiserver and kube-controller-manager, with a real node or a stand-in.
 
 mod api;
 mod kubelet;
 mod node;
+pub mod real_node;
 mod seats;
 
 pub use api::{Api, Controller};
@@ -12,9 +13,12 @@ pub use seats::Shedding;
 use crate::{
     process::{Guarded, Scratch, free_port},
     programs::{API_SERVER, CONTROLLER_MANAGER, ETCD, Program},
-    server::Identity,
+    relay,
+    server::{Identity, Listener},
 };
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use base64::{Engine, engine::general_purpose::STANDARD};
+use real_node::Namespaces;
 use serde_json::{Value, json};
 use std::{
     fs,
@@ -29,9 +33,12 @@ pub const USERS: usize = 2000;
 pub struct Sandbox {
     // Dropped in this order: clients before servers, and the folder last.
     node: Option<node::Node>,
+    real_node: Vec<Guarded>,
     controller_manager: Option<Guarded>,
     api_server: Option<Guarded>,
     etcd: Option<Guarded>,
+    /// With a real node all programs are in its network, and this leads there from the same port out here.
+    isolation: Option<(Listener, Namespaces)>,
     scratch: Scratch,
     etcd_port: u16,
     /// Ends every token, so that another user of this machine cannot guess one.
@@ -68,6 +75,53 @@ impl Sandbox {
     /// With the controller manager and the stand-in node.
     pub fn start() -> Result<Self> {
         let mut sandbox = Self::start_bare()?;
+        sandbox.node = Some(node::start(&sandbox.api)?);
+        sandbox.with_controller_manager()
+    }
+
+    /// With a node that runs containers. See [`real_node::obstacle`].
+    pub fn start_real() -> Result<Self> {
+        let mut sandbox = Self::start_in(true)?.with_controller_manager()?;
+        let mut kubeconfig = sandbox.kubeconfig("controller-manager", "default", &sandbox.url());
+        let authority = STANDARD.encode(sandbox.identity.certificate.pem());
+        kubeconfig["clusters"][0]["cluster"] =
+            json!({"server": sandbox.url(), "certificate-authority-data": authority});
+        sandbox.real_node = real_node::start(
+            sandbox.namespaces()?,
+            &sandbox.api,
+            &kubeconfig,
+            sandbox.dir(),
+        )?;
+        Ok(sandbox)
+    }
+
+    /// With a real node where the machine allows it. It says which.
+    pub fn start_best() -> Result<Self> {
+        if let Some(why) = real_node::obstacle() {
+            println!("No container will run: {why}. A stand-in node reports pods as started.");
+            return Self::start();
+        }
+        println!(
+            "Starting a control plane, and a node that runs real containers in namespaces of its own."
+        );
+        Self::start_real()
+    }
+
+    pub fn has_real_node(&self) -> bool {
+        !self.real_node.is_empty()
+    }
+
+    /// Gives the real node the images of an archive.
+    pub fn import(&self, images: &[u8]) -> Result<()> {
+        real_node::import(self.namespaces()?, images)
+    }
+
+    fn namespaces(&self) -> Result<&Namespaces> {
+        Ok(&self.isolation.as_ref().context("there is no real node")?.1)
+    }
+
+    fn with_controller_manager(self) -> Result<Self> {
+        let mut sandbox = self;
         let kubeconfig =
             sandbox.write_kubeconfig("controller-manager", "default", &sandbox.url())?;
         let args = format!(
@@ -77,7 +131,6 @@ impl Sandbox {
             kubeconfig.display()
         );
         sandbox.controller_manager = Some(sandbox.spawn(CONTROLLER_MANAGER, &args)?);
-        sandbox.node = Some(node::start(&sandbox.api)?);
         let api = sandbox.api.clone();
         let has_account = || {
             api.get("/api/v1/namespaces/default/serviceaccounts/default")
@@ -93,6 +146,10 @@ impl Sandbox {
 
     /// Only etcd and the API server.
     pub fn start_bare() -> Result<Self> {
+        Self::start_in(false)
+    }
+
+    fn start_in(is_isolated: bool) -> Result<Self> {
         let (scratch, port, secret) = (
             Scratch::new()?,
             free_port(),
@@ -102,7 +159,18 @@ impl Sandbox {
             format!("https://127.0.0.1:{port}"),
             format!("sandbox.{secret}"),
         );
+        let mut isolation = None;
+        if is_isolated {
+            let namespaces = real_node::isolate(&scratch.path)?;
+            let enter = namespaces.network_entry()?;
+            let listener = Listener::start(port, move |client| {
+                enter().and_then(|()| relay::join(&client, port))
+            });
+            isolation = Some((listener, namespaces));
+        }
         let mut sandbox = Self {
+            isolation,
+            real_node: Vec::new(),
             node: None,
             controller_manager: None,
             api_server: None,
@@ -178,18 +246,37 @@ impl Sandbox {
                 )
             })
             .collect();
-        Guarded::spawn(
-            &program.path()?,
-            &args,
-            &self.dir().join(format!("{}.log", program.name)),
-        )
+        let (path, log) = (
+            program.path()?,
+            self.dir().join(format!("{}.log", program.name)),
+        );
+        let Ok(namespaces) = self.namespaces() else {
+            return Guarded::spawn(&path, &args, &log);
+        };
+        let args = [
+            namespaces.network_args(),
+            vec![path.display().to_string()],
+            args,
+        ]
+        .concat();
+        Guarded::spawn(Path::new("nsenter"), &args, &log)
     }
 
     pub fn start_api_server(&mut self) -> Result<()> {
-        // With aggregator routing a webhook's Service resolves to its endpoints. There are none, so nothing off loopback is dialled.
+        let addresses = if self.isolation.is_some() {
+            format!(
+                "--bind-address=0.0.0.0 --advertise-address={} --kubelet-preferred-address-types=InternalIP",
+                real_node::ADDRESS
+            )
+        } else {
+            "--bind-address=127.0.0.1 --advertise-address=127.0.0.1 --endpoint-reconciler-type=none"
+                .into()
+        };
+        // With aggregator routing a webhook's Service resolves to its endpoints. The stand-in's pods have no address, so
+        // nothing off loopback is dialled.
         let args = format!(
-            "--etcd-servers=http://127.0.0.1:{} --secure-port={} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 \
-             --endpoint-reconciler-type=none --service-cluster-ip-range=10.96.0.0/16 --allow-privileged=true \
+            "--etcd-servers=http://127.0.0.1:{} --secure-port={} {addresses} \
+             --service-cluster-ip-range=10.96.0.0/16 --allow-privileged=true \
              --tls-cert-file={{dir}}/server.crt --tls-private-key-file={{dir}}/server.key \
              --enable-aggregator-routing=true --token-auth-file={{dir}}/tokens.csv --authorization-mode=RBAC \
              --service-account-issuer=https://kubernetes.default.svc --service-account-key-file={{dir}}/tokens.pub \

@@ -72,7 +72,9 @@ fn reconcile(api: &Api, pod: &Value) -> Result<()> {
             "application/json",
             Some(&binding),
         )?;
-    } else if spec["nodeName"] == NAME && pod["status"]["startTime"].is_null() {
+    } else if spec["nodeName"] == NAME
+        && (pod["status"]["startTime"].is_null() || has_new_image(pod))
+    {
         if let Some(secret) = absent_secret(pod) {
             warn(
                 api,
@@ -93,6 +95,14 @@ fn reconcile(api: &Api, pod: &Value) -> Result<()> {
         api.set_status(pod, status(api, pod))?;
     }
     Ok(())
+}
+
+/// A kubelet restarts a container whose image has been edited.
+fn has_new_image(pod: &Value) -> bool {
+    let mut pairs =
+        items(&pod["spec"]["containers"]).zip(items(&pod["status"]["containerStatuses"]));
+    pod["spec"]["restartPolicy"] == "Always"
+        && pairs.any(|(container, status)| container["image"] != status["image"])
 }
 
 fn absent_secret(pod: &Value) -> Option<&str> {
@@ -121,7 +131,7 @@ fn warn(api: &Api, pod: &Value, reason: &str, message: &str) -> Result<()> {
     api.apply("node", &event).map(drop)
 }
 
-/// Of what the container would get from ConfigMaps and Secrets into its environment, if it started now.
+/// Of its image and of what the container would get from ConfigMaps and Secrets into its environment, if it started now.
 pub fn environment_digest(api: &Api, pod: &Value, container: &Value) -> String {
     let data = |plural: &str, reference: &Value| {
         let (namespace, name) = (
@@ -143,6 +153,7 @@ pub fn environment_digest(api: &Api, pod: &Value, container: &Value) -> String {
             );
         }
     }
+    values.push(container["image"].clone());
     format!(
         "stand-in://{}",
         hex::encode(Sha256::digest(Value::from(values).to_string()))
@@ -197,8 +208,10 @@ fn status(api: &Api, pod: &Value) -> Value {
         } else {
             json!({})
         };
-        let id = environment_digest(api, pod, container);
-        json!({"name": container["name"], "containerID": id, "image": container["image"], "imageID": "", "ready": is_ready, "restartCount": 0, "state": state, "lastState": last})
+        let has_started = state["waiting"].is_null() || last["terminated"].is_object();
+        let id = has_started.then(|| environment_digest(api, pod, container));
+        let restarts = u8::from(last["terminated"].is_object());
+        json!({"name": container["name"], "containerID": id, "image": container["image"], "imageID": "", "ready": is_ready, "restartCount": restarts, "state": state, "lastState": last})
     };
     let init = |container: &Value| {
         report(

@@ -51,7 +51,7 @@ pub async fn settle(
     let mut body = object.body.clone();
     if !resource.namespaced {
         body.take_at(&["metadata", "namespace"]);
-        context.emit(Event::Renamed(object.id()));
+        context.emit(Event::Forget(object.id()));
     }
     Ok(InputObject {
         handle: Handle {

@@ -1,6 +1,8 @@
 //! The work on one object in its turn: decide, write or predict, and wait.
 
+pub mod claims;
 mod execute;
+mod ignored;
 pub mod late;
 mod node_output;
 pub mod perform;
@@ -14,6 +16,7 @@ pub mod run_hook;
 mod send;
 mod slots;
 mod sources;
+mod stuck_pods;
 mod transition;
 mod wait;
 mod walk_state;
@@ -23,5 +26,5 @@ pub use execute::Executor;
 pub use node_output::{Impact, NodeOutput, SourceState};
 pub use preview::preview;
 pub use transition::Transition;
-pub use wait::ReadinessWait;
+pub use wait::{ReadinessWait, says_something};
 pub use walk_state::WalkState;

@@ -1,5 +1,6 @@
 //! Making one object what its manifest says. A conflict sends it back to decide again.
 
+use super::ignored;
 use super::{
     execute::{Executor, Next},
     refusal,
@@ -7,6 +8,7 @@ use super::{
     transition::{StepProgress, Transition},
     write::Write,
 };
+use crate::cluster::Patch;
 use crate::deploy::engine::ttl;
 use crate::{
     cluster::{Attempt, Error},
@@ -16,6 +18,7 @@ use crate::{
     plan::MutatedManifest,
 };
 use serde_json::Value;
+use serde_json::json;
 use std::sync::Arc;
 
 /// How far [`write`] has got.
@@ -131,9 +134,14 @@ async fn write<'a>(
             Sent::Tried(Attempt::Done(written)) => {
                 sender.slot = None;
                 executor.note(|facts| facts.replicas = None).await?;
+                outcome.write.caveat = Box::pin(ignored::describe(&write, &written)).await;
                 return Ok(Written::Done(Arc::new(written)));
             }
             Sent::Tried(Attempt::Outdated { now, refusal }) => (now, refusal),
+            Sent::Uneditable(_) if write.is_repeat() => {
+                let live = seen.clone().unwrap_or_default();
+                return Ok(Written::Done(with_own_ttl(&write, live).await?));
+            }
             Sent::Uneditable(refusal) => {
                 sender.slot = None;
                 replacer.clear(&write, mutated, &refusal, outcome).await?;
@@ -171,6 +179,26 @@ async fn keep_job_until_noted(
         executor.note(|facts| facts.ran = ttl::run_of(seen)).await?;
     }
     Ok(false)
+}
+
+/// For a Job that cannot be applied a second time.
+async fn with_own_ttl(write: &Write<'_>, live: Arc<Value>) -> Result<Arc<Value>, ObjectError> {
+    let wanted = &write.desired["spec"]["ttlSecondsAfterFinished"];
+    if !ttl::has_ttl(write.desired) || live["spec"]["ttlSecondsAfterFinished"] == *wanted {
+        return Ok(live);
+    }
+    let patch =
+        json!({"metadata": {"uid": live.uid()}, "spec": {"ttlSecondsAfterFinished": wanted}});
+    let patched = write
+        .cluster
+        .patch(
+            &write.object.resource,
+            &write.object.id,
+            Patch::Merge(&patch),
+            write.options(),
+        )
+        .await;
+    patched.map(Arc::new).map_err(ObjectError::failed)
 }
 
 /// Fails if deciding again cannot help.

@@ -1,5 +1,6 @@
 //! What one object would become, by the same decision as in an apply.
 
+use super::ignored;
 use super::{
     execute::{Executor, Next},
     predict::{self, Prediction, Predictor},
@@ -42,6 +43,18 @@ pub async fn preview(
         .get_or_insert_with(|| MutatedManifest::as_written(executor.object));
     let write = executor.write(mutated, &desired, seen.as_deref());
     let prediction = predict(executor, &write, mutated, progress.was_gone).await?;
+    if let Some(live) = seen
+        .as_ref()
+        .filter(|_| prediction.uneditable.is_some() && write.is_repeat())
+    {
+        return Ok(Some(progress.end(executor, live.clone(), outcome)));
+    }
+    if let Some(live) = write
+        .live
+        .filter(|_| prediction.unchecked.is_none() && executor.walk.rules.options.mode.is_diff())
+    {
+        outcome.write.caveat = ignored::foresee(&write, live, &prediction.after);
+    }
     outcome.unchecked = prediction.unchecked.or(outcome.unchecked.take());
     let replacer = executor.replacer();
     let is_replaced = if let Some(refusal) = &prediction.uneditable {

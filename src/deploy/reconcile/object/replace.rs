@@ -3,6 +3,7 @@
 //! A delete takes three things: the user's leave, a refusal of the edit that names an immutable field, and the server's
 //! word that it would take the new object. The last shows that the fault lies in the edit, whatever a message says.
 
+use crate::manifest::text::some_of;
 use crate::{
     cluster::{Cluster, ClusterHandle, Error, Propagation, Query, Resource, Status, WriteOptions},
     deploy::{
@@ -176,6 +177,32 @@ pub async fn check_adoption(cluster: &Cluster, old: &Value, desired: &Value) -> 
          labels {new}, or stop them with `kubectl scale statefulset {} -n {} --replicas 0`",
         old.name(),
         old.namespace()
+    ))
+}
+
+/// A kubelet never reads an immutable source again while any pod on its node uses it, so a restart would bring the old data.
+pub async fn check_readers(cluster: &Cluster, old: &Value) -> Result<(), String> {
+    if old["immutable"] != true || !old.group().is_empty() {
+        return Ok(());
+    }
+    let uses_it = |pod: Value| {
+        let has_it = pod::references(&pod["spec"])
+            .any(|source| source.kind.kind() == old.kind() && source.name == old.name());
+        (has_it && !pod::has_ended(&pod)).then(|| pod.name().to_owned())
+    };
+    let users = match cluster
+        .list_as(
+            &Query::new(&Resource::builtin("", "Pod"), old.namespace()),
+            uses_it,
+        )
+        .await
+    {
+        Ok(users) if users.is_empty() => return Ok(()),
+        Ok(users) => format!("pod {} uses it", some_of(users, 1)),
+        Err(error) => format!("pods may use it ({error})"),
+    };
+    Err(format!(
+        "it is immutable, and is not replaced because {users}: that node would give new pods the old data too; give it a new name"
     ))
 }
 

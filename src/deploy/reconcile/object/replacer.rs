@@ -65,6 +65,7 @@ impl Replacer<'_> {
                     ));
                 }
             }
+            replace::check_readers(write.cluster, live).await?;
             replace::check_adoption(write.cluster, live, write.desired).await?;
             if !mutated.unknown_fields.is_empty() {
                 return Ok(());

@@ -124,8 +124,9 @@ fn describe(
         |object| compare::without_server_fields(object, executor.object.handle.resource.has_status);
     outcome.action = Some(match before {
         None => Action::Created,
-        Some(before) if comparable(before) == comparable(after) => Action::Unchanged,
-        Some(_) => Action::Configured,
+        Some(before) if comparable(before) != comparable(after) => Action::Configured,
+        Some(_) if outcome.write.caveat.is_some() => Action::Ignored,
+        Some(_) => Action::Unchanged,
     });
     outcome.write.effect = compare::effect(before, after);
     if let (Some(stack), Some(before)) = (executor.walk.rules.stack, before)

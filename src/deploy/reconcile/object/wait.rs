@@ -1,6 +1,8 @@
 //! Waiting until one object of an apply is ready.
 
 use super::revert::{self, Author, Reverted};
+use super::stuck_pods;
+use crate::readiness::{Remark, Suspects, after_image_edit};
 use crate::{
     deploy::{
         engine::{Context, Event, ObjectError, Outcome, ttl},
@@ -12,7 +14,9 @@ use crate::{
 };
 use regex::Regex;
 use serde_json::Value;
+use std::cell::RefCell;
 use std::{borrow::Cow, cell::Cell, sync::Arc};
+use tokio::time::Instant;
 
 pub struct ReadinessWait<'a> {
     pub context: Context<'a>,
@@ -67,11 +71,88 @@ impl ReadinessWait<'_> {
         before: Option<&Value>,
         written: Arc<Value>,
     ) -> Result<(Arc<Value>, ReadyLevel), ObjectError> {
+        let status = RefCell::default();
+        let waiting = self.until_accepted(before, written.clone(), &status);
+        if after_image_edit(self.judge(&written), before, &written) == Readiness::Ready {
+            return waiting.await;
+        }
+        let may_delete = self.manifest.is_some() && stuck_pods::may_have_some(&written);
+        let deleting = stuck_pods::keep_deleting(
+            self.context,
+            self.waiter,
+            &self.object.id,
+            &written,
+            &status,
+        );
+        Box::pin(self.commented(&written, async {
+            tokio::select! {
+                biased;
+                result = waiting => result,
+                never = deleting, if may_delete => match never {},
+            }
+        }))
+        .await
+    }
+
+    /// For an object that has been called ready. `since` is when, and `suspects` are the containers that must stay up.
+    pub async fn until_confirmed(
+        &self,
+        state: Arc<Value>,
+        suspects: Option<Suspects>,
+        since: Instant,
+    ) -> Result<Arc<Value>, ObjectError> {
+        let Handle { resource, id, .. } = self.object;
+        let goal = Goal {
+            resource,
+            id,
+            writing: Writing::Untouched,
+            judge: &|now| Readiness::of_same(state.uid(), now, |now| self.judge(now)),
+            is_final: &|_| false,
+            on_waiting: &|reason| self.context.emit(Event::Waiting { id, reason }),
+        };
+        let waiting = async {
+            match suspects {
+                Some(suspects) => {
+                    self.waiter
+                        .until_settled(goal, state.clone(), suspects, since)
+                        .await
+                }
+                None => self.waiter.until(goal, Some(state.clone())).await,
+            }
+        };
+        let reached = self.commented(&state, waiting).await;
+        Ok(reached
+            .map_err(|unready| ObjectError::from(unready).reported_if(true))?
+            .object
+            .unwrap_or_default())
+    }
+
+    async fn commented<T>(&self, object: &Value, wait: impl Future<Output = T>) -> T {
+        let id = &self.object.id;
+        let show = |remark: Remark| self.context.emit(Event::Remark { id, remark });
+        self.waiter.commenting(object, &show, wait).await
+    }
+
+    /// Keeps the latest `status` up to date.
+    async fn until_accepted(
+        &self,
+        before: Option<&Value>,
+        written: Arc<Value>,
+        status: &RefCell<Value>,
+    ) -> Result<(Arc<Value>, ReadyLevel), ObjectError> {
         let freshness = Freshness::after(before, &written);
         let writing = Writing::between(before, &written);
         let mut accepted = written.clone();
         loop {
-            let (state, ready_level) = self.wait(&accepted, freshness, writing).await?;
+            let judge = |now: &Value| {
+                if stuck_pods::may_have_some(now) {
+                    status.replace(now["status"].clone());
+                }
+                let verdict =
+                    after_image_edit(freshness.qualify(self.judge(now), now), before, now);
+                self.await_expected(verdict, freshness, now)
+            };
+            let (state, ready_level) = self.wait(&accepted, &judge, writing).await?;
             let Some(reverted) = self.reverted(&accepted, &state) else {
                 return Ok((state, ready_level));
             };
@@ -116,14 +197,14 @@ impl ReadinessWait<'_> {
     async fn wait(
         &self,
         accepted: &Arc<Value>,
-        freshness: Freshness<'_>,
+        judge: &dyn Fn(&Value) -> Readiness,
         writing: Writing,
     ) -> Result<(Arc<Value>, ReadyLevel), ObjectError> {
         let Handle { resource, id, .. } = self.object;
         let has_status = Cell::new(false);
         let judge = |now: &Value| match self.reverted(accepted, now) {
             Some(_) => Readiness::Ready,
-            None => self.await_expected(freshness.qualify(self.judge(now), now), freshness, now),
+            None => judge(now),
         };
         let goal = Goal {
             resource,
@@ -195,7 +276,7 @@ impl ReadinessWait<'_> {
 }
 
 /// A Service's status, for one, is only empty maps.
-fn says_something(status: &Value) -> bool {
+pub fn says_something(status: &Value) -> bool {
     match status {
         Value::Null => false,
         Value::Object(map) => map.values().any(says_something),

@@ -12,6 +12,10 @@ use crate::{
     },
     plan::Handle,
 };
+use crate::{
+    manifest::{APPLIED, ownership},
+    ownership::set::Field,
+};
 use serde_json::{Value, json};
 use std::borrow::Cow;
 
@@ -39,14 +43,21 @@ impl Write<'_> {
     pub async fn perform(&self) -> Result<Attempt<Value>, Error> {
         let resource = &self.object.resource;
         let Some(live) = self.live else {
-            if repeats::without(self.desired).is_some() {
-                let created = self
-                    .cluster
-                    .create_new(resource, self.desired, self.options())
-                    .await?;
-                return self.claim(created).await;
+            if repeats::without(self.desired).is_none() {
+                match self.apply_over(None).await {
+                    // Only the API server's own store drops the version that makes an apply a create.
+                    Err(error)
+                        if error.status().is_some_and(|status| {
+                            status.message.to_lowercase().contains("resourceversion")
+                        }) => {}
+                    applied => return applied,
+                }
             }
-            return self.apply_over(None).await;
+            let created = self
+                .cluster
+                .create_new(resource, self.desired, self.options())
+                .await?;
+            return self.claim(created).await;
         };
         let migration = self.migration(live).await?;
         let is_merged_here = self.is_beyond_apply(&migration);
@@ -133,7 +144,7 @@ impl Write<'_> {
     }
 
     fn is_beyond_apply(&self, migration: &OwnershipMigration) -> bool {
-        migration.drops_an_empty_list
+        migration.needs_overwriting
             || repeats::without(self.desired).is_some()
             || merge::empties_a_node(self.desired, migration.ours())
     }
@@ -146,6 +157,7 @@ impl Write<'_> {
             self.foreseen_migration(live)
         };
         refuse(&migration.conflicts)?;
+        self.refuse_to_stay_headless(live, &migration)?;
         // The server forgets all managers of an object that it fails to convert, so this is found out before any write.
         let version = &self.desired["apiVersion"];
         if !is_builtin(live.group()) && entries.iter().any(|entry| entry["apiVersion"] != *version)
@@ -163,6 +175,53 @@ impl Write<'_> {
             }
         }
         Ok(migration)
+    }
+
+    /// The server would accept the edit, and keep `None` as it keeps any address that it has allocated.
+    fn refuse_to_stay_headless(
+        &self,
+        live: &Value,
+        migration: &OwnershipMigration,
+    ) -> Result<(), Error> {
+        let (wanted, field) = (
+            &self.desired["spec"],
+            Field::of_keys(&["spec", "clusterIP"]),
+        );
+        let wants_an_address = wanted["clusterIP"].text().is_empty()
+            && wanted["clusterIPs"].is_null()
+            && wanted["type"] != "ExternalName";
+        if !(self.object.id.is("", "Service")
+            && live["spec"]["clusterIP"] == "None"
+            && wants_an_address
+            && field.is_in(migration.ours()))
+        {
+            return Ok(());
+        }
+        let cause = Cause {
+            reason: "FieldValueInvalid".into(),
+            message: "it is immutable".into(),
+            field: "spec.clusterIP".into(),
+        };
+        Err(Error::Api(Box::new(Status {
+            code: 422,
+            message: "a headless Service cannot be given an address".into(),
+            details: Details {
+                causes: vec![cause],
+                ..Details::default()
+            },
+            ..Status::default()
+        })))
+    }
+
+    /// Whether this very manifest was applied before. If it is refused as an edit now, admission has changed it at its creation.
+    pub fn is_repeat(&self) -> bool {
+        let digest = self.desired.annotation(APPLIED);
+        self.live.is_some_and(|live| {
+            let is_ours = |entry| ownership::is_apply_by(entry, self.apply_identity.manager);
+            digest.is_some()
+                && live.annotation(APPLIED) == digest
+                && ownership::entries(live).any(is_ours)
+        })
     }
 
     /// An object without managers, with the field set that the server gives it at its first apply.
