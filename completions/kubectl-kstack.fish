@@ -69,6 +69,15 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "optio
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l patch -d 'A file of Kustomize patches for the input; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l chart -d 'A chart\'s folder, archive or OCI reference, or its name in --repo' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l repo -d 'The chart\'s repository' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l version -d 'The chart\'s version, or a range; by default the newest' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l values -d 'A file or URL of values, which may be encrypted with SOPS; repeatable, and the last wins' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l set -d 'A value, as in Helm; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l set-string -d 'A value that stays text' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l set-file -d 'A file\'s contents as a value' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l release-name -d 'The release\'s name, if it is not the stack\'s' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l stack -d 'Record the objects as members of this stack' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s l -l selector -d 'Take only the objects with these labels' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l from-helm -d 'Take over a deployed Helm release, and then hide it from Helm' -r
@@ -127,6 +136,8 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s R -l recursive -d 'Also read the subfolders of a folder'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l regenerate -d 'Make the chart\'s generated passwords and certificates anew'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l plain-http -d 'Reach the registry without TLS'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l prune -d 'Delete members that are no longer in the input'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s y -l yes -d 'Consent to pruning data or most of the stack, and to changing the Secrets of a Helm release'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l adopt -d 'Take over objects that belong to another stack'
@@ -143,6 +154,15 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l patch -d 'A file of Kustomize patches for the input; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l chart -d 'A chart\'s folder, archive or OCI reference, or its name in --repo' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l repo -d 'The chart\'s repository' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l version -d 'The chart\'s version, or a range; by default the newest' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l values -d 'A file or URL of values, which may be encrypted with SOPS; repeatable, and the last wins' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l set -d 'A value, as in Helm; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l set-string -d 'A value that stays text' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l set-file -d 'A file\'s contents as a value' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l release-name -d 'The release\'s name, if it is not the stack\'s' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l stack -d 'Record the objects as members of this stack' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s l -l selector -d 'Take only the objects with these labels' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l from-helm -d 'Take over a deployed Helm release, and then hide it from Helm' -r
@@ -194,6 +214,8 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s R -l recursive -d 'Also read the subfolders of a folder'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l regenerate -d 'Make the chart\'s generated passwords and certificates anew'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l plain-http -d 'Reach the registry without TLS'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l prune -d 'Delete members that are no longer in the input'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s y -l yes -d 'Consent to pruning data or most of the stack, and to changing the Secrets of a Helm release'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l adopt -d 'Take over objects that belong to another stack'
@@ -251,7 +273,16 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l stack -d 'The stack to show' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l patch -d 'A file of Kustomize patches for the input; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l chart -d 'A chart\'s folder, archive or OCI reference, or its name in --repo' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l repo -d 'The chart\'s repository' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l version -d 'The chart\'s version, or a range; by default the newest' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l values -d 'A file or URL of values, which may be encrypted with SOPS; repeatable, and the last wins' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l set -d 'A value, as in Helm; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l set-string -d 'A value that stays text' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l set-file -d 'A file\'s contents as a value' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l release-name -d 'The release\'s name, if it is not the stack\'s' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l stack -d 'The stack to show; beside --chart, the one that it is rendered for' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l rules -d 'A file of ready-when, failed-when and wait rules for whole kinds; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
@@ -285,6 +316,8 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s R -l recursive -d 'Also read the subfolders of a folder'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l regenerate -d 'Make the chart\'s generated passwords and certificates anew'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l plain-http -d 'Reach the registry without TLS'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s A -l all-namespaces -d 'Look in all namespaces'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l wait -d 'Wait until every object is ready, and exit 1 if one is not'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l strict -d 'Wait for an object that would count as unchecked, and fail if it stays so'
@@ -293,7 +326,17 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l patch -d 'A file of Kustomize patches for the input; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l chart -d 'A chart\'s folder, archive or OCI reference, or its name in --repo' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l repo -d 'The chart\'s repository' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l version -d 'The chart\'s version, or a range; by default the newest' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l values -d 'A file or URL of values, which may be encrypted with SOPS; repeatable, and the last wins' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l set -d 'A value, as in Helm; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l set-string -d 'A value that stays text' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l set-file -d 'A file\'s contents as a value' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l release-name -d 'The release\'s name, if it is not the stack\'s' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l bind -d 'Accepted so that one set of flags serves every command; no other cluster is asked' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l timeout -d 'How long helm, sops and Kustomize may take; 0 waits for ever' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s o -l output -d 'The output format' -r -f -a "tree\t''
 dot\t''
 mermaid\t''
@@ -323,6 +366,8 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s R -l recursive -d 'Also read the subfolders of a folder'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l regenerate -d 'Make the chart\'s generated passwords and certificates anew'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l plain-http -d 'Reach the registry without TLS'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l warnings-as-errors -d 'Fail if the server sends a warning'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l stack -d 'The same, as other commands take it' -r
@@ -538,6 +583,15 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s f -l filename -d 'A file, folder or URL, or - for stdin; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s k -l kustomize -d 'A kustomization\'s folder' -r -f -a "(__fish_complete_directories)"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l patch -d 'A file of Kustomize patches for the input; repeatable' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l chart -d 'A chart\'s folder, archive or OCI reference, or its name in --repo' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l repo -d 'The chart\'s repository' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l version -d 'The chart\'s version, or a range; by default the newest' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l values -d 'A file or URL of values, which may be encrypted with SOPS; repeatable, and the last wins' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l set -d 'A value, as in Helm; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l set-string -d 'A value that stays text' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l set-file -d 'A file\'s contents as a value' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l release-name -d 'The release\'s name, if it is not the stack\'s' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l then -d 'Then apply this file or folder over the last, as a step of its own; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l expect-error -d 'Pass only if the last step fails with a matching message' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l expect-stable -d 'After each step, watch for this long, and fail if an object keeps being rewritten' -r
@@ -582,6 +636,8 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l p
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s R -l recursive -d 'Also read the subfolders of a folder'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l regenerate -d 'Make the chart\'s generated passwords and certificates anew'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l plain-http -d 'Reach the registry without TLS'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l ephemeral-namespace -d 'Run in a fresh namespace, so that runs can go side by side'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l remove-deletion-defender -d 'In clean-up, lift Config Connector\'s deletion-defender finalizer'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l no-hooks -d 'Leave hooks out, the test hooks too'

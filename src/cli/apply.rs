@@ -9,7 +9,11 @@ use super::{
 use crate::{
     deploy::{self, ApplyRequest, Consent},
     manifest::duration,
-    output::{console, json::ApplyJson, run::RunFormat},
+    output::{
+        console,
+        json::ApplyJson,
+        run::{self, RunFormat},
+    },
 };
 use anyhow::Result;
 use std::time::Duration;
@@ -20,7 +24,7 @@ use std::time::Duration;
 #[command(after_help = "Examples:
   kubectl kstack apply -f manifests/
   kubectl kstack apply -k overlays/prod --stack shop --prune
-  helm template shop ./chart | kubectl kstack apply -f - --dry-run=server")]
+  kubectl kstack apply --chart ./chart --values prod.yaml --stack shop --prune")]
 pub struct Args {
     #[command(flatten)]
     change: ChangeFlags,
@@ -59,7 +63,12 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         Terminal::new(session, args.output).with_input_on_stdin(args.change.input.reads_stdin());
     let report = deploy::apply(&request, &terminal).await?;
     if args.output == RunFormat::Json {
-        console::json(&ApplyJson::new(&report.apply, report.rollback.as_ref()));
+        console::json(
+            &ApplyJson::new(&report.apply, report.rollback.as_ref())
+                .with_notes(report.notes.as_deref()),
+        );
+    } else if let Some(notes) = &report.notes {
+        run::print_notes(notes);
     }
     Ok(Exit::from_success(report.apply.succeeded()))
 }

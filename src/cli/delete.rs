@@ -4,7 +4,7 @@ use super::readiness_flags::LogsFlag;
 use super::{
     Exit, Session,
     bind_flags::BindFlags,
-    input::InputFlags,
+    input::FileFlags,
     readiness_flags::ReadinessFlags,
     stack_flags::{DryRunFlag, PaceFlags},
     terminal::Terminal,
@@ -24,7 +24,7 @@ use anyhow::Result;
   kubectl kstack delete -f manifests/ --yes")]
 pub struct Args {
     #[command(flatten)]
-    input: InputFlags,
+    input: FileFlags,
     /// The stack to delete
     #[arg(long, value_name = "[NAMESPACE/]NAME", conflicts_with_all = ["filename", "kustomize"])]
     stack: Option<String>,

@@ -18,7 +18,7 @@ use anyhow::Result;
 #[command(after_help = "Examples:
   kubectl kstack diff -f manifests/
   kubectl kstack diff -f manifests/ --stack shop --prune
-  kubectl kstack diff -f manifests/ -o markdown
+  kubectl kstack diff --chart ./chart --stack shop -o markdown
   kubectl kstack diff --stack shop    # drift from the last revision")]
 #[command(disable_help_subcommand = true)]
 pub struct Args {

@@ -2,7 +2,7 @@
 
 use super::{
     Exit, Session,
-    input::InputFlags,
+    input::FileFlags,
     session::{AllNamespacesFlag, TimeoutFlag},
     terminal::Terminal,
 };
@@ -37,7 +37,7 @@ pub struct Args {
     #[arg(short = 'l', long, default_value = "", hide_default_value = true)]
     selector: String,
     #[command(flatten)]
-    input: InputFlags,
+    input: FileFlags,
     /// Also compare each Machine with its Node
     #[arg(long, default_value_t = true, value_name = "BOOL", action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     nodes: bool,
@@ -131,7 +131,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
 
 async fn preview_edit(args: &Args, session: &Session) -> Result<Exit> {
     let request = MachinesRequest {
-        source: args.input.require()?,
+        source: args.input.source().unwrap_or_default(),
         field_manager: args.field_manager.clone(),
         settings: Settings {
             connection: session.connection(),

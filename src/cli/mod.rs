@@ -201,7 +201,7 @@ async fn dispatch(command: Command, session: &Session) -> Result<Exit> {
         Command::Apply(args) => apply::run(args, session).await,
         Command::Diff(args) => diff::run(args, session).await,
         Command::Status(args) => status::run(args, session).await,
-        Command::Graph(args) => graph::run(args, session),
+        Command::Graph(args) => graph::run(args, session).await,
         Command::History(args) => history::run(args, session).await,
         Command::Rollback(args) => rollback::run(args, session).await,
         Command::Delete(args) => delete::run(args, session).await,

@@ -21,8 +21,8 @@ use anyhow::{Result, ensure};
 pub struct Args {
     #[command(flatten)]
     input: InputFlags,
-    /// The stack to show
-    #[arg(long, value_name = "[NAMESPACE/]NAME", conflicts_with_all = ["filename", "kustomize"])]
+    /// The stack to show; beside --chart, the one that it is rendered for
+    #[arg(long, value_name = "[NAMESPACE/]NAME")]
     stack: Option<String>,
     #[command(flatten)]
     namespaces: AllNamespacesFlag,
@@ -42,7 +42,10 @@ pub struct Args {
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     if args.stack.is_none() && !args.input.is_given() {
-        ensure!(!args.wait, "--wait needs --stack NAME, -f FILE or -k DIR");
+        ensure!(
+            !args.wait,
+            "--wait needs --stack NAME, -f FILE, -k DIR or --chart CHART"
+        );
         let cluster = session.connect().await?;
         let namespace = args.namespaces.scope(&cluster);
         output::status::print_stacks(
@@ -57,9 +60,14 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         !args.namespaces.all_namespaces,
         "-A only lists stacks; name a stack elsewhere as NAMESPACE/NAME"
     );
+    let source = args.input.source();
+    ensure!(
+        args.stack.is_none() || source.as_ref().is_none_or(|source| source.chart.is_some()),
+        "--stack cannot be used with -f or -k; show the one or the other"
+    );
     let request = StatusRequest {
         scope: Scope {
-            source: args.input.source(),
+            source,
             stack: args.stack,
             selector: None,
         },

@@ -65,9 +65,10 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
-    let update = |location: &String| Source::Files {
-        locations: vec![location.clone()],
-        is_recursive: args.input.recursive,
+    let update = |location: &String| Source {
+        files: vec![location.clone()],
+        is_recursive: args.input.files.recursive,
+        ..Source::default()
     };
     let request = TestRequest {
         source: args.input.require()?,

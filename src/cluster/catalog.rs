@@ -77,6 +77,11 @@ impl Catalog {
         }
     }
 
+    /// Every kind at each of its versions.
+    pub fn all(&self) -> impl Iterator<Item = &Arc<Resource>> {
+        self.kinds.values().flatten()
+    }
+
     /// Every kind at its preferred version.
     pub fn preferred(&self) -> impl Iterator<Item = &Arc<Resource>> {
         self.kinds.values().filter_map(|versions| versions.first())

@@ -34,24 +34,30 @@ pub async fn start(
     let listener = bind(address).await?;
     let bound = listener.local_addr()?;
     let page = Arc::new(page);
-    tokio::spawn(async move {
-        loop {
-            let Ok((stream, _)) = listener.accept().await else {
-                sleep(REST).await;
-                continue;
-            };
-            let page = page.clone();
-            let service = service_fn(move |request: Request<Incoming>| {
-                std::future::ready(respond(page(request.uri().path())))
-            });
-            // The timer is what drops a client that never finishes its request.
-            let connection = http1::Builder::new()
-                .timer(TokioTimer::new())
-                .serve_connection(TokioIo::new(stream), service);
-            tokio::spawn(connection);
-        }
-    });
+    let answer =
+        move |request: Request<Incoming>| std::future::ready(respond(page(request.uri().path())));
+    tokio::spawn(accept(listener, answer));
     Ok(bound)
+}
+
+pub(super) type Reply = http::Result<Response<Full<Bytes>>>;
+
+/// For ever.
+pub(super) async fn accept<F: Future<Output = Reply> + Send + 'static>(
+    listener: TcpListener,
+    answer: impl Fn(Request<Incoming>) -> F + Clone + Send + 'static,
+) {
+    loop {
+        let Ok((stream, _)) = listener.accept().await else {
+            sleep(REST).await;
+            continue;
+        };
+        // The timer is what drops a client that never finishes its request.
+        let connection = http1::Builder::new()
+            .timer(TokioTimer::new())
+            .serve_connection(TokioIo::new(stream), service_fn(answer.clone()));
+        tokio::spawn(connection);
+    }
 }
 
 /// As in Go, `:9090` means every address of either family, where the host has both.
@@ -68,7 +74,7 @@ async fn bind(address: &str) -> io::Result<TcpListener> {
     }
 }
 
-fn respond(page: Page) -> http::Result<Response<Full<Bytes>>> {
+fn respond(page: Page) -> Reply {
     let (status, content_type, text) = match page {
         Page::Found { content_type, text } => (StatusCode::OK, content_type, text),
         Page::Unavailable(why) => (StatusCode::SERVICE_UNAVAILABLE, "text/plain", why),

@@ -204,17 +204,22 @@ pub async fn mark_as_members(
     Ok(())
 }
 
-/// The objects of a release's deployed revision, which Helm's next upgrade compares with.
-pub async fn deployed_manifests(
+/// The number and the objects of a release's deployed revision, which Helm's next upgrade compares with.
+pub async fn last_deployed(
     cluster: &Cluster,
     namespace: &str,
     name: &str,
-) -> Result<Vec<Value>> {
+) -> Result<Option<(u32, Vec<Value>)>> {
     let query = Query::new(&Resource::builtin("", "Secret"), namespace)
         .labelled(&format!("owner=helm,status=deployed,name={name}"));
     let records = cluster.list(&query).await?;
-    let newest = records.iter().max_by_key(|record| revision_of(record));
-    manifests_of(newest.context("no Secret records it as deployed")?)
+    let Some(newest) = records.iter().max_by_key(|record| revision_of(record)) else {
+        return Ok(None);
+    };
+    Ok(Some((
+        revision_of(newest).unwrap_or(1),
+        manifests_of(newest)?,
+    )))
 }
 
 fn revision_of(record: &Value) -> Option<u32> {

@@ -36,6 +36,12 @@ pub struct StackState {
     /// Whether the last run left a workload on old configuration, so that the next one looks again.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_stale_consumers: bool,
+    /// The name under which its chart was rendered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub release: Option<String>,
+    /// Whether decrypted values have been put outside Secrets, so that a diff must learn them from the history.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_decrypted: bool,
     /// On both records, for as long as the members may be split between them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub renaming: Option<Renaming>,
@@ -66,6 +72,10 @@ impl StackState {
             Unfinished::Upgrade
         });
         self.note_hooks(plan);
+        self.has_decrypted |= !plan.provenance.decrypted.is_empty();
+        if let Some(chart) = &plan.provenance.chart {
+            self.release = Some(chart.release.clone());
+        }
     }
 
     pub fn note_hooks(&mut self, plan: &Plan) {

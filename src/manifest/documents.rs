@@ -22,12 +22,33 @@ impl Document<'_> {
         self.text.lines().position(has_content)
     }
 
+    /// The template that `helm template` says it is from.
+    pub fn template(&self) -> Option<&str> {
+        let mut comments = self.text.lines().take_while(|line| !has_content(line));
+        comments.find_map(|line| line.strip_prefix("# Source: "))
+    }
+
     pub fn parse(&self, budget: &Budget) -> Result<Value, SyntaxError> {
         match self.syntax {
             Syntax::Json => yaml::parse_json(self.text, budget),
             Syntax::Yaml => yaml::parse(self.text, budget),
         }
     }
+}
+
+/// The documents of a file that holds no manifests, such as values or patches, without the empty ones.
+pub fn parse_all(text: &str) -> Vec<Result<Value, SyntaxError>> {
+    let text = text.replace("\r\n", "\n");
+    let (documents, budget) = (split(&text), Budget::for_text(&text));
+    let parsed = documents.iter().map(|document| {
+        document.parse(&budget).map_err(|error| SyntaxError {
+            line: document.first_line + error.line - 1,
+            ..error
+        })
+    });
+    parsed
+        .filter(|parsed| !matches!(parsed, Ok(Value::Null)))
+        .collect()
 }
 
 /// It stops soon after [`MOST_DOCUMENTS`].

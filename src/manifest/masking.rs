@@ -7,10 +7,18 @@ use super::{
 };
 use json_patch::jsonptr::PointerBuf;
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 /// Stands for a value in a preview.
 pub const UNKNOWN: &str = "(known after apply)";
+
+/// Every report shows these.
+const IDENTITY: [&str; 4] = [
+    "/apiVersion",
+    "/kind",
+    "/metadata/name",
+    "/metadata/namespace",
+];
 
 /// An object before and after a planned write, without bookkeeping and with secret values masked.
 #[derive(Clone, Debug, Default)]
@@ -54,11 +62,14 @@ pub fn change(before: Option<Value>, after: Option<Value>, mut pointers: Vec<Str
             );
         }
     }
-    if pointers.is_empty() {
+    let original = (!pointers.is_empty()).then(|| change.clone());
+    if sensitive::has_unknown_decrypted() {
+        mask_what_goes(&mut change);
+    }
+    let Some(original) = original else {
         mask_copies(&mut change);
         return change;
-    }
-    let original = change.clone();
+    };
     // What is about to be masked whole need not be searched.
     for object in change.before.iter_mut().chain(&mut change.after) {
         for pointer in &pointers {
@@ -107,7 +118,12 @@ fn mask_copies(change: &mut Change) {
     let [before, after] = [&mut change.before, &mut change.after].map(|side| {
         let mut originals = BTreeMap::new();
         if let Some(object) = side {
-            mask_below(object, &mut PointerBuf::new(), &mut originals);
+            mask_below(
+                object,
+                &mut PointerBuf::new(),
+                sensitive::redact_distinctive,
+                &mut originals,
+            );
         }
         originals
     });
@@ -128,31 +144,95 @@ fn mask_copies(change: &mut Change) {
 }
 
 /// Notes in `originals` what each masked place held.
-fn mask_below(node: &mut Value, place: &mut PointerBuf, originals: &mut BTreeMap<String, String>) {
+fn mask_below(
+    node: &mut Value,
+    place: &mut PointerBuf,
+    redact: fn(&str) -> String,
+    originals: &mut BTreeMap<String, String>,
+) {
     match node {
+        _ if IDENTITY.contains(&place.as_str()) => {}
         Value::String(text) => {
-            let masked = sensitive::redact_distinctive(text);
+            let masked = redact(text);
             if masked != *text {
                 originals.insert(place.to_string(), std::mem::replace(text, masked));
             }
         }
+        Value::Number(_) if is_decrypted(node) => {
+            originals.insert(
+                place.to_string(),
+                std::mem::replace(node, MASK.into()).to_string(),
+            );
+        }
         Value::Array(items) => {
             for (index, item) in items.iter_mut().enumerate() {
                 place.push_back(index);
-                mask_below(item, place, originals);
+                mask_below(item, place, redact, originals);
                 place.pop_back();
             }
         }
         Value::Object(map) => {
             let is_data = place.as_str() == "/data";
-            for (key, value) in map.iter_mut().filter(|(key, _)| is_data || !is_name(key)) {
+            for (key, value) in map {
                 place.push_back(key.as_str());
-                mask_below(value, place, originals);
+                let redact = if !is_data && is_name(key) {
+                    sensitive::redact_decrypted
+                } else {
+                    redact
+                };
+                mask_below(value, place, redact, originals);
                 place.pop_back();
             }
         }
         _ => {}
     }
+}
+
+fn is_decrypted(number: &Value) -> bool {
+    sensitive::redact_decrypted(&number.to_string()) == MASK
+}
+
+/// Any line that the change takes away may be a value that was decrypted for an earlier run.
+fn mask_what_goes(change: &mut Change) {
+    fn each_leaf(node: &mut Value, visit: &mut impl FnMut(&mut Value)) {
+        match node {
+            Value::Array(items) => items.iter_mut().for_each(|item| each_leaf(item, visit)),
+            Value::Object(map) => map.values_mut().for_each(|child| each_leaf(child, visit)),
+            Value::String(_) | Value::Number(_) => visit(node),
+            Value::Null | Value::Bool(_) => {}
+        }
+    }
+    let text_of = |leaf: &Value| leaf.as_str().map_or_else(|| leaf.to_string(), String::from);
+    let Some(before) = &mut change.before else {
+        return;
+    };
+    let mut staying = HashSet::from([String::new()]);
+    staying.extend(
+        IDENTITY
+            .iter()
+            .filter_map(|pointer| before.pointer(pointer))
+            .map(text_of),
+    );
+    if let Some(after) = &mut change.after {
+        each_leaf(after, &mut |leaf| {
+            staying.extend(text_of(leaf).split('\n').map(String::from))
+        });
+    }
+    let former = format!("{MASK} (before)");
+    each_leaf(before, &mut |leaf| {
+        let text = text_of(leaf);
+        let lines = text.split('\n').map(|line| {
+            if staying.contains(line) {
+                line
+            } else {
+                &former
+            }
+        });
+        let masked = Vec::from_iter(lines).join("\n");
+        if masked != text {
+            *leaf = masked.into();
+        }
+    });
 }
 
 /// A Secret often holds a name too, such as `postgres`. To mask that where it names something would only give it away.
@@ -175,20 +255,17 @@ fn redact_text(object: &mut Value) {
     fn walk(node: &mut Value) {
         match node {
             Value::String(text) => *text = sensitive::redact(text),
+            Value::Number(_) if is_decrypted(node) => *node = MASK.into(),
             Value::Array(items) => items.iter_mut().for_each(walk),
             Value::Object(map) => map.values_mut().for_each(walk),
             _ => {}
         }
     }
-    let identity = [
-        &["apiVersion"][..],
-        &["kind"],
-        &["metadata", "name"],
-        &["metadata", "namespace"],
-    ];
-    let kept = identity.map(|path| (path, object.take_at(path)));
+    let kept = IDENTITY.map(|pointer| object.pointer_mut(pointer).map(Value::take));
     walk(object);
-    kept.into_iter()
-        .filter_map(|(path, value)| Some((path, value?)))
-        .for_each(|(path, value)| object.put(path, value));
+    for (pointer, value) in IDENTITY.into_iter().zip(kept) {
+        if let Some((node, value)) = object.pointer_mut(pointer).zip(value) {
+            *node = value;
+        }
+    }
 }

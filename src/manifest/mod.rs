@@ -2,7 +2,7 @@
 
 mod cluster_name;
 pub mod data;
-mod documents;
+pub mod documents;
 pub mod duration;
 mod id;
 pub mod masking;
@@ -11,6 +11,7 @@ pub mod ownership;
 pub mod pattern;
 pub mod pod;
 pub mod private_file;
+mod provenance;
 pub mod quantity;
 pub mod read;
 pub mod selector;
@@ -25,5 +26,6 @@ pub use object::{
     APPLIED, BASELINE, DELETE_BEFORE, DEPENDS_ON, HOOK_ANNOTATIONS, Json, LAST_APPLIED, MUTATION,
     Object, READY_WHEN, RESTART_PENDING,
 };
+pub use provenance::{ChartVersion, Provenance, RenderedChart};
 pub use read::Manifest;
 pub use validation::{Origin, ValidationError, ValidationErrors};

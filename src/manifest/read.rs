@@ -1,7 +1,7 @@
 //! Turning the bytes of a file into manifests that know their line.
 
 use super::{
-    HOOK_ANNOTATIONS, Json, Object, Origin, ValidationError,
+    HOOK_ANNOTATIONS, Json, Object, Origin, Provenance, ValidationError,
     documents::{self, Document, MOST_DOCUMENTS},
     sensitive,
     yaml::{self, Budget, SyntaxError},
@@ -14,7 +14,7 @@ pub const MAX_FILE_BYTES: u64 = 128 << 20;
 /// The limits on all of an input. Keys count as values.
 const MOST_OBJECTS: usize = 120_000;
 const MOST_VALUES: usize = 6_000_000;
-const MOST_TEXT_BYTES: usize = 256 << 20;
+pub const MOST_TEXT_BYTES: usize = 256 << 20;
 const MOST_FAULTS: usize = 1000;
 /// Small files are gathered up to this size.
 const BATCH_BYTES: usize = 2 << 20;
@@ -35,6 +35,7 @@ pub struct Input {
     pub errors: Vec<ValidationError>,
     /// What the program that made the manifests has warned of.
     pub remarks: Vec<String>,
+    pub provenance: Provenance,
     budget: InputBudget,
     /// Whether it has passed a limit, after which nothing more is read.
     is_closed: bool,
@@ -52,6 +53,13 @@ impl Default for InputBudget {
 
 /// Reads a whole file as text. A byte order mark selects UTF-16, as it does for kubectl.
 pub fn text_of(reader: impl Read) -> Result<String, String> {
+    match encoding_rs::UTF_8.decode(&bytes_of(reader)?) {
+        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
+        _ => Err("not UTF-8 text, nor UTF-16 with a byte order mark; save it as UTF-8".into()),
+    }
+}
+
+pub fn bytes_of(reader: impl Read) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     reader
         .take(MAX_FILE_BYTES + 1)
@@ -63,10 +71,7 @@ pub fn text_of(reader: impl Read) -> Result<String, String> {
             MAX_FILE_BYTES >> 20
         ));
     }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
-        _ => Err("not UTF-8 text, nor UTF-16 with a byte order mark; save it as UTF-8".into()),
-    }
+    Ok(bytes)
 }
 
 /// Gathers small files, so that they are parsed side by side.
@@ -161,6 +166,18 @@ impl Reader {
 }
 
 impl Input {
+    /// Takes in what a chart has rendered.
+    pub fn append(&mut self, mut rendered: Self) {
+        self.manifests.append(&mut rendered.manifests);
+        self.local.append(&mut rendered.local);
+        self.errors.append(&mut rendered.errors);
+        self.remarks.append(&mut rendered.remarks);
+        self.provenance = rendered.provenance;
+        if self.manifests.len() > MOST_OBJECTS {
+            self.close("with the chart", &format!("{MOST_OBJECTS} objects"));
+        }
+    }
+
     pub fn add_text(&mut self, file: &str, text: &str) {
         self.add_files(&[File::new(file, text.into())]);
         self.register_secrets();
@@ -206,6 +223,13 @@ impl Input {
     fn add_documents(&mut self, file: &Arc<str>, documents: Vec<ParsedDocument>) {
         for (document, parsed) in documents {
             let text = document.text;
+            let file = &document
+                .template()
+                .filter(|_| **file == *"stdin")
+                .map_or_else(
+                    || file.clone(),
+                    |template| format!("{template} in stdin").into(),
+                );
             let origin = |line: usize| Origin {
                 file: file.clone(),
                 line: document.first_line + line.max(1) - 1,
@@ -321,6 +345,11 @@ fn is_kustomization(body: &Value, file: &str) -> bool {
     body.group() == "kustomize.config.k8s.io" || (looks_so && body["apiVersion"].is_null())
 }
 
+/// An operator in the cluster decrypts this kind, so it is applied as it is.
+pub fn is_for_sops_operator(body: &Value) -> bool {
+    body.kind() == "SopsSecret"
+}
+
 fn shape_problems(body: &Value, file: &str) -> Vec<String> {
     if !body.is_object() {
         return vec![
@@ -330,10 +359,8 @@ fn shape_problems(body: &Value, file: &str) -> Vec<String> {
     if is_kustomization(body, file) {
         return vec!["this is a kustomization; pass its folder with -k".into()];
     }
-    if body["sops"]["mac"].is_string() {
-        return vec![format!(
-            "it is encrypted with SOPS; pipe it in with `sops -d {file} | kubectl kstack apply -f -`"
-        )];
+    if body["sops"]["mac"].is_string() && !is_for_sops_operator(body) {
+        return vec!["it is encrypted with SOPS, and only a whole file can be decrypted; pass that file with -f".into()];
     }
     let mut problems = Vec::new();
     let mut check = |path: &[&str], required: bool| match body.at(path) {
@@ -383,167 +410,4 @@ fn shape_problems(body: &Value, file: &str) -> Vec<String> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn passing_the_alias_limit_with_a_documents_last_value_is_a_fault() {
-        let document = format!(
-            "---\nkind: K\napiVersion: v1\nmetadata: {{name: n}}\na: [&x {}, *x, *x]\n",
-            "x".repeat(1 << 20)
-        );
-        // The limit is 56 MiB, which the last value of the last document but one passes.
-        let errors = read(&document.repeat(20)).errors;
-        assert!(
-            errors
-                .iter()
-                .any(|error| error.message.contains("aliases expand"))
-        );
-    }
-
-    fn read(text: &str) -> Input {
-        let mut input = Input::default();
-        input.add_text("f", text);
-        input
-    }
-
-    fn found(input: &Input) -> Vec<(&str, usize)> {
-        input
-            .manifests
-            .iter()
-            .map(|manifest| (manifest.body.name(), manifest.origin.line))
-            .collect()
-    }
-
-    #[test]
-    fn objects_and_faults_know_their_lines() {
-        let input = read(
-            "# note\n---\napiVersion: v1\nkind: A\nmetadata: {name: a}\n--- # next\nkind: [\n---\n\nkind: B\n...\n\
-             ---\napiVersion: v1\nkind: ConfigMapList\nitems:\n- metadata: {name: b}\n- metadata: {name: c}\n",
-        );
-        assert_eq!(found(&input), [("a", 3), ("b", 16), ("c", 17)]);
-        assert_eq!(input.manifests[1].body.kind(), "ConfigMap");
-        let lines: Vec<_> = input
-            .errors
-            .iter()
-            .map(|error| error.origin.as_ref().unwrap().line)
-            .collect();
-        assert_eq!(lines, [7, 10, 10], "{:?}", input.errors);
-    }
-
-    #[test]
-    fn files_that_are_parsed_together_keep_their_order_and_their_own_limits() {
-        let object = |name: &str, rest: &str| {
-            format!("---\napiVersion: v1\nkind: A\nmetadata: {{name: {name}}}\n{rest}\n")
-        };
-        let bomb = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 18), "*a,".repeat(99));
-        let mut reader = Reader::default();
-        reader.add("1", Ok(object("a", "") + &object("b", "bad: [")));
-        reader.add("2", Ok(object("c", &bomb) + &object("unread", "")));
-        reader.add("3", Ok(object("d", "x: [&x y, *x]")));
-        reader.add("4", Err("it is gone".into()));
-        reader.add("5", Ok(object("e", "bad: [") + &object("f", "")));
-        let input = reader.finish();
-        assert_eq!(found(&input), [("a", 2), ("d", 2), ("f", 7)]);
-        let places: Vec<&str> = input
-            .errors
-            .iter()
-            .map(|error| match &error.origin {
-                Some(origin) => &*origin.file,
-                None => &error.message,
-            })
-            .collect();
-        let bomb = format!("2: {}", yaml::alias_limit());
-        assert_eq!(places, ["1", &bomb, "4: it is gone", "5"]);
-    }
-
-    #[test]
-    fn the_limit_on_values_adds_up_over_files() {
-        let mut reader = Reader::default();
-        reader.input.budget = InputBudget(Arc::new(Budget::new(15, 1000)));
-        for name in ["a", "b"] {
-            let object = format!("{{apiVersion: v1, kind: A, metadata: {{name: {name}}}}}");
-            reader.add(name, Ok(object));
-        }
-        let input = reader.finish();
-        assert!(input.manifests.is_empty());
-        assert!(
-            input.errors[0]
-                .message
-                .contains("the limit of 6000000 values")
-        );
-    }
-
-    fn secret(metadata: &str, value: &str) -> String {
-        format!(
-            "---\napiVersion: v1\nkind: Secret\nmetadata: {{{metadata}}}\nstringData: {{k: {value}}}\n"
-        )
-    }
-
-    #[test]
-    fn every_secret_that_was_read_is_masked() {
-        let local = "name: b, annotations: {config.kubernetes.io/local-config: 'true'}";
-        let mut reader = Reader::default();
-        reader.add("1", Ok(secret("name: a", "read-whole")));
-        reader.add("2", Ok(secret(local, "read-aside")));
-        reader.add("3", Ok(secret("", "read-nameless")));
-        reader.finish();
-        read(&secret("name: a", "read-as-text"));
-        for value in ["read-whole", "read-aside", "read-nameless", "read-as-text"] {
-            assert_eq!(sensitive::redact(value), sensitive::MASK);
-        }
-    }
-
-    #[test]
-    fn a_syntax_fault_does_not_repeat_an_earlier_secret() {
-        // The parser's own words stand in for a quotation.
-        let text = secret("name: a", "handle wasn't") + "---\na: !unknown!tag b\n";
-        assert_eq!(
-            read(&text).errors[0].message,
-            "bad syntax: the *** declared"
-        );
-    }
-
-    #[test]
-    fn no_time_is_spent_on_the_secrets_of_an_input_that_is_too_large() {
-        let mut reader = Reader::default();
-        reader.add("1", Ok(secret("name: a", "never-needed")));
-        reader.add("2", Ok("---\n".repeat(MOST_DOCUMENTS + 1)));
-        assert!(reader.finish().manifests.is_empty());
-        assert_eq!(sensitive::redact("never-needed"), "never-needed");
-    }
-
-    #[test]
-    fn a_comment_ends_at_a_lone_carriage_return() {
-        assert_eq!(
-            found(&read(
-                "# note\rapiVersion: v1\rkind: A\rmetadata: {name: a}\r---\r"
-            )),
-            [("a", 2)]
-        );
-    }
-
-    #[test]
-    fn reads_concatenated_json() {
-        let object = |name| {
-            format!(
-                "{{\"apiVersion\": \"v1\",\n\t\"kind\": \"A\", \"metadata\": {{\"name\": \"{name}\"}}}}"
-            )
-        };
-        assert_eq!(
-            found(&read(&format!("{}\n\n{}", object("a"), object("b")))),
-            [("a", 1), ("b", 4)]
-        );
-    }
-
-    #[test]
-    fn local_config_is_set_aside_unless_false() {
-        let object = |value| {
-            format!(
-                "apiVersion: v1\nkind: A\nmetadata:\n  name: a\n  annotations: {{config.kubernetes.io/local-config: {value}}}"
-            )
-        };
-        assert_eq!(read(&object("'true'")).local.len(), 1);
-        assert_eq!(read(&object("'false'")).manifests.len(), 1);
-    }
-}
+mod tests;

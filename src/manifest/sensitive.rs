@@ -4,7 +4,7 @@
 //! and text from a manifest or the server passes through [`redact`] where it enters a message. Our own words, names and
 //! counts never do: `0/*** pods ready` would be garbled, and would give the value away.
 
-use super::{Json, text::escaped_as_by_go};
+use super::text::escaped_as_by_go;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
@@ -12,8 +12,11 @@ use serde_json::Value;
 use std::{
     collections::{BTreeSet, HashSet},
     hash::BuildHasher,
-    ops::Bound,
-    sync::{LazyLock, Mutex, PoisonError},
+    ops::{Bound, Range},
+    sync::{
+        LazyLock, Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 pub const MASK: &str = "***";
@@ -35,6 +38,10 @@ static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static KNOWN: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);
+/// These are among the known ones too. Unlike a Secret's values, they are masked even where they are short, or name something.
+static DECRYPTED: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);
+/// Whether the cluster may hold decrypted values that are not among those.
+static HAS_UNKNOWN_DECRYPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Default)]
 struct Known {
@@ -72,6 +79,12 @@ impl Known {
             .is_some_and(|beginning| self.beginnings.contains(beginning));
         let long = may_be_long.then(|| self.long_at(rest)).flatten();
         long.or_else(|| self.word_at(message, start))
+    }
+
+    /// One or two characters count only as a whole text, or a decrypted `1` would garble every version and address.
+    fn decrypted_at(&self, text: &str, start: usize) -> Option<usize> {
+        let length = self.longest_at(text, start)?;
+        (length > 2 || length == text.len()).then_some(length)
     }
 
     fn long_at(&self, rest: &[u8]) -> Option<usize> {
@@ -123,10 +136,27 @@ pub fn register_secret(object: &Value) {
 
 /// Registers every scalar under `value`, in each spelling that a message might give it.
 pub fn register(value: &Value) {
+    register_in(&KNOWN, value);
+}
+
+pub fn register_decrypted(value: &Value) {
+    register_in(&KNOWN, value);
+    register_in(&DECRYPTED, value);
+}
+
+pub fn note_unknown_decrypted() {
+    HAS_UNKNOWN_DECRYPTED.store(true, Ordering::Relaxed);
+}
+
+pub fn has_unknown_decrypted() -> bool {
+    HAS_UNKNOWN_DECRYPTED.load(Ordering::Relaxed)
+}
+
+fn register_in(registry: &Mutex<Known>, value: &Value) {
     let text = match value {
         Value::Null => return,
-        Value::Array(items) => return items.iter().for_each(register),
-        Value::Object(_) => return value.entries().for_each(|(_, child)| register(child)),
+        Value::Array(items) => return items.iter().for_each(|item| register_in(registry, item)),
+        Value::Object(map) => return map.values().for_each(|child| register_in(registry, child)),
         Value::String(text) => text.clone(),
         scalar => scalar.to_string(),
     };
@@ -134,7 +164,7 @@ pub fn register(value: &Value) {
         .decode(&text)
         .ok()
         .and_then(|bytes| String::from_utf8(bytes).ok());
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut known = registry.lock().unwrap_or_else(PoisonError::into_inner);
     known.insert(&STANDARD.encode(&text));
     for plain in [Some(text), decoded].into_iter().flatten() {
         let json = Value::from(plain.as_str()).to_string();
@@ -156,13 +186,35 @@ pub fn register(value: &Value) {
 }
 
 pub fn redact(message: &str) -> String {
-    redact_where(message, Known::longest_at)
+    redact_where(&KNOWN, message, Known::longest_at)
+}
+
+pub fn redact_decrypted(text: &str) -> String {
+    redact_where(&DECRYPTED, text, Known::decrypted_at)
+}
+
+/// Adds the decrypted values that stand below `node`, as they are spelt there.
+pub fn gather_decrypted(node: &Value, found: &mut BTreeSet<String>) {
+    let text = match node {
+        Value::Array(items) => return items.iter().for_each(|item| gather_decrypted(item, found)),
+        Value::Object(map) => {
+            return map
+                .values()
+                .for_each(|child| gather_decrypted(child, found));
+        }
+        Value::String(text) => text,
+        Value::Number(number) => &number.to_string(),
+        Value::Null | Value::Bool(_) => return,
+    };
+    for span in spans(&DECRYPTED, text, Known::decrypted_at) {
+        found.insert(text[span].into());
+    }
 }
 
 /// For text that only happens to be near a Secret, where a short value such as `true` is left alone. A URL's password is
 /// always masked, since it may be one that its Secret has had, or has in a place that we do not read.
 pub fn redact_distinctive(text: &str) -> String {
-    let text = redact_where(text, |known, text, start| {
+    let text = redact_where(&KNOWN, &redact_decrypted(text), |known, text, start| {
         known.longest_at(text, start).filter(|length| {
             let bytes = text.as_bytes();
             *length >= DISTINCTIVE
@@ -174,27 +226,36 @@ pub fn redact_distinctive(text: &str) -> String {
         .into_owned()
 }
 
-fn redact_where(message: &str, find: impl Fn(&Known, &str, usize) -> Option<usize>) -> String {
-    let known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+type Finder = fn(&Known, &str, usize) -> Option<usize>;
+
+fn redact_where(registry: &Mutex<Known>, message: &str, find: Finder) -> String {
+    let (mut out, mut done) = (String::with_capacity(message.len()), 0);
+    for span in spans(registry, message, find) {
+        out.extend([&message[done..span.start], MASK]);
+        done = span.end;
+    }
+    out + &message[done..]
+}
+
+/// Those that overlap or touch are joined.
+fn spans(registry: &Mutex<Known>, message: &str, find: Finder) -> Vec<Range<usize>> {
+    let known = registry.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut spans: Vec<Range<usize>> = Vec::new();
     if known.short.is_empty() && known.beginnings.is_empty() {
-        return message.into();
+        return spans;
     }
-    // Marking bytes, rather than replacing in turn, also hides values that overlap.
-    let mut hidden = vec![false; message.len()];
     for start in 0..message.len() {
-        if let Some(length) = find(&known, message, start) {
-            hidden[start..start + length].fill(true);
+        let Some(length) = find(&known, message, start) else {
+            continue;
+        };
+        // A piece of a long value may begin or end inside a character.
+        let span = message.floor_char_boundary(start)..message.ceil_char_boundary(start + length);
+        match spans.last_mut().filter(|last| last.end >= span.start) {
+            Some(last) => last.end = last.end.max(span.end),
+            None => spans.push(span),
         }
     }
-    let mut out = String::with_capacity(message.len());
-    for (index, c) in message.char_indices() {
-        if !hidden[index] {
-            out.push(c);
-        } else if index == 0 || !hidden[index - 1] {
-            out.push_str(MASK);
-        }
-    }
-    out
+    spans
 }
 
 #[cfg(test)]

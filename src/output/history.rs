@@ -57,6 +57,7 @@ pub fn print_list(revisions: &[Revision], format: Format) {
     if revisions.is_empty() {
         return screen::err("No revisions yet; an apply that changes something makes one.");
     }
+    let has_charts = revisions.iter().any(|revision| revision.chart.is_some());
     let row = |revision: &Revision| {
         let word = style(result(revision));
         let coloured = if revision.is_good() {
@@ -64,18 +65,20 @@ pub fn print_list(revisions: &[Revision], format: Format) {
         } else {
             word.red()
         };
-        vec![
+        let mut cells = vec![
             revision.number.to_string(),
             time(revision),
             plain(&revision.user),
             coloured.to_string(),
-            description(revision),
-        ]
+        ];
+        cells.extend(has_charts.then(|| revision.chart.as_ref().map_or("-".into(), plain)));
+        cells.push(description(revision));
+        cells
     };
-    table::print(
-        &["REVISION", "TIME", "USER", "RESULT", "DESCRIPTION"],
-        revisions.iter().map(row).collect(),
-    );
+    let mut headings = vec!["REVISION", "TIME", "USER", "RESULT"];
+    headings.extend(has_charts.then_some("CHART"));
+    headings.push("DESCRIPTION");
+    table::print(&headings, revisions.iter().map(row).collect());
 }
 
 pub fn print_one(revision: &Revision, manifests: &[Value], format: Format) -> Result<()> {
@@ -94,5 +97,8 @@ pub fn print_one(revision: &Revision, manifests: &[Value], format: Format) -> Re
         time(revision),
         description(revision)
     ));
+    if let Some(chart) = &revision.chart {
+        out(format!("# Chart {}", plain(chart)));
+    }
     manifests::print(manifests, ManifestFormat::Yaml)
 }

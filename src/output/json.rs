@@ -93,6 +93,9 @@ pub struct ApplyJson<'a> {
     revision: Option<u32>,
     /// What `--rollback-on-failure` did.
     rollback: Option<ReportJson<OutcomeJson<'a>>>,
+    /// The chart's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    notes: Option<&'a str>,
 }
 
 impl<'a> ApplyJson<'a> {
@@ -103,7 +106,12 @@ impl<'a> ApplyJson<'a> {
             left_stale: report.left_stale.iter().map(AffectedJson::new).collect(),
             revision: report.revision,
             rollback: rollback.map(ReportJson::new),
+            notes: None,
         }
+    }
+
+    pub fn with_notes(self, notes: Option<&'a str>) -> Self {
+        Self { notes, ..self }
     }
 }
 

@@ -266,6 +266,13 @@ fn print_reservations(report: &Report) {
     }
 }
 
+pub fn print_notes(notes: &str) {
+    screen::err("\nNOTES:");
+    for line in notes.lines() {
+        screen::err(plain(line.replace('\t', "    ")));
+    }
+}
+
 pub fn print_problems(report: &Report) {
     let print = |label, outcome: &Outcome, text: &str| {
         screen::problem(label, outcome.origin.as_ref(), Some(&outcome.id), text);

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     cluster::{Catalogs, Resource},
-    manifest::{ClusterName, GroupKind, Json, Manifest, Object, ObjectId},
+    manifest::{ClusterName, GroupKind, Json, Manifest, Object, ObjectId, Provenance},
 };
 use serde_json::Value;
 use std::{
@@ -37,6 +37,7 @@ pub struct Plan {
     pub rollback_to: Option<u32>,
     /// The default namespace.
     pub namespace: String,
+    pub provenance: Provenance,
 }
 
 /// How much of its stack a plan speaks of.

@@ -1,24 +1,38 @@
 //! Finding the files that `-f` means.
 
-use super::location::{display_name, is_url, read_file, read_text};
+use super::{
+    location::{display_name, is_url, read_file, read_text},
+    program::Runner,
+    sops,
+};
 use crate::manifest::read::Reader;
 use ignore::gitignore::Gitignore;
+use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
 const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
 
-pub fn read(locations: &[String], recursive: bool, reader: &mut Reader) {
-    for (position, source) in locations.iter().enumerate() {
-        if source == "-" && locations[..position].contains(source) {
-            reader.add("stdin", Err("it can be read only once".into()));
-        } else if source == "-" || is_url(source) {
-            reader.add(&display_name(source), read_text(source));
-        } else {
-            match files(source, recursive) {
-                Ok(paths) => paths
-                    .iter()
-                    .for_each(|path| reader.add(&path.to_string_lossy(), read_file(path))),
-                Err(why) => reader.add(source, Err(why)),
+/// Each may be encrypted, and a key service is slow to answer.
+const AT_ONCE: usize = 8;
+
+pub fn read(runner: &Runner, locations: &[String], recursive: bool, reader: &mut Reader) {
+    let decrypted = |name: String, text: Result<String, String>| {
+        let text = text.and_then(|text| sops::plain_text(runner, &name, text));
+        (name, text)
+    };
+    for source in locations {
+        if source == "-" || is_url(source) {
+            let (name, text) = decrypted(display_name(source), read_text(source));
+            reader.add(&name, text);
+            continue;
+        }
+        let paths = files(source, recursive).map_err(|why| reader.add(source, Err(why)));
+        for some in paths.unwrap_or_default().chunks(AT_ONCE) {
+            let texts = some
+                .par_iter()
+                .map(|path| decrypted(path.to_string_lossy().into(), read_file(path)));
+            for (name, text) in texts.collect::<Vec<_>>() {
+                reader.add(&name, text);
             }
         }
     }
@@ -58,7 +72,8 @@ fn files(pattern: &str, recursive: bool) -> Result<Vec<PathBuf>, String> {
                 || path
                     .extension()
                     .is_some_and(|own| EXTENSIONS.iter().any(|known| own == *known));
-            if !path.is_dir() && (path == root || is_manifest) {
+            let is_settings = path.ends_with(".sops.yaml");
+            if !path.is_dir() && (path == root || (is_manifest && !is_settings)) {
                 found.push(path);
             }
         }

@@ -2,9 +2,13 @@
 
 use crate::{
     cluster::download,
-    manifest::read::{MAX_FILE_BYTES, text_of},
+    manifest::read::{MAX_FILE_BYTES, bytes_of, text_of},
 };
-use std::{fs::File, path::Path};
+use std::{
+    fs::File,
+    io::{Cursor, Read},
+    path::Path,
+};
 
 pub fn is_url(source: &str) -> bool {
     source.starts_with("http://") || source.starts_with("https://")
@@ -31,13 +35,25 @@ pub fn login_of(source: &str) -> &str {
 
 /// The text of one file, URL or stdin.
 pub fn read_text(source: &str) -> Result<String, String> {
-    match source {
-        "-" => text_of(std::io::stdin().lock()),
-        url if is_url(url) => text_of(download::fetch(url, MAX_FILE_BYTES)?.as_slice()),
-        path => read_file(Path::new(path)),
-    }
+    text_of(open(source)?)
+}
+
+pub fn read_any(source: &str) -> Result<Vec<u8>, String> {
+    bytes_of(open(source)?)
+}
+
+fn open(source: &str) -> Result<Box<dyn Read>, String> {
+    Ok(match source {
+        "-" => Box::new(std::io::stdin().lock()),
+        url if is_url(url) => Box::new(Cursor::new(download::fetch(url, MAX_FILE_BYTES)?)),
+        path => Box::new(File::open(path).map_err(|error| error.to_string())?),
+    })
 }
 
 pub fn read_file(path: &Path) -> Result<String, String> {
     text_of(File::open(path).map_err(|error| error.to_string())?)
+}
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
+    bytes_of(File::open(path).map_err(|error| error.to_string())?)
 }

@@ -39,9 +39,9 @@ fn request(case: &Case, stack: &str, manifests: &str) -> ApplyRequest {
         forgotten: Vec::new(),
     };
     connection.options.kubeconfig = Some(case.path("kubeconfig"));
-    let source = Source::Files {
-        locations: vec![case.path(stack).display().to_string()],
-        is_recursive: false,
+    let source = Source {
+        files: vec![case.path(stack).display().to_string()],
+        ..Source::default()
     };
     let change = ChangeRequest {
         scope: Scope {

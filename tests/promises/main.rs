@@ -1,5 +1,6 @@
 //! The built binary against a real control plane, filed by promise. One program, so that all share one sandbox.
 
+mod charts;
 mod clusters;
 mod config_connector;
 mod connection;
@@ -41,6 +42,7 @@ mod messages;
 mod mutation;
 mod order;
 mod overlap;
+mod patches;
 mod preflight;
 mod prune;
 mod races;
@@ -64,6 +66,7 @@ mod sandbox;
 mod secrecy;
 mod seeing;
 mod shipping;
+mod sops;
 mod stored_formats;
 mod takeover;
 mod test_runs;

@@ -80,18 +80,11 @@ fn a_log_ends_on_the_result_and_not_on_a_wait() {
 }
 
 #[test]
-fn a_kustomization_and_an_encrypted_file_get_the_right_advice() {
+fn a_kustomization_under_f_gets_the_right_advice() {
     let desk = Desk::new();
     desk.write("app/kustomization.yaml", "namePrefix: a-");
     desk.write("overlay.yaml", "resources: [../app]");
-    desk.write(
-        "secret.yaml",
-        secret("s", "k: 'ENC[AES256_GCM,data:x]'")
-            .with(json!({"sops": {"mac": "ENC[x]", "version": "3.9.0"}})),
-    );
-    let run = desk
-        .kstack("graph -f app -f overlay.yaml -f secret.yaml")
-        .exits(1);
+    let run = desk.kstack("graph -f app -f overlay.yaml").exits(1);
     assert_generated("tests/snapshots/input-advice.txt", &run.stderr);
 }
 

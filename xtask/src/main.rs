@@ -14,7 +14,10 @@ use std::{
 use xtask::{
     conformance,
     process::{build_plugin, cargo, run},
-    programs::{ACTIONLINT, API_SERVER, CONTROLLER_MANAGER, ETCD, HELM, KREW, KUBECTL},
+    programs::{
+        ACTIONLINT, AGE_KEYGEN, API_SERVER, CONTROLLER_MANAGER, ETCD, HELM, HELM_3, KREW, KUBECTL,
+        SOPS,
+    },
     sandbox::{Sandbox, real_node},
 };
 
@@ -169,6 +172,9 @@ fn test_command() -> Result<Command> {
         CONTROLLER_MANAGER,
         KUBECTL,
         HELM,
+        HELM_3,
+        SOPS,
+        AGE_KEYGEN,
         KREW,
         ACTIONLINT,
     ] {

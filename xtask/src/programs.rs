@@ -54,6 +54,25 @@ pub const HELM: Program = Program {
     url: "https://get.helm.sh/helm-v{version}-{os}-{arch}.tar.gz",
     checksum_url: "{url}.sha256sum",
 };
+pub const HELM_3: Program = Program {
+    version: "3.19.0",
+    ..HELM
+};
+pub const SOPS: Program = Program {
+    name: "sops",
+    version: "3.13.1",
+    conda_package: "go-sops",
+    url: "https://github.com/getsops/sops/releases/download/v{version}/sops-v{version}.{os}.{arch}",
+    checksum_url: "https://github.com/getsops/sops/releases/download/v{version}/sops-v{version}.checksums.txt",
+};
+/// Its makers publish no checksums, so without conda it has to be on the PATH.
+pub const AGE_KEYGEN: Program = Program {
+    name: "age-keygen",
+    version: "1.3.1",
+    conda_package: "age",
+    url: "",
+    checksum_url: "",
+};
 pub const KREW: Program = Program {
     name: "kubectl-krew",
     version: "0.5.0",
@@ -89,10 +108,14 @@ pub fn platform() -> (&'static str, &'static str) {
 impl Program {
     /// From the folder in [`FOLDER_VARIABLE`], else from conda-forge, else from the makers' releases.
     pub fn path(&self) -> Result<PathBuf> {
-        let given =
-            env::var_os(FOLDER_VARIABLE).map(|folder| crate::root().join(folder).join(self.name));
-        if let Some(path) = given.filter(|path| path.exists()) {
-            return Ok(path);
+        if let Some(folder) = env::var_os(FOLDER_VARIABLE) {
+            let folder = crate::root().join(folder);
+            // A subfolder for the major version tells two of one name apart.
+            let major = self.version.split('.').next().unwrap_or_default();
+            let paths = [folder.join(major).join(self.name), folder.join(self.name)];
+            if let Some(path) = paths.into_iter().find(|path| path.exists()) {
+                return Ok(path);
+            }
         }
         let (programs, _lock) = lock_folder()?;
         let prefix = programs.join(format!("{}-{}", self.conda_package, self.version));
@@ -103,9 +126,13 @@ impl Program {
         if !done.exists() {
             match ["micromamba", "mamba", "conda"]
                 .into_iter()
-                .find(|tool| is_on_path(tool))
+                .find(|tool| on_path(tool).is_some())
             {
                 Some(tool) => self.install(tool, &prefix)?,
+                None if self.url.is_empty() => {
+                    return on_path(self.name)
+                        .with_context(|| format!("install {}", self.conda_package));
+                }
                 None => self.download(&path, str::to_owned)?,
             }
             ensure!(
@@ -216,9 +243,11 @@ pub(crate) fn lock_folder() -> Result<(PathBuf, fs::File)> {
     Ok((programs, lock))
 }
 
-fn is_on_path(name: &str) -> bool {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default())
-        .any(|folder| folder.join(name).is_file())
+fn on_path(name: &str) -> Option<PathBuf> {
+    let folders = env::var_os("PATH")?;
+    env::split_paths(&folders)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file())
 }
 
 fn fetch(url: &str) -> Result<Vec<u8>> {

@@ -177,6 +177,12 @@ pub fn converse(stream: impl Read + Write, handle: &impl Fn(&Request) -> Reply) 
             .map(|(name, value)| format!("{name}: {value}\r\n"))
             .collect();
         let out = stream.get_mut();
+        if headers.contains("content-length:") {
+            write!(out, "HTTP/1.1 {status} \r\n{headers}\r\n")?;
+            io::copy(&mut body, out)?;
+            out.flush()?;
+            continue;
+        }
         out.write_all(
             format!("HTTP/1.1 {status} \r\n{headers}transfer-encoding: chunked\r\n\r\n").as_bytes(),
         )?;

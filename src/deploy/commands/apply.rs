@@ -2,13 +2,13 @@
 
 use super::{
     rollback,
-    run::{Run, Scope, Settings},
+    run::{Intent, Run, Scope, Settings},
     sink::{Answer, Question, Sink},
 };
 use crate::{
     deploy::{
         engine::{Activity, Event, Loaded, Purpose, Report},
-        reconcile::{ApplyOptions, Consent, ConsentRequest},
+        reconcile::{ApplyOptions, Claim, Consent, ConsentRequest},
     },
     inventory::{Release, Stack},
     manifest::ObjectId,
@@ -37,6 +37,8 @@ pub struct ApplyRequest {
 pub struct ApplyReport {
     pub apply: Report,
     pub rollback: Option<Report>,
+    /// The chart's, after a success.
+    pub notes: Option<String>,
 }
 
 /// An error means that no object of the input was written.
@@ -52,7 +54,19 @@ pub async fn apply(request: &ApplyRequest, sink: &dyn Sink) -> Result<ApplyRepor
     {
         rollback = Some(rollback::after_failure(run, &change.options, timeout, &apply).await);
     }
-    Ok(ApplyReport { apply, rollback })
+    let is_in_effect = apply.succeeded() && !change.options.mode.is_preview();
+    let notes = run
+        .loaded
+        .plan
+        .provenance
+        .notes
+        .clone()
+        .filter(|_| is_in_effect);
+    Ok(ApplyReport {
+        apply,
+        rollback,
+        notes,
+    })
 }
 
 /// After each question, the apply starts afresh.
@@ -90,7 +104,7 @@ impl ChangeRequest {
         let prunes = self.options.prune;
         ensure!(
             self.scope.source.is_some(),
-            "no input: pass -f FILE or -k DIR"
+            "no input: pass -f FILE, -k DIR or --chart CHART"
         );
         ensure!(
             !prunes || self.scope.selector.is_none(),
@@ -104,10 +118,13 @@ impl ChangeRequest {
         let hook_selection = self
             .options
             .hook_selection(HookSelection::APPLY.hook_events);
-        let loaded = self
-            .scope
-            .load(&self.settings.connection, purpose, hook_selection, sink)
-            .await?;
+        let intent = Intent {
+            helm_release: self.helm_release.as_deref(),
+            is_for_writing: !self.options.mode.is_preview(),
+            adopts: matches!(self.options.claim, Claim::Adopt),
+            ..Intent::new(purpose, hook_selection)
+        };
+        let loaded = self.scope.load(&self.settings, intent, sink).await?;
         ensure!(
             !prunes || loaded.stack.is_some(),
             "--prune needs --stack NAME, or an inventory in the input"

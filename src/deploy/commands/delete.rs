@@ -1,7 +1,7 @@
 //! `delete`
 
 use super::{
-    run::{Run, Scope, Settings},
+    run::{Intent, Run, Scope, Settings},
     sink::{Answer, Question, Sink},
 };
 use crate::{
@@ -38,9 +38,8 @@ pub async fn delete(request: &DeleteRequest, sink: &dyn Sink) -> Result<Report> 
     );
     let loaded = scope
         .load(
-            &settings.connection,
-            Purpose::Inspect,
-            HookSelection::NO_HOOKS,
+            settings,
+            Intent::new(Purpose::Inspect, HookSelection::NO_HOOKS),
             sink,
         )
         .await?;

@@ -80,7 +80,7 @@ async fn last_revision(
 ) -> Result<(Loaded, Revision)> {
     ensure!(
         request.scope.selector.is_none(),
-        "-l chooses among manifests, so it needs -f FILE or -k DIR"
+        "-l chooses among manifests, so it needs -f FILE, -k DIR or --chart CHART"
     );
     let connection = &request.settings.connection;
     let (home, stack) = connection.find_stack(stack).await?;

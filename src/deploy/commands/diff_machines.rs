@@ -1,7 +1,7 @@
 //! `diff machines -f`
 
 use super::{
-    run::{Run, Scope, Settings},
+    run::{Intent, Run, Scope, Settings},
     sink::Sink,
 };
 use crate::{
@@ -30,13 +30,16 @@ pub struct MachinesRequest {
 
 /// What an edit would do to Machines, whoever deploys it.
 pub async fn diff_machines(request: &MachinesRequest, sink: &dyn Sink) -> Result<Vec<FieldChange>> {
-    let connection = &request.settings.connection;
     let scope = Scope {
         source: Some(request.source.clone()),
         ..Scope::default()
     };
     let loaded = scope
-        .load(connection, Purpose::Apply, HookSelection::NO_HOOKS, sink)
+        .load(
+            &request.settings,
+            Intent::new(Purpose::Apply, HookSelection::NO_HOOKS),
+            sink,
+        )
         .await?;
     let run = &Run::announced(loaded, &request.settings, sink)?;
     let (plan, stop) = (&run.loaded.plan, &run.start_clock());
@@ -60,7 +63,12 @@ pub async fn diff_machines(request: &MachinesRequest, sink: &dyn Sink) -> Result
     let predicted_changes = stop.or_fail(proposing).await?;
     run.emit(Event::Previewed(&report));
     ensure!(report.succeeded(), "the server would not take this edit");
-    let is_placed = connection.options.explicit_namespace().is_some();
+    let is_placed = request
+        .settings
+        .connection
+        .options
+        .explicit_namespace()
+        .is_some();
     stop.or_fail(note_new_objects(run, &predicted_changes, is_placed))
         .await?;
     stop.or_fail(forecast(run, predicted_changes)).await

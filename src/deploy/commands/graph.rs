@@ -2,21 +2,48 @@
 
 use super::{connection::Connection, sink::Sink};
 use crate::{
+    cluster::Stop,
     deploy::engine::{Event, load},
-    plan::Plan,
-    source::Source,
+    plan::{Namespace, Plan},
+    source::{Destination, Source},
 };
 use anyhow::Result;
+use std::time::Duration;
 
-/// Asks no cluster. The connection gives only the default namespace.
-pub fn graph(source: &Source, connection: &Connection, sink: &dyn Sink) -> Result<Plan> {
+/// Nobody should wait long for a cluster that is not needed.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Only a chart is rendered against the cluster, if that answers. `timeout` is for the renderers.
+pub async fn graph(
+    source: &Source,
+    connection: &Connection,
+    timeout: Duration,
+    sink: &dyn Sink,
+) -> Result<Plan> {
     let endpoint = connection.options.resolve().ok();
     let default = endpoint
         .as_ref()
         .map_or("default", |endpoint| endpoint.namespace());
-    let input = source.read();
-    for remark in &input.remarks {
-        sink.emit(None, Event::Note(remark));
+    let mut namespace = connection.namespace_or(default);
+    let note = |text: &str| sink.emit(None, Event::Note(text));
+    let prepared = source.prepare(timeout).await?;
+    let mut home = None;
+    if source.chart.is_some() && prepared.input.errors.is_empty() {
+        namespace = Namespace::Default(namespace.name());
+        match Stop::new(PATIENCE, Default::default())
+            .or_fail(connection.home())
+            .await
+        {
+            Ok(handle) => home = Some((handle, Default::default())),
+            Err(error) => note(&format!(
+                "the chart is rendered without a cluster: {error:#}"
+            )),
+        }
     }
-    load::without_cluster(input, connection.namespace_or(default))
+    let destination = Destination {
+        clusters: home.as_ref().map(|(home, remotes)| (home, remotes)),
+        adopts: true,
+        ..Destination::without_cluster(namespace.name(), &note)
+    };
+    load::without_cluster(prepared.finish(destination).await?, namespace)
 }

@@ -10,12 +10,14 @@ use crate::{
         engine::{Activity, Context, Event, Events, LoadRequest, Loaded, Purpose, Report, load},
         reconcile::{Apply, ApplyOptions},
     },
+    inventory::ApplySet,
     manifest::{ValidationError, ValidationErrors},
-    plan::{HookSelection, KindRules},
+    plan::{HookSelection, KindRules, Namespace},
     readiness::{Logs, Settle, WaitOptions},
-    source::{Source, display_name, read_text},
+    source::{Destination, Source, display_name, read_text},
 };
 use anyhow::{Result, anyhow};
+use futures::future::OptionFuture;
 use kube::core::Selector;
 use std::{cell::RefCell, collections::HashSet, rc::Rc, time::Duration};
 
@@ -65,23 +67,46 @@ pub struct Run<'a> {
     warnings: RefCell<HashSet<String>>,
 }
 
+/// What a command is going to do with its input.
+#[derive(Clone, Copy)]
+pub struct Intent<'a> {
+    pub purpose: Purpose<'a>,
+    pub hook_selection: HookSelection,
+    /// These are as in [`Destination`].
+    pub helm_release: Option<&'a str>,
+    pub is_for_writing: bool,
+    pub adopts: bool,
+}
+
+impl<'a> Intent<'a> {
+    pub fn new(purpose: Purpose<'a>, hook_selection: HookSelection) -> Self {
+        Self {
+            purpose,
+            hook_selection,
+            helm_release: None,
+            is_for_writing: false,
+            adopts: false,
+        }
+    }
+}
+
 impl Scope {
     /// Reads the input while it connects, and checks the one against the other.
     pub(super) async fn load(
         &self,
-        connection: &Connection,
-        purpose: Purpose<'_>,
-        hook_selection: HookSelection,
+        settings: &Settings,
+        intent: Intent<'_>,
         sink: &dyn Sink,
     ) -> Result<Loaded> {
-        let source = self.source.clone();
-        let reading = tokio::task::spawn_blocking(move || source.map(|source| source.read()));
-        let (input, home) = tokio::join!(reading, connection.home());
-        let mut input = input?;
-        for remark in input.iter().flat_map(|input| &input.remarks) {
-            sink.emit(None, Event::Note(remark));
-        }
-        if let (Err(error), Some(input)) = (&home, &mut input)
+        let connection = &settings.connection;
+        let preparing = OptionFuture::from(
+            self.source
+                .as_ref()
+                .map(|source| source.prepare(settings.timeout)),
+        );
+        let (prepared, home) = tokio::join!(preparing, connection.home());
+        let mut prepared = prepared.transpose()?;
+        if let (Err(error), Some(input)) = (&home, prepared.as_mut().map(|own| &mut own.input))
             && !input.errors.is_empty()
         {
             input
@@ -92,13 +117,47 @@ impl Scope {
         let home = home?;
         // Only now, since the command that writes the input may also write a bound kubeconfig.
         let remotes = connection.remotes(&home).await?;
+        let mut namespace = connection.namespace_or(home.cluster.namespace());
+        let set = self
+            .stack
+            .as_ref()
+            .map(|name| ApplySet::parse(name, namespace.name()));
+        let set = set.transpose().map_err(|why| anyhow!(why))?;
+        if self
+            .source
+            .as_ref()
+            .is_some_and(|source| source.chart.is_some())
+        {
+            // As in Helm, a release lives where its record does, and its objects may be anywhere.
+            let of_stack = set.as_ref().map(|set| set.namespace.as_str());
+            namespace = Namespace::Default(
+                connection
+                    .namespace_or(of_stack.unwrap_or(namespace.name()))
+                    .name(),
+            );
+        }
+        let destination = Destination {
+            clusters: Some((&home, &remotes)),
+            namespace: match intent.purpose {
+                Purpose::ApplyIn(fresh) => fresh,
+                _ => namespace.name(),
+            },
+            stack: set.as_ref(),
+            helm_release: intent.helm_release,
+            is_for_writing: intent.is_for_writing,
+            adopts: intent.adopts,
+            note: &|text| sink.emit(None, Event::Note(text)),
+        };
+        let input = OptionFuture::from(prepared.map(|own| own.finish(destination)))
+            .await
+            .transpose()?;
         let request = LoadRequest {
             input,
-            stack: self.stack.as_deref(),
+            stack: set.clone(),
             selector: self.selector.as_ref(),
-            namespace: connection.namespace_or(home.cluster.namespace()),
-            purpose,
-            hook_selection,
+            namespace,
+            purpose: intent.purpose,
+            hook_selection: intent.hook_selection,
         };
         Box::pin(load::load(home.clone(), remotes, request)).await
     }

@@ -1,7 +1,7 @@
 //! `status`
 
 use super::{
-    run::{Run, Scope, Settings},
+    run::{Intent, Run, Scope, Settings},
     sink::Sink,
 };
 use crate::{
@@ -28,9 +28,8 @@ pub async fn status(request: &StatusRequest, sink: &dyn Sink) -> Result<StatusRe
     } = request;
     let loaded = scope
         .load(
-            &settings.connection,
-            Purpose::Inspect,
-            HookSelection::NO_HOOKS,
+            settings,
+            Intent::new(Purpose::Inspect, HookSelection::NO_HOOKS),
             sink,
         )
         .await?;

@@ -1,7 +1,7 @@
 //! `test`
 
 use super::{
-    run::{Run, Scope, Settings},
+    run::{Intent, Run, Scope, Settings},
     sink::Sink,
 };
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
     },
     manifest::ValidationErrors,
     plan::{HookEvent, HookSelection, Namespace},
-    source::Source,
+    source::{Destination, Source},
 };
 use anyhow::{Result, ensure};
 use regex::Regex;
@@ -44,7 +44,7 @@ pub async fn test(request: &TestRequest, sink: &dyn Sink) -> Result<TestResults>
     };
     let hook_selection = request.hook_selection(&[HookEvent::Test]);
     let loaded = scope
-        .load(&settings.connection, purpose, hook_selection, sink)
+        .load(settings, Intent::new(purpose, hook_selection), sink)
         .await?;
     let run = &Run::announced(loaded, settings, sink)?;
     let updates = read_updates(request, run, fresh).await?;
@@ -108,8 +108,11 @@ async fn read_updates<'a>(
     let hook_selection = request.hook_selection(&[HookEvent::TestOfUpdate]);
     let mut updates = Vec::new();
     for source in &request.updates {
-        let (name, source) = (source.name(), source.clone());
-        let mut input = tokio::task::spawn_blocking(move || source.read()).await?;
+        let (name, note) = (source.name(), |text: &str| run.emit(Event::Note(text)));
+        let prepared = source.prepare(request.settings.timeout).await?;
+        let mut input = prepared
+            .finish(Destination::without_cluster(namespace.name(), &note))
+            .await?;
         if let Some(fresh) = fresh {
             fresh_namespace::rename_to(&mut input, fresh);
         }

@@ -12,7 +12,7 @@ use crate::{
     manifest::{ValidationError, ValidationErrors, read::Input, selector::selects},
     plan::{Coverage, HookSelection, Kinds, Namespace, Plan, cluster_access, planner},
 };
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use kube::core::Selector;
 use std::borrow::Cow;
 
@@ -30,8 +30,7 @@ pub enum Purpose<'a> {
 pub struct LoadRequest<'a> {
     /// `None` if only a stack was named.
     pub input: Option<Input>,
-    /// As `--stack` has it.
-    pub stack: Option<&'a str>,
+    pub stack: Option<ApplySet>,
     /// Which part of the input counts.
     pub selector: Option<&'a Selector>,
     pub namespace: Namespace<'a>,
@@ -118,10 +117,7 @@ pub async fn load(
             "the input has the inventory {}, so leave out --stack",
             inventory.record
         ),
-        (Some(name), None) => {
-            let set = ApplySet::parse(name, namespace.name()).map_err(|why| anyhow!(why))?;
-            Some(Stack::ApplySet(at_home(set, &home, &remotes).await?))
-        }
+        (Some(set), None) => Some(Stack::ApplySet(at_home(set, &home, &remotes).await?)),
         (None, inventory) => inventory.map(Stack::Inventory),
     };
     if purpose == Purpose::Release {
@@ -284,7 +280,9 @@ fn checked_plan(
     hook_selection: HookSelection,
 ) -> Result<Plan, ValidationErrors> {
     let advice = stack.map(Stack::instead_of_namespace_flag);
-    let (plan, errors) = planner::plan(input.manifests, kinds, namespace, advice, hook_selection);
+    let (mut plan, errors) =
+        planner::plan(input.manifests, kinds, namespace, advice, hook_selection);
+    plan.provenance = input.provenance;
     ValidationErrors::check([input.errors, errors].concat())?;
     Ok(plan)
 }

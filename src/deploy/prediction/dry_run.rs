@@ -223,8 +223,12 @@ impl<'a> DeployerDryRun<'a> {
         let key = (namespace.to_owned(), name.to_owned());
         let release = self.releases.borrow_mut().entry(key).or_default().clone();
         let read = async || {
-            let read = helm::deployed_manifests(self.cluster, namespace, name).await;
-            read.map_err(|error| format!("{error:#}")).inspect_err(|why| {
+            let read = match helm::last_deployed(self.cluster, namespace, name).await {
+                Ok(Some((_, manifests))) => Ok(manifests),
+                Ok(None) => Err("no Secret records it as deployed".to_owned()),
+                Err(error) => Err(format!("{error:#}")),
+            };
+            read.inspect_err(|why| {
                 (self.warn)(&format!(
                     "cannot read Helm release {namespace}/{name}: {why}; the server's defaults may show as removed"
                 ));

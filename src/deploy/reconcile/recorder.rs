@@ -111,6 +111,7 @@ impl<'a> Intent<'a> {
             is_partial: self.plan.coverage == Coverage::Part,
             field_manager: self.options.manager.0.clone(),
             rollback_to: self.plan.rollback_to,
+            chart: contents.chart.as_ref().map(|own| own.chart.clone()),
         };
         let needed = packed.parts() + self.new_secrets.beside(self.set);
         Ok(Draft {
@@ -148,6 +149,8 @@ impl<'a> Intent<'a> {
             .withheld
             .extend(plan.withheld.iter().map(Cow::Borrowed));
         contents.unpruned.clone_from(&self.unpruned);
+        contents.chart.clone_from(&plan.provenance.chart);
+        contents.decrypted.clone_from(&plan.provenance.decrypted);
         Ok((contents, new_values))
     }
 }

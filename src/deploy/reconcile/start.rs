@@ -6,7 +6,9 @@ use super::{
     recorder::Surroundings,
 };
 use super::{
-    checks::{ConsentRequest, consent, crd_fields, obstacles, plan_id, preflight, prune},
+    checks::{
+        ConsentRequest, consent, crd_fields, obstacles, plan_id, preflight, provenance, prune,
+    },
     member_list, namespaces,
     object::{refusal, run_hook},
     options::Mode,
@@ -56,6 +58,7 @@ impl<'a> Start<'a> {
     pub async fn begin(&self) -> Result<Begun<'a>> {
         let Some(stack) = self.rules.stack else {
             let mut live_state = self.live_state(None).await?;
+            provenance::mask_former_values(self.context, self.plan, self.rules, None).await;
             // Without a stack there is no digest, and so nothing is known to be current.
             let Forecast { foreseen, .. } = self.look_ahead(&mut live_state, None, true).await?;
             let plan_id = self.identify(&live_state, None, None).await?;
@@ -85,6 +88,9 @@ impl<'a> Start<'a> {
                 record.agree_with(self.context.remotes, &|text| self.context.warn(text))?;
             }
             let record = record.as_ref();
+            if !is_preview {
+                provenance::check_is_current(self.plan, record)?;
+            }
             // Each in its own turn would be one more round trip in a row.
             let (live_state, early) = tokio::join!(
                 self.live_state(record),
@@ -94,6 +100,9 @@ impl<'a> Start<'a> {
             let deletion_set =
                 prune::plan(self.context, self.plan, self.rules, &live_state).await?;
             let has_writes = !live_state.find_current(self.plan, self.rules);
+            if has_writes || !live_state.former.prune_candidates.is_empty() {
+                provenance::mask_former_values(self.context, self.plan, self.rules, record).await;
+            }
             let (forecast, late) = tokio::join!(
                 self.look_ahead(&mut live_state, deletion_set.as_ref(), has_writes),
                 self.surroundings_if(record.is_some() && has_writes)

@@ -5,8 +5,8 @@ use crate::manifest::text::random_suffix;
 use crate::{
     cluster::{Cluster, Error, Resource},
     manifest::{
-        CLUSTER, HOOK_ANNOTATIONS, Json, LAST_APPLIED, Manifest, Object, ObjectId, Origin, masking,
-        read::Input, sensitive,
+        CLUSTER, HOOK_ANNOTATIONS, Json, LAST_APPLIED, Manifest, Object, ObjectId, Origin,
+        RenderedChart, masking, read::Input, sensitive,
     },
 };
 use crate::{
@@ -33,6 +33,11 @@ pub struct Contents<'a> {
     pub withheld: Vec<Cow<'a, Value>>,
     /// Former members that the apply left in place.
     pub unpruned: Vec<ObjectId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chart: Option<RenderedChart>,
+    /// The decrypted values that stand outside Secrets, so that whoever shows the manifests can mask them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub decrypted: BTreeSet<String>,
     /// Only in format 1: the UIDs of the objects that the apply brought into the stack.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub adopted: Vec<String>,
@@ -152,6 +157,8 @@ impl<'a> Contents<'a> {
     pub fn take_input(&mut self, number: u32) -> Input {
         let file: std::sync::Arc<str> = format!("revision {number}").into();
         let mut input = Input::default();
+        input.provenance.chart.clone_from(&self.chart);
+        input.provenance.decrypted.clone_from(&self.decrypted);
         for (line, body) in (1..).zip(self.manifests.drain(..)) {
             sensitive::register_secret(&body);
             input.manifests.push(Manifest {

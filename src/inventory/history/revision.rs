@@ -1,6 +1,7 @@
 //! What is known of a revision without unpacking it, and which revisions count.
 
 use crate::inventory::stack_state::StackState;
+use crate::manifest::ChartVersion;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +33,8 @@ pub struct Revision {
     /// The revision that it goes back to, if it is a rollback.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rollback_to: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chart: Option<ChartVersion>,
 }
 
 impl Revision {
@@ -105,6 +108,7 @@ mod tests {
             is_partial: false,
             field_manager: String::new(),
             rollback_to: None,
+            chart: None,
         });
         each.collect()
     }

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     cluster::{Cluster, Error, Query, Resource},
     inventory::applyset::ApplySet,
-    manifest::{Json, Object, ObjectId},
+    manifest::{Json, Object, ObjectId, RenderedChart, sensitive},
 };
 use anyhow::{Context as _, Result, bail};
 use base64::{Engine, engine::general_purpose::STANDARD};
@@ -49,9 +49,20 @@ struct Head {
     /// As [`Contents::value_keys`], so that trimming need not unpack anything.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     values: Vec<(ObjectId, BTreeSet<String>)>,
+    /// As in the contents, so that a render need not unpack them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    render: Option<RenderedChart>,
+    #[serde(
+        default,
+        rename = "hasDecrypted",
+        skip_serializing_if = "std::ops::Not::not"
+    )]
+    has_decrypted: bool,
 }
 
 pub struct Packed {
+    render: Option<RenderedChart>,
+    has_decrypted: bool,
     bytes: Vec<u8>,
     digest: String,
     values: Vec<(ObjectId, BTreeSet<String>)>,
@@ -81,6 +92,7 @@ impl Contents<'_> {
     pub async fn pack(&self) -> Result<Packed> {
         let json = serde_json::to_vec(self)?;
         let values = Vec::from_iter(self.value_keys());
+        let (render, has_decrypted) = (self.chart.clone(), !self.decrypted.is_empty());
         // On a thread of its own, so that the lock is renewed meanwhile.
         let packing = tokio::task::spawn_blocking(move || {
             let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
@@ -88,6 +100,8 @@ impl Contents<'_> {
             Ok(Packed {
                 bytes: encoder.finish()?,
                 values,
+                render,
+                has_decrypted,
                 digest: hex::encode(Sha256::digest(&json)),
             })
         });
@@ -115,6 +129,22 @@ impl History {
             .into_iter()
             .map(|head| head.revision)
             .collect())
+    }
+
+    /// The oldest first.
+    pub fn with_charts(&self) -> Result<Vec<(Revision, Option<RenderedChart>)>> {
+        let heads = self.heads()?.into_iter();
+        Ok(heads.map(|head| (head.revision, head.render)).collect())
+    }
+
+    /// Has the decrypted values of all revisions masked. Says whether there were any.
+    pub async fn register_decrypted(&self) -> Result<bool> {
+        let mut heads = self.heads()?;
+        heads.retain(|head| head.has_decrypted);
+        let reads =
+            stream::iter(&heads).map(async |head| self.read(head.revision.number).await.map(drop));
+        reads.buffered(PARALLEL).try_collect::<()>().await?;
+        Ok(!heads.is_empty())
     }
 
     /// As [`Self::revisions`], for a person. `running` is the revision of a run that has the lock.
@@ -247,7 +277,10 @@ impl History {
             );
         }
         // serde's message could quote a value.
-        let contents = serde_json::from_slice(&json).ok().with_context(damaged)?;
+        let contents: Contents = serde_json::from_slice(&json).ok().with_context(damaged)?;
+        for value in &contents.decrypted {
+            sensitive::register_decrypted(&value.as_str().into());
+        }
         Ok((head.revision, contents))
     }
 

@@ -1,5 +1,6 @@
 //! What the tests share. In any text that passes through a [`Case`], `%ns` stands for the case's own namespace.
 
+mod charts;
 mod generated;
 pub mod management;
 mod manifests;
@@ -7,6 +8,7 @@ mod proxy;
 pub mod reloading;
 mod run;
 
+pub use charts::{ChartServer, value_in};
 pub use generated::{assert_generated, assert_screen};
 pub use manifests::*;
 pub use proxy::{Killer, intercept, just_before, relayed};
@@ -26,7 +28,7 @@ use std::{
 };
 use xtask::{
     process::{Scratch, path_with},
-    programs::{HELM, KUBECTL},
+    programs::{AGE_KEYGEN, HELM, HELM_3, KUBECTL, SOPS},
     sandbox::{Api, Audited, Sandbox, USERS},
 };
 
@@ -40,6 +42,7 @@ static NEXT: AtomicUsize = AtomicUsize::new(0);
 pub struct Desk {
     scratch: Scratch,
     pub ns: String,
+    has_helm_3: bool,
 }
 
 /// A [`Desk`] with a namespace and a user of its own in a sandbox.
@@ -66,6 +69,7 @@ impl Desk {
         Self {
             scratch: Scratch::new().unwrap(),
             ns: "default".into(),
+            has_helm_3: false,
         }
     }
 
@@ -88,12 +92,13 @@ impl Desk {
 
     /// Gives a command this folder, and an environment with only the programs under test.
     pub fn prepare(&self, command: &mut Command) {
-        let [kubectl, helm] = [KUBECTL, HELM].map(|program| program.path().unwrap());
-        let folders = [
-            Path::new(BINARY).parent().unwrap(),
-            kubectl.parent().unwrap(),
-            helm.parent().unwrap(),
-        ];
+        let helm = if self.has_helm_3 { HELM_3 } else { HELM };
+        let programs = [KUBECTL, helm, SOPS, AGE_KEYGEN].map(|program| program.path().unwrap());
+        let programs = programs
+            .iter()
+            .map(PathBuf::as_path)
+            .chain([Path::new(BINARY)]);
+        let folders = Vec::from_iter(programs.filter_map(Path::parent));
         command
             .current_dir(self.path(""))
             .env_clear()
@@ -141,6 +146,12 @@ impl Desk {
 impl Case {
     pub fn new() -> Self {
         Self::in_sandbox(SHARED.clone())
+    }
+
+    pub fn for_each_helm() -> [Self; 2] {
+        let mut older = Self::new();
+        older.desk.has_helm_3 = true;
+        [Self::new(), older]
     }
 
     /// For a test that breaks the cluster, or changes it for everyone.

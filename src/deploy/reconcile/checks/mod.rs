@@ -5,6 +5,7 @@ pub mod crd_fields;
 pub mod obstacles;
 pub mod plan_id;
 pub mod preflight;
+pub mod provenance;
 pub mod prune;
 pub mod rollback;
 

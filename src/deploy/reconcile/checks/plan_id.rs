@@ -101,6 +101,10 @@ pub async fn digest(
         entries.push(json!(["cluster", cluster, identities.get(cluster)]));
     }
     add_writes(&mut entries, plan, rules, live_state);
+    // A field that is left out for its generated value may have the user's values in it too.
+    if !plan.provenance.without_generated.is_empty() {
+        entries.push(json!(["inputs", plan.provenance.chart]));
+    }
     let foreseen = preflight::run_dry(context, plan, rules, live_state, Mode::ClientDryRun).await;
     let restarts = Restarts::new(plan, options);
     let candidates = restarts.candidates(context, &foreseen, live_state.search_for_consumers());
@@ -120,7 +124,13 @@ pub async fn digest(
     }
     if let Some(hook_event) = live_state.hook_event {
         for hook in trigger::without_tests(plan) {
-            entries.push(json!([format!("{hook_event:?}"), hook.body]));
+            let repeatable = plan
+                .provenance
+                .repeatable(Some(&hook.origin), hook.body.name());
+            entries.push(json!([
+                format!("{hook_event:?}"),
+                repeatable.unwrap_or(&hook.body)
+            ]));
         }
     }
     let has_mutations = plan
@@ -129,6 +139,7 @@ pub async fn digest(
     Some(PlanDigest {
         bytes: entries.finish(),
         has_secrets: has_mutations
+            || !plan.provenance.decrypted.is_empty()
             || plan.nodes.handles().any(|handle| handle.id.is_secret())
             || plan.hooks.iter().any(|hook| hook.body.id().is_secret()),
     })
@@ -146,12 +157,19 @@ fn add_writes(entries: &mut Digests, plan: &Plan, rules: ApplyRules, live_state:
                 rules,
             )
         };
+        let repeatable = plan
+            .provenance
+            .repeatable(object.handle.origin.as_ref(), &object.id().name);
         match live_state
             .foreseen_step(plan, position, object, rules)
             .unwrap_or_else(as_written)
         {
-            ApplyStep::Create { desired } => entries.push(json!(["create", desired])),
-            ApplyStep::Recreate { .. } => entries.push(json!(["recreate", object.body])),
+            ApplyStep::Create { desired } => {
+                entries.push(json!(["create", repeatable.unwrap_or(&desired)]))
+            }
+            ApplyStep::Recreate { .. } => {
+                entries.push(json!(["recreate", repeatable.unwrap_or(&object.body)]))
+            }
             ApplyStep::Update { desired, live } => {
                 let migration = OwnershipMigration::plan(
                     &live,
@@ -171,7 +189,12 @@ fn add_writes(entries: &mut Digests, plan: &Plan, rules: ApplyRules, live_state:
                     &compare::without_server_fields(&after, true),
                     &compare::without_server_fields(&live, true),
                 );
-                entries.push(json!(["update", live.uid(), desired, overwritten]));
+                entries.push(json!([
+                    "update",
+                    live.uid(),
+                    repeatable.unwrap_or(&desired),
+                    overwritten
+                ]));
             }
             ApplyStep::Leave { .. } | ApplyStep::Spent | ApplyStep::Refuse(_) => {}
         }

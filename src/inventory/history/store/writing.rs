@@ -40,6 +40,8 @@ impl History {
             digest: packed.digest.clone(),
             adopts: false,
             values: packed.values.clone(),
+            render: packed.render.clone(),
+            has_decrypted: packed.has_decrypted,
         };
         first.set_annotation(DESCRIPTION, &to_json(&head));
         let created = self.create(first).await?;
