@@ -12,6 +12,7 @@ mod report;
 mod schedule;
 pub mod trim;
 pub mod ttl;
+mod turns;
 mod waiters;
 
 pub use context::Context;
@@ -22,4 +23,5 @@ pub use report::{
     Action, Fallback, KEEPS_CHANGING, ObjectError, Outcome, OutcomeState, Rejection, Report, States,
 };
 pub use schedule::{OnFailure, Schedule, Turn};
+pub use turns::Turns;
 pub use waiters::{ClusterWaiter, ClusterWaiters};

@@ -1,12 +1,14 @@
-//! The one scheduler: every node runs at once, and waits for just its own dependencies.
+//! The turns of a plan's objects, with their events and what they hand on.
 
 use super::{
     event::{Event, Events},
     report::Outcome,
+    turns::Turns,
 };
-use crate::plan::{Graph, Handle, Need, Node, Nodes};
+use crate::plan::{Graph, Handle, Node, Nodes};
 use futures::{StreamExt, stream::FuturesUnordered};
-use tokio::{sync::watch, time::Instant};
+use std::cell::RefCell;
+use tokio::time::Instant;
 
 /// What a failure means for the nodes that depend on it.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,55 +25,17 @@ pub enum Turn<'a> {
     Blocked(&'a Node),
 }
 
-#[derive(Clone, Copy)]
-enum Stage {
-    Waiting,
-    Written,
-    Succeeded,
-    FailedAfterWrite,
-    Failed,
-}
-
-impl Stage {
-    /// `None` while it is too early to say.
-    fn meets(self, need: Need) -> Option<bool> {
-        match (self, need) {
-            (Self::Waiting, _) | (Self::Written, Need::Ready) => None,
-            (Self::FailedAfterWrite, Need::Ready) | (Self::Failed, Need::Written | Need::Ready) => {
-                Some(false)
-            }
-            _ => Some(true),
-        }
-    }
-}
-
-struct Progress<T> {
-    stage: Stage,
-    node_output: T,
-}
-
 /// `T` is what a node hands over to its dependents.
 pub struct Schedule<'a, T> {
     nodes: &'a Nodes,
-    graph: &'a Graph,
+    turns: Turns<'a>,
     events: Events<'a>,
-    progress: Vec<watch::Sender<Progress<T>>>,
+    node_outputs: RefCell<Vec<T>>,
 }
 
 impl<'a, T: Clone + Default> Schedule<'a, T> {
     pub fn new(nodes: &'a Nodes, graph: &'a Graph, events: Events<'a>) -> Self {
-        let waiting = |_| {
-            watch::Sender::new(Progress {
-                stage: Stage::Waiting,
-                node_output: T::default(),
-            })
-        };
-        Self {
-            nodes,
-            graph,
-            events,
-            progress: nodes.iter().map(waiting).collect(),
-        }
+        Self { nodes, turns: Turns::new(graph), events, node_outputs: RefCell::new(vec![T::default(); nodes.len()]) }
     }
 
     /// Visits every object in its turn, and returns the outcomes with their positions, in node order.
@@ -85,14 +49,14 @@ impl<'a, T: Clone + Default> Schedule<'a, T> {
         let visits = (0..self.nodes.len()).map(|position| async move {
             let turn = self.turn(position).await;
             let Some(handle) = self.nodes[position].handle() else {
-                self.end(position, matches!(turn, Turn::Go));
+                self.turns.end(position, matches!(turn, Turn::Go));
                 return None;
             };
             // Boxed, so that the thousands of nodes that are only waiting stay small.
             let mut outcome = Box::pin(visit(position, handle, turn)).await;
             outcome.elapsed = started.elapsed();
             (self.events)(Event::Finished(&outcome));
-            self.end(
+            self.turns.end(
                 position,
                 outcome.state.is_success() || on_failure == OnFailure::GoOn,
             );
@@ -105,52 +69,28 @@ impl<'a, T: Clone + Default> Schedule<'a, T> {
     }
 
     async fn turn(&self, position: usize) -> Turn<'a> {
-        for edge in self.graph.of(position) {
-            let dependency = &self.nodes[edge.to];
-            let verdict = |progress: &Progress<T>| progress.stage.meets(edge.need);
-            let mut updates = self.progress[edge.to].subscribe();
-            let is_pending = verdict(&updates.borrow()).is_none();
-            if is_pending && let Some(id) = self.nodes[position].id() {
-                (self.events)(Event::Queued {
-                    id,
-                    behind: dependency,
-                });
+        let on_queued = |behind: usize| {
+            if let Some(id) = self.nodes[position].id() {
+                (self.events)(Event::Queued { id, behind: &self.nodes[behind] });
             }
-            let reached = updates
-                .wait_for(|progress| verdict(progress).is_some())
-                .await;
-            if !reached.is_ok_and(|progress| verdict(&progress) == Some(true)) {
-                return Turn::Blocked(dependency);
-            }
+        };
+        match self.turns.wait(position, on_queued).await {
+            Ok(()) => Turn::Go,
+            Err(dependency) => Turn::Blocked(&self.nodes[dependency]),
         }
-        Turn::Go
     }
 
-    fn end(&self, position: usize, has_succeeded: bool) {
-        self.progress[position].send_modify(|progress| {
-            progress.stage = match progress.stage {
-                _ if has_succeeded => Stage::Succeeded,
-                Stage::Written => Stage::FailedAfterWrite,
-                _ => Stage::Failed,
-            }
-        });
-    }
-
-    /// Lets go the dependents that wait only for the write.
     pub fn mark_written(&self, position: usize) {
-        self.progress[position].send_modify(|progress| progress.stage = Stage::Written);
+        self.turns.mark_written(position);
     }
 
+    /// Dependents read it in their turn.
     pub fn publish(&self, position: usize, node_output: T) {
-        // Dependents read it in their turn, so none is woken.
-        self.progress[position].send_if_modified(|progress| {
-            progress.node_output = node_output;
-            false
-        });
+        self.node_outputs.borrow_mut()[position] = node_output;
     }
 
     pub fn node_output(&self, position: usize) -> T {
-        self.progress[position].borrow().node_output.clone()
+        self.node_outputs.borrow()[position].clone()
     }
 }
 
@@ -159,7 +99,7 @@ mod tests {
     use super::*;
     use crate::{
         deploy::engine::report::{ObjectError, OutcomeState},
-        plan::Edge,
+        plan::{Edge, Need},
         testing::stacks::plan_of,
     };
     use std::time::Duration;
