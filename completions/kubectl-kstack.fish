@@ -58,6 +58,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "graph
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "history" -d 'List a stack\'s revisions, or print the manifests of one'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "rollback" -d 'Bring a stack back to an earlier revision: show the diff, ask, apply and prune'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "delete" -d 'Delete a stack, or the objects of some manifests, in reverse dependency order'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "lock" -d 'Pin a project\'s clusters and charts in kstack.lock, or move the charts on'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "rename" -d 'Rename a stack or move its record to another namespace, with its history'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "repair" -d 'Rebuild a stack\'s damaged or deleted record from its revisions and labels'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -f -a "test" -d 'Create and update manifests, check that they reconcile or fail as expected, and clean up'
@@ -78,6 +79,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l set-string -d 'A value that stays text' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l set-file -d 'A file\'s contents as a value' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l release-name -d 'The release\'s name, if it is not the stack\'s' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l project -d 'The project file, if it is not the kstack.yaml here or in a folder above' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l stack -d 'Record the objects as members of this stack' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s l -l selector -d 'Take only the objects with these labels' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l from-helm -d 'Take over a deployed Helm release, and then hide it from Helm' -r
@@ -98,10 +100,11 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l logs -d 'Whose logs to show while they are waited for' -r -f -a "hooks\t'Of hooks and Jobs'
 all\t'Also of the pods that are not ready yet'
 none\t'Only the end of one that has failed'"
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l timeout -d 'How long to wait in all; 0 waits for ever [default: 5m]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l expect-plan -d 'Write nothing unless the plan still has the ID that `diff` printed' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s e -l env -d 'Work on this environment of kstack.yaml, or on several; --stack then narrows the run' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l expect-plan -d 'Write nothing unless the plan still has the ID that `diff` printed; with -e, one for each environment' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l rollback-timeout -d 'How long that rollback may take; by default as long as --timeout' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l history-max -d 'How many revisions to keep; 0 keeps all' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
@@ -163,6 +166,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l set-string -d 'A value that stays text' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l set-file -d 'A file\'s contents as a value' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l release-name -d 'The release\'s name, if it is not the stack\'s' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l project -d 'The project file, if it is not the kstack.yaml here or in a folder above' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l stack -d 'Record the objects as members of this stack' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s l -l selector -d 'Take only the objects with these labels' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l from-helm -d 'Take over a deployed Helm release, and then hide it from Helm' -r
@@ -183,9 +187,10 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l logs -d 'Whose logs to show while they are waited for' -r -f -a "hooks\t'Of hooks and Jobs'
 all\t'Also of the pods that are not ready yet'
 none\t'Only the end of one that has failed'"
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l timeout -d 'How long to wait in all; 0 waits for ever [default: 5m]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s e -l env -d 'Work on this environment of kstack.yaml, or on several; --stack then narrows the run' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s o -l output -d 'The output format; markdown fits a pull request\'s comment' -r -f -a "text\t''
 json\t''
 markdown\t''"
@@ -237,7 +242,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l nodes -d 'Also compare each Machine with its Node' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l workload-kubeconfig -d 'Reach the workload cluster with this kubeconfig instead of its Secret' -r -F
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l timeout -d 'How long to wait in all; 0 waits for ever [default: 5m]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l field-manager -d 'With -f, who deploys the edit, where the objects\' field managers do not tell' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s o -l output -d 'The output format' -r -f -a "text\t''
 json\t''"
@@ -286,11 +291,13 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l rules -d 'A file of ready-when, failed-when and wait rules for whole kinds; repeatable' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l timeout -d 'How long to wait in all; 0 waits for ever [default: 5m]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l project -d 'The project file, if it is not the kstack.yaml here or in a folder above' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s o -l output -d 'The output format' -r -f -a "text\t''
 json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s e -l env -d 'Work on this environment of kstack.yaml, or on several; --stack then narrows the run' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l context -d 'The kubeconfig context to use' -r
@@ -336,11 +343,14 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l set-file -d 'A file\'s contents as a value' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l release-name -d 'The release\'s name, if it is not the stack\'s' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l bind -d 'Accepted so that one set of flags serves every command; no other cluster is asked' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l timeout -d 'How long helm, sops and Kustomize may take; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l stack -d 'With -e, only these stacks and what they need' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l timeout -d 'How long to wait in all; 0 waits for ever [default: 5m]' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l project -d 'The project file, if it is not the kstack.yaml here or in a folder above' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s o -l output -d 'The output format' -r -f -a "tree\t''
 dot\t''
 mermaid\t''
 json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s e -l env -d 'Work on this environment of kstack.yaml, or on several; --stack then narrows the run' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l context -d 'The kubeconfig context to use' -r
@@ -373,6 +383,8 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l stack -d 'The same, as other commands take it' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l revision -d 'Print this revision\'s manifests, with Secrets masked' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l bind -d 'Accepted so that one set of flags serves every command; no other cluster is asked' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -s e -l env -d 'Work on this environment of kstack.yaml, or on several; --stack then narrows the run' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l project -d 'The project file, if it is not the kstack.yaml here or in a folder above' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -s o -l output -d 'The output format' -r -f -a "text\t''
 json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -s n -l namespace -d 'The namespace to work in' -r
@@ -417,12 +429,14 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l logs -d 'Whose logs to show while they are waited for' -r -f -a "hooks\t'Of hooks and Jobs'
 all\t'Also of the pods that are not ready yet'
 none\t'Only the end of one that has failed'"
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l timeout -d 'How long to wait in all; 0 waits for ever [default: 5m]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
 client\t'Only read from the cluster'
 server\t'Have the server check each write without storing it'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -s e -l env -d 'Work on this environment of kstack.yaml, or on several; --stack then narrows the run' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l project -d 'The project file, if it is not the kstack.yaml here or in a folder above' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -s o -l output -d 'The output format' -r -f -a "text\t''
 json\t''
 name\t''"
@@ -472,15 +486,17 @@ client\t'Only read from the cluster'
 server\t'Have the server check each write without storing it'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l timeout -d 'How long to wait in all; 0 waits for ever [default: 5m]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l logs -d 'Whose logs to show while they are waited for' -r -f -a "hooks\t'Of hooks and Jobs'
 all\t'Also of the pods that are not ready yet'
 none\t'Only the end of one that has failed'"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l project -d 'The project file, if it is not the kstack.yaml here or in a folder above' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s o -l output -d 'The output format' -r -f -a "text\t''
 json\t''
 name\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s e -l env -d 'Work on this environment of kstack.yaml, or on several; --stack then narrows the run' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l context -d 'The kubeconfig context to use' -r
@@ -512,12 +528,46 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l remove-deletion-defender -d 'For what a test left: lift Config Connector\'s deletion-defender finalizer'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l warnings-as-errors -d 'Fail if the server sends a warning'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l stack -d 'Only the charts of these stacks' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l from -d 'Copy the chart versions of this environment' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l timeout -d 'How long to wait in all; 0 waits for ever [default: 5m]' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -s o -l output -d 'The output format' -r -f -a "text\t''
+json\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -s e -l env -d 'Only these environments; by default all' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l project -d 'The project file, if it is not the kstack.yaml here or in a folder above' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l kubeconfig -d 'The kubeconfig file to use' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l token -d 'A bearer token' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l as -d 'The user to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l as-uid -d 'The UID to impersonate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l as-user-extra -d 'An extra field of the impersonated user; repeatable' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l certificate-authority -d 'The certificate authority that signed the server\'s certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l client-certificate -d 'A client certificate' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l client-key -d 'The client certificate\'s key' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l insecure-skip-tls-verify -d 'Do not verify the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l tls-server-name -d 'The name to verify the server\'s certificate against' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l request-timeout -d 'How long to wait for the answer to one request; 0 leaves it to kstack' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l disable-compression -d 'Do not ask for compressed replies' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l username -d 'The user name for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l password -d 'The password for basic authentication' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -s v -l v -d 'Log each request, without its body, from level 6' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l repin -d 'Pin the cluster that the context leads to now, in place of the pinned one'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l warnings-as-errors -d 'Fail if the server sends a warning'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
 client\t'Only read from the cluster'
 server\t'Have the server check each write without storing it'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l timeout -d 'How long to wait in all; 0 waits for ever [default: 5m]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -s o -l output -d 'The output format' -r -f -a "text\t''
 json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -s n -l namespace -d 'The namespace to work in' -r
@@ -552,7 +602,7 @@ client\t'Only read from the cluster'
 server\t'Have the server check each write without storing it'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l timeout -d 'How long to wait in all; 0 waits for ever [default: 5m]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -s o -l output -d 'The output format' -r -f -a "text\t''
 json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -s n -l namespace -d 'The namespace to work in' -r
@@ -606,7 +656,7 @@ all\t'Also of the pods that are not ready yet'
 none\t'Only the end of one that has failed'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l bind -d 'Say which cluster kstack.dev/cluster: NAME means: context:CONTEXT, kubeconfig:FILE or secret:NAMESPACE/NAME[:KEY]; repeatable' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l forget-cluster -d 'Take a cluster that is gone for good off the stack\'s record, with its members; repeatable' -r
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l timeout -d 'How long to wait in all; 0 waits for ever [default: 5m]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l concurrency -d 'How many objects to write at once' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l failure-grace -d 'How long a failure that is being retried may last: Config Connector\'s, and with --fail-fast a pod\'s' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s o -l output -d 'The output format' -r -f -a "text\t''
@@ -742,7 +792,7 @@ env-vars\t'Set a STAKATER_ variable in a container'"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l dry-run -d 'Show what would happen, and change nothing' -r -f -a "none\t'Write to the cluster'
 client\t'Only read from the cluster'
 server\t'Have the server check each write without storing it'"
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l timeout -d 'How long to wait in all; 0 waits for ever' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l timeout -d 'How long to wait in all; 0 waits for ever [default: 5m]' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s o -l output -d 'The output format' -r -f -a "text\t''
 json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s n -l namespace -d 'The namespace to work in' -r
@@ -1244,22 +1294,23 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l warnings-as-errors -d 'Fail if the server sends a warning'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "apply" -d 'Apply manifests in dependency order, and wait until they are ready'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "diff" -d 'Show what an apply would change; exit 0 if nothing, 1 if something may, 2 on an error'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "status" -d 'Show how ready the objects of a stack or of some manifests are, or list the stacks'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "graph" -d 'Show what depends on what, and why; needs no cluster'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "history" -d 'List a stack\'s revisions, or print the manifests of one'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "rollback" -d 'Bring a stack back to an earlier revision: show the diff, ask, apply and prune'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "delete" -d 'Delete a stack, or the objects of some manifests, in reverse dependency order'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "rename" -d 'Rename a stack or move its record to another namespace, with its history'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "repair" -d 'Rebuild a stack\'s damaged or deleted record from its revisions and labels'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "test" -d 'Create and update manifests, check that they reconcile or fail as expected, and clean up'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "reload" -d 'Find and restart workloads that run on stale configuration'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "render" -d 'Write manifests, without a cluster'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "completion" -d 'Set up tab completion'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "version" -d 'Print kstack\'s version, and the server\'s if there is one'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "options" -d 'List the flags that every command takes'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete rename repair test reload render completion version options help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "apply" -d 'Apply manifests in dependency order, and wait until they are ready'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "diff" -d 'Show what an apply would change; exit 0 if nothing, 1 if something may, 2 on an error'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "status" -d 'Show how ready the objects of a stack or of some manifests are, or list the stacks'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "graph" -d 'Show what depends on what, and why; needs no cluster'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "history" -d 'List a stack\'s revisions, or print the manifests of one'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "rollback" -d 'Bring a stack back to an earlier revision: show the diff, ask, apply and prune'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "delete" -d 'Delete a stack, or the objects of some manifests, in reverse dependency order'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "lock" -d 'Pin a project\'s clusters and charts in kstack.lock, or move the charts on'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "rename" -d 'Rename a stack or move its record to another namespace, with its history'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "repair" -d 'Rebuild a stack\'s damaged or deleted record from its revisions and labels'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "test" -d 'Create and update manifests, check that they reconcile or fail as expected, and clean up'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "reload" -d 'Find and restart workloads that run on stale configuration'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "render" -d 'Write manifests, without a cluster'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "completion" -d 'Set up tab completion'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "version" -d 'Print kstack\'s version, and the server\'s if there is one'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "options" -d 'List the flags that every command takes'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and not __fish_seen_subcommand_from apply diff status graph history rollback delete lock rename repair test reload render completion version options help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from diff" -f -a "machines" -d 'Show what Cluster API has not propagated to Machines and Nodes, or preview an edit'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from reload" -f -a "status" -d 'Show which pods run on an old ConfigMap, Secret or CSI secret'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand help; and __fish_seen_subcommand_from reload" -f -a "trigger" -d 'Restart workloads: by name, by a source that they consume, or because they are stale'

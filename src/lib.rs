@@ -26,6 +26,7 @@ mod manifest;
 mod output;
 mod ownership;
 mod plan;
+mod project;
 mod readiness;
 mod reload;
 mod source;

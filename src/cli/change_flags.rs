@@ -2,7 +2,11 @@
 
 use super::readiness_flags::{LogsFlag, SettleFlag};
 use super::{
-    bind_flags::BindFlags, input::InputFlags, readiness_flags::ReadinessFlags, session::Session,
+    bind_flags::BindFlags,
+    input::{InputFlags, NOT_WITH_PROJECT},
+    project_flags::ProjectFlags,
+    readiness_flags::ReadinessFlags,
+    session::Session,
     stack_flags::PaceFlags,
 };
 use crate::{
@@ -12,6 +16,7 @@ use crate::{
     inventory::InventoryPolicy,
     manifest::{ownership::MANAGER, selector},
     ownership::{Conflicts, Manager},
+    project,
 };
 use clap::builder::BoolishValueParser;
 use kube::core::Selector;
@@ -102,15 +107,20 @@ impl HistoryFlags {
         HistoryOptions {
             message: self.message.clone().unwrap_or_default(),
             limit: self.history_max,
+            run: None,
         }
     }
 }
 
 /// What `apply` does, and so what `diff` previews.
 #[derive(clap::Args)]
+#[command(mut_arg("env", |env| env.conflicts_with_all(NOT_WITH_PROJECT).conflicts_with_all(["selector", "from_helm"]).group("renderable")))]
+#[command(group = clap::ArgGroup::new("recorded").args(["stack", "env"]).multiple(true))]
 pub struct ChangeFlags {
     #[command(flatten)]
     pub input: InputFlags,
+    #[command(flatten)]
+    pub project: ProjectFlags,
     /// Record the objects as members of this stack
     #[arg(long, value_name = "[NAMESPACE/]NAME")]
     pub stack: Option<String>,
@@ -154,6 +164,20 @@ pub struct ChangeFlags {
 }
 
 impl ChangeFlags {
+    /// For all the stacks of a project, from the request that one would have.
+    pub fn for_project(&self, change: ChangeRequest) -> project::Request {
+        let request = self.project.request(
+            self.stack.as_deref(),
+            change.settings,
+            &self.write.pace.timeout,
+            change.options,
+        );
+        project::Request {
+            regenerates: self.input.regenerates(),
+            ..request
+        }
+    }
+
     pub fn request(&self, session: &Session, mode: Mode) -> ChangeRequest {
         ChangeRequest {
             scope: Scope {

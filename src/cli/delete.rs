@@ -1,5 +1,6 @@
 //! `kubectl kstack delete`
 
+use super::project_flags::ProjectFlags;
 use super::readiness_flags::LogsFlag;
 use super::{
     Exit, Session,
@@ -9,8 +10,9 @@ use super::{
     stack_flags::{DryRunFlag, PaceFlags},
     terminal::Terminal,
 };
+use crate::project;
 use crate::{
-    deploy::{self, Containers, DeleteRequest, RemoveOptions, Scope},
+    deploy::{self, ApplyOptions, Containers, DeleteRequest, RemoveOptions, Scope, Wait},
     inventory::InventoryPolicy,
     output::{console, json::ReportJson, run::RunFormat},
 };
@@ -18,10 +20,12 @@ use anyhow::Result;
 
 /// Delete a stack, or the objects of some manifests, in reverse dependency order
 #[derive(clap::Args)]
+#[command(mut_arg("env", |env| env.conflicts_with_all(["filename", "recursive", "kustomize"])))]
 #[command(after_help = "Examples:
   kubectl kstack delete --stack shop
   kubectl kstack delete -f manifests/ --dry-run
-  kubectl kstack delete -f manifests/ --yes")]
+  kubectl kstack delete -f manifests/ --yes
+  kubectl kstack delete -e staging")]
 pub struct Args {
     #[command(flatten)]
     input: FileFlags,
@@ -54,6 +58,8 @@ pub struct Args {
     pace: PaceFlags,
     #[command(flatten)]
     logs: LogsFlag,
+    #[command(flatten)]
+    project: ProjectFlags,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: RunFormat,
@@ -63,7 +69,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let request = DeleteRequest {
         scope: Scope {
             source: args.input.source(),
-            stack: args.stack,
+            stack: args.stack.clone(),
             selector: None,
         },
         settings: args
@@ -80,6 +86,33 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         skips_hooks: args.no_hooks,
         is_confirmed: args.yes,
     };
+    if args.project.is_given() {
+        let options = ApplyOptions {
+            mode: args.dry_run.dry_run.into(),
+            wait: if args.wait {
+                Wait::All
+            } else {
+                Wait::Dependencies
+            },
+            force: args.force,
+            skips_hooks: args.no_hooks,
+            ..ApplyOptions::default()
+        };
+        let request = args.project.request(
+            args.stack.as_deref(),
+            request.settings,
+            &args.pace.timeout,
+            options,
+        );
+        let report = [project::delete(
+            &request,
+            args.yes,
+            &Terminal::for_project(session, args.output),
+        )
+        .await?];
+        crate::output::project::print_reports(&report, args.output, args.dry_run.dry_run);
+        return Ok(Exit::from_success(report[0].succeeded()));
+    }
     let terminal =
         Terminal::new(session, args.output).with_input_on_stdin(args.input.reads_stdin());
     let report = deploy::delete(&request, &terminal).await?;

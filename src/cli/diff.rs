@@ -7,9 +7,10 @@ use crate::{
         self, console,
         diff::{self, Detail, DiffFormat},
         json::DiffJson,
-        markdown, reload,
+        markdown, project_diff, reload,
         run::{RunFormat, print_need_for_consent, print_problems},
     },
+    project,
 };
 use anyhow::Result;
 
@@ -19,6 +20,7 @@ use anyhow::Result;
   kubectl kstack diff -f manifests/
   kubectl kstack diff -f manifests/ --stack shop --prune
   kubectl kstack diff --chart ./chart --stack shop -o markdown
+  kubectl kstack diff -e prod --prune
   kubectl kstack diff --stack shop    # drift from the last revision")]
 #[command(disable_help_subcommand = true)]
 pub struct Args {
@@ -42,12 +44,31 @@ enum Command {
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     if let Some(Command::Machines(own)) = args.command {
         anyhow::ensure!(
-            !args.change.input.is_given() && args.output == DiffFormat::Text && !args.summary,
+            !args.change.input.is_given()
+                && !args.change.project.is_given()
+                && args.output == DiffFormat::Text
+                && !args.summary,
             "put its flags after `machines`"
         );
         return machines::run(own, session).await;
     }
     let request = args.change.request(session, Mode::Diff);
+    let detail = if args.summary {
+        Detail::Summary
+    } else {
+        Detail::Changes
+    };
+    if args.change.project.is_given() {
+        let terminal = Terminal::for_project(session, RunFormat::Text);
+        let diffs = project::diff(&args.change.for_project(request), &terminal).await?;
+        project_diff::print(&diffs, args.output, detail);
+        if !diffs.iter().all(project_diff::is_complete) {
+            return Ok(Exit::Error);
+        }
+        return Ok(Exit::from_success(
+            !diffs.iter().any(project_diff::may_differ),
+        ));
+    }
     let DiffReport {
         report,
         is_complete,
@@ -61,11 +82,6 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         consequences.push(doubt);
         Vec::new()
     });
-    let detail = if args.summary {
-        Detail::Summary
-    } else {
-        Detail::Changes
-    };
     match args.output {
         DiffFormat::Json => console::json(&DiffJson::new(&report, &machine_changes)),
         DiffFormat::Markdown => {

@@ -1,6 +1,6 @@
 //! The flags that name an input.
 
-use crate::source::{Chart, ChartLocation, Source, Values};
+use crate::source::{Chart, ChartLocation, FileOrInline, Source};
 use anyhow::{Context, Result};
 use clap::ValueHint;
 
@@ -28,9 +28,12 @@ pub struct InputFlags {
     chart: ChartFlags,
 }
 
+/// What a project's file says in their place.
+pub const NOT_WITH_PROJECT: [&str; 5] = ["filename", "recursive", "kustomize", "chart", "patch"];
 const HEADING: &str = "Chart options";
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("renderable").arg("chart").multiple(true))]
 struct ChartFlags {
     /// A chart's folder, archive or OCI reference, or its name in --repo
     #[arg(long, value_name = "CHART", value_hint = ValueHint::AnyPath, help_heading = HEADING)]
@@ -57,7 +60,7 @@ struct ChartFlags {
     #[arg(long, value_name = "NAME", requires = "chart", help_heading = HEADING)]
     release_name: Option<String>,
     /// Make the chart's generated passwords and certificates anew
-    #[arg(long, requires = "chart", help_heading = HEADING)]
+    #[arg(long, requires = "renderable", help_heading = HEADING)]
     regenerate: bool,
     /// Reach the registry without TLS
     #[arg(long, requires = "chart", help_heading = HEADING)]
@@ -88,10 +91,14 @@ impl InputFlags {
     pub fn source(&self) -> Option<Source> {
         let source = Source {
             chart: self.chart.chart(),
-            patches: self.patch.clone(),
+            patches: self.patch.iter().cloned().map(FileOrInline::File).collect(),
             ..self.files.source().unwrap_or_default()
         };
         (!source.is_empty() || !source.patches.is_empty()).then_some(source)
+    }
+
+    pub fn regenerates(&self) -> bool {
+        self.chart.regenerate
     }
 
     pub fn require(&self) -> Result<Source> {
@@ -118,7 +125,12 @@ impl ChartFlags {
                 digest: None,
                 uses_plain_http: self.plain_http,
             },
-            values: self.values.iter().cloned().map(Values::File).collect(),
+            values: self
+                .values
+                .iter()
+                .cloned()
+                .map(FileOrInline::File)
+                .collect(),
             set: self.set.clone(),
             set_string: self.set_string.clone(),
             set_file: self.set_file.clone(),

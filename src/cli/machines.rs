@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     cluster::Stopped,
-    deploy::{self, Event, MachinesRequest, Settings},
+    deploy::{self, Event, MachinesRequest},
     machines::{FieldChange, FleetReader, FleetReport, MachineEffect, NodeAccess, wait},
     manifest::{ObjectId, text::some_of},
     output::{
@@ -133,13 +133,7 @@ async fn preview_edit(args: &Args, session: &Session) -> Result<Exit> {
     let request = MachinesRequest {
         source: args.input.source().unwrap_or_default(),
         field_manager: args.field_manager.clone(),
-        settings: Settings {
-            connection: session.connection(),
-            timeout: args.timeout.timeout,
-            concurrency: 16,
-            wait_options: Default::default(),
-            rule_files: Vec::new(),
-        },
+        settings: session.settings(&args.timeout),
     };
     let show_problems = |event: &Event| {
         if let Event::Previewed(report) = event {

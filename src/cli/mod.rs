@@ -11,8 +11,10 @@ mod diff;
 mod graph;
 mod history;
 mod input;
+mod lock;
 mod machines;
 mod options;
+mod project_flags;
 mod readiness_flags;
 mod reload;
 mod rename;
@@ -47,6 +49,7 @@ use std::process::ExitCode;
 )]
 #[command(after_help = "Examples:
   kubectl kstack apply -f manifests/ --stack shop --prune
+  kubectl kstack apply -e staging,prod --prune
   kubectl kstack reload status -A
   kubectl kstack diff machines prod -n fleet
   kubectl kstack render controlplane --pki-dir pki/")]
@@ -66,6 +69,7 @@ enum Command {
     History(history::Args),
     Rollback(rollback::Args),
     Delete(delete::Args),
+    Lock(lock::Args),
     Rename(rename::Args),
     Repair(repair::Args),
     Test(test::Args),
@@ -164,9 +168,14 @@ fn parse_and_run() -> ExitCode {
 }
 
 fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
+    // Input is parsed on the threads of both pools, to a depth of 100.
+    rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .build_global()?;
     // Decisions are made on this thread; the workers only drive connections and watches.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
+        .thread_stack_size(STACK_BYTES)
         .enable_all()
         .build()?;
     let result = runtime.block_on(work);
@@ -205,6 +214,7 @@ async fn dispatch(command: Command, session: &Session) -> Result<Exit> {
         Command::History(args) => history::run(args, session).await,
         Command::Rollback(args) => rollback::run(args, session).await,
         Command::Delete(args) => delete::run(args, session).await,
+        Command::Lock(args) => lock::run(args, session).await,
         Command::Rename(args) => rename::run(args, session).await,
         Command::Repair(args) => repair::run(args, session).await,
         Command::Test(args) => test::run(args, session).await,

@@ -40,7 +40,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         from: args.from,
         to: args.to,
         connection: args.binds.connection(session),
-        timeout: args.timeout.timeout,
+        timeout: args.timeout.duration(),
         is_preview: dry_run != DryRun::None,
     };
     let report = deploy::rename(&request, &Terminal::new(session, RunFormat::Text)).await?;

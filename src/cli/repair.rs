@@ -38,7 +38,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let request = RepairRequest {
         stack: args.stack.text(),
         connection: args.binds.connection(session),
-        timeout: args.timeout.timeout,
+        timeout: args.timeout.duration(),
         is_preview: dry_run != DryRun::None,
     };
     let report = deploy::repair(&request, &Terminal::new(session, RunFormat::Text)).await?;

@@ -1,5 +1,6 @@
 //! `kubectl kstack rollback`
 
+use super::project_flags::ProjectFlags;
 use super::stack_flags::StackName;
 use super::{
     Exit, Session,
@@ -7,6 +8,7 @@ use super::{
     stack_flags::DryRunFlag,
     terminal::Terminal,
 };
+use crate::project;
 use crate::{
     cluster::DryRun,
     deploy::{self, ApplyOptions, Event, RollbackRequest},
@@ -16,9 +18,11 @@ use anyhow::Result;
 
 /// Bring a stack back to an earlier revision: show the diff, ask, apply and prune
 #[derive(clap::Args)]
+#[command(mut_arg("name", |name| name.required_unless_present("env")))]
 #[command(after_help = "Examples:
   kubectl kstack rollback --stack shop
-  kubectl kstack rollback --stack shop --to 3 --yes")]
+  kubectl kstack rollback --stack shop --to 3 --yes
+  kubectl kstack rollback -e prod    # all that its last run changed")]
 pub struct Args {
     #[command(flatten)]
     stack: StackName,
@@ -34,6 +38,8 @@ pub struct Args {
     write: WriteFlags,
     #[command(flatten)]
     dry_run: DryRunFlag,
+    #[command(flatten)]
+    project: ProjectFlags,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: RunFormat,
@@ -60,6 +66,18 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             diff::print_plan(preview);
         }
     };
+    if args.project.is_given() {
+        let request = args.project.request(
+            args.stack.given(),
+            request.settings,
+            &args.write.pace.timeout,
+            request.options,
+        );
+        let terminal = Terminal::for_project(session, args.output).observed_by(&show_preview);
+        let report = [project::rollback(&request, args.to, args.yes, &terminal).await?];
+        crate::output::project::print_reports(&report, args.output, dry_run);
+        return Ok(Exit::from_success(report[0].succeeded()));
+    }
     let terminal = Terminal::new(session, args.output).observed_by(&show_preview);
     let report = deploy::rollback(&request, &terminal).await?;
     if args.output == RunFormat::Json {

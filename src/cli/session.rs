@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     cluster::{Catalog, Cluster, Stop},
-    deploy::Connection,
+    deploy::{Connection, Settings},
     manifest::duration,
     output::console,
 };
@@ -47,6 +47,18 @@ impl Session {
         }
     }
 
+    /// For a command that has no flags for the others.
+    pub fn settings(&self, timeout: &TimeoutFlag) -> Settings {
+        Settings {
+            connection: self.connection(),
+            timeout: timeout.duration(),
+            concurrency: 16,
+            wait_options: Default::default(),
+            rule_files: Vec::new(),
+            siblings: Default::default(),
+        }
+    }
+
     pub async fn connect(&self) -> Result<Cluster> {
         self.connection().connect().await
     }
@@ -72,17 +84,21 @@ impl Session {
     }
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct TimeoutFlag {
-    /// How long to wait in all; 0 waits for ever
-    #[arg(long, default_value = "5m", value_name = "DURATION", value_parser = duration::parse_flag)]
-    pub timeout: Duration,
+    /// How long to wait in all; 0 waits for ever [default: 5m]
+    #[arg(long, value_name = "DURATION", value_parser = duration::parse_flag)]
+    pub timeout: Option<Duration>,
 }
 
 impl TimeoutFlag {
+    pub fn duration(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::from_secs(300))
+    }
+
     /// Starts the clock, and makes Ctrl-C an orderly stop.
     pub fn start(&self) -> Stop {
-        Stop::new(self.timeout, interrupt())
+        Stop::new(self.duration(), interrupt())
     }
 }
 

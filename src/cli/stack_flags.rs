@@ -25,7 +25,7 @@ impl PaceFlags {
     pub fn settings(&self, connection: Connection, readiness: &ReadinessFlags) -> Settings {
         Settings {
             connection,
-            timeout: self.timeout.timeout,
+            timeout: self.timeout.duration(),
             concurrency: self.concurrency.into(),
             wait_options: WaitOptions {
                 grace: self.failure_grace,
@@ -34,6 +34,7 @@ impl PaceFlags {
                 ..WaitOptions::default()
             },
             rule_files: readiness.rules.clone(),
+            siblings: Default::default(),
         }
     }
 }
@@ -57,7 +58,11 @@ pub struct StackName {
 }
 
 impl StackName {
+    pub fn given(&self) -> Option<&str> {
+        self.name.as_deref().or(self.stack.as_deref())
+    }
+
     pub fn text(&self) -> String {
-        self.name.clone().or(self.stack.clone()).unwrap_or_default()
+        self.given().unwrap_or_default().into()
     }
 }

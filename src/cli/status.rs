@@ -1,23 +1,26 @@
 //! `kubectl kstack status`
 
+use super::project_flags::ProjectFlags;
 use super::{
     Exit, Session, bind_flags::BindFlags, input::InputFlags, readiness_flags::ReadinessFlags,
     session::AllNamespacesFlag, stack_flags::PaceFlags, terminal::Terminal,
 };
+use crate::project;
 use crate::{
     deploy::{self, Health, Scope, StatusRequest},
-    inventory::listing,
     manifest::text::count,
-    output::{self, Format, console, run::RunFormat},
+    output::{self, Format, console, overview, run::RunFormat},
 };
 use anyhow::{Result, ensure};
 
 /// Show how ready the objects of a stack or of some manifests are, or list the stacks
 #[derive(clap::Args)]
+#[command(mut_arg("env", |env| env.conflicts_with_all(super::input::NOT_WITH_PROJECT).conflicts_with("all_namespaces")))]
 #[command(after_help = "Examples:
   kubectl kstack status -A
   kubectl kstack status --stack shop
-  kubectl kstack status -f manifests/ --wait --timeout 2m")]
+  kubectl kstack status -f manifests/ --wait --timeout 2m
+  kubectl kstack status -e prod")]
 pub struct Args {
     #[command(flatten)]
     input: InputFlags,
@@ -35,25 +38,45 @@ pub struct Args {
     binds: BindFlags,
     #[command(flatten)]
     pace: PaceFlags,
+    #[command(flatten)]
+    project: ProjectFlags,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: Format,
 }
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
+    let settings = args
+        .pace
+        .settings(args.binds.connection(session), &args.readiness);
+    if args.project.is_given() {
+        let request = args.project.request(
+            args.stack.as_deref(),
+            settings,
+            &args.pace.timeout,
+            Default::default(),
+        );
+        let (stacks, now) = project::status(
+            &request,
+            args.wait,
+            &Terminal::for_project(session, RunFormat::Text),
+        )
+        .await?;
+        overview::print_project(&stacks, now, args.output);
+        let is_read = stacks.iter().all(|stack| stack.overview.errors.is_empty());
+        return Ok(Exit::from_success(
+            is_read && (!args.wait || overview::is_ready(&stacks)),
+        ));
+    }
     if args.stack.is_none() && !args.input.is_given() {
         ensure!(
             !args.wait,
-            "--wait needs --stack NAME, -f FILE, -k DIR or --chart CHART"
+            "--wait needs --stack NAME, -e ENV, -f FILE, -k DIR or --chart CHART"
         );
-        let cluster = session.connect().await?;
-        let namespace = args.namespaces.scope(&cluster);
-        output::status::print_stacks(
-            &listing::list(&cluster, namespace).await?,
-            namespace,
-            cluster.now(),
-            args.output,
-        );
+        let terminal = Terminal::for_project(session, RunFormat::Text);
+        let (stacks, namespace, now) =
+            deploy::overviews(&settings, args.namespaces.all_namespaces, &terminal).await?;
+        overview::print_stacks(&stacks, &namespace, now, args.output);
         return Ok(Exit::Success);
     }
     ensure!(
@@ -71,9 +94,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             stack: args.stack,
             selector: None,
         },
-        settings: args
-            .pace
-            .settings(args.binds.connection(session), &args.readiness),
+        settings,
         waits: args.wait,
     };
     let status = deploy::status(&request, &Terminal::new(session, RunFormat::Text)).await?;

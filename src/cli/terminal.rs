@@ -5,20 +5,25 @@ use crate::{
     cluster::DryRun,
     deploy::{Activity, Answer, Event, Question, Sink},
     output::{
-        console, question,
+        console,
+        progress::Progress,
+        question,
         run::{Reporter, RunFormat},
     },
 };
 use futures::future::LocalBoxFuture;
-use std::cell::RefCell;
+use std::{cell::RefCell, collections::HashMap, rc::Weak};
 use tokio_util::sync::CancellationToken;
 
 pub struct Terminal<'a> {
     session: &'a Session,
     format: RunFormat,
     is_stdin_the_input: bool,
-    /// For the activity that is under way.
-    reporter: RefCell<Option<Reporter>>,
+    /// Whether several stacks report at once, so that each line begins with the name of its own.
+    is_for_project: bool,
+    /// For the activities that are under way, by stack.
+    reporters: RefCell<HashMap<String, Reporter>>,
+    progress: RefCell<Weak<Progress>>,
     /// Sees the events that only one command has.
     observer: Option<&'a dyn Fn(&Event)>,
 }
@@ -29,8 +34,17 @@ impl<'a> Terminal<'a> {
             session,
             format,
             is_stdin_the_input: false,
-            reporter: RefCell::default(),
+            is_for_project: false,
+            reporters: RefCell::default(),
+            progress: RefCell::default(),
             observer: None,
+        }
+    }
+
+    pub fn for_project(session: &'a Session, format: RunFormat) -> Self {
+        Self {
+            is_for_project: true,
+            ..Self::new(session, format)
         }
     }
 
@@ -47,13 +61,8 @@ impl<'a> Terminal<'a> {
             ..self
         }
     }
-}
 
-impl Sink for Terminal<'_> {
-    fn emit(&self, _stack: Option<&str>, event: Event) {
-        if let Some(observer) = self.observer {
-            observer(&event);
-        }
+    fn show(&self, stack: &str, event: Event) {
         match event {
             Event::Connected(place) => console::name_place(place),
             Event::Began {
@@ -64,11 +73,18 @@ impl Sink for Terminal<'_> {
                 let is_reading = matches!(activity, Activity::Waiting | Activity::Reading);
                 self.session
                     .note_clock(stop, dry_run == DryRun::None && !is_reading);
-                self.reporter
-                    .replace(Some(Reporter::new(activity, self.format, dry_run)));
+                let reporter = Reporter::new(
+                    activity,
+                    self.format,
+                    dry_run,
+                    &mut self.progress.borrow_mut(),
+                );
+                self.reporters.borrow_mut().insert(stack.into(), reporter);
             }
             Event::Ended(report) => {
-                if let Some((reporter, report)) = self.reporter.take().zip(report) {
+                if let Some((reporter, report)) =
+                    self.reporters.borrow_mut().remove(stack).zip(report)
+                {
                     reporter.finish(report);
                 }
             }
@@ -76,10 +92,22 @@ impl Sink for Terminal<'_> {
             Event::Warning(text) => console::warn(text),
             Event::Note(text) => console::note(text),
             event => {
-                if let Some(reporter) = &*self.reporter.borrow() {
+                if let Some(reporter) = self.reporters.borrow().get(stack) {
                     reporter.on(event);
                 }
             }
+        }
+    }
+}
+
+impl Sink for Terminal<'_> {
+    fn emit(&self, stack: Option<&str>, event: Event) {
+        if let Some(observer) = self.observer {
+            observer(&event);
+        }
+        match stack.filter(|_| self.is_for_project) {
+            Some(stack) => console::labelled(stack, || self.show(stack, event)),
+            None => self.show("", event),
         }
     }
 

@@ -45,6 +45,16 @@ impl Lookups {
         })
     }
 
+    /// The objects that were looked up by name.
+    pub fn named(&self) -> Vec<ObjectId> {
+        let answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        answers
+            .keys()
+            .map(|(_, id)| id.clone())
+            .filter(|id| !id.name.is_empty())
+            .collect()
+    }
+
     /// The objects that were looked up, and do not exist.
     pub fn missed(&self) -> HashSet<ObjectId> {
         let answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,7 +1,10 @@
 //! The reasons to stop waiting: the deadline, Ctrl-C, and the loss of the right to write.
 
 use std::time::Duration;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep, sleep_until},
+};
 use tokio_util::sync::CancellationToken;
 
 /// How long a write that is already on its way may take to be answered after a stop.
@@ -19,7 +22,7 @@ pub enum Stopped {
 
 #[derive(Clone)]
 pub struct Stop {
-    deadline: Option<Instant>,
+    deadline: watch::Sender<Option<Instant>>,
     interrupt: CancellationToken,
     lock_lost: CancellationToken,
 }
@@ -28,9 +31,11 @@ impl Stop {
     /// A timeout of zero never ends.
     pub fn new(timeout: Duration, interrupt: CancellationToken) -> Self {
         Self {
-            deadline: Instant::now()
-                .checked_add(timeout)
-                .filter(|_| !timeout.is_zero()),
+            deadline: watch::Sender::new(
+                Instant::now()
+                    .checked_add(timeout)
+                    .filter(|_| !timeout.is_zero()),
+            ),
             interrupt,
             lock_lost: CancellationToken::new(),
         }
@@ -65,6 +70,7 @@ impl Stop {
             return Some(Stopped::Interrupted);
         }
         self.deadline
+            .borrow()
             .filter(|deadline| *deadline <= Instant::now())
             .map(|_| Stopped::TimedOut)
     }
@@ -73,8 +79,28 @@ impl Stop {
         tokio::select! {
             () = self.lock_lost.cancelled() => Stopped::LockLost,
             () = self.interrupt.cancelled() => Stopped::Interrupted,
-            () = sleep_until(self.deadline.unwrap_or_else(Instant::now)), if self.deadline.is_some() => Stopped::TimedOut,
+            () = self.until_deadline() => Stopped::TimedOut,
         }
+    }
+
+    async fn until_deadline(&self) {
+        let mut changes = self.deadline.subscribe();
+        loop {
+            let deadline = *changes.borrow_and_update();
+            tokio::select! {
+                () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => return,
+                _ = changes.changed() => {}
+            }
+        }
+    }
+
+    /// The time that `work` takes does not count.
+    pub async fn paused_for<T>(&self, work: impl Future<Output = T>) -> T {
+        let (deadline, began) = (self.deadline.send_replace(None), Instant::now());
+        let result = work.await;
+        self.deadline
+            .send_replace(deadline.and_then(|deadline| deadline.checked_add(began.elapsed())));
+        result
     }
 
     /// Runs `work` unless it is time to stop, and abandons it when that time comes.
@@ -130,6 +156,14 @@ mod tests {
             stop.finishing(sleep(GRACE * 2)).await,
             Err(Stopped::TimedOut)
         );
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_pause_does_not_count_for_any_waiter() {
+        let (stop, started) = (Stop::new(MINUTE, CancellationToken::new()), Instant::now());
+        tokio::join!(stop.stopped(), stop.paused_for(sleep(2 * MINUTE)));
+        assert_eq!(stop.stopped().await, Stopped::TimedOut);
+        assert_eq!(started.elapsed(), 3 * MINUTE);
     }
 
     #[tokio::test(start_paused = true)]

@@ -27,7 +27,32 @@ pub struct Summary {
 }
 
 impl Summary {
-    fn set(&self) -> ApplySet {
+    /// `None` if it is no stack's record.
+    pub fn of(record: &Value, now: jiff::Timestamp) -> Option<Self> {
+        Some(Self {
+            namespace: record.namespace().into(),
+            name: record.label(NAME)?.into(),
+            id: record.label(ID)?.into(),
+            kinds: applyset::kinds(record).map(|kind| kind.kind).collect(),
+            created: record.created(),
+            held_by: lease::holder(record, now, Default::default()),
+            home: record.annotation(applyset::HOME).map(String::from),
+        })
+    }
+
+    pub fn of_absent(set: &ApplySet) -> Self {
+        Self {
+            namespace: set.namespace.clone(),
+            name: set.name.clone(),
+            id: set.id().into(),
+            kinds: Vec::new(),
+            created: None,
+            held_by: None,
+            home: None,
+        }
+    }
+
+    pub fn set(&self) -> ApplySet {
         let set = ApplySet::new(&self.name, &self.namespace);
         match &self.home {
             Some(home) => set.with_home(home),
@@ -41,18 +66,9 @@ pub async fn list(cluster: &Cluster, namespace: &str) -> Result<Vec<Summary>, Er
     let query = Query::new(&Resource::builtin("", "ConfigMap"), namespace)
         .labelled(&format!("{NAME},{ID}"))
         .metadata_only();
-    let summarize = |parent: Value| {
-        Some(Summary {
-            namespace: parent.namespace().into(),
-            name: parent.label(NAME)?.into(),
-            id: parent.label(ID)?.into(),
-            kinds: applyset::kinds(&parent).map(|kind| kind.kind).collect(),
-            created: parent.created(),
-            held_by: lease::holder(&parent, cluster.now(), Default::default()),
-            home: parent.annotation(applyset::HOME).map(String::from),
-        })
-    };
-    cluster.list_as(&query, summarize).await
+    cluster
+        .list_as(&query, |record| Summary::of(&record, cluster.now()))
+        .await
 }
 
 /// The owner as a user would name it from `namespace`. A member holds only a digest, so its record is looked for.

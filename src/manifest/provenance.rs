@@ -1,12 +1,16 @@
 //! What is known of an input beside its manifests.
 
-use super::Origin;
+use super::{ObjectId, Origin};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Default)]
 pub struct Provenance {
+    /// The files, the kustomization and the chart, as they were named.
+    pub source: String,
+    /// The objects that the chart has looked up by name.
+    pub looked_up: Vec<ObjectId>,
     pub chart: Option<RenderedChart>,
     /// The chart's NOTES, masked.
     pub notes: Option<String>,

@@ -172,6 +172,7 @@ impl Input {
         self.local.append(&mut rendered.local);
         self.errors.append(&mut rendered.errors);
         self.remarks.append(&mut rendered.remarks);
+        rendered.provenance.source = std::mem::take(&mut self.provenance.source);
         self.provenance = rendered.provenance;
         if self.manifests.len() > MOST_OBJECTS {
             self.close("with the chart", &format!("{MOST_OBJECTS} objects"));

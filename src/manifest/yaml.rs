@@ -83,7 +83,7 @@ pub fn alias_limit() -> String {
     format!("aliases expand past the limit of {ALIAS_NODES} nodes or {megabytes} MiB")
 }
 
-fn options() -> Options {
+pub fn options() -> Options {
     // `Node` enforces the stated limits, with messages of our own; these only have to stay out of its way.
     serde_saphyr::options! {
         legacy_octal_numbers: true,

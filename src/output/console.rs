@@ -9,6 +9,7 @@ use crate::{
     },
 };
 use console::style;
+use std::cell::RefCell;
 
 use serde::Serialize;
 use std::{
@@ -40,15 +41,36 @@ pub fn raw(text: &str) {
     streams::write(Stream::Out, text.into());
 }
 
+thread_local! {
+    /// What each line begins with just now.
+    static LABEL: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+/// All that `print` prints begins with the name of its stack, since several print at once.
+pub fn labelled(label: &str, print: impl FnOnce()) {
+    let outer = LABEL.replace(format!("{}: ", plain(label)));
+    print();
+    LABEL.set(outer);
+}
+
+fn whole_line(line: impl Display) -> String {
+    LABEL.with_borrow(|label| format!("{label}{line}\n"))
+}
+
+/// As [`streams::write_last_line`].
+pub fn last_line(line: impl Display) {
+    streams::write_last_line(whole_line(line));
+}
+
 pub fn out(line: impl Display) {
-    raw(&format!("{line}\n"));
+    raw(&whole_line(line));
 }
 
 pub fn err(line: impl Display) {
     if is_logging() {
         return tracing::info!("{line}");
     }
-    streams::write(Stream::Err, format!("{line}\n"));
+    streams::write(Stream::Err, whole_line(line));
 }
 
 pub fn json(value: &impl Serialize) {

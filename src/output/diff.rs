@@ -27,7 +27,7 @@ pub enum Detail {
     Changes,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Tally {
     create: usize,
     change: usize,
@@ -52,6 +52,20 @@ impl Tally {
             restart: reload::restarted(report).count(),
             unchanged: report.count(Action::Unchanged),
             uncompared: report.uncompared.len(),
+        }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            create: self.create + other.create,
+            change: self.change + other.change,
+            replace: self.replace + other.replace,
+            prune: self.prune + other.prune,
+            detach: self.detach + other.detach,
+            hooks: self.hooks + other.hooks,
+            restart: self.restart + other.restart,
+            unchanged: self.unchanged + other.unchanged,
+            uncompared: self.uncompared + other.uncompared,
         }
     }
 

@@ -7,6 +7,7 @@ use super::{
     table,
 };
 use crate::inventory::{Revision, RevisionResult};
+use crate::project::StackHistory;
 use anyhow::Result;
 use console::style;
 use serde::Serialize;
@@ -24,8 +25,18 @@ struct RevisionJson<'a> {
     manifests: &'a [Value],
 }
 
-fn result(revision: &Revision) -> &'static str {
-    match revision.result {
+pub(super) fn coloured_result(own: RevisionResult) -> String {
+    let word = style(result(own));
+    if own == RevisionResult::Succeeded {
+        word.green()
+    } else {
+        word.red()
+    }
+    .to_string()
+}
+
+fn result(result: RevisionResult) -> &'static str {
+    match result {
         RevisionResult::Succeeded => "succeeded",
         RevisionResult::Pending => "pending",
         RevisionResult::Interrupted => "interrupted",
@@ -59,17 +70,11 @@ pub fn print_list(revisions: &[Revision], format: Format) {
     }
     let has_charts = revisions.iter().any(|revision| revision.chart.is_some());
     let row = |revision: &Revision| {
-        let word = style(result(revision));
-        let coloured = if revision.is_good() {
-            word.green()
-        } else {
-            word.red()
-        };
         let mut cells = vec![
             revision.number.to_string(),
             time(revision),
             plain(&revision.user),
-            coloured.to_string(),
+            coloured_result(revision.result),
         ];
         cells.extend(has_charts.then(|| revision.chart.as_ref().map_or("-".into(), plain)));
         cells.push(description(revision));
@@ -79,6 +84,50 @@ pub fn print_list(revisions: &[Revision], format: Format) {
     headings.extend(has_charts.then_some("CHART"));
     headings.push("DESCRIPTION");
     table::print(&headings, revisions.iter().map(row).collect());
+}
+
+/// The revisions of all stacks, the oldest first.
+pub fn print_project(stacks: &[StackHistory], format: Format) {
+    if format == Format::Json {
+        return screen::json(&serde_json::json!({"stacks": stacks}));
+    }
+    let has_several = stacks
+        .iter()
+        .any(|stack| stack.environment != stacks[0].environment);
+    let mut all = Vec::from_iter(stacks.iter().flat_map(|stack| {
+        stack
+            .revisions
+            .iter()
+            .map(move |revision| (stack, revision))
+    }));
+    if all.is_empty() {
+        return print_list(&[], format);
+    }
+    all.sort_by_key(|(_, revision)| revision.time);
+    let row = |(stack, revision): (&StackHistory, &Revision)| {
+        let name = if has_several {
+            format!("{}/{}", stack.environment, stack.name)
+        } else {
+            stack.name.clone()
+        };
+        let chart = revision
+            .chart
+            .as_ref()
+            .map(|chart| format!("{}: ", plain(chart)))
+            .unwrap_or_default();
+        vec![
+            plain(name),
+            revision.number.to_string(),
+            time(revision),
+            plain(&revision.user),
+            coloured_result(revision.result),
+            chart + &description(revision),
+        ]
+    };
+    table::print(
+        &["STACK", "REVISION", "TIME", "USER", "RESULT", "DESCRIPTION"],
+        all.into_iter().map(row).collect(),
+    );
 }
 
 pub fn print_one(revision: &Revision, manifests: &[Value], format: Format) -> Result<()> {
@@ -92,7 +141,7 @@ pub fn print_one(revision: &Revision, manifests: &[Value], format: Format) -> Re
     out(format!(
         "# Revision {} {}, by {} at {}: {}",
         revision.number,
-        result(revision),
+        result(revision.result),
         plain(&revision.user),
         time(revision),
         description(revision)

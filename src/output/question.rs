@@ -12,6 +12,14 @@ pub fn print_stakes(question: &Question) {
     match question {
         Question::Apply(request) => print_consent_request(request),
         Question::Delete { preview } => print_intent(preview),
+        Question::RollBackStacks(stacks) => {
+            for concern in stacks
+                .iter()
+                .filter_map(|(.., preview)| preview.needs_consent.as_ref())
+            {
+                screen::warn(concern);
+            }
+        }
         Question::RollBack { preview, .. } => {
             if let Some(concern) = &preview.needs_consent {
                 screen::warn(concern);
@@ -35,6 +43,15 @@ pub fn text(question: &Question, place: &str) -> String {
             format!(
                 "Roll {} back to revision {revision} in {place}?",
                 plain(stack)
+            )
+        }
+        Question::RollBackStacks(stacks) => {
+            let each = stacks
+                .iter()
+                .map(|(name, revision, _)| format!("{name} to revision {revision}"));
+            format!(
+                "Roll back {} in {place}?",
+                plain(Vec::from_iter(each).join(", "))
             )
         }
         Question::Delete { preview } => {

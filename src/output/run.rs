@@ -4,7 +4,6 @@ use super::{
     console::{self as screen, dry_run_suffix, message, out, plain},
     progress::Progress,
     reload::{RestartReporter, print_left_stale},
-    streams,
 };
 use crate::{
     cluster::DryRun,
@@ -16,6 +15,7 @@ use crate::{
     readiness::ReadyLevel,
 };
 use console::style;
+use std::rc::{Rc, Weak};
 
 use std::{
     collections::BTreeMap,
@@ -33,7 +33,7 @@ pub enum RunFormat {
 }
 
 pub struct Reporter {
-    progress: Progress,
+    progress: Rc<Progress>,
     /// `None` shows only progress, for a command that prints a report of its own.
     format: Option<RunFormat>,
     dry_run: DryRun,
@@ -41,7 +41,13 @@ pub struct Reporter {
 }
 
 impl Reporter {
-    pub fn new(activity: Activity, format: RunFormat, dry_run: DryRun) -> Self {
+    /// Those that report at the same time share one display, which `shared` keeps track of.
+    pub fn new(
+        activity: Activity,
+        format: RunFormat,
+        dry_run: DryRun,
+        shared: &mut Weak<Progress>,
+    ) -> Self {
         let (title, format) = match activity {
             Activity::Applying => ("Applying", Some(format)),
             Activity::RollingBack => ("Rolling back", Some(format)),
@@ -51,8 +57,12 @@ impl Reporter {
             Activity::Waiting => ("Waiting", None),
             Activity::Reading => ("Reading", None),
         };
+        let progress = shared
+            .upgrade()
+            .unwrap_or_else(|| Rc::new(Progress::start(title)));
+        *shared = Rc::downgrade(&progress);
         Self {
-            progress: Progress::start(title),
+            progress,
             format,
             dry_run,
             started: Instant::now(),
@@ -193,7 +203,7 @@ impl Reporter {
             out(style(summary).bold());
         } else if is_text || has_logged {
             // stdout has only kubectl's lines, but a log should not end on a wait.
-            streams::write_last_line(summary + "\n");
+            screen::last_line(summary);
         }
     }
 }
@@ -266,8 +276,8 @@ fn print_reservations(report: &Report) {
     }
 }
 
-pub fn print_notes(notes: &str) {
-    screen::err("\nNOTES:");
+pub fn print_notes(heading: &str, notes: &str) {
+    screen::err(format!("\n{heading}:"));
     for line in notes.lines() {
         screen::err(plain(line.replace('\t', "    ")));
     }

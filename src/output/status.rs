@@ -7,15 +7,14 @@ use super::{
 };
 use crate::{
     deploy::{Health, MemberRow, StatusRow},
-    inventory::{ReadError, Summary},
+    inventory::ReadError,
     manifest::{
-        ObjectId, duration,
-        text::{count, shorten, some_of},
+        ObjectId,
+        text::{count, shorten},
     },
     plan::Interval,
 };
 use console::{Term, style};
-use jiff::Timestamp;
 use serde::Serialize;
 use std::collections::BTreeSet;
 
@@ -27,11 +26,6 @@ struct StatusJson {
     ready: bool,
     errors: Vec<String>,
     objects: Vec<StatusRow>,
-}
-
-#[derive(Serialize)]
-struct StacksJson<'a> {
-    stacks: &'a [Summary],
 }
 
 /// `errors` say why there may be more objects.
@@ -76,7 +70,7 @@ fn word(row: &StatusRow) -> String {
     }
 }
 
-fn coloured(word: String, rank: (Health, bool)) -> String {
+pub(super) fn coloured(word: String, rank: (Health, bool)) -> String {
     let styled = match rank {
         (Health::Ready, false) => style(word).green(),
         (Health::Failed | Health::Failing | Health::NotFound, _) => style(word).red(),
@@ -219,33 +213,6 @@ impl<'a> Layout<'a> {
         };
         shorten(&plain(id.shortest()), width)
     }
-}
-
-pub fn print_stacks(stacks: &[Summary], namespace: &str, now: Timestamp, format: Format) {
-    if format == Format::Json {
-        return screen::json(&StacksJson { stacks });
-    }
-    if stacks.is_empty() {
-        return screen::note(&none_found("stacks", namespace));
-    }
-    let cells = stacks.iter().map(|stack| {
-        let age = stack
-            .created
-            .map(|created| duration::between(created, now))
-            .unwrap_or_default();
-        let held_by = stack.held_by.as_deref().unwrap_or("-");
-        vec![
-            plain(&stack.namespace),
-            plain(&stack.name),
-            age,
-            plain(held_by),
-            plain(some_of(&stack.kinds, 8)),
-        ]
-    });
-    table::print(
-        &["NAMESPACE", "STACK", "AGE", "LOCKED BY", "KINDS"],
-        cells.collect(),
-    );
 }
 
 pub fn none_found(what: &str, namespace: &str) -> String {

@@ -13,7 +13,8 @@ pub use directives::{
     annotations, connector, is_expected,
 };
 pub use graph::{
-    Edge, Graph, Need, Targets, cluster_access, connector_references, defined_kind, usage,
+    Edge, Graph, Need, Targets, cluster_access, connector_references, defined_kind, providers,
+    usage, webhooks,
 };
 pub use hooks::{
     DeletePolicy, HookEvent, HookSelection, HookSituation, Phase, Unfinished, hook, trigger,

@@ -35,6 +35,8 @@ pub struct Plan {
     pub spared: BTreeSet<ObjectId>,
     /// In a rollback, the revision that it goes back to.
     pub rollback_to: Option<u32>,
+    /// Whether it is a rollback after a revision that did not succeed, which is recorded even if it changes nothing.
+    pub follows_failure: bool,
     /// The default namespace.
     pub namespace: String,
     pub provenance: Provenance,

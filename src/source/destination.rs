@@ -1,8 +1,8 @@
 //! Where an input is going, which a chart's render depends on.
 
 use crate::{
-    cluster::{ClusterHandle, Remotes},
-    inventory::ApplySet,
+    cluster::{ClusterHandle, Remotes, Resource},
+    inventory::{ApplySet, Stack},
 };
 
 #[derive(Clone, Copy)]
@@ -17,6 +17,10 @@ pub struct Destination<'a> {
     pub is_for_writing: bool,
     /// Whether the run may take what belongs to others.
     pub adopts: bool,
+    /// The stacks of the same project, whose members it may take.
+    pub takes_from: &'a [Stack],
+    /// The kinds that those will bring first.
+    pub coming: &'a [Resource],
     pub note: &'a dyn Fn(&str),
 }
 
@@ -29,6 +33,8 @@ impl<'a> Destination<'a> {
             helm_release: None,
             is_for_writing: false,
             adopts: false,
+            takes_from: &[],
+            coming: &[],
             note,
         }
     }

@@ -2,13 +2,45 @@
 
 use crate::{
     cluster::download,
-    manifest::read::{MAX_FILE_BYTES, bytes_of, text_of},
+    manifest::{
+        Origin,
+        read::{MAX_FILE_BYTES, bytes_of, text_of},
+    },
 };
+use serde_json::Value;
 use std::{
     fs::File,
     io::{Cursor, Read},
     path::Path,
 };
+
+/// Values or patches.
+#[derive(Clone, Debug)]
+pub enum FileOrInline {
+    /// A file, a URL, or `-` for stdin.
+    File(String),
+    Inline {
+        origin: Origin,
+        content: Value,
+    },
+}
+
+impl FileOrInline {
+    pub fn file(&self) -> Option<&str> {
+        match self {
+            Self::File(location) => Some(location),
+            Self::Inline { .. } => None,
+        }
+    }
+
+    /// For a message.
+    pub fn name(&self) -> String {
+        match self {
+            Self::File(location) => display_name(location),
+            Self::Inline { origin, .. } => origin.to_string(),
+        }
+    }
+}
 
 pub fn is_url(source: &str) -> bool {
     source.starts_with("http://") || source.starts_with("https://")

@@ -12,7 +12,7 @@ mod program;
 mod scratch;
 mod sops;
 
-pub use chart::{Chart, ChartLocation, Values};
+pub use chart::{Chart, ChartLocation, is_from_crds, resolve, unserved};
 pub use destination::Destination;
-pub use location::{display_name, read_text};
-pub use prepared::Source;
+pub use location::{FileOrInline, display_name, is_url, read_text};
+pub use prepared::{Prepared, Source};

@@ -4,7 +4,7 @@
 
 use super::{
     kustomize,
-    location::{display_name, read_text},
+    location::{FileOrInline, read_text},
     program::Runner,
     scratch::Scratch,
     sops,
@@ -165,9 +165,13 @@ fn read_documents(runner: &Runner, location: &str) -> Result<Vec<Value>, String>
 }
 
 impl Patches {
-    pub fn add_file(&mut self, runner: &Runner, location: &str) -> Result<(), String> {
-        let count = self.0.len();
-        for document in read_documents(runner, location)? {
+    pub fn add(&mut self, runner: &Runner, patch: &FileOrInline) -> Result<(), String> {
+        let (count, location) = (self.0.len(), &patch.name());
+        let documents = match patch {
+            FileOrInline::File(location) => read_documents(runner, location)?,
+            FileOrInline::Inline { content, .. } => vec![content.clone()],
+        };
+        for document in documents {
             if !document.kind().is_empty() && !document["patches"].is_array() {
                 self.push(location, Target::named_by(&document)?, document);
                 continue;
@@ -214,7 +218,7 @@ impl Patches {
 
     fn push(&mut self, location: &str, target: Target, body: Value) {
         self.0.push(Patch {
-            file: display_name(location),
+            file: location.into(),
             body,
             target,
             has_matched: AtomicBool::new(false),

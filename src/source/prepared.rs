@@ -4,7 +4,7 @@ use super::{
     chart::{self, Chart, Staged},
     destination::Destination,
     files, kustomize,
-    location::display_name,
+    location::{FileOrInline, display_name},
     patch::Patches,
     program::{Runner, blocking},
 };
@@ -23,8 +23,8 @@ pub struct Source {
     /// A kustomization's folder or URL.
     pub kustomization: Option<String>,
     pub chart: Option<Chart>,
-    /// Files of patches, for all of these.
-    pub patches: Vec<String>,
+    /// For all of these.
+    pub patches: Vec<FileOrInline>,
 }
 
 /// What is wrong with it is among the faults of its input.
@@ -53,7 +53,11 @@ impl Source {
 
     fn readers_of_stdin(&self) -> usize {
         let of_chart = self.chart.iter().flat_map(Chart::value_files);
-        let own = self.files.iter().chain(&self.patches).map(String::as_str);
+        let own = self
+            .files
+            .iter()
+            .map(String::as_str)
+            .chain(self.patches.iter().filter_map(FileOrInline::file));
         own.chain(of_chart)
             .filter(|location| *location == "-")
             .count()
@@ -79,9 +83,9 @@ impl Source {
                 let name = format!("kustomize {}", display_name(folder));
                 reader.add(&name, kustomize::build(runner, folder, &mut remarks));
             }
-            for file in &self.patches {
-                if let Err(why) = patches.add_file(runner, file) {
-                    reader.add(&display_name(file), Err(why));
+            for patch in &self.patches {
+                if let Err(why) = patches.add(runner, patch) {
+                    reader.add(&patch.name(), Err(why));
                 }
             }
             if let Some(wanted) = &self.chart {
@@ -92,6 +96,7 @@ impl Source {
         }
         let mut input = reader.finish();
         input.remarks = remarks;
+        input.provenance.source = self.name();
         Prepared {
             input,
             chart,

@@ -161,6 +161,7 @@ macro_rules! pages {
 
 pages!(
     apply,
+    charts,
     clusters,
     config_connector,
     connecting,
@@ -172,6 +173,7 @@ pages!(
     machines,
     moving,
     output,
+    project_tutorial,
     rbac,
     readiness,
     reload,

@@ -135,3 +135,24 @@ fn a_pre_hook_that_has_succeeded_goes_with_its_phase() {
     case.open_gate();
     run.finish().ok();
 }
+
+#[test]
+fn a_hook_that_its_ttl_has_removed_runs_on_its_next_occasion() {
+    let case = Case::new();
+    let killer = Killer::new(&case);
+    let job = workload("Job", "migrate", "", "")
+        .with(json!({"spec": {"ttlSecondsAfterFinished": 0}}))
+        .annotated("helm.sh/hook", "pre-install,pre-upgrade");
+    for round in 1..=3 {
+        case.write(
+            "in.yaml",
+            format!("{job}\n---\n{}", config_map("app", &format!("k: v{round}"))),
+        );
+        killer
+            .after_writes(&case, "apply -f in.yaml --stack s", usize::MAX)
+            .ok()
+            .never_says(&["unchecked"]);
+        assert_eq!(killer.times_created("migrate"), round);
+        eventually("the Job is gone", || !case.exists(&job));
+    }
+}

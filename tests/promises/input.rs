@@ -213,6 +213,11 @@ fn input_past_a_limit_is_refused_by_name() {
     ] {
         desk.on(&[&text], "graph").exits(1).says(&["limit"]);
     }
+    // Several files are parsed on other threads than one is.
+    for name in ["deep/a.yaml", "deep/b.yaml"] {
+        desk.write(name, "- ".repeat(100_000));
+    }
+    desk.kstack("graph -f deep").exits(1).says(&["limit"]);
     desk.shell("head -c 140000000 /dev/zero | kubectl kstack graph -f -")
         .exits(1)
         .says(&["larger than the limit of 128 MiB"]);

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use syn::{Attribute, ItemMod, ItemUse, UseTree, visit::Visit};
 
 /// From the top. Those of one layer do not import each other either.
-const LAYERS: [&[&str]; 11] = [
+const LAYERS: [&[&str]; 12] = [
     &["cli"],
     &["output"],
+    &["project"],
     &["deploy"],
     &["source", "reload", "machines", "controlplane"],
     &["inventory"],

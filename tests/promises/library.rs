@@ -55,6 +55,7 @@ fn request(case: &Case, stack: &str, manifests: &str) -> ApplyRequest {
             concurrency: 4,
             wait_options: Default::default(),
             rule_files: Vec::new(),
+            siblings: Default::default(),
         },
         options: Default::default(),
         creates_namespace: false,

@@ -44,6 +44,7 @@ mod order;
 mod overlap;
 mod patches;
 mod preflight;
+mod project;
 mod prune;
 mod races;
 mod readiness;

@@ -60,11 +60,13 @@ fn krew_installs_the_archive_and_kubectl_runs_it() {
 
 #[test]
 fn the_workflows_pass_actionlint() {
-    let workflows = xtask::root().join(".github/workflows/*.yaml");
     let program = ACTIONLINT.path().unwrap();
-    Desk::new()
-        .shell(&format!("{} {}", program.display(), workflows.display()))
-        .ok();
+    for folder in [".", "fixtures/platform"] {
+        let workflows = xtask::root().join(folder).join(".github/workflows/*.yaml");
+        Desk::new()
+            .shell(&format!("{} {}", program.display(), workflows.display()))
+            .ok();
+    }
 }
 
 #[test]
@@ -109,7 +111,7 @@ fn kubectl_completes_commands_flags_values_and_live_names() {
     case.kstack("completion install --dir bin").ok();
     let cases = [
         ("re", "rename repair reload render :4"),
-        ("apply --pr", "--prune :4"),
+        ("apply --pru", "--prune :4"),
         ("apply -f ''", ":0"),
         ("apply --dry-run=s", "server :4"),
         ("graph -o d", "dot :4"),

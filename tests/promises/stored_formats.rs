@@ -232,3 +232,19 @@ fn a_stack_record_of_format_3_knows_its_clusters_and_their_members() {
         .exits(1)
         .says(&["whose home is another cluster"]);
 }
+
+#[test]
+fn a_project_and_a_lock_of_format_1_are_read() {
+    let case = Case::new();
+    case.write("kstack.yaml", sample("project-1.yaml"));
+    case.write("kstack.lock", sample("project-lock-1.yaml"));
+    let pinned = &parse(&case.read("kstack.lock"))["environments"]["staging"];
+    case.kstack("status -e staging --context sandbox")
+        .exits(1)
+        .says(&["is not the cluster that kstack.lock has for staging"]);
+    case.kstack("lock -e prod --from staging --context sandbox")
+        .ok();
+    let lock = parse(&case.read("kstack.lock"));
+    assert_eq!(lock["environments"]["staging"], *pinned);
+    assert_eq!(lock["environments"]["prod"]["charts"], pinned["charts"]);
+}

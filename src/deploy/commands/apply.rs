@@ -2,7 +2,8 @@
 
 use super::{
     rollback,
-    run::{Intent, Run, Scope, Settings},
+    run::{Run, Settings},
+    scope::{Intent, Scope},
     sink::{Answer, Question, Sink},
 };
 use crate::{
@@ -19,6 +20,7 @@ use anyhow::{Result, bail, ensure};
 use std::time::Duration;
 
 /// What `apply` does, and so what `diff` previews.
+#[derive(Clone)]
 pub struct ChangeRequest {
     pub scope: Scope,
     pub settings: Settings,
@@ -110,26 +112,32 @@ impl ChangeRequest {
             !prunes || self.scope.selector.is_none(),
             "-l cannot go with --prune, which would delete all that -l leaves out"
         );
-        let purpose = if self.creates_namespace || self.helm_release.is_some() {
-            Purpose::Release
-        } else {
-            Purpose::Apply
-        };
-        let hook_selection = self
-            .options
-            .hook_selection(HookSelection::APPLY.hook_events);
-        let intent = Intent {
-            helm_release: self.helm_release.as_deref(),
-            is_for_writing: !self.options.mode.is_preview(),
-            adopts: matches!(self.options.claim, Claim::Adopt),
-            ..Intent::new(purpose, hook_selection)
-        };
+        let intent = self.intent();
         let loaded = self.scope.load(&self.settings, intent, sink).await?;
         ensure!(
             !prunes || loaded.stack.is_some(),
             "--prune needs --stack NAME, or an inventory in the input"
         );
         Ok(loaded)
+    }
+
+    pub(super) fn intent(&self) -> Intent<'_> {
+        let purpose = if self.creates_namespace || self.helm_release.is_some() {
+            Purpose::Release
+        } else {
+            Purpose::Apply
+        };
+        Intent {
+            helm_release: self.helm_release.as_deref(),
+            is_for_writing: !self.options.mode.is_preview(),
+            adopts: matches!(self.options.claim, Claim::Adopt),
+            takes_from: &self.options.takes_from,
+            ..Intent::new(
+                purpose,
+                self.options
+                    .hook_selection(HookSelection::APPLY.hook_events),
+            )
+        }
     }
 
     /// Its options, with what only the input and the cluster can tell.

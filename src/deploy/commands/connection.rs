@@ -24,7 +24,7 @@ impl Connection {
         Ok(Cluster::connect(self.options.resolve()?, self.notify.clone()).await?)
     }
 
-    pub(super) async fn home(&self) -> Result<ClusterHandle> {
+    pub async fn home(&self) -> Result<ClusterHandle> {
         let cluster = self.connect().await?;
         let catalog = cluster.discover().await?;
         Ok(ClusterHandle::home(cluster, catalog))

@@ -1,7 +1,8 @@
 //! `delete`
 
 use super::{
-    run::{Intent, Run, Scope, Settings},
+    run::{Run, Settings},
+    scope::{Intent, Scope},
     sink::{Answer, Question, Sink},
 };
 use crate::{

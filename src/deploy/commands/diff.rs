@@ -25,6 +25,17 @@ pub struct DiffReport {
     pub machine_changes: Result<Vec<FieldChange>>,
 }
 
+impl DiffReport {
+    pub fn of_dry_run(report: Report) -> Self {
+        Self {
+            is_complete: report.succeeded(),
+            place: String::new(),
+            machine_changes: Ok(Vec::new()),
+            report,
+        }
+    }
+}
+
 /// Given only a stack, it compares the cluster with the last revision.
 pub async fn diff(request: &ChangeRequest, sink: &dyn Sink) -> Result<DiffReport> {
     let (loaded, revision) = match (&request.scope.source, &request.scope.stack) {
@@ -34,7 +45,19 @@ pub async fn diff(request: &ChangeRequest, sink: &dyn Sink) -> Result<DiffReport
         }
         _ => (request.load(sink).await?, None),
     };
-    let run = &Run::announced(loaded, &request.settings, sink)?;
+    compare_loaded(
+        request,
+        &Run::announced(loaded, &request.settings, sink)?,
+        revision,
+    )
+    .await
+}
+
+pub(super) async fn compare_loaded(
+    request: &ChangeRequest,
+    run: &Run<'_>,
+    revision: Option<Revision>,
+) -> Result<DiffReport> {
     let mut options = ApplyOptions {
         mode: Mode::Diff,
         consent: Consent::default(),

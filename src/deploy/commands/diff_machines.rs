@@ -1,7 +1,8 @@
 //! `diff machines -f`
 
 use super::{
-    run::{Intent, Run, Scope, Settings},
+    run::{Run, Settings},
+    scope::{Intent, Scope},
     sink::Sink,
 };
 use crate::{

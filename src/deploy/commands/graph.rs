@@ -4,6 +4,7 @@ use super::{connection::Connection, sink::Sink};
 use crate::{
     cluster::Stop,
     deploy::engine::{Event, load},
+    inventory::ApplySet,
     plan::{Namespace, Plan},
     source::{Destination, Source},
 };
@@ -11,7 +12,7 @@ use anyhow::Result;
 use std::time::Duration;
 
 /// Nobody should wait long for a cluster that is not needed.
-const PATIENCE: Duration = Duration::from_secs(5);
+pub const GRAPH_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Only a chart is rendered against the cluster, if that answers. `timeout` is for the renderers.
 pub async fn graph(
@@ -30,7 +31,7 @@ pub async fn graph(
     let mut home = None;
     if source.chart.is_some() && prepared.input.errors.is_empty() {
         namespace = Namespace::Default(namespace.name());
-        match Stop::new(PATIENCE, Default::default())
+        match Stop::new(GRAPH_PATIENCE, Default::default())
             .or_fail(connection.home())
             .await
         {
@@ -46,4 +47,20 @@ pub async fn graph(
         ..Destination::without_cluster(namespace.name(), &note)
     };
     load::without_cluster(prepared.finish(destination).await?, namespace)
+}
+
+/// Good for its order alone.
+pub async fn plan_without_cluster(
+    source: &Source,
+    stack: &ApplySet,
+    timeout: Duration,
+    sink: &dyn Sink,
+) -> Result<Plan> {
+    let note = |text: &str| sink.emit(None, Event::Note(text));
+    let destination = Destination {
+        stack: Some(stack),
+        ..Destination::without_cluster(&stack.namespace, &note)
+    };
+    let input = source.prepare(timeout).await?.finish(destination).await?;
+    load::without_cluster(input, Namespace::Default(&stack.namespace))
 }

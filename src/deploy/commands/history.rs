@@ -4,7 +4,7 @@ use super::connection::Connection;
 use crate::{
     cluster::ClusterHandle,
     deploy::engine::load,
-    inventory::{History, Record, Revision},
+    inventory::{ApplySet, History, Record, Revision},
     manifest::sensitive::redact_distinctive,
 };
 use anyhow::Result;
@@ -13,8 +13,12 @@ use serde_json::Value;
 /// The oldest first.
 pub async fn revisions(connection: &Connection, stack: &str) -> Result<Vec<Revision>> {
     let (home, stack) = connection.find_stack(stack).await?;
-    let (history, record) = load::history_of(&home, &stack).await?;
-    listed(&history, &record, &home)
+    revisions_in(&home, &stack).await
+}
+
+pub async fn revisions_in(home: &ClusterHandle, stack: &ApplySet) -> Result<Vec<Revision>> {
+    let (history, record) = load::history_of(home, stack).await?;
+    listed(&history, &record, home)
 }
 
 fn listed(history: &History, record: &Record, home: &ClusterHandle) -> Result<Vec<Revision>> {

@@ -60,6 +60,7 @@ pub async fn rename(request: &RenameRequest, sink: &dyn Sink) -> Result<RenameRe
         concurrency: PARALLEL,
         wait_options: Default::default(),
         kind_rules: &Default::default(),
+        siblings: &Default::default(),
     };
     let (old, new) = (
         load::at_home(old, &home, &remotes).await?,

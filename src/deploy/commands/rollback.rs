@@ -80,7 +80,7 @@ pub async fn rollback(request: &RollbackRequest, sink: &dyn Sink) -> Result<Repo
 }
 
 /// Other failures may be just what going back mends, as with a webhook that is down.
-fn refuse_conflicts(preview: &Report) -> Result<()> {
+pub fn refuse_conflicts(preview: &Report) -> Result<()> {
     let conflicting: Vec<String> = preview
         .outcomes
         .iter()
@@ -162,22 +162,25 @@ async fn undo(
 }
 
 /// Nothing that was said of an input holds for a revision.
-fn options_for(revision: &Revision, asked: &ApplyOptions) -> ApplyOptions {
-    let history_options =
-        asked
-            .history_options
-            .as_ref()
-            .map(|HistoryOptions { message, limit }| {
-                let note = if message.is_empty() {
-                    String::new()
-                } else {
-                    format!(" ({message})")
-                };
-                HistoryOptions {
-                    message: format!("rollback to {}{note}", revision.number),
-                    limit: *limit,
-                }
-            });
+pub(super) fn options_for(revision: &Revision, asked: &ApplyOptions) -> ApplyOptions {
+    let history_options = asked.history_options.as_ref().map(
+        |HistoryOptions {
+             message,
+             limit,
+             run,
+         }| {
+            let note = if message.is_empty() {
+                String::new()
+            } else {
+                format!(" ({message})")
+            };
+            HistoryOptions {
+                message: format!("rollback to {}{note}", revision.number),
+                limit: *limit,
+                run: run.clone(),
+            }
+        },
+    );
     ApplyOptions {
         manager: Manager(revision.field_manager.clone()),
         prune: true,
@@ -186,7 +189,9 @@ fn options_for(revision: &Revision, asked: &ApplyOptions) -> ApplyOptions {
         history_options,
         claim: Default::default(),
         expected_plan: None,
+        expected_record: None,
         needs_fallback: false,
+        prune_gate: None,
         ..asked.clone()
     }
 }

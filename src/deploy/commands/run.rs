@@ -1,4 +1,4 @@
-//! What all commands do first: connect, read the input, and make a context for the engines.
+//! What all commands share once they have their input: a context for the engines, a clock, and events.
 
 use super::{
     connection::Connection,
@@ -7,29 +7,15 @@ use super::{
 use crate::{
     cluster::{DryRun, Stop},
     deploy::{
-        engine::{Activity, Context, Event, Events, LoadRequest, Loaded, Purpose, Report, load},
+        engine::{Activity, Context, Event, Events, Loaded, Report, Siblings},
         reconcile::{Apply, ApplyOptions},
     },
-    inventory::ApplySet,
-    manifest::{ValidationError, ValidationErrors},
-    plan::{HookSelection, KindRules, Namespace},
+    plan::KindRules,
     readiness::{Logs, Settle, WaitOptions},
-    source::{Destination, Source, display_name, read_text},
+    source::{display_name, read_text},
 };
 use anyhow::{Result, anyhow};
-use futures::future::OptionFuture;
-use kube::core::Selector;
 use std::{cell::RefCell, collections::HashSet, rc::Rc, time::Duration};
-
-/// What a command works on.
-#[derive(Clone, Default)]
-pub struct Scope {
-    pub source: Option<Source>,
-    /// `[NAMESPACE/]NAME`
-    pub stack: Option<String>,
-    /// Which part of the source counts.
-    pub selector: Option<Selector>,
-}
 
 /// Where and how a command works.
 #[derive(Clone)]
@@ -42,6 +28,7 @@ pub struct Settings {
     pub wait_options: WaitOptions,
     /// Each has readiness rules for whole kinds.
     pub rule_files: Vec<String>,
+    pub siblings: Rc<Siblings>,
 }
 
 impl Settings {
@@ -65,102 +52,6 @@ pub struct Run<'a> {
     stack_name: Option<String>,
     /// A rollback meets the same in its preview and for real.
     warnings: RefCell<HashSet<String>>,
-}
-
-/// What a command is going to do with its input.
-#[derive(Clone, Copy)]
-pub struct Intent<'a> {
-    pub purpose: Purpose<'a>,
-    pub hook_selection: HookSelection,
-    /// These are as in [`Destination`].
-    pub helm_release: Option<&'a str>,
-    pub is_for_writing: bool,
-    pub adopts: bool,
-}
-
-impl<'a> Intent<'a> {
-    pub fn new(purpose: Purpose<'a>, hook_selection: HookSelection) -> Self {
-        Self {
-            purpose,
-            hook_selection,
-            helm_release: None,
-            is_for_writing: false,
-            adopts: false,
-        }
-    }
-}
-
-impl Scope {
-    /// Reads the input while it connects, and checks the one against the other.
-    pub(super) async fn load(
-        &self,
-        settings: &Settings,
-        intent: Intent<'_>,
-        sink: &dyn Sink,
-    ) -> Result<Loaded> {
-        let connection = &settings.connection;
-        let preparing = OptionFuture::from(
-            self.source
-                .as_ref()
-                .map(|source| source.prepare(settings.timeout)),
-        );
-        let (prepared, home) = tokio::join!(preparing, connection.home());
-        let mut prepared = prepared.transpose()?;
-        if let (Err(error), Some(input)) = (&home, prepared.as_mut().map(|own| &mut own.input))
-            && !input.errors.is_empty()
-        {
-            input
-                .errors
-                .push(ValidationError::new(format!("{error:#}")));
-            return Err(ValidationErrors(std::mem::take(&mut input.errors)).into());
-        }
-        let home = home?;
-        // Only now, since the command that writes the input may also write a bound kubeconfig.
-        let remotes = connection.remotes(&home).await?;
-        let mut namespace = connection.namespace_or(home.cluster.namespace());
-        let set = self
-            .stack
-            .as_ref()
-            .map(|name| ApplySet::parse(name, namespace.name()));
-        let set = set.transpose().map_err(|why| anyhow!(why))?;
-        if self
-            .source
-            .as_ref()
-            .is_some_and(|source| source.chart.is_some())
-        {
-            // As in Helm, a release lives where its record does, and its objects may be anywhere.
-            let of_stack = set.as_ref().map(|set| set.namespace.as_str());
-            namespace = Namespace::Default(
-                connection
-                    .namespace_or(of_stack.unwrap_or(namespace.name()))
-                    .name(),
-            );
-        }
-        let destination = Destination {
-            clusters: Some((&home, &remotes)),
-            namespace: match intent.purpose {
-                Purpose::ApplyIn(fresh) => fresh,
-                _ => namespace.name(),
-            },
-            stack: set.as_ref(),
-            helm_release: intent.helm_release,
-            is_for_writing: intent.is_for_writing,
-            adopts: intent.adopts,
-            note: &|text| sink.emit(None, Event::Note(text)),
-        };
-        let input = OptionFuture::from(prepared.map(|own| own.finish(destination)))
-            .await
-            .transpose()?;
-        let request = LoadRequest {
-            input,
-            stack: set.clone(),
-            selector: self.selector.as_ref(),
-            namespace,
-            purpose: intent.purpose,
-            hook_selection: intent.hook_selection,
-        };
-        Box::pin(load::load(home.clone(), remotes, request)).await
-    }
 }
 
 impl<'a> Run<'a> {
@@ -244,6 +135,7 @@ impl<'a> Run<'a> {
             concurrency: self.settings.concurrency,
             wait_options: self.settings.wait_options,
             kind_rules: &self.kind_rules,
+            siblings: &self.settings.siblings,
         }
     }
 

@@ -25,6 +25,8 @@ pub enum Question<'a> {
         revision: u32,
         preview: &'a Report,
     },
+    /// Each is a stack's name, its revision, and the preview of going there.
+    RollBackStacks(&'a [(&'a str, u32, &'a Report)]),
     Delete {
         preview: &'a Report,
     },

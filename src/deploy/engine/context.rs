@@ -3,6 +3,7 @@
 use super::{
     event::{Event, Events},
     report::ObjectError,
+    siblings::Siblings,
 };
 use crate::{
     cluster::{Catalog, ClusterHandle, Obstacle, Remotes, Resource, Stop, Wanted},
@@ -26,6 +27,7 @@ pub struct Context<'a> {
     pub wait_options: WaitOptions,
     /// What ready and failed mean for whole kinds, by `--rules`.
     pub kind_rules: &'a KindRules,
+    pub siblings: &'a Siblings,
 }
 
 impl<'a> Context<'a> {

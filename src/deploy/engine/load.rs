@@ -4,7 +4,7 @@ use super::fresh_namespace;
 use super::report::Fallback;
 use crate::inventory::{Record, listing};
 use crate::{
-    cluster::{ClusterHandle, Remotes},
+    cluster::{ClusterHandle, Remotes, Resource},
     inventory::{
         ApplySet, History, InventoryClient, KptInventory, Revision, Stack, StackState,
         rollback_target,
@@ -14,7 +14,7 @@ use crate::{
 };
 use anyhow::{Context as _, Result, bail, ensure};
 use kube::core::Selector;
-use std::borrow::Cow;
+use std::{borrow::Cow, rc::Rc};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose<'a> {
@@ -36,6 +36,8 @@ pub struct LoadRequest<'a> {
     pub namespace: Namespace<'a>,
     pub purpose: Purpose<'a>,
     pub hook_selection: HookSelection,
+    /// The kinds that other stacks will bring first.
+    pub coming: &'a [Resource],
 }
 
 /// What `status` and `delete` work on.
@@ -46,10 +48,11 @@ pub enum Target<'a> {
 }
 
 /// A cluster, and the input checked against what it serves.
+#[derive(Clone)]
 pub struct Loaded {
     pub home: ClusterHandle,
     pub remotes: Remotes,
-    pub plan: Plan,
+    pub plan: Rc<Plan>,
     pub stack: Option<Stack>,
 }
 
@@ -89,6 +92,7 @@ pub async fn load(
         mut namespace,
         purpose,
         hook_selection,
+        coming,
     } = request;
     let has_input = input.is_some();
     let mut input = input.unwrap_or_default();
@@ -127,7 +131,10 @@ pub async fn load(
         namespace = Namespace::Default(fresh);
         fresh_namespace::move_into(&mut input, fresh);
     }
-    let catalogs = remotes.catalogs(&home);
+    let mut catalogs = remotes.catalogs(&home);
+    if let Some(catalog) = catalogs.of_mut(&home.name) {
+        coming.iter().for_each(|kind| catalog.add(kind.clone()));
+    }
     let kinds = match purpose {
         Purpose::Inspect => Kinds::ServedOrGone(&catalogs),
         Purpose::Apply | Purpose::Release | Purpose::ApplyIn(_) => Kinds::Served(&catalogs),
@@ -140,7 +147,7 @@ pub async fn load(
     Ok(Loaded {
         home,
         remotes,
-        plan,
+        plan: Rc::new(plan),
         stack,
     })
 }
@@ -218,7 +225,8 @@ pub async fn revision(
     let set = at_home(set, &home, &remotes).await?;
     let stack = Stack::ApplySet(set.clone());
     let (history, record) = history_of(&home, &set).await?;
-    let number = wanted.choose(&stack, &history.revisions()?, &record.stack_state)?;
+    let revisions = history.revisions()?;
+    let number = wanted.choose(&stack, &revisions, &record.stack_state)?;
     let (revision, mut contents) = history.read(number).await?;
     contents.restore_values(&set, &home, &remotes).await;
     let catalogs = remotes.catalogs(&home);
@@ -231,9 +239,12 @@ pub async fn revision(
         hook_selection,
     )?;
     plan.graph = cluster_access::added(plan.graph, &plan.nodes, &remotes);
+    plan.provenance.source.clone_from(&revision.source);
     plan.withheld = contents.withheld.into_iter().map(Cow::into_owned).collect();
     plan.spared = contents.unpruned.into_iter().collect();
     plan.rollback_to = Some(number).filter(|_| !matches!(wanted, WantedRevision::Last));
+    plan.follows_failure =
+        plan.rollback_to.is_some() && revisions.last().is_some_and(|last| !last.is_good());
     if revision.is_partial {
         plan.coverage = Coverage::Part;
     }
@@ -241,7 +252,7 @@ pub async fn revision(
         Loaded {
             home,
             remotes,
-            plan,
+            plan: Rc::new(plan),
             stack: Some(stack),
         },
         revision,

@@ -10,6 +10,7 @@ pub mod load;
 pub mod reading;
 mod report;
 mod schedule;
+mod siblings;
 pub mod trim;
 pub mod ttl;
 mod turns;
@@ -23,5 +24,6 @@ pub use report::{
     Action, Fallback, KEEPS_CHANGING, ObjectError, Outcome, OutcomeState, Rejection, Report, States,
 };
 pub use schedule::{OnFailure, Schedule, Turn};
+pub use siblings::{Holder, Siblings};
 pub use turns::Turns;
 pub use waiters::{ClusterWaiter, ClusterWaiters};

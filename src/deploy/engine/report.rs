@@ -351,6 +351,8 @@ pub struct Report {
     pub has_stale_consumers: bool,
     /// The revision that an apply has made.
     pub revision: Option<u32>,
+    /// The former members that other stacks of the project have taken.
+    pub handed_over: Vec<ObjectId>,
     /// Where an automatic rollback would go.
     pub fallback: Option<Fallback>,
     /// What identifies the plan of a diff, if all of it could be read.

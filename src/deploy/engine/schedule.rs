@@ -35,7 +35,12 @@ pub struct Schedule<'a, T> {
 
 impl<'a, T: Clone + Default> Schedule<'a, T> {
     pub fn new(nodes: &'a Nodes, graph: &'a Graph, events: Events<'a>) -> Self {
-        Self { nodes, turns: Turns::new(graph), events, node_outputs: RefCell::new(vec![T::default(); nodes.len()]) }
+        Self {
+            nodes,
+            turns: Turns::new(graph),
+            events,
+            node_outputs: RefCell::new(vec![T::default(); nodes.len()]),
+        }
     }
 
     /// Visits every object in its turn, and returns the outcomes with their positions, in node order.
@@ -71,7 +76,10 @@ impl<'a, T: Clone + Default> Schedule<'a, T> {
     async fn turn(&self, position: usize) -> Turn<'a> {
         let on_queued = |behind: usize| {
             if let Some(id) = self.nodes[position].id() {
-                (self.events)(Event::Queued { id, behind: &self.nodes[behind] });
+                (self.events)(Event::Queued {
+                    id,
+                    behind: &self.nodes[behind],
+                });
             }
         };
         match self.turns.wait(position, on_queued).await {

@@ -19,7 +19,9 @@ impl Stage {
     fn meets(self, need: Need) -> Option<bool> {
         match (self, need) {
             (Self::Waiting, _) | (Self::Written, Need::Ready) => None,
-            (Self::FailedAfterWrite, Need::Ready) | (Self::Failed, Need::Written | Need::Ready) => Some(false),
+            (Self::FailedAfterWrite, Need::Ready) | (Self::Failed, Need::Written | Need::Ready) => {
+                Some(false)
+            }
             _ => Some(true),
         }
     }
@@ -33,7 +35,10 @@ pub struct Turns<'a> {
 impl<'a> Turns<'a> {
     pub fn new(graph: &'a Graph) -> Self {
         let stages = (0..graph.size()).map(|_| watch::Sender::new(Stage::Waiting));
-        Self { graph, stages: stages.collect() }
+        Self {
+            graph,
+            stages: stages.collect(),
+        }
     }
 
     /// The error is a dependency that never came far enough. `on_queued` hears of each one that has to be waited for.
@@ -43,7 +48,9 @@ impl<'a> Turns<'a> {
             if updates.borrow().meets(edge.need).is_none() {
                 on_queued(edge.to);
             }
-            let reached = updates.wait_for(|stage| stage.meets(edge.need).is_some()).await;
+            let reached = updates
+                .wait_for(|stage| stage.meets(edge.need).is_some())
+                .await;
             if !reached.is_ok_and(|stage| stage.meets(edge.need) == Some(true)) {
                 return Err(edge.to);
             }

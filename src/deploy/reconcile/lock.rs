@@ -74,7 +74,10 @@ impl<'a> Locking<'a, '_> {
             }
             _ => client.would_change(&member_list).await?,
         };
-        let needs_lock = is_record_outdated || self.has_work || options.succeeds.is_some();
+        let needs_lock = is_record_outdated
+            || self.has_work
+            || options.succeeds.is_some()
+            || plan.follows_failure;
         let mut labels = BTreeMap::new();
         let mut recorder = None;
         if let Some(Stack::ApplySet(set)) = self.rules.stack {

@@ -10,6 +10,7 @@ mod member_list;
 mod namespaces;
 mod object;
 mod options;
+mod prune_gate;
 mod recorder;
 mod restarts;
 mod room;
@@ -20,6 +21,7 @@ mod state;
 mod step;
 mod walk;
 
-pub use checks::ConsentRequest;
+pub use checks::{ConsentRequest, preflight::lasting_refusals};
 pub use options::{ApplyOptions, Claim, Consent, HistoryOptions, Mode, Replacing, Rights, Wait};
+pub use prune_gate::PruneGate;
 pub use run::Apply;

@@ -1,14 +1,15 @@
 //! The choices that shape an apply.
 
+use super::prune_gate::PruneGate;
 use crate::{
     cluster::DryRun,
-    inventory::{InventoryPolicy, Release},
+    inventory::{InventoryPolicy, Release, Stack},
     manifest::ObjectId,
     ownership::{Conflicts, Manager},
     plan::{HookEvent, HookSelection, Need},
 };
 use regex::Regex;
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, rc::Rc};
 
 /// Who carries the steps out. All of them are handed the same steps.
 #[derive(Clone, Default)]
@@ -52,6 +53,10 @@ impl Mode {
 
     pub fn is_diff(&self) -> bool {
         matches!(self, Self::Diff)
+    }
+
+    pub fn is_preflight(&self) -> bool {
+        matches!(self, Self::Preflight)
     }
 
     pub fn is_test(&self) -> bool {
@@ -128,6 +133,8 @@ pub struct HistoryOptions {
     pub message: String,
     /// How many revisions are kept; 0 for all.
     pub limit: usize,
+    /// As in a revision.
+    pub run: Option<String>,
 }
 
 /// What a preview does about an object that it may not read or write.
@@ -166,10 +173,15 @@ pub struct ApplyOptions {
     pub record_labels: Vec<(String, String)>,
     /// Nothing is written unless the plan has this ID.
     pub expected_plan: Option<String>,
+    /// Nor unless the record has this `resourceVersion`, which is empty for none.
+    pub expected_record: Option<String>,
     /// Made if they are missing, and no members.
     pub namespaces: Vec<ObjectId>,
     /// The Helm release that the stack takes over.
     pub succeeds: Option<Release>,
+    /// The stacks of the same project, whose members it may take.
+    pub takes_from: Rc<[Stack]>,
+    pub prune_gate: Option<Rc<PruneGate>>,
 }
 
 impl ApplyOptions {

@@ -111,6 +111,8 @@ impl<'a> Intent<'a> {
             is_partial: self.plan.coverage == Coverage::Part,
             field_manager: self.options.manager.0.clone(),
             rollback_to: self.plan.rollback_to,
+            source: shorten(&self.plan.provenance.source, LONGEST_MESSAGE),
+            run: self.history_options.run.clone(),
             chart: contents.chart.as_ref().map(|own| own.chart.clone()),
         };
         let needed = packed.parts() + self.new_secrets.beside(self.set);

@@ -20,6 +20,7 @@ use crate::{
         remove::{self, Containers, DeletionSet, Removal, Users},
     },
     inventory::{ApplySet, InventoryClient, ReadError, Stack, helm},
+    manifest::ObjectId,
     plan::{HookEvent, Plan},
 };
 use anyhow::{Context as _, Result};
@@ -167,6 +168,9 @@ impl Apply<'_> {
             .filter(|outcome| remove::has_left(outcome))
         {
             member_list.former.remove(&outcome.id);
+        }
+        for id in &report.handed_over {
+            member_list.former.remove(id);
         }
         // Also of a cluster that answered late and needed no write.
         member_list
@@ -323,7 +327,13 @@ impl Apply<'_> {
                 .await;
         }
         let prunes = !going.is_empty();
+        let is_cleared = self
+            .await_siblings(deletion_set.as_ref(), &live_state, &mut report)
+            .await;
         match deletion_set {
+            Some(_) if !is_cleared => {
+                self.list_unpruned(&live_state, "because another stack has failed", &mut report)
+            }
             // A diff shows the prune that a successful apply would do.
             Some(deletion_set) if report.succeeded() || self.options.mode.is_diff() => {
                 self.prune(&deletion_set, &live_state, inventory_client, &mut report)
@@ -349,6 +359,39 @@ impl Apply<'_> {
         report
     }
 
+    /// In a project, nothing goes until all stacks have been applied. Says whether they have.
+    async fn await_siblings(
+        &self,
+        deletion_set: Option<&DeletionSet<'_>>,
+        live_state: &LiveState,
+        report: &mut Report,
+    ) -> bool {
+        let going = Vec::from_iter(deletion_set.iter().flat_map(|set| set.plan.objects()));
+        let (leaving, siblings) = (&live_state.former.handed_over, self.context.siblings);
+        let has_to_wait = report.succeeded() && !(going.is_empty() && leaving.is_empty());
+        let Some(gate) = self.options.prune_gate.as_ref().filter(|_| has_to_wait) else {
+            return true;
+        };
+        let passing = gate.pass(going.iter().any(|object| object.id().is_container()));
+        if !self.context.stop.paused_for(passing).await {
+            return false;
+        }
+        // Some inputs have become known only since the start.
+        deletion_set.inspect(|set| set.spare_for_siblings(siblings));
+        let is_taken = |id: &&ObjectId| {
+            siblings
+                .holder_of(id)
+                .is_some_and(|holder| holder.is_applied)
+        };
+        report.handed_over = leaving
+            .iter()
+            .chain(going.iter().map(|object| object.id()))
+            .filter(is_taken)
+            .cloned()
+            .collect();
+        true
+    }
+
     async fn prune(
         &self,
         deletion_set: &DeletionSet<'_>,
@@ -363,6 +406,7 @@ impl Apply<'_> {
                 context: self.context,
                 ignored: &HashSet::new(),
                 force: self.options.force,
+                is_foreseeing: false,
             };
             // The removal reports a stop.
             let sparing = users.spare_what_they_use(deletion_set);

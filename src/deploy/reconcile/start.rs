@@ -89,7 +89,7 @@ impl<'a> Start<'a> {
             }
             let record = record.as_ref();
             if !is_preview {
-                provenance::check_is_current(self.plan, record)?;
+                provenance::check_is_current(self.plan, self.rules, record)?;
             }
             // Each in its own turn would be one more round trip in a row.
             let (live_state, early) = tokio::join!(
@@ -168,7 +168,6 @@ impl<'a> Start<'a> {
     }
 
     async fn live_state(&self, record: Option<&Record>) -> Result<LiveState> {
-        let cluster_handle = self.context.home;
         let mut live_state = LiveState::take(self.context, self.plan, self.rules, record).await?;
         let mut errors = Vec::new();
         if self.plan.rollback_to.is_some() {
@@ -180,7 +179,7 @@ impl<'a> Start<'a> {
             obstacles::in_live_state(&live_state, self.context, self.plan, self.rules).await,
         );
         errors.extend(
-            obstacles::missing_namespaces(cluster_handle, self.plan, &live_state, self.rules).await,
+            obstacles::missing_namespaces(self.context, self.plan, &live_state, self.rules).await,
         );
         errors.extend(obstacles::held_allocations(self.plan, &live_state));
         errors.extend(obstacles::members_of_a_namesake(
@@ -233,7 +232,12 @@ impl<'a> Start<'a> {
         if !self.rules.options.mode.is_preview() {
             return namespaces::create_missing(self.context, live_state).await;
         }
-        for id in &live_state.new_namespaces {
+        let siblings = self.context.siblings;
+        for id in live_state
+            .new_namespaces
+            .iter()
+            .filter(|id| !siblings.is_changing(id))
+        {
             self.context
                 .emit(Event::Note(&format!("{id} would be created")));
         }

@@ -170,11 +170,19 @@ pub fn refusal(object: &InputObject, live: Option<&Value>, rules: ApplyRules) ->
     if rules.options.mode.is_test() && !stack.has_marked(live, &object.id().cluster) {
         return Some(Refusal::ExistsBeforeTest);
     }
+    let is_a_siblings = || {
+        rules
+            .options
+            .takes_from
+            .iter()
+            .any(|other| other.has_marked(live, &object.id().cluster))
+    };
     if object.directives.create_only {
         return None;
     }
     stack
         .objection(live, &object.id().cluster, rules.options.claim.to_write())
+        .filter(|_| !is_a_siblings())
         .map(Refusal::NotOurs)
 }
 

@@ -189,6 +189,15 @@ impl<'a> Walk<'a> {
         {
             return Ok(());
         }
+        let mode = &self.state.rules.options.mode;
+        if node.is_outside()
+            && self.is_preview()
+            && !mode.is_preflight()
+            && self.context.siblings.is_changing(&handle.id)
+        {
+            outcome.unchecked = Some("another stack writes it first".into());
+            return Ok(());
+        }
         if !self.is_preview() {
             self.context.until_reachable(&handle.id).await?;
         } else if self

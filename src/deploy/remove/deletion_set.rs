@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     cluster::Remotes,
+    deploy::engine::Siblings,
     manifest::ObjectId,
     plan::{InputObject, LiveObject, Need, Plan, Targets, connector_references, usage},
 };
@@ -154,6 +155,16 @@ impl<'a> DeletionSet<'a> {
                 &stack.record_namespace(),
                 "it holds the stack's record".into(),
             );
+        }
+    }
+
+    /// Spares what the other stacks of the project need.
+    pub fn spare_for_siblings(&self, siblings: &Siblings) {
+        if self.plan.nodes.is_empty() {
+            return;
+        }
+        for plan in siblings.plans() {
+            self.spare_for_input(&plan, |_, object| usage::dependencies(&object.body));
         }
     }
 

@@ -5,6 +5,7 @@ use super::{
     options::{Containers, DeleteReason, RemoveOptions},
     step::RemoveStep,
 };
+use crate::deploy::engine::Siblings;
 use crate::{
     cluster::{Attempt, ClusterHandle, DryRun, Error, Propagation, WriteOptions},
     deploy::engine::{Action, ObjectError, Outcome, OutcomeState, compare},
@@ -23,6 +24,7 @@ pub struct Remover<'a> {
     pub options: &'a RemoveOptions,
     /// Knows the UIDs of all that is meant to go.
     pub is_going: &'a dyn Fn(&str) -> bool,
+    pub siblings: &'a Siblings,
 }
 
 impl Remover<'_> {
@@ -119,7 +121,18 @@ impl Remover<'_> {
         {
             return Ok(());
         }
-        guard::check(cluster_handle, live, self.is_going, record.as_ref()).await
+        let goes_first = |object: &Value| {
+            options.dry_run != DryRun::None
+                && self.siblings.will_remove(object, &cluster_handle.name)
+        };
+        guard::check(
+            cluster_handle,
+            live,
+            self.is_going,
+            &goes_first,
+            record.as_ref(),
+        )
+        .await
     }
 
     /// Gives the object if it lingers.

@@ -20,12 +20,13 @@ pub async fn check(
     cluster_handle: &ClusterHandle,
     container: &Value,
     is_going: &dyn Fn(&str) -> bool,
+    goes_otherwise: &dyn Fn(&Value) -> bool,
     record: Option<&ObjectId>,
 ) -> Result<(), String> {
     let contents = contents(cluster_handle, container)
         .await
         .map_err(|why| format!("cannot tell what it holds: {why}"))?;
-    let mut fates = Fates::new(cluster_handle, is_going, &contents);
+    let mut fates = Fates::new(cluster_handle, is_going, goes_otherwise, &contents);
     let mut foreign = Vec::new();
     for object in &contents {
         // A Lease is what a controller that has gone leaves of its leader election.
@@ -144,6 +145,8 @@ enum Owner {
 pub struct Fates<'a> {
     cluster_handle: &'a ClusterHandle,
     is_going: &'a dyn Fn(&str) -> bool,
+    /// For objects whose UIDs are not known beforehand.
+    goes_otherwise: &'a dyn Fn(&Value) -> bool,
     /// By UID.
     known: HashMap<String, Owner>,
 }
@@ -153,6 +156,7 @@ impl<'a> Fates<'a> {
     pub fn new(
         cluster_handle: &'a ClusterHandle,
         is_going: &'a dyn Fn(&str) -> bool,
+        goes_otherwise: &'a dyn Fn(&Value) -> bool,
         known: &[Value],
     ) -> Self {
         let known = known
@@ -161,6 +165,7 @@ impl<'a> Fates<'a> {
         Self {
             cluster_handle,
             is_going,
+            goes_otherwise,
             known: known.collect(),
         }
     }
@@ -171,7 +176,7 @@ impl<'a> Fates<'a> {
     }
 
     async fn goes_within(&mut self, object: &Value, depth: usize) -> bool {
-        if (self.is_going)(object.uid()) || object.is_deleting() {
+        if (self.is_going)(object.uid()) || object.is_deleting() || (self.goes_otherwise)(object) {
             return true;
         }
         for reference in object.owners() {

@@ -37,6 +37,8 @@ pub struct Users<'a> {
     pub ignored: &'a HashSet<&'a str>,
     /// Whether to delete even where it cannot be told what is in use.
     pub force: bool,
+    /// Whether the other stacks of the project have yet to be applied and pruned.
+    pub is_foreseeing: bool,
 }
 
 impl Users<'_> {
@@ -63,7 +65,15 @@ impl Users<'_> {
                 deletion_set.spare_alone(&id.clone().in_cluster(cluster), reason);
             };
             let (users, failure) = find(&cluster_handle, &ids).await;
-            let mut fates = Fates::new(&cluster_handle, &is_going, &[]);
+            // What a sibling's input will use has been spared by its manifests.
+            let siblings = self.context.siblings;
+            let is_settled = |live: &Value| {
+                let is_applied = siblings
+                    .holder_of(&live.id().in_cluster(cluster))
+                    .is_some_and(|holder| holder.is_applied);
+                self.is_foreseeing && (is_applied || siblings.will_remove(live, cluster))
+            };
+            let mut fates = Fates::new(&cluster_handle, &is_going, &is_settled, &[]);
             for (user, used) in users {
                 if !fates.goes_anyway(&user).await {
                     let reason = format!("{} uses it", user.id().short());

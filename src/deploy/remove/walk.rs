@@ -215,6 +215,7 @@ impl RemovalWalk<'_> {
             delete_reason: deletion_set.rules.delete_reason,
             options,
             is_going: &|uid| self.going.borrow().contains(uid),
+            siblings: self.removal.context.siblings,
         };
         let mut conflicts = 0;
         loop {

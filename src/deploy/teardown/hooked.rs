@@ -1,6 +1,7 @@
 //! A removal between its hooks.
 
 use super::hooks::{DeleteHooks, Moment};
+use crate::cluster::DryRun;
 use crate::{
     deploy::{
         engine::{Action, Context, Report},
@@ -77,6 +78,7 @@ impl HookedRemoval<'_> {
             if let Some(whole) = &whole {
                 deletion_set.spare_as_in(whole);
             }
+            deletion_set.spare_for_siblings(self.context.siblings);
             self.spare_what_others_use(&deletion_set).await;
             self.remove(&deletion_set, &uids, &mut report).await;
             if !report.succeeded() {
@@ -95,6 +97,7 @@ impl HookedRemoval<'_> {
                 context: self.context,
                 ignored: &HashSet::new(),
                 force: false,
+                is_foreseeing: self.options.dry_run != DryRun::None,
             };
             // The removal reports a stop.
             let sparing = users.spare_what_they_use(deletion_set);

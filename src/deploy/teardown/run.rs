@@ -171,7 +171,7 @@ impl Delete<'_> {
                 record.stack_state.ensure_not_renaming()?;
                 record.agree_with(context.remotes, &|text| context.warn(text))?;
             }
-            let members = members::read(
+            let mut members = members::read(
                 &inventory_client.stack,
                 context.home,
                 context.remotes,
@@ -182,6 +182,9 @@ impl Delete<'_> {
             if record.is_none() && members.objects.is_empty() {
                 bail!(listing::not_found(&inventory_client.stack, &context.home.cluster).await);
             }
+            members
+                .objects
+                .retain(|id, _| !context.siblings.takes(id, &inventory_client.stack));
             ValidationErrors::check(members.unread.unbound_errors(context.remotes))?;
             self.check_approved(members.objects.values())?;
             let may_begin = match &record {
@@ -310,6 +313,9 @@ async fn is_superseded(
         return false;
     }
     for id in current {
+        if context.siblings.takes(id, stack) {
+            return true;
+        }
         if let Ok(handle) = context.cluster_handle_of(&id.cluster)
             && let Some(resource) = handle.catalog().find(&id.group_kind(), None)
             && let Ok(Some(live)) = handle.cluster.get(resource, id).await

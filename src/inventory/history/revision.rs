@@ -35,6 +35,12 @@ pub struct Revision {
     pub rollback_to: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub chart: Option<ChartVersion>,
+    /// The files, the kustomization and the chart, as they were named.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub source: String,
+    /// What the revisions of one run of a project share. A rollback has that of the run which it takes back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<String>,
 }
 
 impl Revision {
@@ -109,6 +115,8 @@ mod tests {
             field_manager: String::new(),
             rollback_to: None,
             chart: None,
+            source: String::new(),
+            run: None,
         });
         each.collect()
     }

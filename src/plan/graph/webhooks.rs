@@ -74,7 +74,7 @@ pub fn for_conversions(nodes: &Nodes) -> Vec<Edge> {
     edges
 }
 
-fn matches(rule: &Value, resource: &Resource) -> bool {
+pub fn matches(rule: &Value, resource: &Resource) -> bool {
     let allows = |field: &str, value: &str| {
         rule[field]
             .items()

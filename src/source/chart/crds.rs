@@ -82,8 +82,9 @@ pub async fn leave_out_foreign(
     let stack = destination.stack.cloned().map(Stack::ApplySet);
     let is_ours = |live: &Value| match (marks::owner(live), &stack) {
         (Some(_), stack) => stack
-            .as_ref()
-            .is_some_and(|stack| stack.has_marked(live, &home.name)),
+            .iter()
+            .chain(destination.takes_from)
+            .any(|stack| stack.has_marked(live, &home.name)),
         (None, _) => {
             destination.helm_release.is_some()
                 || ownership::entries(live).any(|entry| entry["manager"] == MANAGER)

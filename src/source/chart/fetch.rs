@@ -10,13 +10,13 @@ use crate::{
     manifest::{Json, text::to_json},
     source::{
         location::{is_url, login_of, read_bytes, read_file},
-        program::Runner,
+        program::{Runner, blocking},
         scratch::Scratch,
     },
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::{collections::HashMap, ffi::OsString, fs, path::Path};
+use std::{collections::HashMap, ffi::OsString, fs, path::Path, time::Duration};
 
 /// Of the one entry in the list of repositories that Helm is given.
 const REPOSITORY: &str = "source";
@@ -38,6 +38,22 @@ struct Index {
 struct IndexEntry {
     version: String,
     digest: Option<String>,
+}
+
+/// The version that the location means now, and the digest of its archive.
+pub async fn resolve(
+    location: ChartLocation,
+    timeout: Duration,
+) -> Result<(String, String), String> {
+    let runner = Runner::new(timeout);
+    let resolving = blocking(move || {
+        let archive = archive(&runner, &location)?;
+        Ok((
+            Contents::of_archive(&archive)?.version()?.version,
+            cache::digest_of(&archive),
+        ))
+    });
+    resolving.await.flatten()
 }
 
 pub fn archive(runner: &Runner, location: &ChartLocation) -> Result<Vec<u8>, String> {

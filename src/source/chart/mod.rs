@@ -12,6 +12,8 @@ mod release;
 mod request;
 mod staged;
 
+pub use crds::{is_from_crds, unserved};
+pub use fetch::resolve;
 pub use release::render;
-pub use request::{Chart, ChartLocation, Values};
+pub use request::{Chart, ChartLocation};
 pub use staged::Staged;

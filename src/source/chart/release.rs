@@ -8,7 +8,7 @@ use super::{
 use crate::{
     cluster::{Catalog, Front, Lookups, Resource},
     manifest::{
-        Json, Manifest, Object, ObjectId, Provenance, RenderedChart, pod,
+        Json, Manifest, Object, ObjectId, Provenance, RenderedChart, ValidationError, pod,
         read::{Input, Reader},
         sensitive,
         text::some_of,
@@ -51,6 +51,18 @@ struct Pair {
     other: Vec<Manifest>,
 }
 
+impl Pair {
+    fn failed(why: String) -> Self {
+        let mut input = Input::default();
+        input.errors.push(ValidationError::new(why));
+        Self {
+            input,
+            notes: String::new(),
+            other: Vec::new(),
+        }
+    }
+}
+
 pub async fn render(
     chart: Staged,
     patches: Arc<Patches>,
@@ -74,11 +86,20 @@ pub async fn render(
         mut input,
         mut notes,
         other,
-    } = renderer.settle(&past).await?;
+    } = match renderer.settle(&past).await {
+        Ok(pair) => pair,
+        Err(why) => Pair::failed(format!("{}: {why:#}", renderer.chart.name)),
+    };
+    // Another stack may bring what it has missed.
+    input.provenance.looked_up = renderer
+        .lookups
+        .iter()
+        .flat_map(|own| own.named())
+        .collect();
     if !input.errors.is_empty() {
         return Ok(input);
     }
-    let mut provenance = Provenance::default();
+    let mut provenance = std::mem::take(&mut input.provenance);
     if !other.is_empty() {
         renderer
             .keep_generated(
@@ -183,7 +204,7 @@ impl Renderer<'_> {
         let mut front = None;
         if let Some(((home, _), lookups)) = self.destination.clusters.zip(self.lookups.clone()) {
             let mut catalog = Catalog::clone(&home.catalog());
-            for kind in &self.coming {
+            for kind in self.coming.iter().chain(self.destination.coming) {
                 catalog.add(kind.clone());
             }
             front = Some(Front::start(lookups, &catalog, assumed).await?);

@@ -1,13 +1,12 @@
 //! Which chart is wanted, and with which values.
 
-use crate::source::location::display_name;
-use serde_json::Value;
+use crate::source::location::{FileOrInline, display_name};
 
 #[derive(Clone, Debug, Default)]
 pub struct Chart {
     pub location: ChartLocation,
     /// A later one wins.
-    pub values: Vec<Values>,
+    pub values: Vec<FileOrInline>,
     /// As Helm's flags of these names have them.
     pub set: Vec<String>,
     pub set_string: Vec<String>,
@@ -29,13 +28,6 @@ pub struct ChartLocation {
     pub uses_plain_http: bool,
 }
 
-#[derive(Clone, Debug)]
-pub enum Values {
-    /// A file, a URL, or `-` for stdin.
-    File(String),
-    Inline(Value),
-}
-
 impl Chart {
     /// For a message.
     pub fn name(&self) -> String {
@@ -43,10 +35,7 @@ impl Chart {
     }
 
     pub fn value_files(&self) -> impl Iterator<Item = &str> {
-        let whole = self.values.iter().filter_map(|values| match values {
-            Values::File(location) => Some(location.as_str()),
-            Values::Inline(_) => None,
-        });
+        let whole = self.values.iter().filter_map(FileOrInline::file);
         whole.chain(self.file_settings().map(|(_, location)| location))
     }
 

@@ -1,16 +1,11 @@
 //! A chart and its values in a private folder, and one render of them.
 
-use super::{
-    contents::Contents,
-    dependencies,
-    helm::Helm,
-    request::{Chart, Values},
-};
+use super::{contents::Contents, dependencies, helm::Helm, request::Chart};
 use crate::manifest::documents::parse_all;
 use crate::{
     manifest::{ChartVersion, text::to_json},
     source::{
-        location::{display_name, read_any, read_file, read_text},
+        location::{FileOrInline, display_name, read_any, read_file, read_text},
         patch::Patches,
         program::Runner,
         scratch::Scratch,
@@ -119,12 +114,11 @@ impl Staged {
     fn add_values(&mut self, runner: &Runner, chart: &Chart) -> Result<Sha256, String> {
         let mut digest = Sha256::new();
         for values in &chart.values {
-            let (name, text) = match values {
-                Values::Inline(values) => ("the values".into(), Ok(to_json(values))),
-                Values::File(location) => {
-                    let text = read_text(location)
-                        .and_then(|text| sops::plain_text(runner, location, text));
-                    (display_name(location), text)
+            let name = values.name();
+            let text = match values {
+                FileOrInline::Inline { content, .. } => Ok(to_json(content)),
+                FileOrInline::File(location) => {
+                    read_text(location).and_then(|text| sops::plain_text(runner, location, text))
                 }
             };
             let text = text.map_err(|why| format!("{name}: {why}"))?;
@@ -201,6 +195,8 @@ impl Staged {
         let mut render = self.read_output(&output)?;
         render.remarks = remarks
             .into_iter()
+            // Helm 4 says that of any chart with CRDs. Here it is told of the kinds that they will bring.
+            .filter(|line| !line.contains("Rendering may fail or contain inaccuracies"))
             .map(|line| self.in_users_terms(line))
             .collect();
         Ok(render)

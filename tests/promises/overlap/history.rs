@@ -134,9 +134,24 @@ impl History {
             || self.turn_of(other) >= self.turn_of(number);
         assert!(
             is_later,
-            "{attempt:#?} was undone by the earlier {:#?} with {undoing:#?}",
-            self.attempts[other]
+            "{attempt:#?} was undone by the earlier {:#?} with {undoing:#?}; {number} and {other} in\n{}",
+            self.attempts[other],
+            self.outline()
         );
+    }
+
+    /// A line for each write.
+    fn outline(&self) -> String {
+        let line = |Write {
+                        by, name, after, ..
+                    }: &Write| {
+            let lock = &after["metadata"]["annotations"]["kstack.dev/held-by"];
+            format!(
+                "{by:?} {name} {} {lock}\n",
+                after["metadata"]["resourceVersion"]
+            )
+        };
+        self.writes.iter().map(line).collect()
     }
 
     /// When the attempt took the hold, or began if it never needed that.

@@ -45,7 +45,8 @@ impl Scribe {
         let mut history = self.history.lock().unwrap();
         let read = || {
             self.api
-                .get(&format!("{}/{name}", self.collection))
+                .find(&format!("{}/{name}", self.collection))
+                .unwrap()
                 .unwrap_or_default()
         };
         let before = read();

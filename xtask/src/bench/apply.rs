@@ -16,7 +16,7 @@ use xtask::{
 const APPLY: &str = "apply -f chart/templates --stack bench --wait=false";
 
 /// For each namespace, 20 each of five kinds. Each document comes with its path in the API.
-fn documents(namespaces: usize, replicas: u32) -> Vec<(String, String)> {
+pub(super) fn documents(namespaces: usize, replicas: u32) -> Vec<(String, String)> {
     let mut documents = Vec::new();
     for space in 0..namespaces {
         let text =

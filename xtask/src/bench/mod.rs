@@ -4,13 +4,16 @@ mod apply;
 mod growth;
 mod limits;
 mod others;
+mod project;
 mod reload;
 mod steps;
 mod strain;
 
 use anyhow::{Result, ensure};
 use std::{
-    fs,
+    env,
+    ffi::OsString,
+    fs, iter,
     path::PathBuf,
     process::{Command, Stdio},
     sync::atomic::{AtomicBool, Ordering},
@@ -19,6 +22,7 @@ use std::{
 };
 use xtask::{
     process::build_plugin,
+    programs::HELM,
     relay::{Conditions, Relay},
     sandbox::{Audited, Sandbox},
 };
@@ -43,6 +47,10 @@ pub enum Scenario {
     Growth,
     /// The memory that the largest inputs take; run only when named
     Limits,
+    /// 30 stacks, beside a loop of Helm and helmfile
+    Project,
+    /// The chart in KSTACK_BENCH_CHART, beside Helm; run only when named
+    Chart,
     Reload,
     Machines,
     Karmada,
@@ -75,7 +83,8 @@ pub fn run(chosen: &[Scenario], runs: usize) -> Result<()> {
     );
     for scenario in if chosen.is_empty() {
         &[
-            Compare, Scale, Chains, Busy, Link, Crds, Growth, Reload, Machines, Karmada, Startup,
+            Compare, Scale, Chains, Busy, Link, Crds, Growth, Project, Reload, Machines, Karmada,
+            Startup,
         ]
     } else {
         chosen
@@ -89,6 +98,8 @@ pub fn run(chosen: &[Scenario], runs: usize) -> Result<()> {
             Crds => bench.crds(),
             Growth => bench.growth(),
             Limits => bench.limits(),
+            Project => bench.project(),
+            Chart => bench.chart(),
             Reload => bench.reload(),
             Machines => bench.machines(),
             Karmada => bench.karmada(),
@@ -103,6 +114,8 @@ struct Site {
     relay: Relay,
     user: &'static str,
     kubeconfig: PathBuf,
+    /// For `PATH`, with Helm's folder first.
+    programs: OsString,
     sandbox: Sandbox,
 }
 
@@ -126,7 +139,10 @@ impl Site {
         let relay = Relay::start(sandbox.port, conditions);
         // The server goes on setting itself up for a moment after it is ready.
         thread::sleep(Duration::from_secs(2));
+        let others = env::var_os("PATH").unwrap_or_default();
+        let folders = iter::once(HELM.path()?.with_file_name("")).chain(env::split_paths(&others));
         Ok(Self {
+            programs: env::join_paths(folders)?,
             kubeconfig: sandbox.write_kubeconfig(user, "default", &relay.url)?,
             relay,
             user,
@@ -146,6 +162,7 @@ impl Site {
             .args(args.split(' '))
             .current_dir(self.sandbox.dir())
             .env("KUBECONFIG", &self.kubeconfig)
+            .env("PATH", &self.programs)
             .env("HOME", self.sandbox.dir());
         command.stdout(Stdio::null());
         command
@@ -168,9 +185,8 @@ impl Site {
         let (pid, has_ended) = (child.id(), AtomicBool::new(false));
         let (status, seconds, peak_mb) = thread::scope(|scope| {
             let sampler = scope.spawn(|| {
-                let samples = std::iter::from_fn(|| {
-                    (!has_ended.load(Ordering::SeqCst)).then(|| peak_mb(pid))
-                });
+                let samples =
+                    iter::from_fn(|| (!has_ended.load(Ordering::SeqCst)).then(|| peak_mb(pid)));
                 samples
                     .inspect(|_| thread::sleep(Duration::from_millis(10)))
                     .fold(0.0, f64::max)

@@ -1,7 +1,7 @@
 //! What is sure to stop an apply, found before the first write.
 
 use crate::{
-    cluster::{ClusterHandle, Error},
+    cluster::Error,
     deploy::{
         engine::Context,
         reconcile::{
@@ -58,6 +58,8 @@ pub async fn in_live_state(
             }
             // Other errors may pass, as when this very apply mends a conversion webhook.
             (Err(_), _) | (Ok(Some(_)), None) => {}
+            (Ok(None), None)
+                if rules.options.mode.is_preview() && context.siblings.is_changing(&handle.id) => {}
             (Ok(None), None) => {
                 errors.push(handle.error(
                     "is named as a dependency, but is neither in the input nor in the cluster",
@@ -83,7 +85,7 @@ pub async fn in_live_state(
 
 /// Namespaces that nothing will create. An apply hears of them from the server, so only a preview pays for asking.
 pub async fn missing_namespaces(
-    cluster_handle: &ClusterHandle,
+    context: Context<'_>,
     plan: &Plan,
     live_state: &LiveState,
     rules: ApplyRules<'_>,
@@ -119,12 +121,13 @@ pub async fn missing_namespaces(
             .written()
             .all(|(_, object)| object.id() != namespace)
             && !live_state.new_namespaces.contains(namespace)
+            && !context.siblings.is_changing(namespace)
     });
     let Some(resource) = plan.catalogs.find(&ObjectId::of_namespace(""), None) else {
         return Vec::new();
     };
     let wanted = needs.keys().map(|id| (resource.clone(), id.clone()));
-    let found = cluster_handle.cluster.get_many(wanted.collect()).await;
+    let found = context.home.cluster.get_many(wanted.collect()).await;
     let missing = needs
         .into_iter()
         .filter(|(id, _)| matches!(found.get(id), Some(Ok(None))));

@@ -8,12 +8,21 @@ use crate::{
 };
 
 /// Values that were generated for the stack as it was would overwrite those of a run that has come between.
-pub fn check_is_current(plan: &Plan, record: Option<&Record>) -> Result<(), ValidationErrors> {
+pub fn check_is_current(
+    plan: &Plan,
+    rules: ApplyRules,
+    record: Option<&Record>,
+) -> Result<(), ValidationErrors> {
     let version = record.map_or("", |record| record.body.resource_version());
-    match &plan.provenance.record_version {
+    match plan
+        .provenance
+        .record_version
+        .as_ref()
+        .or(rules.options.expected_record.as_ref())
+    {
         Some(rendered_for) if rendered_for != version => {
             Err(ValidationErrors(vec![ValidationError::new(
-                "another run has changed the stack since the chart was rendered; run this again",
+                "another run has changed the stack since its input was read; run this again",
             )]))
         }
         _ => Ok(()),

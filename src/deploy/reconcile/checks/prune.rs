@@ -32,6 +32,7 @@ pub async fn plan<'a>(
     if deletion_set.plan.nodes.is_empty() {
         return Ok(Some(deletion_set));
     }
+    deletion_set.spare_for_siblings(context.siblings);
     // What the input will use is spared already, and its present pods are looked at again once it has been applied.
     let inputs = plan.nodes.inputs();
     let applied = inputs.filter_map(|(position, _)| Some(live_state.object(position)?.uid()));
@@ -39,6 +40,7 @@ pub async fn plan<'a>(
         context,
         ignored: &HashSet::from_iter(applied),
         force: rules.options.force,
+        is_foreseeing: true,
     };
     users.spare_what_they_use(&deletion_set).await;
     if let Consent::ToUndo(created) = &rules.options.consent {

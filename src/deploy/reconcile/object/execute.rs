@@ -22,7 +22,7 @@ pub struct Executor<'a> {
     pub waiter: &'a Waiter,
     pub position: usize,
     pub object: &'a InputObject,
-    pub changed_dependencies: Vec<&'a ObjectId>,
+    pub changed_dependencies: Vec<ObjectId>,
 }
 
 /// An [`ApplyStep`] that can be carried out.
@@ -47,13 +47,21 @@ impl<'a> Executor<'a> {
         object: &'a InputObject,
     ) -> Self {
         let changed = walk.changed_dependencies(position).map(|(id, ..)| id);
+        let mut of_siblings = Vec::new();
+        if !walk.rules.options.mode.is_preflight() {
+            of_siblings = cluster_waiter.context.siblings.changing_before(object);
+        }
         Self {
             walk,
             context: cluster_waiter.context,
             waiter: cluster_waiter.waiter,
             position,
             object,
-            changed_dependencies: changed.chain(&walk.live_state.new_namespaces).collect(),
+            changed_dependencies: changed
+                .chain(&walk.live_state.new_namespaces)
+                .cloned()
+                .chain(of_siblings)
+                .collect(),
         }
     }
 
@@ -225,8 +233,10 @@ impl<'a> Executor<'a> {
     fn has_new_schema(&self) -> bool {
         let definitions = self.changed_dependencies.iter().filter(|id| id.is_crd());
         definitions
-            .filter_map(|id| self.walk.plan.nodes.position(id))
-            .any(|definition| self.walk.live_state.object(definition).is_some())
+            .map(|id| self.walk.plan.nodes.position(id))
+            .any(|definition| {
+                definition.is_none_or(|position| self.walk.live_state.object(position).is_some())
+            })
     }
 }
 

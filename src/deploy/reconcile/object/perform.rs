@@ -15,7 +15,7 @@ use crate::{
     deploy::engine::{Context, Event, KEEPS_CHANGING, ObjectError, Outcome},
     manifest::{APPLIED, Object},
     ownership::intact,
-    plan::MutatedManifest,
+    plan::{MutatedManifest, hook},
 };
 use serde_json::Value;
 use serde_json::json;
@@ -169,7 +169,7 @@ async fn keep_job_until_noted(
 ) -> Result<bool, ObjectError> {
     let is_recorded =
         executor.walk.inventory_client.is_some() && !executor.walk.rules.options.mode.is_test();
-    if !is_recorded || !ttl::has_ttl(desired) {
+    if !is_recorded || !ttl::has_ttl(desired) || hook::is_hook(desired) {
         return Ok(false);
     }
     let Some(seen) = seen else {

@@ -225,7 +225,7 @@ pub fn needs_first(id: &ObjectId) -> String {
 /// Why a refusal says nothing about the real apply, if that is so.
 pub fn excuse(
     error: &Error,
-    changed_dependencies: &[&ObjectId],
+    changed_dependencies: &[ObjectId],
     unknown: &[UnknownField],
 ) -> Option<String> {
     let status = error.status()?;

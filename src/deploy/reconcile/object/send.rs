@@ -126,7 +126,7 @@ impl WriteSender<'_> {
 }
 
 /// For how long a refusal is worth trying again.
-fn wait_options(error: &Error, plan: &Plan, changed_dependencies: &[&ObjectId]) -> Duration {
+fn wait_options(error: &Error, plan: &Plan, changed_dependencies: &[ObjectId]) -> Duration {
     let Some(status) = error.status() else {
         return Duration::ZERO;
     };
@@ -190,6 +190,7 @@ webhooks: [{name: own.test}]",
                 message: message.into(),
                 ..Status::default()
             }));
+            let changed = Vec::from_iter(changed.into_iter().cloned());
             assert_eq!(wait_options(&error, &plan, &changed), expected, "{message}");
         }
     }

@@ -34,7 +34,7 @@ pub struct Write<'a> {
     /// The version that the step was decided on.
     pub live: Option<&'a Value>,
     /// The dependencies that this apply changes. The server may not know of that yet.
-    pub changed_dependencies: &'a [&'a ObjectId],
+    pub changed_dependencies: &'a [ObjectId],
     /// Whether this apply has edited the object's CRD.
     pub has_new_schema: bool,
 }

@@ -1,8 +1,8 @@
 //! The members that the input no longer has.
 
 use crate::{
-    cluster::{ClusterHandle, Error},
-    deploy::reconcile::step::ApplyRules,
+    cluster::Error,
+    deploy::{engine::Context, reconcile::step::ApplyRules},
     inventory::{Members, Unread},
     manifest::{Object, ObjectId, sensitive},
     plan::{Coverage, LiveObject, Plan},
@@ -16,6 +16,8 @@ pub struct FormerMembers {
     pub helm_leftovers: Vec<LiveObject>,
     /// Those that are not to be pruned, such as what the input's hooks have left.
     pub spared: Vec<ObjectId>,
+    /// Those of the spared that other stacks of the project are to take.
+    pub handed_over: Vec<ObjectId>,
     /// Objects outside the input that have the stack's marks and are no members.
     pub unlisted: Vec<ObjectId>,
     pub unread: Unread,
@@ -26,7 +28,7 @@ impl FormerMembers {
     pub async fn of(
         mut members: Members,
         input_uids: &HashSet<String>,
-        home: &ClusterHandle,
+        context: Context<'_>,
         plan: &Plan,
         rules: ApplyRules<'_>,
     ) -> Result<Self, Error> {
@@ -35,13 +37,24 @@ impl FormerMembers {
         members
             .objects
             .retain(|_, member| plan.coverage == Coverage::Whole && is_former(member));
+        let is_taken = |id: &ObjectId| {
+            rules
+                .stack
+                .is_some_and(|stack| context.siblings.takes(id, stack))
+        };
+        let handed_over = Vec::from_iter(
+            members
+                .objects
+                .extract_if(.., |id, _| is_taken(id))
+                .map(|(id, _)| id),
+        );
         let (spared, mut prune_candidates) = spare(plan, members.objects);
         let mut helm_leftovers = Vec::new();
         if let Some((release, stack)) = rules.options.succeeds.as_ref().zip(rules.stack) {
             helm_leftovers = release
-                .dropped_by(plan, home, stack, &rules.options.manager.0)
+                .dropped_by(plan, context.home, stack, &rules.options.manager.0)
                 .await?;
-            helm_leftovers.retain(is_former);
+            helm_leftovers.retain(|object| is_former(object) && !is_taken(&object.id()));
             for helm_leftover in &helm_leftovers {
                 sensitive::register_secret(&helm_leftover.body);
             }
@@ -51,7 +64,12 @@ impl FormerMembers {
         Ok(Self {
             prune_candidates,
             helm_leftovers,
-            spared: spared.iter().map(LiveObject::id).collect(),
+            spared: spared
+                .iter()
+                .map(LiveObject::id)
+                .chain(handed_over.clone())
+                .collect(),
+            handed_over,
             unlisted: members.unlisted,
             unread: members.unread,
         })

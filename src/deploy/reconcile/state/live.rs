@@ -17,7 +17,7 @@ use crate::{
     ownership::Scaling,
     plan::{
         HookEvent, HookSituation, InputObject, LiveObject, MutatedManifest, Node, Plan,
-        SourceValue, substitute,
+        SourceValue, hook, substitute,
     },
     reload::Search,
 };
@@ -140,7 +140,7 @@ impl LiveState {
             let others = members.objects.values().map(|member| &member.body);
             inputs.chain(others).for_each(sensitive::register_secret);
         }
-        let former = FormerMembers::of(members, &input_uids, cluster_handle, plan, rules).await?;
+        let former = FormerMembers::of(members, &input_uids, context, plan, rules).await?;
         let pruned = former
             .prune_candidates
             .iter()
@@ -218,7 +218,9 @@ impl LiveState {
             scaling: live.map_or(Scaling::Manifest, |live| {
                 self.autoscalers.scaling(object, live)
             }),
-            last_run: ttl::last_run(&self.past.facts, object.id()),
+            // A hook runs on each of its occasions.
+            last_run: ttl::last_run(&self.past.facts, object.id())
+                .filter(|_| !hook::is_hook(&object.body)),
         }
     }
 

@@ -1,0 +1,124 @@
+//! Charts and projects, beside Helm.
+
+use super::{Bench, Sample, Site, apply::documents};
+use anyhow::{Context, Result};
+use std::{env, fs, path::PathBuf};
+use xtask::programs::HELM;
+
+const APPLY: &str = "apply -e bench --prune --wait=false";
+
+/// Each stack has 100 objects in a namespace of its own. Every folder is a chart, and kstack reads half of them as files.
+fn write_project(site: &Site, stacks: usize) -> Result<()> {
+    let mut project = String::from("project: bench\nenvironments: {bench: {}}\nstacks:\n");
+    let mut helmfile = String::from("releases:\n");
+    for (at, own) in documents(stacks, 0).chunks(101).enumerate() {
+        let name = format!("team-{at}");
+        let chart = site.sandbox.dir().join(&name);
+        fs::create_dir_all(chart.join("templates"))?;
+        fs::write(
+            chart.join("Chart.yaml"),
+            format!("{{apiVersion: v2, name: {name}, version: 1.0.0}}"),
+        )?;
+        let text: String = own[1..].iter().map(|(_, text)| text.as_str()).collect();
+        fs::write(chart.join("templates/all.yaml"), text)?;
+        let source = match at % 2 {
+            0 => format!("chart: ./{name}"),
+            _ => format!("files: {name}/templates"),
+        };
+        project += &format!("  {name}: {{{source}, namespace: {name}}}\n");
+        helmfile += &format!("  - {{name: {name}, namespace: {name}, chart: ./{name}}}\n");
+    }
+    fs::write(site.sandbox.dir().join("helmfile.yaml"), helmfile)?;
+    Ok(fs::write(site.sandbox.dir().join("kstack.yaml"), project)?)
+}
+
+fn helm_loop(site: &Site, stacks: usize) -> Result<Sample> {
+    let mut sum = Sample::default();
+    for at in 0..stacks {
+        let args =
+            format!("upgrade --install team-{at} ./team-{at} -n team-{at} --create-namespace");
+        let one = site.measure(&HELM.path()?, &args)?;
+        sum.seconds += one.seconds;
+        sum.requests += one.requests;
+        sum.writes += one.writes;
+        sum.peak_mb = sum.peak_mb.max(one.peak_mb);
+    }
+    Ok(sum)
+}
+
+fn helmfile() -> Option<PathBuf> {
+    let folders = env::var_os("PATH")?;
+    let mut candidates = env::split_paths(&folders).map(|folder| folder.join("helmfile"));
+    candidates.find(|path| path.exists())
+}
+
+impl Bench {
+    /// The time of an unchanged apply, and its processor time, with that of the renderers.
+    fn project_of(&self, stacks: usize) -> Result<(f64, f64)> {
+        let site = Site::start(20)?;
+        write_project(&site, stacks)?;
+        let title = format!("kstack, {stacks} stacks of 100, 20 ms");
+        self.once().report([&format!("{title}: first")], || {
+            Ok([site.measure(&self.kstack, APPLY)?])
+        })?;
+        let [seconds, processor] = self.report(
+            [&format!("{title}: unchanged"), "  its processor time"],
+            || {
+                let sample = site.measure(&self.kstack, APPLY)?;
+                let processor = Sample {
+                    seconds: sample.processor_seconds,
+                    ..Sample::default()
+                };
+                Ok([sample, processor])
+            },
+        )?;
+        Ok((seconds, processor))
+    }
+
+    pub(super) fn project(&self) -> Result<()> {
+        let ((_, few), (own, many)) = (self.project_of(3)?, self.project_of(30)?);
+        println!(
+            "  ten times the stacks take {:.1} times the processor time",
+            many / few
+        );
+        let site = Site::start(20)?;
+        write_project(&site, 30)?;
+        let [_, helm] = self.once().report(
+            ["a loop of Helm: first", "a loop of Helm: unchanged"],
+            || Ok([helm_loop(&site, 30)?, helm_loop(&site, 30)?]),
+        )?;
+        println!("  kstack is {:.1} times as fast", helm / own);
+        let Some(helmfile) = helmfile() else {
+            println!("  helmfile is not on PATH");
+            return Ok(());
+        };
+        let [other] = self.once().report(["helmfile sync: unchanged"], || {
+            Ok([site.measure(&helmfile, "sync")?])
+        })?;
+        println!("  kstack is {:.1} times as fast", other / own);
+        Ok(())
+    }
+
+    pub(super) fn chart(&self) -> Result<()> {
+        let chart = env::var("KSTACK_BENCH_CHART")
+            .context("set KSTACK_BENCH_CHART to a chart's absolute path, and any --set after it")?;
+        let (own, other) = (Site::start(20)?, Site::start(20)?);
+        let in_turns = || {
+            Ok([
+                own.measure(
+                    &self.kstack,
+                    &format!("apply --chart {chart} --stack bench --prune --wait=false"),
+                )?,
+                other.measure(&HELM.path()?, &format!("upgrade --install bench {chart}"))?,
+            ])
+        };
+        self.once()
+            .report(["kstack, a chart, 20 ms: first", "Helm: first"], in_turns)?;
+        let [own, other] = self.closely().report(
+            ["kstack, a chart, 20 ms: unchanged", "Helm: unchanged"],
+            in_turns,
+        )?;
+        println!("  kstack is {:.1} times as fast", other / own);
+        Ok(())
+    }
+}
