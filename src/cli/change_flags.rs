@@ -166,12 +166,9 @@ pub struct ChangeFlags {
 impl ChangeFlags {
     /// For all the stacks of a project, from the request that one would have.
     pub fn for_project(&self, change: ChangeRequest) -> project::Request {
-        let request = self.project.request(
-            self.stack.as_deref(),
-            change.settings,
-            &self.write.pace.timeout,
-            change.options,
-        );
+        let request = self
+            .project
+            .request(self.stack.as_deref(), change.settings, change.options);
         project::Request {
             regenerates: self.input.regenerates(),
             ..request

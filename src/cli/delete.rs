@@ -98,12 +98,9 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             skips_hooks: args.no_hooks,
             ..ApplyOptions::default()
         };
-        let request = args.project.request(
-            args.stack.as_deref(),
-            request.settings,
-            &args.pace.timeout,
-            options,
-        );
+        let request = args
+            .project
+            .request(args.stack.as_deref(), request.settings, options);
         let report = [project::delete(
             &request,
             args.yes,

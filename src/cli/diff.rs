@@ -7,7 +7,7 @@ use crate::{
         self, console,
         diff::{self, Detail, DiffFormat},
         json::DiffJson,
-        markdown, project_diff, reload,
+        markdown, project_diff,
         run::{RunFormat, print_need_for_consent, print_problems},
     },
     project,
@@ -75,7 +75,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         place,
         machine_changes,
     } = deploy::diff(&request, &Terminal::new(session, RunFormat::Text)).await?;
-    let mut consequences = reload::affected(&report);
+    let mut consequences = diff::consequences(&report);
     let machine_changes = machine_changes.unwrap_or_else(|error| {
         let doubt = format!("cannot tell whether Machines would be replaced: {error:#}");
         console::warn(&doubt);

@@ -44,7 +44,6 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         let request = args.project.request(
             args.stack.as_deref(),
             session.settings(&args.timeout),
-            &args.timeout,
             Default::default(),
         );
         let graph =

@@ -43,7 +43,6 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         let request = &args.project.request(
             args.stack.given(),
             session.settings(timeout),
-            timeout,
             Default::default(),
         );
         match args.revision {

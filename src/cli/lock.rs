@@ -39,7 +39,6 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         request: args.project.request(
             args.stack.as_deref(),
             session.settings(&args.timeout),
-            &args.timeout,
             Default::default(),
         ),
         from: args.from,

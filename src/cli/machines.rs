@@ -38,6 +38,12 @@ pub struct Args {
     selector: String,
     #[command(flatten)]
     input: FileFlags,
+    /// With -f, the stack that the input is applied as
+    #[arg(long, value_name = "[NAMESPACE/]NAME")]
+    stack: Option<String>,
+    /// Also judge the stack's members that the input lacks, which a prune would delete
+    #[arg(long, requires = "stack")]
+    prune: bool,
     /// Also compare each Machine with its Node
     #[arg(long, default_value_t = true, value_name = "BOOL", action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     nodes: bool,
@@ -69,8 +75,8 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         return preview_edit(&args, session).await;
     }
     ensure!(
-        args.field_manager.is_none(),
-        "--field-manager is for previewing an edit; add -f"
+        args.field_manager.is_none() && args.stack.is_none(),
+        "--field-manager and --stack are for previewing an edit; add -f"
     );
     let (cluster, catalog) = &session.discover().await?;
     console::name_place(&cluster.place());
@@ -132,6 +138,8 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
 async fn preview_edit(args: &Args, session: &Session) -> Result<Exit> {
     let request = MachinesRequest {
         source: args.input.source().unwrap_or_default(),
+        stack: args.stack.clone(),
+        prune: args.prune,
         field_manager: args.field_manager.clone(),
         settings: session.settings(&args.timeout),
     };
@@ -157,7 +165,7 @@ fn show_progress(progress: &Progress, report: &FleetReport) {
     for finding in report.findings() {
         reasons
             .entry(finding.object.clone())
-            .or_insert_with(|| output::machines::describe(finding));
+            .or_insert_with(|| finding.describe());
     }
     reasons.extend(
         report

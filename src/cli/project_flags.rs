@@ -1,6 +1,5 @@
 //! `-e` and `--project`.
 
-use super::session::TimeoutFlag;
 use crate::{
     deploy::{ApplyOptions, Settings},
     project::{Request, Selection},
@@ -27,7 +26,6 @@ impl ProjectFlags {
         &self,
         stacks: Option<&str>,
         settings: Settings,
-        timeout: &TimeoutFlag,
         options: ApplyOptions,
     ) -> Request {
         let stacks = stacks.into_iter().flat_map(|text| text.split(','));
@@ -37,7 +35,6 @@ impl ProjectFlags {
                 environments: self.env.clone(),
                 stacks: stacks.map(String::from).collect(),
             },
-            has_timeout: timeout.timeout.is_some(),
             regenerates: false,
             settings,
             options,

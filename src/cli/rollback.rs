@@ -67,12 +67,9 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         }
     };
     if args.project.is_given() {
-        let request = args.project.request(
-            args.stack.given(),
-            request.settings,
-            &args.write.pace.timeout,
-            request.options,
-        );
+        let request = args
+            .project
+            .request(args.stack.given(), request.settings, request.options);
         let terminal = Terminal::for_project(session, args.output).observed_by(&show_preview);
         let report = [project::rollback(&request, args.to, args.yes, &terminal).await?];
         crate::output::project::print_reports(&report, args.output, dry_run);

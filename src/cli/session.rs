@@ -52,6 +52,7 @@ impl Session {
         Settings {
             connection: self.connection(),
             timeout: timeout.duration(),
+            has_timeout: timeout.timeout.is_some(),
             concurrency: 16,
             wait_options: Default::default(),
             rule_files: Vec::new(),

@@ -26,6 +26,7 @@ impl PaceFlags {
         Settings {
             connection,
             timeout: self.timeout.duration(),
+            has_timeout: self.timeout.timeout.is_some(),
             concurrency: self.concurrency.into(),
             wait_options: WaitOptions {
                 grace: self.failure_grace,

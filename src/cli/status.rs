@@ -50,12 +50,9 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         .pace
         .settings(args.binds.connection(session), &args.readiness);
     if args.project.is_given() {
-        let request = args.project.request(
-            args.stack.as_deref(),
-            settings,
-            &args.pace.timeout,
-            Default::default(),
-        );
+        let request = args
+            .project
+            .request(args.stack.as_deref(), settings, Default::default());
         let (stacks, now) = project::status(
             &request,
             args.wait,

@@ -23,6 +23,8 @@ pub enum Stopped {
 #[derive(Clone)]
 pub struct Stop {
     deadline: watch::Sender<Option<Instant>>,
+    /// The first deadline, if it may be postponed.
+    earliest: Option<Instant>,
     interrupt: CancellationToken,
     lock_lost: CancellationToken,
 }
@@ -36,8 +38,23 @@ impl Stop {
                     .checked_add(timeout)
                     .filter(|_| !timeout.is_zero()),
             ),
+            earliest: None,
             interrupt,
             lock_lost: CancellationToken::new(),
+        }
+    }
+
+    /// For a timeout that the user has not chosen.
+    pub fn postponable(self) -> Self {
+        let earliest = *self.deadline.borrow();
+        Self { earliest, ..self }
+    }
+
+    /// Moves the deadline, if it may be moved, and never before the first one.
+    pub fn postpone_to(&self, time: Instant) {
+        if let Some(earliest) = self.earliest {
+            self.deadline
+                .send_modify(|deadline| *deadline = deadline.map(|_| time.max(earliest)));
         }
     }
 
@@ -174,5 +191,19 @@ mod tests {
         loss.cancel();
         assert_eq!(inner.stopped().await, Stopped::LockLost);
         assert_eq!(outer.unless(sleep(100 * MINUTE)).await, Ok(()));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn only_a_default_deadline_moves_and_never_before_the_first() {
+        for (is_default, to, expected) in [(true, 3, 3), (true, 0, 1), (false, 3, 1)] {
+            let (mut stop, started) = (Stop::new(MINUTE, CancellationToken::new()), Instant::now());
+            if is_default {
+                stop = stop.postponable();
+            }
+            stop.postpone_to(started + 9 * MINUTE);
+            stop.postpone_to(started + to * MINUTE);
+            stop.stopped().await;
+            assert_eq!(started.elapsed(), expected * MINUTE);
+        }
     }
 }

@@ -20,8 +20,8 @@ pub use commands::{
 #[cfg(any(test, feature = "fuzz"))]
 pub use engine::load;
 pub use engine::{
-    Action, Activity, Event, Holder, Loaded, Outcome, OutcomeState, Rejection, Report, Siblings,
-    Turns,
+    Action, Activity, Event, Holder, Loaded, Outcome, OutcomeState, PlacementChange, Rejection,
+    Report, Siblings, Turns,
 };
 pub use reconcile::{
     ApplyOptions, Claim, Consent, ConsentRequest, HistoryOptions, Mode, PruneGate, Replacing, Wait,

@@ -21,8 +21,11 @@ const KUBEADM_GATES: [&str; 6] = [
     "EtcdPodHealthy",
     "EtcdMemberHealthy",
 ];
+/// A deployment hands our own annotations on like any others, and they say nothing of its Machines.
+pub const BOOKKEEPING: &str = "kstack.dev/";
 /// Prefixes of the keys that the propagating managers add by themselves.
-const CONTROLLER_KEYS: [&str; 16] = [
+const CONTROLLER_KEYS: [&str; 17] = [
+    BOOKKEEPING,
     "machine-template-hash",
     "cluster.x-k8s.io/cloned-from-",
     "cluster.x-k8s.io/cluster-name",

@@ -2,7 +2,7 @@
 
 use super::{
     CLUSTER_NAME,
-    compare::{DEFAULT_DELETION_TIMEOUT, Target},
+    compare::{BOOKKEEPING, DEFAULT_DELETION_TIMEOUT, Target},
     finding::{Field, Finding},
     fleet::Fleet,
     shape::{Settings, entries, externals, is_control_plane},
@@ -74,7 +74,9 @@ pub fn deployment_to_set(deployment: &Value, set: &Value, findings: &mut Vec<Fin
         "max-replicas",
     ]
     .map(|name| format!("machinedeployment.clusters.x-k8s.io/{name}"));
-    annotations.retain(|key, _| !NEVER_COPIED.contains(&key.as_str()) && !own.contains(key));
+    annotations.retain(|key, _| {
+        !NEVER_COPIED.contains(&key.as_str()) && !own.contains(key) && !key.starts_with(BOOKKEEPING)
+    });
     target.metadata(
         &["metadata"],
         &Settings {

@@ -10,6 +10,8 @@ pub enum Field {
     /// Only a new Machine ends this one.
     BootstrapSetting,
     Condition,
+    /// A class's template that has been edited in place.
+    EditedTemplate,
     Label,
     NodeAnnotationOfRke2,
     /// The whole of it.
@@ -20,9 +22,13 @@ pub enum Field {
     ProcessedGeneration,
     ReadinessGate,
     Taint,
+    /// Which of a class's templates it was made from.
+    Template,
     TemplateAnnotation,
     TemplateLabel,
     Timeout,
+    /// That it can be reconciled.
+    Topology,
     /// The object of this kind that an entry of a topology asks for.
     Worker(&'static str),
 }
@@ -33,6 +39,9 @@ impl fmt::Display for Field {
             Self::Annotation => "annotation",
             Self::BootstrapSetting => "bootstrap setting",
             Self::Condition => "condition",
+            Self::EditedTemplate => "edited template",
+            Self::Template => "template",
+            Self::Topology => "topology",
             Self::Label => "label",
             Self::NodeAnnotationOfRke2 => "RKE2 nodeAnnotation",
             Self::Object => "object",
@@ -75,6 +84,33 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub fn describe(&self) -> String {
+        let (wanted, actual) = (
+            self.wanted.as_deref().unwrap_or_default(),
+            self.actual.as_deref().unwrap_or_default(),
+        );
+        let subject = format!("{} {}", self.field, self.key).trim().to_owned();
+        match self.problem {
+            _ if self.field == Field::Object => "does not exist".into(),
+            _ if self.field == Field::BootstrapSetting => {
+                format!(
+                    "{} differs from the control plane's, so a replacement is pending",
+                    self.key
+                )
+            }
+            _ if self.field == Field::EditedTemplate => format!(
+                "{} has been edited in place, and Cluster API takes that up only at its next resync or change of the Cluster",
+                self.key
+            ),
+            _ if self.field == Field::Topology => {
+                format!("its topology cannot be reconciled: {actual}")
+            }
+            Problem::Missing => format!("{subject} is missing, wanted {wanted:?}"),
+            Problem::Different => format!("{subject} is {actual:?}, wanted {wanted:?}"),
+            Problem::LeftBehind => format!("{subject} is left behind as {actual:?}, wanted none"),
+        }
+    }
+
     pub fn new(
         object: &ObjectId,
         field: Field,

@@ -2,10 +2,10 @@
 
 use super::{
     GROUP,
-    shape::{class_of, control_plane_template, externals, referent},
+    shape::{class_of, control_plane_template, externals, machine_templates, referent},
 };
 use crate::{
-    cluster::{Catalog, Cluster, Endpoint, Query, Resource},
+    cluster::{Catalog, Cluster, Endpoint, Error, Mirror, Query, Resource},
     manifest::{GroupKind, Json, Object, ObjectId, sensitive},
 };
 use anyhow::{Context, Result, bail, ensure};
@@ -16,6 +16,7 @@ use std::{
     cell::RefCell,
     collections::{BTreeMap, BTreeSet, HashMap},
     path::PathBuf,
+    sync::Arc,
     time::Duration,
 };
 
@@ -32,7 +33,7 @@ pub enum NodeAccess {
 
 #[derive(Default)]
 pub struct Fleet {
-    objects: BTreeMap<ObjectId, Value>,
+    objects: BTreeMap<ObjectId, Arc<Value>>,
     /// By the controller's UID.
     children: HashMap<String, Vec<ObjectId>>,
     /// Cluster API's own objects, by their Cluster.
@@ -56,7 +57,7 @@ impl Fleet {
             clusters: clusters.map(Object::id).collect(),
             objects: objects
                 .into_iter()
-                .map(|object| (object.id(), object))
+                .map(|object| (object.id(), Arc::new(object)))
                 .collect(),
             ..Self::default()
         };
@@ -83,7 +84,7 @@ impl Fleet {
     }
 
     pub fn get(&self, id: &ObjectId) -> Option<&Value> {
-        self.objects.get(id)
+        self.objects.get(id).map(Arc::as_ref)
     }
 
     /// Whether an object that [`Self::get`] does not find is known to be absent.
@@ -141,6 +142,11 @@ pub struct FleetReader<'a> {
 
 impl FleetReader<'_> {
     pub async fn read(&self) -> Result<Fleet> {
+        self.read_from(None).await
+    }
+
+    /// What is in a mirror may be a moment old, and one kind older than another.
+    pub async fn read_from(&self, mirror: Option<&Mirror>) -> Result<Fleet> {
         let Some(resource) = self.catalog.find(&GroupKind::new(GROUP, "Cluster"), None) else {
             bail!(
                 "this is not a Cluster API management cluster: it does not serve clusters.{GROUP}"
@@ -158,7 +164,10 @@ impl FleetReader<'_> {
         let core = core
             .map(|kind| (kind, BTreeSet::from([self.namespace.to_owned()])))
             .collect();
-        let (clusters, ()) = tokio::join!(self.cluster.list(&query), self.add(&mut fleet, core));
+        let (clusters, ()) = tokio::join!(
+            self.list(mirror, &query, None),
+            self.add(mirror, &mut fleet, core)
+        );
         for cluster in clusters? {
             fleet.clusters.push(cluster.id());
             fleet.objects.insert(cluster.id(), cluster);
@@ -208,19 +217,52 @@ impl FleetReader<'_> {
         });
         let (nodes, ()) = tokio::join!(
             nodes.buffer_unordered(64).collect::<Vec<_>>(),
-            self.add(&mut fleet, referenced)
+            self.add(mirror, &mut fleet, referenced)
         );
         fleet.nodes = nodes.into_iter().map(|(nodes, id)| (id, nodes)).collect();
-        let templates = by_kind(
-            fleet
-                .each_cluster()
-                .filter_map(|cluster| control_plane_template(fleet.get(&class_of(cluster)?)?)),
-        );
-        self.add(&mut fleet, templates).await;
+        let classes = fleet
+            .each_cluster()
+            .filter_map(|cluster| fleet.get(&class_of(cluster)?));
+        let mut templates = by_kind(classes.flat_map(control_plane_template));
+        for cluster in fleet.each_cluster() {
+            let class = class_of(cluster).and_then(|id| fleet.get(&id));
+            let named = class.into_iter().flat_map(machine_templates);
+            for id in named.filter(|id| self.catalog.find(&id.group_kind(), None).is_some()) {
+                // The topology's copies are of the same kind, beside the Cluster.
+                templates
+                    .entry(id.group_kind())
+                    .or_default()
+                    .extend([id.namespace.clone(), cluster.namespace().into()]);
+            }
+        }
+        self.add(mirror, &mut fleet, templates).await;
         Ok(fleet)
     }
 
-    async fn add(&self, fleet: &mut Fleet, kinds: BTreeMap<GroupKind, BTreeSet<String>>) {
+    async fn list(
+        &self,
+        mirror: Option<&Mirror>,
+        query: &Query,
+        namespaces: Option<&BTreeSet<String>>,
+    ) -> Result<Vec<Arc<Value>>, Error> {
+        if let Some(mirror) = mirror
+            && let Ok(objects) = mirror.list(query).await
+        {
+            return Ok(objects);
+        }
+        let objects = match namespaces {
+            Some(namespaces) => self.cluster.list_in(query, namespaces).await?,
+            None => self.cluster.list(query).await?,
+        };
+        Ok(objects.into_iter().map(Arc::new).collect())
+    }
+
+    async fn add(
+        &self,
+        mirror: Option<&Mirror>,
+        fleet: &mut Fleet,
+        kinds: BTreeMap<GroupKind, BTreeSet<String>>,
+    ) {
         let lists = kinds.iter().map(async |(kind, namespaces)| {
             let resource = self
                 .catalog
@@ -229,6 +271,7 @@ impl FleetReader<'_> {
             // Of most providers' machines and configs only the metadata counts, and their specs can be large.
             let needs_spec = kind.group == GROUP
                 || kind.kind.contains("ControlPlane")
+                || kind.kind.ends_with("Template")
                 || kind.group.starts_with("controlplane.")
                 || ["KubeadmConfig", "RKE2Config"].contains(&kind.kind.as_str());
             let namespace = if namespaces.len() == 1 {
@@ -240,8 +283,7 @@ impl FleetReader<'_> {
                 metadata_only: !needs_spec,
                 ..Query::new(resource, namespace)
             };
-            self.cluster
-                .list_in(&query, namespaces)
+            self.list(mirror, &query, Some(namespaces))
                 .await
                 .map(|objects| (query, objects))
                 .map_err(|error| error.to_string())

@@ -1,11 +1,12 @@
 //! Bootstrap configs that differ from their control plane, which therefore replaces their Machines.
 
 use super::{
+    CLONED_FROM,
     finding::{Field, Finding},
     fleet::Fleet,
     shape,
 };
-use crate::manifest::{Json, Object};
+use crate::manifest::{Json, Object, likeness::is_same};
 use serde_json::Value;
 
 const RKE2_FIELDS: [&str; 6] = [
@@ -79,8 +80,24 @@ pub fn findings(fleet: &Fleet, control_plane: &Value, machine: &Value) -> Vec<Fi
     findings
 }
 
-/// Whether a control plane wants another version of Kubernetes than its Machine has.
-pub fn has_other_version(owner: &Value, machine: &Value) -> bool {
+/// Whether a control plane is going to replace this Machine of its own.
+pub fn is_outdated(fleet: &Fleet, owner: &Value, machine: &Value) -> bool {
+    has_other_version(owner, machine)
+        || has_other_template(fleet, owner, machine)
+        || !findings(fleet, owner, machine).is_empty()
+}
+
+fn has_other_template(fleet: &Fleet, owner: &Value, machine: &Value) -> bool {
+    let wanted = owner.at(shape::spec_path(owner))["infrastructureRef"]["name"].as_str();
+    let made = shape::referent(&machine["spec"]["infrastructureRef"], machine);
+    let source = made.and_then(|id| fleet.get(&id)?.annotation(CLONED_FROM));
+    shape::is_control_plane(owner)
+        && wanted
+            .zip(source)
+            .is_some_and(|(wanted, source)| wanted != source)
+}
+
+fn has_other_version(owner: &Value, machine: &Value) -> bool {
     let versions = owner["spec"]["version"]
         .as_str()
         .zip(machine["spec"]["version"].as_str());
@@ -102,31 +119,6 @@ fn without_turtles(config: &Value) -> Value {
         commands.retain(|command| command != TURTLES_COMMAND);
     }
     spec
-}
-
-/// The controller's copy has passed through Go types, which leave out most zero values.
-fn is_same(one: &Value, other: &Value) -> bool {
-    let is_zero = |value: &Value| {
-        value.is_null()
-            || *value == false
-            || *value == 0
-            || *value == ""
-            || value.as_array().is_some_and(Vec::is_empty)
-    };
-    match (one, other) {
-        (Value::Object(_), Value::Object(_) | Value::Null) | (Value::Null, Value::Object(_)) => {
-            let mut keys = one.entries().chain(other.entries()).map(|(key, _)| key);
-            keys.all(|key| is_same(&one[key], &other[key]))
-        }
-        (Value::Array(own), Value::Array(others)) => {
-            own.len() == others.len()
-                && own
-                    .iter()
-                    .zip(others)
-                    .all(|(own, other)| is_same(own, other))
-        }
-        _ => one == other || (is_zero(one) && is_zero(other)),
-    }
 }
 
 #[cfg(test)]

@@ -16,6 +16,7 @@ pub struct PredictedChange {
 
 #[derive(Default, Clone)]
 pub struct PredictedVersion {
+    /// Null if the object is deleted.
     pub after: Value,
     /// The object on both sides, with secret values masked.
     pub shown_before: Value,

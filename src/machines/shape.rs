@@ -1,6 +1,7 @@
 //! The fields that propagate, read the same way from the v1beta1 and the v1beta2 shape.
 
 use crate::manifest::{Json, Object, ObjectId, duration};
+use jiff::Timestamp;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -112,6 +113,17 @@ impl Settings {
     }
 }
 
+/// A MachineDeployment's own `paused` only holds rollouts back.
+pub fn is_paused(object: &Value) -> bool {
+    object.annotation("cluster.x-k8s.io/paused").is_some()
+        || (object.kind() == "Cluster" && object["spec"]["paused"] == true)
+}
+
+pub fn is_on_delete(owner: &Value) -> bool {
+    let spec = &owner["spec"];
+    either(&spec["rollout"]["strategy"], &spec["strategy"])["type"] == "OnDelete"
+}
+
 pub fn is_control_plane(object: &Value) -> bool {
     object.group() != super::GROUP
 }
@@ -177,8 +189,35 @@ pub fn class_of(cluster: &Value) -> Option<ObjectId> {
 }
 
 pub fn control_plane_template(class: &Value) -> Option<ObjectId> {
-    let own = &class["spec"]["controlPlane"];
-    referent(either(&own["templateRef"], &own["ref"]), class)
+    template_of(&class["spec"]["controlPlane"], class)
+}
+
+/// A class's templates for infrastructure machines and bootstrap configs.
+pub fn machine_templates(class: &Value) -> Vec<ObjectId> {
+    let spec = &class["spec"];
+    let mut parts = vec![&spec["controlPlane"]["machineInfrastructure"]];
+    for entry in spec["workers"].entries().flat_map(|(_, list)| list.items()) {
+        let entry = either(&entry["template"], entry);
+        parts.extend([&entry["bootstrap"], &entry["infrastructure"]]);
+    }
+    parts
+        .into_iter()
+        .filter_map(|part| template_of(part, class))
+        .collect()
+}
+
+/// The template that a part of a class names.
+pub fn template_of(part: &Value, class: &Value) -> Option<ObjectId> {
+    referent(either(&part["templateRef"], &part["ref"]), class)
+}
+
+/// By the entries of its `managedFields` that count.
+pub fn last_write(object: &Value, counts: impl Fn(&Value) -> bool) -> Option<Timestamp> {
+    let entries = object["metadata"]["managedFields"].items().iter();
+    entries
+        .filter(|entry| counts(entry))
+        .filter_map(|entry| entry["time"].time())
+        .max()
 }
 
 /// In the new style if it is there, else in the old.

@@ -7,7 +7,11 @@ use super::{
     fleet::Fleet,
     shape::{self, Settings, either, is_control_plane, metadata_path},
 };
-use crate::manifest::{Json, Object, ObjectId};
+use crate::{
+    manifest::{Json, Object, ObjectId},
+    readiness::describe,
+};
+use jiff::SignedDuration;
 use serde_json::Value;
 
 /// Each kind of worker: its list in the topology, and the label that names its entry.
@@ -30,11 +34,100 @@ pub const UPGRADE_HOLDS: [&str; 2] = [
     "topology.cluster.x-k8s.io/hold-upgrade-sequence",
 ];
 
+/// A Cluster does not show which generation of its class it has seen, so it gets this long to follow.
+pub const TOPOLOGY_LAG: SignedDuration = SignedDuration::from_secs(5);
+
+pub const MANAGER: &str = "capi-topology";
 const OWNED: &str = "topology.cluster.x-k8s.io/owned";
 
 /// Whether a topology has made the object.
 pub fn is_owned(object: &Value) -> bool {
     object.label(OWNED).is_some()
+}
+
+/// A MachineDeployment's or MachinePool's entry in the topology, and that of its class.
+pub fn entries<'a>(
+    cluster: &'a Value,
+    class: &'a Value,
+    workers: &Value,
+) -> Option<(&'a Value, &'a Value)> {
+    let (_, list, label) = WORKERS.iter().find(|(kind, ..)| *kind == workers.kind())?;
+    let name = workers.label(label)?;
+    let entry = cluster["spec"]["topology"]["workers"][list]
+        .items()
+        .iter()
+        .find(|entry| entry["name"] == name)?;
+    let class_entry = class["spec"]["workers"][list]
+        .items()
+        .iter()
+        .find(|own| own["class"] == entry["class"])?;
+    Some((entry, class_entry))
+}
+
+/// How far the topology controller has come with a Cluster.
+#[derive(PartialEq)]
+pub enum State {
+    Reconciled,
+    /// It has last seen this generation.
+    Behind(i64),
+    /// These have the condition's words.
+    Failed(String),
+    UnderWay(String),
+    /// All that is left are upgrades that the user holds back.
+    Deferred,
+}
+
+pub fn state(cluster: &Value) -> State {
+    let has_topology = cluster["spec"]["topology"].is_object() && !cluster.is_deleting();
+    let Some(condition) = shape::condition(cluster, "TopologyReconciled").filter(|_| has_topology)
+    else {
+        return State::Reconciled;
+    };
+    let (reason, seen) = (
+        condition["reason"].text(),
+        condition["observedGeneration"].as_i64(),
+    );
+    let words = || {
+        Vec::from_iter(
+            describe(condition)
+                .split_whitespace()
+                .filter(|word| *word != "*"),
+        )
+        .join(" ")
+    };
+    match seen {
+        Some(seen) if Some(seen) < cluster.generation() => State::Behind(seen),
+        _ if condition["status"] != "False" || reason.ends_with("Paused") => State::Reconciled,
+        _ if reason.ends_with("Failed") => State::Failed(words()),
+        _ if reason.ends_with("Deferred") => State::Deferred,
+        _ => State::UnderWay(words()),
+    }
+}
+
+/// A topology that has not seen the last edit, or cannot carry it out.
+pub fn unreconciled(cluster: &Value) -> Option<Finding> {
+    let id = &cluster.id();
+    match state(cluster) {
+        State::Behind(seen) => {
+            let [actual, wanted] =
+                [seen, cluster.generation()?].map(|generation| generation.to_string());
+            Some(Finding::new(
+                id,
+                Field::ProcessedGeneration,
+                "of its topology",
+                Some(&wanted),
+                Some(&actual),
+            ))
+        }
+        State::Failed(why) => Some(Finding::new(
+            id,
+            Field::Topology,
+            "",
+            Some("reconciled"),
+            Some(&why),
+        )),
+        _ => None,
+    }
 }
 
 /// Compares `object` with the topology, if that is what manages it.
@@ -61,20 +154,12 @@ pub fn compare(
     };
     let mut target = Target {
         object,
-        managers: &["capi-topology"],
+        managers: &[MANAGER],
         findings,
     };
     if !is_control_plane(object) {
-        let (_, list, label) = WORKERS.iter().find(|(kind, ..)| *kind == object.kind())?;
-        let name = object.label(label)?;
-        let entry = topology["workers"][list]
-            .items()
-            .iter()
-            .find(|entry| entry["name"] == name)?;
-        let class_entry = class["spec"]["workers"][list]
-            .items()
-            .iter()
-            .find(|own| own["class"] == entry["class"])?;
+        let (_, _, label) = WORKERS.iter().find(|(kind, ..)| *kind == object.kind())?;
+        let (name, (entry, class_entry)) = (object.label(label)?, entries(cluster, class, object)?);
         let mut wanted = owned(read(entry).or(read(class_entry))).with_label(label, name);
         wanted
             .annotations

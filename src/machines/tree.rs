@@ -6,12 +6,15 @@ use super::{
     fleet::Fleet,
     node, outdated, rollout,
     shape::{self, condition},
-    topology,
+    templates,
+    topology::{self, State},
 };
 use crate::manifest::{Json, Object, ObjectId};
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
+
+pub const DEFERRED: &str = "an upgrade of some workers is deferred or held";
 
 #[derive(Debug, Serialize)]
 pub struct Branch {
@@ -48,7 +51,7 @@ pub struct FleetReport {
 }
 
 impl Branch {
-    fn all_findings<'a>(&'a self, found: &mut Vec<&'a Finding>) {
+    pub(super) fn all_findings<'a>(&'a self, found: &mut Vec<&'a Finding>) {
         found.extend(&self.findings);
         self.children
             .iter()
@@ -100,8 +103,7 @@ impl Walk<'_> {
         let is_behind = object["status"]["observedGeneration"]
             .as_i64()
             .is_some_and(|seen| Some(seen) < object.generation());
-        let is_paused = object.annotation("cluster.x-k8s.io/paused").is_some()
-            || (object.kind() == "Cluster" && object["spec"]["paused"] == true);
+        let is_paused = shape::is_paused(object);
         let upgrade =
             topology::pending_upgrade(self.cluster, object).filter(|_| object.kind() != "Machine");
         // Only workers can be held.
@@ -147,14 +149,12 @@ impl Walk<'_> {
                 cluster.name()
             ));
         }
-        if let Some(stuck) =
-            condition(cluster, "TopologyReconciled").filter(|own| own["status"] == "False")
-        {
-            branch.notes.push(format!(
-                "its topology is not reconciled: {} {}",
-                stuck["reason"].text(),
-                stuck["message"].text()
-            ));
+        match topology::state(cluster) {
+            State::UnderWay(why) => branch
+                .notes
+                .push(format!("its topology is not reconciled: {why}")),
+            State::Deferred => branch.notes.push(DEFERRED.into()),
+            _ => branch.findings.extend(topology::unreconciled(cluster)),
         }
         let named = shape::class_of(cluster).into_iter().chain(shape::referent(
             &cluster["spec"]["controlPlaneRef"],
@@ -168,9 +168,10 @@ impl Walk<'_> {
 
         if let Some(class) = shape::class_of(cluster).and_then(|id| fleet.get(&id)) {
             branch.findings.extend(topology::unprocessed(class));
-            let writes = class["metadata"]["managedFields"].items().iter();
-            let written = writes.filter_map(|entry| entry["time"].time()).max();
-            self.report.class_written = self.report.class_written.max(written);
+            self.report.class_written = self
+                .report
+                .class_written
+                .max(shape::last_write(class, |_| true));
         }
         topology::unmatched_workers(
             fleet,
@@ -216,6 +217,14 @@ impl Walk<'_> {
             return branch;
         }
         topology::compare(fleet, self.cluster, owner, &mut branch.findings);
+        for finding in templates::compare(fleet, self.cluster, owner) {
+            self.report.rollouts.push(format!(
+                "{}/{}: a change of its template is pending",
+                owner.kind(),
+                owner.name()
+            ));
+            branch.findings.push(finding);
+        }
         if let Some(Ok(nodes)) = fleet.nodes.get(&self.cluster.id())
             && owner.kind() != "MachineSet"
         {
@@ -273,9 +282,7 @@ impl Walk<'_> {
         let lagging = owner.map_or(Vec::new(), |owner| {
             outdated::findings(fleet, owner, machine)
         });
-        if !lagging.is_empty()
-            || owner.is_some_and(|owner| outdated::has_other_version(owner, machine))
-        {
+        if owner.is_some_and(|owner| outdated::is_outdated(fleet, owner, machine)) {
             self.report.rollouts.push(format!(
                 "Machine/{}: its replacement is pending",
                 machine.name()

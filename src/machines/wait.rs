@@ -2,6 +2,7 @@
 
 use super::{
     fleet::{Fleet, FleetReader, node_query},
+    topology::TOPOLOGY_LAG,
     tree::FleetReport,
 };
 use crate::{
@@ -9,7 +10,6 @@ use crate::{
     manifest::{Object, ObjectId},
 };
 use anyhow::Result;
-use jiff::SignedDuration;
 use std::{
     collections::HashMap,
     sync::Arc,
@@ -28,9 +28,6 @@ const POLL: Duration = Duration::from_secs(5);
 
 /// How long a controller gets to look at a fresh edit, which may start a rollout without leaving any drift.
 const CONTROLLER_LAG: Duration = Duration::from_secs(15);
-
-/// How long topologies get to follow a class that has been processed.
-const TOPOLOGY_LAG: SignedDuration = SignedDuration::from_secs(5);
 
 /// Also ends early if `stops_on_rollout` is set and there is one. `on_progress` sees every report but the last.
 pub async fn until_propagated(

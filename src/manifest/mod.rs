@@ -5,6 +5,7 @@ pub mod data;
 pub mod documents;
 pub mod duration;
 mod id;
+pub mod likeness;
 pub mod masking;
 mod object;
 pub mod ownership;

@@ -5,7 +5,7 @@ use super::{
     reload, run,
 };
 use crate::{
-    deploy::{Action, Outcome, Report},
+    deploy::{Action, Outcome, PlacementChange, Report},
     manifest::{masking::WrittenChange, text::some_of},
 };
 use console::style;
@@ -170,6 +170,34 @@ pub(super) fn additions(outcome: &Outcome) -> impl Iterator<Item = String> {
     })
 }
 
+/// What a change does to things that are not in the input.
+pub fn consequences(report: &Report) -> Vec<String> {
+    let mut lines = reload::affected(report);
+    for PlacementChange {
+        policy,
+        added,
+        dropped,
+        leaves_all,
+    } in &report.placements
+    {
+        let sides = [("adds", added), ("drops", dropped)]
+            .into_iter()
+            .filter(|(_, members)| !members.is_empty());
+        let sides =
+            Vec::from_iter(sides.map(|(verb, members)| format!("{verb} {}", some_of(members, 10))));
+        let ending = if *leaves_all {
+            ", which leaves no member"
+        } else {
+            ""
+        };
+        lines.push(format!(
+            "the placement of {policy} {}{ending}",
+            sides.join(" and ")
+        ));
+    }
+    lines
+}
+
 pub fn print_changes(report: &Report, detail: Detail) {
     for outcome in &report.outcomes {
         let mut remarks = Vec::new();
@@ -199,7 +227,7 @@ pub fn print_changes(report: &Report, detail: Detail) {
             out(style(plain(format!("# {note}"))).yellow());
         }
     }
-    for line in reload::affected(report) {
+    for line in consequences(report) {
         out(style(plain(format!("# {line}"))).yellow());
     }
 }

@@ -126,6 +126,7 @@ pub struct DiffJson<'a> {
     restarted: Vec<AffectedJson<'a>>,
     left_stale: Vec<AffectedJson<'a>>,
     machine_changes: &'a [FieldChange],
+    placements: &'a [crate::deploy::PlacementChange],
 }
 
 #[derive(Serialize)]
@@ -151,6 +152,7 @@ impl<'a> DiffJson<'a> {
             restarted: restarted(report).map(AffectedJson::of_restart).collect(),
             left_stale: report.left_stale.iter().map(AffectedJson::new).collect(),
             machine_changes,
+            placements: &report.placements,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::console::{self as screen, message, out, plain};
 use crate::{
-    machines::{Branch, Field, FieldChange, Finding, FleetReport, MachineEffect, Problem},
+    machines::{Branch, FieldChange, Finding, FleetReport, MachineEffect},
     manifest::{
         sensitive::redact,
         text::{count, some_of},
@@ -13,28 +13,6 @@ use serde::Serialize;
 use serde_json::Value;
 
 const MOST_NAMES: usize = 5;
-
-pub fn describe(finding: &Finding) -> String {
-    let (wanted, actual) = (
-        finding.wanted.as_deref().unwrap_or_default(),
-        finding.actual.as_deref().unwrap_or_default(),
-    );
-    let subject = format!("{} {}", finding.field, finding.key)
-        .trim()
-        .to_owned();
-    match finding.problem {
-        _ if finding.field == Field::Object => "does not exist".into(),
-        _ if finding.field == Field::BootstrapSetting => {
-            format!(
-                "{} differs from the control plane's, so a replacement is pending",
-                finding.key
-            )
-        }
-        Problem::Missing => format!("{subject} is missing, wanted {wanted:?}"),
-        Problem::Different => format!("{subject} is {actual:?}, wanted {wanted:?}"),
-        Problem::LeftBehind => format!("{subject} is left behind as {actual:?}, wanted none"),
-    }
-}
 
 pub fn print_tree(report: &FleetReport) {
     for cluster in &report.clusters {
@@ -99,7 +77,7 @@ fn print_group(group: &[&Branch], indent: &str) {
         out(format!(
             "{indent}{rail}{}{}",
             if is_own { "" } else { "  " },
-            style(plain(describe(finding))).red()
+            style(plain(finding.describe())).red()
         ));
     }
     let state = |branch: &Branch| {
@@ -108,7 +86,7 @@ fn print_group(group: &[&Branch], indent: &str) {
             branch
                 .findings
                 .iter()
-                .map(|own| (own.object.kind.clone(), describe(own)))
+                .map(|own| (own.object.kind.clone(), own.describe()))
                 .collect::<Vec<_>>(),
         )
     };

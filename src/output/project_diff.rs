@@ -4,7 +4,7 @@ use super::{
     console::{self as screen, out, plain},
     diff::{self, Detail, DiffFormat, Tally},
     json::DiffJson,
-    machines, markdown, reload,
+    machines, markdown,
     run::{print_need_for_consent, print_problems},
 };
 use crate::{
@@ -154,7 +154,7 @@ fn print_comment(diff: &EnvironmentDiff, detail: Detail) {
         consequences.extend(
             machines::rollouts(machine_changes)
                 .into_iter()
-                .chain(reload::affected(report)),
+                .chain(diff::consequences(report)),
         );
         screen::labelled(name, || print_problems(report));
     }

@@ -2,7 +2,7 @@
 
 use super::{
     directives::Directives,
-    graph::{Graph, Need, infer, operators, webhooks},
+    graph::{Graph, Need, infer, operators, references, webhooks},
     hooks::{HookEvent, hook, stages},
     node::{Handle, InputObject, Node, Nodes},
 };
@@ -116,6 +116,8 @@ impl Plan {
             }
             edges.push(edge);
         }
+        edges.extend(references::outlive_finalizers(&nodes));
+        edges.extend(references::outlive_clusters(&nodes));
         let operators_last = operators::outlive_their_resources(&mut nodes, &edges);
         edges.extend(operators_last);
         let (graph, _cycles) = Graph::build(nodes.len(), Vec::new(), edges);

@@ -33,8 +33,6 @@ pub struct Request {
     /// For all stacks. Each one's entry adds to them.
     pub settings: Settings,
     pub options: ApplyOptions,
-    /// Then it counts in place of the entries' own.
-    pub has_timeout: bool,
     pub regenerates: bool,
 }
 
@@ -211,10 +209,9 @@ impl<'a> Setup<'a> {
             entry,
         ) = (change, &stack.entry);
         helm_release.clone_from(&entry.from_helm);
-        settings.timeout = stack
-            .timeout
-            .filter(|_| !self.request.has_timeout)
-            .unwrap_or(settings.timeout);
+        if let Some(timeout) = stack.timeout.filter(|_| !settings.has_timeout) {
+            (settings.timeout, settings.has_timeout) = (timeout, true);
+        }
         settings.rule_files.splice(..0, stack.rule_files());
         let bindings = &mut settings.connection.bindings;
         let unbound = stack

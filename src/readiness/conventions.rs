@@ -7,7 +7,7 @@ use super::{
     phases::{has_ended_well, is_settled, of_explanation, of_phases, phases},
     verdict::{Readiness, UNSEEN, describe},
 };
-use crate::manifest::{Json, Object, sensitive::redact};
+use crate::manifest::{Json, Object, likeness, sensitive::redact};
 use serde_json::Value;
 
 /// The first of these that an object has sums it up.
@@ -48,6 +48,19 @@ pub fn says_nothing(object: &Value) -> bool {
     !conditions.is_empty()
         && !conditions.iter().any(speaks)
         && phases(&object["status"]).next().is_none()
+        && object["status"]["initialization"].is_null()
+        && !object["status"]["ready"].is_boolean()
+}
+
+/// Whether the status holds nothing but what a schema's defaults would, and is no count of a workload that wants no pods.
+pub fn has_only_zeros(object: &Value) -> bool {
+    let status = &object["status"];
+    let is_count = |key: &String| {
+        words(key)
+            .iter()
+            .any(|word| ["count", "number", "replicas", "total"].contains(&word.as_str()))
+    };
+    likeness::is_same(status, &Value::Null) && !status.entries().any(|(key, _)| is_count(key))
 }
 
 /// The first thing in the status that speaks against the object being ready.
@@ -137,6 +150,17 @@ pub fn of_condition(condition: &Value) -> Option<Readiness> {
         ["", "Unknown"].contains(&condition["status"].text()) && !condition["status"].is_boolean();
     let reason = condition["reason"].text();
     match (tone(condition["type"].text()), is_true(condition)) {
+        // Operators that are made with Ansible say this while their playbook runs.
+        (_, true)
+            if condition["type"] == "Running"
+                && reason == "Running"
+                && condition["message"]
+                    .text()
+                    .to_lowercase()
+                    .contains("reconcil") =>
+        {
+            Some(Readiness::Waiting(describe(condition)))
+        }
         (Tone::Good, false) if is_unknown => Some(Readiness::Waiting(describe(condition))),
         (Tone::Good, false) | (Tone::Bad, true) => Some(Readiness::Troubled(describe(condition))),
         // After the Deployment's example, `Progressing` often stays true, with a reason that says how it ended.
@@ -170,6 +194,24 @@ fn of_flags(status: &Value) -> Option<Readiness> {
             return Some(Readiness::Troubled(redact(text)));
         }
     }
+    if let Some(error) = ["errors", "validationErrors"]
+        .iter()
+        .find_map(|field| status[field].items().first())
+    {
+        let text = error.as_str().or(error["message"].as_str());
+        return Some(Readiness::Troubled(redact(
+            text.unwrap_or("its status lists errors"),
+        )));
+    }
+    // Cluster API's contract for providers.
+    if let Some((step, _)) = status["initialization"]
+        .entries()
+        .find(|(_, is_done)| **is_done == false)
+    {
+        return Some(Readiness::Waiting(format!(
+            "initialization.{step} is false"
+        )));
+    }
     let unset = [
         "available",
         "healthy",
@@ -189,16 +231,28 @@ pub fn of_replicas(object: &Value) -> Option<Readiness> {
     let status = &object["status"];
     let wanted = [
         &object["spec"]["replicas"],
+        &status["desiredReplicas"],
         &status["replicas"],
         &status["desiredNumberScheduled"],
     ]
     .into_iter()
     .find_map(Value::as_i64)?;
+    // The Prometheus operator wants that many in each shard, and counts over all.
+    let is_sharded =
+        object.group() == "monitoring.coreos.com" && object["spec"]["replicas"].is_number();
+    let wanted = wanted.saturating_mul(
+        object["spec"]["shards"]
+            .as_i64()
+            .filter(|_| is_sharded)
+            .unwrap_or(1)
+            .max(1),
+    );
     let counters = [
         ("updatedReplicas", "updated"),
         ("upToDateReplicas", "updated"),
         ("readyReplicas", "ready"),
         ("availableReplicas", "available"),
+        ("updatedNumberScheduled", "updated"),
         ("numberReady", "ready"),
     ];
     // Cluster API counts a Machine as up to date only under a MachineDeployment.

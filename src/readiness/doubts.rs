@@ -1,6 +1,9 @@
 //! Finding out what an object alone does not say, by asking the cluster about its kind or its StorageClass.
 
-use super::verdict::{Doubt, NO_STATUS, Readiness, has_no_status};
+use super::{
+    conventions::has_only_zeros,
+    verdict::{Doubt, NO_STATUS, Readiness},
+};
 use crate::{
     cluster::{Cluster, Query, Resource, Wanted},
     manifest::{Json, Object, ObjectId, is_builtin, pod},
@@ -66,7 +69,8 @@ impl Inquiries {
             Doubt::OldStatus => {
                 unchecked("its status has not changed since this write, and names no generation")
             }
-            Doubt::Propagation => unchecked("its members were not looked at"),
+            Doubt::Propagation | Doubt::Policy => unchecked("its members were not looked at"),
+            Doubt::Machines | Doubt::Rollout => unchecked("its Machines were not looked at"),
             Doubt::Unbound if self.awaits_a_consumer(object).await => {
                 Readiness::Noted("it is bound only once a pod uses it".into())
             }
@@ -127,7 +131,7 @@ impl Inquiries {
             .iter()
             .filter(|other| !self.own.contains(&other.id()));
         match others.filter_map(Object::created).min() {
-            Some(oldest) if sample.iter().all(has_no_status) => {
+            Some(oldest) if sample.iter().all(has_only_zeros) => {
                 StatusExpectation::UnmetSince(oldest)
             }
             _ => StatusExpectation::Due,

@@ -4,9 +4,12 @@ use super::{
     builtin,
     conditions::{Conditions, is_true},
     connector, conventions, known, table,
-    verdict::{Doubt, Readiness, UNSEEN, deletion_progress, describe, has_no_status},
+    verdict::{
+        Doubt, Readiness, UNFINISHED, UNREPORTED, UNSEEN, deletion_progress, describe,
+        has_no_status,
+    },
 };
-use crate::manifest::{Json, Object, is_builtin};
+use crate::manifest::{Json, Object, is_builtin, sensitive::redact};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -41,15 +44,25 @@ fn custom(object: &Value) -> Readiness {
         .zip(object.generation())
         .is_some_and(|(seen, generation)| seen < generation)
     {
-        return Readiness::Waiting(UNSEEN.into());
+        return Readiness::Waiting(unfinished(object).unwrap_or(UNSEEN.into()));
     }
+    let is_failing = |condition: &&Value| {
+        condition["type"] == "Ready"
+            && condition["status"] == "False"
+            && !condition["message"].text().is_empty()
+    };
+    let failure = Conditions::of(object)
+        .current()
+        .into_iter()
+        .find(is_failing);
     for condition in Conditions::of(object)
         .current()
         .into_iter()
         .filter(|condition| is_true(condition))
     {
         match condition["type"].text() {
-            "Reconciling" => return Readiness::Waiting(describe(condition)),
+            // While it tries again, only `Ready` says why.
+            "Reconciling" => return Readiness::Waiting(describe(failure.unwrap_or(condition))),
             "Stalled" => return Readiness::Failed(describe(condition)),
             _ => {}
         }
@@ -58,8 +71,16 @@ fn custom(object: &Value) -> Readiness {
         Some(verdict) => verdict,
         None if has_no_status(object) && table::needs_no_status(&object.id()) => Readiness::Ready,
         None if has_no_status(object) => Readiness::InDoubt(Doubt::NoStatus),
+        None if has_empty_conditions_alone(&object["status"]) => {
+            Readiness::Waiting(UNREPORTED.into())
+        }
         None => match conventions::objection(object) {
             Some(objection) => objection,
+            None if conventions::has_only_zeros(object)
+                && !table::needs_no_status(&object.id()) =>
+            {
+                Readiness::InDoubt(Doubt::NoStatus)
+            }
             None if conventions::says_nothing(object) => {
                 Readiness::Unchecked("none of its conditions says whether it is ready".into())
             }
@@ -68,10 +89,40 @@ fn custom(object: &Value) -> Readiness {
     }
 }
 
+/// Its controller has taken it up, and has found nothing to say yet.
+fn has_empty_conditions_alone(status: &Value) -> bool {
+    status["conditions"].as_array().is_some_and(Vec::is_empty)
+        && status
+            .entries()
+            .all(|(key, _)| ["conditions", "observedGeneration"].contains(&key.as_str()))
+}
+
+/// Many controllers move the status's generation only on success, and a condition's at once.
+fn unfinished(object: &Value) -> Option<String> {
+    let mut dated = Conditions::of(object).current();
+    dated.retain(|condition| condition["observedGeneration"].as_i64() == object.generation());
+    dated.retain(|condition| !condition["message"].text().is_empty());
+    let summary = dated
+        .iter()
+        .find(|own| own["type"] == "Ready" && !is_true(own));
+    // Without one that sums it up, any may have the cause.
+    let words = match summary {
+        Some(summary) => describe(summary),
+        None => Vec::from_iter(dated.iter().filter_map(|own| {
+            redact(own["message"].text())
+                .lines()
+                .find(|line| !line.starts_with(['*', ' ']))
+                .map(String::from)
+        }))
+        .join("; "),
+    };
+    (!words.is_empty()).then(|| format!("{UNFINISHED}: {words}"))
+}
+
 /// Why waiting cannot make the object ready, if that is so.
 fn idleness(object: &Value) -> Option<&'static str> {
     let spec = &object["spec"];
-    if spec["paused"] == true {
+    if spec["paused"] == true || object.annotation("crossplane.io/paused") == Some("true") {
         Some("it is paused")
     } else if spec["suspend"] == true {
         Some("it is suspended")
@@ -81,333 +132,4 @@ fn idleness(object: &Value) -> Option<&'static str> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::manifest::yaml;
-
-    fn verdict(api_version: &str, kind: &str, rest: &str) -> String {
-        let text = format!(
-            "{{apiVersion: {api_version}, kind: {kind}, metadata: {{generation: 2}}, {rest}}}"
-        );
-        format!(
-            "{:?}",
-            judge(
-                &yaml::parse_annotation(&text).unwrap(),
-                Timestamp::UNIX_EPOCH
-            )
-        )
-    }
-
-    fn with(conditions: &str) -> String {
-        let each = conditions
-            .split(' ')
-            .filter_map(|condition| condition.split_once('='));
-        let each: Vec<_> = each
-            .map(|(kind, status)| format!("{{type: {kind}, status: '{status}'}}"))
-            .collect();
-        format!("status: {{conditions: [{}]}}", each.join(", "))
-    }
-
-    #[test]
-    fn what_never_gets_a_status_is_ready_without_one() {
-        for (api_version, kind) in [
-            ("networking.istio.io/v1", "VirtualService"),
-            ("security.istio.io/v1", "AuthorizationPolicy"),
-            ("monitoring.coreos.com/v1", "ServiceMonitor"),
-            ("resource.k8s.io/v1", "ResourceClaim"),
-        ] {
-            assert_eq!(verdict(api_version, kind, "spec: {}"), "Ready", "{kind}");
-        }
-        let prometheus = verdict("monitoring.coreos.com/v1", "Prometheus", "spec: {}");
-        assert!(prometheus.starts_with("Waiting"));
-    }
-
-    #[test]
-    fn a_kind_in_the_table_waits_in_full_and_is_ready_by_its_own_words() {
-        let healthy = [
-            (
-                "apiregistration.k8s.io/v1",
-                "APIService",
-                with("Available=True"),
-            ),
-            (
-                "gateway.networking.k8s.io/v1",
-                "Gateway",
-                with("Accepted=True Programmed=True"),
-            ),
-            (
-                "gateway.networking.k8s.io/v1",
-                "HTTPRoute",
-                "status: {parents: [{conditions: [{type: Accepted, status: 'True'}]}]}".into(),
-            ),
-            ("cert-manager.io/v1", "Certificate", with("Ready=True")),
-            (
-                "external-secrets.io/v1",
-                "ExternalSecret",
-                with("Ready=True"),
-            ),
-            (
-                "helm.toolkit.fluxcd.io/v2",
-                "HelmRelease",
-                with("Ready=True"),
-            ),
-            (
-                "argoproj.io/v1alpha1",
-                "Application",
-                "status: {sync: {status: Synced}, health: {status: Healthy}}".into(),
-            ),
-            (
-                "argoproj.io/v1alpha1",
-                "Rollout",
-                "status: {observedGeneration: '2', phase: Healthy}".into(),
-            ),
-            (
-                "argoproj.io/v1alpha1",
-                "Workflow",
-                "status: {phase: Succeeded}".into(),
-            ),
-            (
-                "pkg.crossplane.io/v1",
-                "Provider",
-                with("Installed=True Healthy=True"),
-            ),
-            (
-                "cluster.x-k8s.io/v1beta2",
-                "Cluster",
-                with("Available=True RollingOut=False"),
-            ),
-            ("cluster.karmada.io/v1alpha1", "Cluster", with("Ready=True")),
-            ("serving.knative.dev/v1", "Service", with("Ready=True")),
-            (
-                "keda.sh/v1alpha1",
-                "ScaledObject",
-                with("Ready=True Active=False"),
-            ),
-            (
-                "kafka.strimzi.io/v1",
-                "Kafka",
-                with("Warning=True Ready=True"),
-            ),
-            (
-                "postgresql.cnpg.io/v1",
-                "Cluster",
-                "status: {phase: Cluster in healthy state}".into(),
-            ),
-            (
-                "elasticsearch.k8s.elastic.co/v1",
-                "Elasticsearch",
-                "status: {phase: Ready, health: yellow}".into(),
-            ),
-            (
-                "rabbitmq.com/v1beta1",
-                "RabbitmqCluster",
-                with(
-                    "AllReplicasReady=True ClusterAvailable=True NoWarnings=False ReconcileSuccess=True",
-                ),
-            ),
-            (
-                "monitoring.coreos.com/v1",
-                "Prometheus",
-                with("Available=True Reconciled=True"),
-            ),
-            (
-                "snapshot.storage.k8s.io/v1",
-                "VolumeSnapshot",
-                "status: {readyToUse: true}".into(),
-            ),
-        ];
-        for (api_version, kind, status) in healthy {
-            assert_eq!(
-                verdict(api_version, kind, &status),
-                "Ready",
-                "{api_version} {kind}"
-            );
-            assert!(
-                verdict(api_version, kind, "").starts_with("Waiting"),
-                "{api_version} {kind}"
-            );
-        }
-    }
-
-    #[test]
-    fn only_a_final_state_fails_and_what_waiting_cannot_change_is_noted() {
-        const ARGO: &str = "argoproj.io/v1alpha1";
-        let step = |pause| {
-            format!(
-                "spec: {{strategy: {{canary: {{steps: [{{pause: {pause}}}]}}}}}}, status: {{phase: Paused, currentStepIndex: 0}}"
-            )
-        };
-        let cases = [
-            (
-                ARGO,
-                "Workflow",
-                "status: {phase: Failed, message: step 2}".into(),
-                r#"Failed("phase is Failed: step 2")"#,
-            ),
-            (
-                "a.test/v1",
-                "Thing",
-                "status: {phase: Failed}".into(),
-                "Troubled",
-            ),
-            ("a.test/v1", "Thing", with("Stalled=True"), "Failed"),
-            (
-                "a.test/v1",
-                "Thing",
-                "status: {}".into(),
-                "InDoubt(NoStatus)",
-            ),
-            (
-                "s3.aws.upbound.io/v1",
-                "Bucket",
-                "spec: {forProvider: {}}".into(),
-                "Waiting",
-            ),
-            (
-                "kafka.strimzi.io/v1",
-                "Kafka",
-                with("NotReady=True"),
-                r#"Troubled("NotReady is True")"#,
-            ),
-            (ARGO, "Rollout", step("{duration: 1m}"), "Waiting"),
-            (ARGO, "Rollout", step("{}"), "Noted"),
-            (
-                ARGO,
-                "Application",
-                "status: {sync: {status: OutOfSync}}".into(),
-                "Noted",
-            ),
-            (
-                "kustomize.toolkit.fluxcd.io/v1",
-                "Kustomization",
-                "spec: {suspend: true}".into(),
-                "Noted",
-            ),
-            (
-                "source.toolkit.fluxcd.io/v1",
-                "HelmRepository",
-                "spec: {type: oci}".into(),
-                "Noted",
-            ),
-            (
-                "apps/v1",
-                "Deployment",
-                "spec: {paused: true}".into(),
-                "Noted",
-            ),
-            (
-                "v1",
-                "Service",
-                "spec: {type: LoadBalancer, clusterIP: 10.0.0.1}".into(),
-                "Waiting",
-            ),
-        ];
-        for (api_version, kind, rest, expected) in cases {
-            let verdict = verdict(api_version, kind, &rest);
-            assert!(verdict.starts_with(expected), "{kind} {rest}: {verdict}");
-        }
-    }
-
-    #[test]
-    fn a_route_answers_for_the_parents_that_it_names_now() {
-        let entry = |name: &str, generation: u32, more: &str| {
-            format!(
-                "{{parentRef: {{name: {name}}}, conditions: [{{type: Accepted, status: 'True', observedGeneration: {generation}}}, {more}]}}"
-            )
-        };
-        let dropped = "{type: PartiallyInvalid, status: 'True', reason: UnsupportedValue}";
-        let cases = [
-            (
-                "parentRefs: [{name: b}]",
-                vec![entry("a", 1, ""), entry("b", 2, "")],
-                "Ready",
-            ),
-            (
-                "parentRefs: [{name: b}]",
-                vec![entry("a", 2, "")],
-                "Waiting",
-            ),
-            (
-                "parentRefs: [{name: b}]",
-                vec![entry("b", 2, dropped)],
-                "Troubled",
-            ),
-            (
-                "parentRefs: [{name: a}, {name: b}]",
-                vec![entry("a", 2, "")],
-                "Unchecked",
-            ),
-            ("useDefaultGateways: All", vec![], "Waiting"),
-        ];
-        for (spec, entries, expected) in cases {
-            let rest = format!(
-                "spec: {{{spec}}}, status: {{parents: [{}]}}",
-                entries.join(", ")
-            );
-            let verdict = verdict("gateway.networking.k8s.io/v1", "HTTPRoute", &rest);
-            assert!(verdict.starts_with(expected), "{rest}: {verdict}");
-        }
-    }
-
-    #[test]
-    fn true_conditions_do_not_hide_an_unfinished_rollout() {
-        let holds =
-            "conditions: [{type: Available, status: 'True'}, {type: Reconciled, status: 'True'}]";
-        let cases = [
-            (
-                "monitoring.coreos.com/v1",
-                "Prometheus",
-                "replicas: 3, updatedReplicas: 0",
-            ),
-            (
-                "controlplane.cluster.x-k8s.io/v1beta2",
-                "RKE2ControlPlane",
-                "replicas: 4, upToDateReplicas: 3",
-            ),
-        ];
-        for (api_version, kind, counts) in cases {
-            let rest = format!("spec: {{replicas: 3}}, status: {{{counts}, {holds}}}");
-            assert!(
-                verdict(api_version, kind, &rest).starts_with("Waiting"),
-                "{kind}"
-            );
-        }
-    }
-
-    /// Prints the two figures that `docs/readiness.md` gives.
-    #[test]
-    #[cfg_attr(not(conformance), ignore = "needs KSTACK_CONFORMANCE_DIR")]
-    fn agrees_with_most_of_argo_cds_verdicts() {
-        let cases = xtask::conformance::json("health-cases.json");
-        let share = |labels: &[&str], is_miss: fn(&Readiness) -> bool| {
-            let labelled = cases.items().iter().filter(|case| {
-                labels.contains(&case["argo"].text()) && !has_no_status(&case["object"])
-            });
-            let verdicts: Vec<_> = labelled
-                .map(|case| {
-                    (
-                        case["name"].text(),
-                        judge(&case["object"], Timestamp::now()),
-                    )
-                })
-                .collect();
-            let misses: Vec<_> = verdicts
-                .iter()
-                .filter(|(_, verdict)| is_miss(verdict))
-                .collect();
-            for (name, verdict) in &misses {
-                println!("{name}: {verdict:?}");
-            }
-            println!("{labels:?}: {} of {} missed", misses.len(), verdicts.len());
-            100 * misses.len() / verdicts.len()
-        };
-        let called_ready = share(&["Degraded", "Progressing"], |verdict| {
-            !verdict.is_unready()
-        });
-        let never_ready = share(&["Healthy"], Readiness::is_unready);
-        assert!(
-            called_ready < 15 && never_ready < 4,
-            "{called_ready}% and {never_ready}%"
-        );
-    }
-}
+mod tests;

@@ -6,7 +6,7 @@ use super::{
     table::{MANAGED_RESOURCE, RULES, Rule, StatusCheck},
     verdict::{Readiness, UNREPORTED, UNSEEN, describe, has_no_status},
 };
-use crate::manifest::{Json, Object, ObjectId, sensitive::redact};
+use crate::manifest::{Json, Object, ObjectId, duration, likeness, sensitive::redact};
 use serde_json::Value;
 
 /// `None` for a kind that the table does not have.
@@ -65,6 +65,9 @@ fn shortfall(check: &StatusCheck, object: &Value) -> Option<Readiness> {
     let conditions = Conditions::of(object);
     match check {
         StatusCheck::Holds(kind) => unless_true(conditions, kind, object),
+        StatusCheck::HoldsIfPresent(kind) => conditions
+            .get(kind)
+            .and_then(|_| unless_true(conditions, kind, object)),
         StatusCheck::FirstOf(_)
             if conditions.current().is_empty() && !conditions.are_all_behind() =>
         {
@@ -98,6 +101,29 @@ fn shortfall(check: &StatusCheck, object: &Value) -> Option<Readiness> {
         StatusCheck::ReplicasReady => conventions::of_replicas(object),
         StatusCheck::NoSurplus => surplus(object),
         StatusCheck::Annotated(key) => object.annotation(key).is_none().then(|| unreported(object)),
+        StatusCheck::AnnotatedAs(key, value) => {
+            (object.annotation(key) != Some(value)).then(|| unreported(object))
+        }
+        StatusCheck::All(checks) => checks.iter().find_map(|check| shortfall(check, object)),
+        StatusCheck::Reached(pointer, goal) => {
+            let (actual, wanted) = field(object, pointer).zip(field(object, goal))?;
+            (actual != wanted).then(|| {
+                Readiness::Waiting(format!(
+                    "{}, and {} is wanted",
+                    tell(&StatusCheck::Field(pointer, &[]), object),
+                    redact(&wanted)
+                ))
+            })
+        }
+        StatusCheck::SyncedThisGeneration => unsynced(object),
+        StatusCheck::MembersHealthy => {
+            let mut entries = object["status"]["aggregatedStatus"].items().iter();
+            let member = entries.find(|entry| entry["health"] == "Unhealthy")?;
+            Some(Readiness::Waiting(format!(
+                "member {} is not healthy",
+                member["clusterName"].text()
+            )))
+        }
     }
 }
 
@@ -149,13 +175,27 @@ fn tell(check: &StatusCheck, object: &Value) -> String {
             .get(kind)
             .map(describe)
             .unwrap_or_default(),
-        StatusCheck::FirstOf(_)
-        | StatusCheck::ParentsAccept
-        | StatusCheck::PartsAgree
-        | StatusCheck::ReplicasReady
-        | StatusCheck::NoSurplus
-        | StatusCheck::Annotated(_) => String::new(),
+        _ => String::new(),
     }
+}
+
+fn unsynced(object: &Value) -> Option<Readiness> {
+    let (synced, _) = object["status"]["syncedResourceVersion"]
+        .text()
+        .split_once('-')?;
+    if synced.parse::<i64>().ok()? >= object.generation()? {
+        return None;
+    }
+    let spec = &object["spec"];
+    let is_never_refreshed =
+        duration::parse(spec["refreshInterval"].text()).is_ok_and(|time| time.is_zero());
+    Some(match spec["refreshPolicy"].text() {
+        "CreatedOnce" => Readiness::Noted("it is synced only once".into()),
+        "" | "Periodic" if is_never_refreshed && object.kind() == "ExternalSecret" => {
+            Readiness::Noted("it is synced only once".into())
+        }
+        _ => Readiness::Waiting(UNSEEN.into()),
+    })
 }
 
 fn parents(route: &Value) -> Option<Readiness> {
@@ -230,16 +270,26 @@ fn argo(object: &Value) -> Option<Readiness> {
 
 fn application(object: &Value) -> Option<Readiness> {
     let (spec, status) = (&object["spec"], &object["status"]);
-    // It has no observedGeneration, but says which source it last compared.
-    let compared = &status["sync"]["comparedTo"]["source"];
-    let differs = |field: &&str| spec["source"][field].text() != compared[field].text();
-    if compared.is_object()
-        && spec["source"].is_object()
-        && ["repoURL", "path", "chart", "targetRevision"]
+    // It has no observedGeneration, but says what it last compared. With several sources, `source` does not count.
+    let compared = &status["sync"]["comparedTo"];
+    let source = if spec["sources"].items().is_empty() {
+        "source"
+    } else {
+        "sources"
+    };
+    // Argo CD fills in a destination's server or name.
+    let is_compared = likeness::is_same(&spec[source], &compared[source])
+        && (compared["destination"].is_null()
+            || likeness::is_within(&spec["destination"], &compared["destination"]));
+    if compared.is_object() && !spec[source].is_null() && !is_compared {
+        // A source that cannot be fetched is never compared.
+        let error = status["conditions"]
+            .items()
             .iter()
-            .any(differs)
-    {
-        return Some(Readiness::Waiting(UNSEEN.into()));
+            .find(|condition| condition["type"] == "ComparisonError");
+        return Some(error.map_or(Readiness::Waiting(UNSEEN.into()), |error| {
+            Readiness::Troubled(describe(error))
+        }));
     }
     if let Some(error) = status["conditions"]
         .items()

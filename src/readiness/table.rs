@@ -6,6 +6,8 @@ use crate::manifest::ObjectId;
 pub enum StatusCheck {
     /// This condition is true.
     Holds(&'static str),
+    /// This condition is true, if the object has it.
+    HoldsIfPresent(&'static str),
     /// The first of these conditions that the object has is true, where API versions name it differently. One that has
     /// no conditions at all, as in the oldest versions, is in the phase `Running` or `Provisioned`.
     FirstOf(&'static [&'static str]),
@@ -21,6 +23,16 @@ pub enum StatusCheck {
     NoSurplus,
     /// It has this annotation, with any value.
     Annotated(&'static str),
+    /// It has this annotation, with this value.
+    AnnotatedAs(&'static str, &'static str),
+    /// All of these are so.
+    All(&'static [StatusCheck]),
+    /// The field at the first pointer, if it is set, has reached the one at the second.
+    Reached(&'static str, &'static str),
+    /// `syncedResourceVersion` starts with the present generation.
+    SyncedThisGeneration,
+    /// No member cluster of a binding is unhealthy.
+    MembersHealthy,
     /// No condition further down objects, such as a listener's.
     PartsAgree,
 }
@@ -41,7 +53,8 @@ pub struct Rule {
 }
 
 use StatusCheck::{
-    Annotated, Because, Field, FirstOf, Holds, NoSurplus, ParentsAccept, PartsAgree, ReplicasReady,
+    All, Annotated, AnnotatedAs, Because, Field, FirstOf, Holds, HoldsIfPresent, MembersHealthy,
+    NoSurplus, ParentsAccept, PartsAgree, Reached, ReplicasReady, SyncedThisGeneration,
 };
 
 const fn rule(
@@ -77,7 +90,12 @@ pub const RULES: &[Rule] = &[
     rule(
         GATEWAY,
         &["Gateway", "ListenerSet"],
-        &[Holds("Accepted"), Holds("Programmed"), PartsAgree],
+        &[
+            Holds("Accepted"),
+            Holds("Programmed"),
+            HoldsIfPresent("ResolvedRefs"),
+            PartsAgree,
+        ],
     ),
     rule(
         GATEWAY,
@@ -101,14 +119,13 @@ pub const RULES: &[Rule] = &[
     // External Secrets
     rule(
         "external-secrets.io",
-        &[
-            "ClusterExternalSecret",
-            "ClusterSecretStore",
-            "ExternalSecret",
-            "PushSecret",
-            "SecretStore",
-        ],
+        &["ClusterExternalSecret", "ClusterSecretStore", "SecretStore"],
         READY,
+    ),
+    rule(
+        "external-secrets.io",
+        &["ExternalSecret", "PushSecret"],
+        &[Holds("Ready"), SyncedThisGeneration],
     ),
     // Flux. Its alerts and providers are plain data, and `Stalled` fails any kind.
     Rule {
@@ -141,7 +158,11 @@ pub const RULES: &[Rule] = &[
             &["Running", "Terminating"],
         )],
         idle: &[(
-            Field("/status/health/status", &["Suspended"]),
+            // One suspended object gives that health, and does not keep the others from being synced.
+            All(&[
+                Field("/status/health/status", &["Suspended"]),
+                Field("/status/sync/status", &["Synced"]),
+            ]),
             "it is suspended",
         )],
         ..rule(
@@ -231,7 +252,7 @@ pub const RULES: &[Rule] = &[
     rule(
         "work.karmada.io",
         &["ClusterResourceBinding", "ResourceBinding"],
-        &[Holds("FullyApplied")],
+        &[Holds("FullyApplied"), MembersHealthy],
     ),
     rule("work.karmada.io", &["Work"], &[Holds("Applied")]),
     // Knative
@@ -244,7 +265,11 @@ pub const RULES: &[Rule] = &[
     // KEDA
     Rule {
         busy: &[Holds("Fallback")],
-        idle: &[(Holds("Paused"), PAUSED)],
+        // `Paused` is also true under a pause in one direction, through which KEDA goes on working.
+        idle: &[
+            (AnnotatedAs("autoscaling.keda.sh/paused", "true"), PAUSED),
+            (Annotated("autoscaling.keda.sh/paused-replicas"), PAUSED),
+        ],
         ..rule("keda.sh", &["ScaledJob", "ScaledObject"], READY)
     },
     // Strimzi
@@ -273,7 +298,12 @@ pub const RULES: &[Rule] = &[
         ..rule(
             "postgresql.cnpg.io",
             &["Cluster"],
-            &[Field(PHASE, &["Cluster in healthy state"])],
+            // It names no generation, so the phase may be from before the edit.
+            &[
+                Field(PHASE, &["Cluster in healthy state"]),
+                Reached("/status/readyInstances", "/spec/instances"),
+                Reached("/status/image", "/spec/imageName"),
+            ],
         )
     },
     Rule {
@@ -291,6 +321,7 @@ pub const RULES: &[Rule] = &[
         &[
             Field(PHASE, &["Ready"]),
             Field("/status/health", &["green", "yellow"]),
+            Reached("/status/version", "/spec/version"),
         ],
     ),
     rule(
@@ -304,7 +335,11 @@ pub const RULES: &[Rule] = &[
             "Kibana",
             "Logstash",
         ],
-        &[Field("/status/health", &["green"])],
+        // The version is that of the oldest pod, and the health that of any.
+        &[
+            Field("/status/health", &["green"]),
+            Reached("/status/version", "/spec/version"),
+        ],
     ),
     // RabbitMQ
     Rule {

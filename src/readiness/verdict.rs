@@ -34,6 +34,12 @@ pub enum Doubt {
     FileSystem,
     /// A template in Karmada, of which only its binding tells.
     Propagation,
+    /// A policy in Karmada that has been written, of which only the objects that it selects tell.
+    Policy,
+    /// Its own status says that it is ready, and its Machines may say otherwise.
+    Machines,
+    /// Its own status says that it is not ready, and its Machines say how far it has come.
+    Rollout,
 }
 
 /// How much the end of a wait says.
@@ -58,7 +64,7 @@ impl From<ReadyLevel> for Readiness {
 impl Readiness {
     /// Whether the status is about an earlier generation.
     pub fn is_unseen(&self) -> bool {
-        matches!(self, Self::Waiting(why) if why == UNSEEN)
+        matches!(self, Self::Waiting(why) if why == UNSEEN || why.starts_with(UNFINISHED))
     }
 
     /// Whether the object is known to be on its way, or in trouble.
@@ -68,8 +74,35 @@ impl Readiness {
             Self::Ready
                 | Self::Noted(_)
                 | Self::Unchecked(_)
-                | Self::InDoubt(Doubt::NoStatus | Doubt::OldStatus | Doubt::Propagation)
+                | Self::InDoubt(
+                    Doubt::NoStatus
+                        | Doubt::OldStatus
+                        | Doubt::Propagation
+                        | Doubt::Policy
+                        | Doubt::Machines
+                )
         )
+    }
+
+    /// Where several things make up one verdict, the highest speaks for all.
+    pub fn severity(&self) -> u8 {
+        match self {
+            Self::Ready | Self::InDoubt(_) => 0,
+            Self::Noted(_) => 1,
+            Self::Unchecked(_) => 2,
+            Self::Waiting(_) => 3,
+            Self::Troubled(_) => 4,
+            Self::Faltering(_) => 5,
+            Self::Failed(_) => 6,
+        }
+    }
+
+    /// The first of the most severe.
+    pub fn worst(verdicts: impl IntoIterator<Item = Self>) -> Self {
+        let ranked = verdicts
+            .into_iter()
+            .min_by_key(|own| std::cmp::Reverse(own.severity()));
+        ranked.unwrap_or(Self::Ready)
     }
 
     pub fn map_reason(self, reword: impl FnOnce(String) -> String) -> Self {
@@ -149,6 +182,7 @@ pub fn has_no_status(object: &Value) -> bool {
 }
 
 pub const UNSEEN: &str = "its controller has not seen this change yet";
+pub const UNFINISHED: &str = "its controller has not finished this change";
 pub const NO_STATUS: &str = "no controller has given it a status";
 pub const NO_ADDRESS: &str = "it has no load balancer address";
 pub const UNREPORTED: &str = "its controller has not reported on it yet";

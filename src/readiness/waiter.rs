@@ -1,6 +1,7 @@
 //! The one loop that waits for an object to reach a state.
 
 mod around;
+mod members;
 
 use super::{
     commentary::Commentary,
@@ -11,8 +12,9 @@ use super::{
     diagnosis::{self, Diagnosis},
     doubts::Inquiries,
     freshness::Writing,
+    inspector::Inspector,
     judge::judge,
-    karmada::{Federation, Member, Trail, policy},
+    karmada::{Federation, Trail, policy},
     pod_diagnosis::PodDiagnosis,
     pods,
     verdict::{
@@ -22,9 +24,9 @@ use super::{
 };
 use crate::{
     cluster::{Catalog, Cluster, Observation, Resource, Stop, Stopped, Wanted, Watches},
-    manifest::{Object, ObjectId},
+    manifest::{Object, ObjectId, is_builtin},
 };
-use futures::{StreamExt, future::OptionFuture, stream};
+use futures::{FutureExt, StreamExt, future::OptionFuture, stream};
 use serde_json::Value;
 use std::{cell::Cell, sync::Arc, time::Duration};
 use tokio::{
@@ -54,6 +56,7 @@ pub struct Waiter {
     inquiries: Inquiries,
     /// Only on a Karmada API server.
     federation: Option<Federation>,
+    inspector: Option<Box<dyn Inspector>>,
     /// Keeps a thousand slow workloads from each listing their pods at once.
     pod_diagnoses: Semaphore,
     explained: Cell<usize>,
@@ -123,10 +126,18 @@ impl Waiter {
             wait_options,
             inquiries,
             federation,
+            inspector: None,
             pod_diagnoses: Semaphore::new(2),
             explained: Cell::new(0),
             pod_watches,
             commentary: Commentary::new(cluster, wait_options.logs),
+        }
+    }
+
+    pub fn with_inspector(self, inspector: impl Inspector + 'static) -> Self {
+        Self {
+            inspector: Some(Box::new(inspector)),
+            ..self
         }
     }
 
@@ -175,8 +186,18 @@ impl Waiter {
         let first_word_due = Instant::now() + self.time_for_first_word(&goal, object.as_deref());
         loop {
             let verdict = (goal.judge)(object.as_deref());
+            let rests_on_others = matches!(
+                verdict,
+                Readiness::InDoubt(Doubt::Policy | Doubt::Machines | Doubt::Rollout)
+            );
             let mut verdict = self
-                .resolve_along(trail.as_mut(), verdict, goal.resource, object.as_deref())
+                .resolve_along(
+                    trail.as_mut(),
+                    verdict,
+                    goal.resource,
+                    object.as_deref(),
+                    goal.writing,
+                )
                 .await;
             if let Some((settling, workload)) = settling.as_mut().zip(object.as_deref()) {
                 verdict = settling.qualify(verdict, workload, self.cluster.now());
@@ -241,7 +262,7 @@ impl Waiter {
             // Only an object that may be judged differently later, or has pods to look at, needs the clock.
             let has_pods = object.as_deref().is_some_and(pods::has_pods)
                 && !trail.as_ref().is_some_and(Trail::is_bound);
-            let ticks = has_pods || faltering.is_some() || reason == NO_STATUS;
+            let ticks = has_pods || rests_on_others || faltering.is_some() || reason == NO_STATUS;
             tokio::select! {
                 Some(observation) = updates.next() => (object, outage) = match observation {
                     Observation::Present(latest) => (Some(latest), None),
@@ -317,8 +338,14 @@ impl Waiter {
         object: Option<&Value>,
     ) -> Readiness {
         let mut trail = self.trail(resource, Writing::Untouched);
-        self.resolve_along(trail.as_mut(), verdict, resource, object)
-            .await
+        self.resolve_along(
+            trail.as_mut(),
+            verdict,
+            resource,
+            object,
+            Writing::Untouched,
+        )
+        .await
     }
 
     async fn resolve_along(
@@ -327,10 +354,25 @@ impl Waiter {
         mut verdict: Readiness,
         resource: &Resource,
         object: Option<&Value>,
+        writing: Writing,
     ) -> Readiness {
         let Some(object) = object else {
             return verdict;
         };
+        let asking = match (&verdict, &self.inspector, &self.federation) {
+            (Readiness::InDoubt(Doubt::Machines | Doubt::Rollout), Some(inspector), _) => {
+                Some(inspector.verdict(object, judge(object, self.cluster.now()), writing))
+            }
+            (Readiness::InDoubt(Doubt::Policy), _, Some(federation)) => {
+                Some(federation.effect_of(object).boxed_local())
+            }
+            _ => None,
+        };
+        if let Some(asking) = asking {
+            let asked = self.stop.finishing(asking).await;
+            verdict =
+                asked.unwrap_or_else(|_| Readiness::Waiting("the server has not answered".into()));
+        }
         if let Some(trail) = trail.filter(|_| verdict == Readiness::InDoubt(Doubt::Propagation)) {
             let asked = self.stop.finishing(Box::pin(trail.verdict(object))).await;
             verdict =
@@ -339,25 +381,6 @@ impl Waiter {
         match verdict {
             Readiness::InDoubt(doubt) => self.inquiries.resolve(doubt, resource, object).await,
             verdict => verdict,
-        }
-    }
-
-    /// On a Karmada API server, the state of the object in each member that it goes to.
-    pub async fn members(&self, resource: &Resource, object: &Value) -> Vec<Member> {
-        let Some(mut trail) = self
-            .trail(resource, Writing::Untouched)
-            .filter(|_| self.is_template(object))
-        else {
-            return Vec::new();
-        };
-        let _ = self.stop.finishing(Box::pin(trail.look(object))).await;
-        trail.members(object)
-    }
-
-    /// Takes in an object that the run has changed, which may bear on the verdicts of others.
-    pub fn note_written(&self, object: &Arc<Value>) {
-        if let Some(federation) = &self.federation {
-            federation.note_written(object);
         }
     }
 
@@ -375,6 +398,11 @@ impl Waiter {
         on_waiting: &dyn Fn(&str),
     ) -> Result<(), Unready> {
         let judge = |now: Option<&Value>| match now {
+            Some(now)
+                if now.uid() == object.uid() && now.is_deleting() && self.has_machines(now) =>
+            {
+                Readiness::InDoubt(Doubt::Rollout)
+            }
             Some(now) if now.uid() == object.uid() => Readiness::Waiting(deletion_progress(now)),
             _ => Readiness::Ready,
         };
@@ -393,7 +421,27 @@ impl Waiter {
         if self.is_template(object) {
             return Readiness::InDoubt(Doubt::Propagation);
         }
-        judge(object, self.cluster.now())
+        if self
+            .federation
+            .as_ref()
+            .is_some_and(|own| own.follows(object))
+        {
+            return Readiness::InDoubt(Doubt::Policy);
+        }
+        match judge(object, self.cluster.now()) {
+            own if !self.has_machines(object) || own.is_unseen() => own,
+            Readiness::Ready => Readiness::InDoubt(Doubt::Machines),
+            Readiness::Waiting(_) | Readiness::Troubled(_) => Readiness::InDoubt(Doubt::Rollout),
+            own => own,
+        }
+    }
+
+    fn has_machines(&self, object: &Value) -> bool {
+        !is_builtin(object.group())
+            && self
+                .inspector
+                .as_ref()
+                .is_some_and(|own| own.covers(&object.id()))
     }
 
     /// Adds to a reason what Events, pods and logs have to say.

@@ -52,6 +52,7 @@ fn request(case: &Case, stack: &str, manifests: &str) -> ApplyRequest {
         settings: Settings {
             connection,
             timeout: Duration::from_secs(120),
+            has_timeout: true,
             concurrency: 4,
             wait_options: Default::default(),
             rule_files: Vec::new(),

@@ -160,7 +160,7 @@ fn many_objects_share_their_watches() {
         .into_iter()
         .filter(|request| request.verb == "watch");
     let covered: BTreeSet<_> = watches.map(|watch| (watch.resource, watch.name)).collect();
-    assert!(covered.len() <= 2, "{covered:?}");
+    assert!(covered.len() <= 3, "{covered:?}");
     case.kstack("status -f in.yaml")
         .ok()
         .says(&["↳ 20 members"])

@@ -37,6 +37,7 @@ pub fn install_small_crds(api: &Api, version: &str) -> Result<()> {
         ("infrastructure.", "DevMachineTemplate", &any),
         ("bootstrap.", "RKE2Config", &any),
         ("bootstrap.", "KubeadmConfig", &any),
+        ("bootstrap.", "KubeadmConfigTemplate", &any),
     ] {
         api.define_with(&format!("{prefix}cluster.x-k8s.io"), version, kind, schema)?;
     }

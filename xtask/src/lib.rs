@@ -8,6 +8,7 @@ pub mod karmada;
 pub mod process;
 pub mod programs;
 pub mod relay;
+pub mod replay;
 pub mod sandbox;
 pub mod server;
 pub mod terminal;

@@ -24,6 +24,10 @@ use std::collections::HashMap;
 
 pub struct MachinesRequest {
     pub source: Source,
+    /// `[NAMESPACE/]NAME`
+    pub stack: Option<String>,
+    /// Whether the stack's members that the input lacks would be deleted.
+    pub prune: bool,
     /// Who deploys the edit, where the objects do not tell.
     pub field_manager: Option<String>,
     pub settings: Settings,
@@ -33,6 +37,7 @@ pub struct MachinesRequest {
 pub async fn diff_machines(request: &MachinesRequest, sink: &dyn Sink) -> Result<Vec<FieldChange>> {
     let scope = Scope {
         source: Some(request.source.clone()),
+        stack: request.stack.clone(),
         ..Scope::default()
     };
     let loaded = scope
@@ -49,13 +54,18 @@ pub async fn diff_machines(request: &MachinesRequest, sink: &dyn Sink) -> Result
     let options = &ApplyOptions {
         mode: Mode::Diff,
         conflicts: Conflicts::Force,
+        prune: request.prune,
         ..ApplyOptions::default()
     };
     let context = run.context(stop, &|_| {});
     let mut report = Apply {
         context,
         plan,
-        stack: None,
+        stack: run
+            .loaded
+            .stack
+            .as_ref()
+            .filter(|_| request.stack.is_some()),
         options,
     }
     .run()

@@ -23,6 +23,8 @@ pub struct Settings {
     pub connection: Connection,
     /// Zero waits for ever.
     pub timeout: Duration,
+    /// Whether the user has chosen that. If not, a wait goes on while Machines keep changing.
+    pub has_timeout: bool,
     /// How many writes may be in flight.
     pub concurrency: usize,
     pub wait_options: WaitOptions,
@@ -118,7 +120,11 @@ impl<'a> Run<'a> {
     }
 
     pub fn start_clock_for(&self, timeout: Duration) -> Stop {
-        Stop::new(timeout, self.sink.interruption())
+        let stop = Stop::new(timeout, self.sink.interruption());
+        if self.settings.has_timeout || timeout != self.settings.timeout {
+            return stop;
+        }
+        stop.postponable()
     }
 
     pub fn is_interrupted(&self) -> bool {

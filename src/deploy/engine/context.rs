@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     cluster::{Catalog, ClusterHandle, Obstacle, Remotes, Resource, Stop, Wanted},
+    machines::Monitor,
     manifest::{ClusterName, ObjectId},
     plan::{Handle, KindRules},
     readiness::{WaitOptions, Waiter},
@@ -89,6 +90,7 @@ impl<'a> Context<'a> {
 
     /// The shared watches for one walk over `objects`. They open when needed, and close with the waiter.
     pub fn waiter(&self, catalog: &Catalog, objects: Vec<Wanted>) -> Waiter {
+        let monitor = Monitor::new(self.cluster_handle, &objects, self.stop);
         Waiter::new(
             &self.cluster_handle.cluster,
             catalog,
@@ -96,5 +98,6 @@ impl<'a> Context<'a> {
             self.stop,
             self.wait_options,
         )
+        .with_inspector(monitor)
     }
 }

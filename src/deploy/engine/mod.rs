@@ -21,7 +21,8 @@ pub use event::{Activity, Event, Events};
 pub use lease_keeper::under_lock;
 pub use load::{LoadRequest, Loaded, Purpose, Target, WantedRevision};
 pub use report::{
-    Action, Fallback, KEEPS_CHANGING, ObjectError, Outcome, OutcomeState, Rejection, Report, States,
+    Action, Fallback, KEEPS_CHANGING, ObjectError, Outcome, OutcomeState, PlacementChange,
+    Rejection, Report, States,
 };
 pub use schedule::{OnFailure, Schedule, Turn};
 pub use siblings::{Holder, Siblings};

@@ -224,6 +224,8 @@ pub struct PreviewOutcome {
     pub change: Option<WrittenChange>,
     /// What `change` was made from.
     pub states: Option<Box<States>>,
+    /// The object, if it is a custom resource that would be deleted.
+    pub deleted: Option<Arc<Value>>,
     /// What commands have added to the object. It is no difference, since an apply leaves it.
     pub additions: Vec<Addition>,
 }
@@ -339,6 +341,16 @@ pub struct Fallback {
     pub newest: u32,
 }
 
+/// The members that an edit of a Karmada propagation policy adds and drops.
+#[derive(Clone, Debug, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PlacementChange {
+    pub policy: ObjectId,
+    pub added: std::collections::BTreeSet<String>,
+    pub dropped: std::collections::BTreeSet<String>,
+    pub leaves_all: bool,
+}
+
 #[derive(Debug, Default)]
 pub struct Report {
     pub outcomes: Vec<Outcome>,
@@ -361,6 +373,8 @@ pub struct Report {
     pub uncompared: Vec<String>,
     /// In a preview, what the apply would need consent for.
     pub needs_consent: Option<String>,
+    /// In a preview.
+    pub placements: Vec<PlacementChange>,
 }
 
 impl Report {

@@ -27,6 +27,14 @@ impl Own {
 
 /// `None` if the diff has found no change.
 pub fn of_outcome(outcome: &Outcome) -> Option<PredictedChange> {
+    if let Some(live) = &outcome.preview.deleted {
+        return Some(PredictedChange {
+            live: live.clone(),
+            before: compare::without_server_fields(live, true),
+            versions: vec![PredictedVersion::default()],
+            is_new: false,
+        });
+    }
     let States {
         before,
         after,

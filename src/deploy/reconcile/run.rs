@@ -52,6 +52,7 @@ impl Apply<'_> {
             on_failure,
             plan_id,
             needs_consent,
+            placements,
         } = begun.context("stopped before the first write")??;
         let Some(mut locked) = locked else {
             let mut report = self.act(live_state, foreseen, deletion_set, None).await;
@@ -59,6 +60,7 @@ impl Apply<'_> {
             return Ok(Report {
                 plan_id,
                 needs_consent,
+                placements,
                 ..report
             });
         };

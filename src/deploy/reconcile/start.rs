@@ -1,5 +1,6 @@
 //! The start of an apply: read the cluster, find all that is wrong, and take the stack's lock if anything needs writing.
 
+use super::checks::placement;
 use super::{
     checks::rollback,
     lock::{Locked, Locking},
@@ -15,6 +16,7 @@ use super::{
     state::LiveState,
     step::ApplyRules,
 };
+use crate::deploy::engine::PlacementChange;
 use crate::{
     deploy::{
         engine::{Context, Event, Outcome},
@@ -45,6 +47,7 @@ pub struct Begun<'a> {
     pub plan_id: Option<String>,
     /// In a preview, what the apply would need consent for.
     pub needs_consent: Option<String>,
+    pub placements: Vec<PlacementChange>,
 }
 
 struct Forecast {
@@ -62,6 +65,8 @@ impl<'a> Start<'a> {
             // Without a stack there is no digest, and so nothing is known to be current.
             let Forecast { foreseen, .. } = self.look_ahead(&mut live_state, None, true).await?;
             let plan_id = self.identify(&live_state, None, None).await?;
+            let placements = placement::changes(self.context, self.plan, &live_state).await;
+            let needs_consent = self.check_consent(&live_state, None, &placements)?;
             self.prepare(&live_state).await?;
             return Ok(Begun {
                 foreseen,
@@ -70,7 +75,8 @@ impl<'a> Start<'a> {
                 live_state,
                 deletion_set: None,
                 locked: None,
-                needs_consent: None,
+                needs_consent,
+                placements,
             });
         };
         let inventory_client = InventoryClient::new(stack, &self.context.home.cluster);
@@ -111,7 +117,9 @@ impl<'a> Start<'a> {
             let plan_id = self
                 .identify(&live_state, deletion_set.as_ref(), record)
                 .await?;
-            let needs_consent = self.check_consent(&live_state, deletion_set.as_ref())?;
+            let placements = placement::changes(self.context, self.plan, &live_state).await;
+            let needs_consent =
+                self.check_consent(&live_state, deletion_set.as_ref(), &placements)?;
             let mut member_list = member_list::member_list(
                 &live_state,
                 self.plan,
@@ -154,6 +162,7 @@ impl<'a> Start<'a> {
                 on_failure,
                 plan_id,
                 needs_consent,
+                placements,
             });
         }
     }
@@ -354,11 +363,13 @@ impl<'a> Start<'a> {
         &self,
         live_state: &LiveState,
         deletion_set: Option<&DeletionSet>,
+        placements: &[PlacementChange],
     ) -> Result<Option<String>, ConsentRequest> {
         let options = self.rules.options;
         let request = ConsentRequest::of(
             &prune::scope(deletion_set, self.plan, self.rules, live_state),
             consent::secrets_overwritten_by_takeover(self.plan, live_state, self.rules),
+            placements,
         );
         match request.filter(|request| !request.is_covered_by(&options.consent)) {
             Some(request) if options.mode.is_preview() => Ok(Some(request.to_string())),

@@ -6,6 +6,7 @@ use super::{
     step::RemoveStep,
 };
 use crate::deploy::engine::Siblings;
+use crate::manifest::is_builtin;
 use crate::{
     cluster::{Attempt, ClusterHandle, DryRun, Error, Propagation, WriteOptions},
     deploy::engine::{Action, ObjectError, Outcome, OutcomeState, compare},
@@ -15,6 +16,7 @@ use crate::{
     plan::{Handle, connector, secrecy},
 };
 use serde_json::{Value, json};
+use std::sync::Arc;
 
 pub struct Remover<'a> {
     pub cluster_handle: &'a ClusterHandle,
@@ -87,6 +89,8 @@ impl Remover<'_> {
                         let change =
                             masking::change(Some(before), None, secrecy::suspect_fields(live));
                         outcome.preview.change = Some(change.written());
+                        outcome.preview.deleted =
+                            (!is_builtin(&object.id.group)).then(|| Arc::new(live.clone()));
                     } else if lingering.is_none() {
                         outcome.state = OutcomeState::Ready;
                     }

@@ -14,7 +14,11 @@ use crate::{
     plan::{Graph, Handle, InputObject, LiveObject, Plan, cluster_access},
 };
 use serde_json::Value;
-use std::{cell::RefCell, collections::HashSet, sync::Arc};
+use std::{
+    cell::RefCell,
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+};
 use tokio::sync::Semaphore;
 
 /// Whether the object is no longer a member.
@@ -128,6 +132,12 @@ impl RemovalWalk<'_> {
             return Err(ObjectError::skipped(why));
         }
         let cluster_waiter = self.waiters.at(&object.id().cluster)?;
+        let waiter = cluster_waiter.waiter;
+        let is_awaited = options.wait || !self.graph.of(position).is_empty();
+        let mut holders = BTreeSet::new();
+        if is_awaited && options.dry_run == DryRun::None {
+            holders = waiter.holders(&object.handle.resource, &object.body).await;
+        }
         let slot = context
             .stop
             .unless(self.slots.acquire())
@@ -146,14 +156,12 @@ impl RemovalWalk<'_> {
             .map_err(|stopped| ObjectError::stopped(stopped, "the server did not answer"))??;
         drop(slot);
         context.emit(Event::Acted(outcome));
-        let is_awaited = options.wait || !self.graph.of(position).is_empty();
         let on_waiting = |reason: &str| {
             context.emit(Event::Waiting {
                 id: object.id(),
                 reason,
             })
         };
-        let waiter = cluster_waiter.waiter;
         if is_awaited && let Some(lingering) = lingering {
             waiter
                 .until_gone(&lingering.resource, Arc::new(lingering.body), &on_waiting)
@@ -163,6 +171,16 @@ impl RemovalWalk<'_> {
         // Its pods go after it, and may need what it depends on until they have.
         let is_deleted = options.dry_run == DryRun::None
             && matches!(outcome.action, Some(Action::Deleted | Action::Pruned));
+        if is_awaited && is_deleted {
+            waiter
+                .until_gone_from_members(
+                    &object.handle.resource,
+                    &object.body,
+                    holders,
+                    &on_waiting,
+                )
+                .await?;
+        }
         let counters = [
             "replicas",
             "active",

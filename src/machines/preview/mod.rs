@@ -15,7 +15,8 @@ use super::{
     GROUP,
     fleet::Fleet,
     predicted_change::{PredictedChange, PredictedVersion},
-    rollout, shape,
+    rollout,
+    shape::{self, is_on_delete},
 };
 use crate::manifest::{Object, ObjectId, masking::UNKNOWN, sensitive::MASK};
 use edits::Edit;
@@ -62,6 +63,13 @@ pub fn is_shared(id: &ObjectId) -> bool {
 }
 
 pub fn changes(fleet: &Fleet, predicted_change: &PredictedChange) -> Vec<FieldChange> {
+    if predicted_change
+        .versions
+        .iter()
+        .any(|version| version.after.is_null())
+    {
+        return vec![deletion(fleet, &predicted_change.live)];
+    }
     let edits_of =
         |version: &PredictedVersion| edits::between(&predicted_change.before, &version.after);
     let by_version: Vec<Vec<Edit>> = predicted_change.versions.iter().map(edits_of).collect();
@@ -97,6 +105,36 @@ pub fn changes(fleet: &Fleet, predicted_change: &PredictedChange) -> Vec<FieldCh
         }
     }
     changes
+}
+
+fn deletion(fleet: &Fleet, live: &Value) -> FieldChange {
+    let mut reach = Reach::of_edit(fleet, live, live, &[]);
+    let has_machines = live.group() == GROUP || live.kind().ends_with("ControlPlane");
+    let verdict = if is_shared(&live.id()) || live.kind() == "MachineHealthCheck" {
+        reach = Reach::default();
+        Verdict::nothing("no Machine goes with it")
+    } else if reach.machines.is_empty() && !reach.is_open {
+        Verdict::nothing("it has no Machine")
+    } else if has_machines && !reach.machines.is_empty() {
+        Verdict::new(MachineEffect::Replaces, "they go with it")
+    } else {
+        Verdict::might("Machines may stand on it")
+    };
+    FieldChange {
+        object: live.id(),
+        field: "the object".into(),
+        before: live.name().into(),
+        after: Value::Null,
+        removed: (verdict.effect == MachineEffect::Replaces).then_some(reach.machines.len()),
+        effect: verdict.effect,
+        note: verdict.note,
+        machines: reach
+            .machines
+            .iter()
+            .map(|machine| machine.name().into())
+            .collect(),
+        owners: reach.owners.iter().map(|owner| owner.id()).collect(),
+    }
 }
 
 impl FieldChange {
@@ -196,10 +234,6 @@ impl Judge<'_> {
 /// Corrects a verdict for the kinds and strategies of those who own the Machines.
 fn by_owners(verdict: Verdict, rule: Rule, reach: &Reach, after: &Value) -> Verdict {
     let owners = &reach.owners;
-    let is_on_delete = |owner: &Value| {
-        let spec = &owner["spec"];
-        shape::either(&spec["rollout"]["strategy"], &spec["strategy"])["type"] == "OnDelete"
-    };
     let is_unknown = |owner: &&Value| {
         shape::is_control_plane(owner) && !rules::is_known_control_plane(owner.kind())
     };

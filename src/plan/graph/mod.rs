@@ -7,6 +7,7 @@ pub mod operators;
 mod order;
 mod policies;
 pub mod providers;
+pub mod references;
 pub mod usage;
 pub mod webhooks;
 

@@ -1,5 +1,6 @@
 //! What an object names, and needs at the moment it is admitted or started.
 
+use super::references;
 use crate::manifest::{GroupKind, Json, Object, ObjectId, pod};
 use serde_json::Value;
 
@@ -47,7 +48,7 @@ pub fn prerequisites(object: &Value) -> Vec<ObjectId> {
                 &spec["policyName"],
             )]
         }
-        _ => Vec::new(),
+        _ => references::of_cluster_api(object),
     }
 }
 

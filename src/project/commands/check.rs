@@ -41,6 +41,7 @@ impl Planned<'_> {
             concerns: Vec::new(),
             deletions: Default::default(),
             overwritten: Default::default(),
+            unplaced: Default::default(),
         };
         let mut consents = Vec::new();
         let reports = previews
@@ -75,7 +76,11 @@ impl Planned<'_> {
             consents.push(if is_given {
                 Consent::Given
             } else {
-                Consent::For(losses.map(|own| own.id.clone()).collect())
+                let placements = report.iter().flat_map(|report| &report.placements);
+                let unplaced = placements
+                    .filter(|own| own.leaves_all)
+                    .map(|own| &own.policy);
+                Consent::For(losses.map(|own| &own.id).chain(unplaced).cloned().collect())
             });
         }
         // A plan that was reviewed has said what it needs consent for.

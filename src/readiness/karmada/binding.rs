@@ -181,15 +181,7 @@ fn missing_pods(status: &Value) -> Option<String> {
 
 /// The worst member speaks for all.
 fn summary(members: Vec<Member>) -> Readiness {
-    let rank = |member: &Member| match member.readiness {
-        Readiness::Failed(_) => 0,
-        Readiness::Faltering(_) => 1,
-        Readiness::Troubled(_) => 2,
-        Readiness::Waiting(_) => 3,
-        Readiness::Unchecked(_) => 4,
-        Readiness::Noted(_) => 5,
-        Readiness::Ready | Readiness::InDoubt(_) => 6,
-    };
+    let rank = |member: &Member| std::cmp::Reverse(member.readiness.severity());
     let Some(worst) = members.iter().min_by_key(|member| rank(member)) else {
         return Readiness::Noted("it is scheduled to no member".into());
     };

@@ -1,8 +1,8 @@
 //! What all waits on one Karmada API server share: the watches on bindings, and what is known of policies.
 
-use super::{binding, policy};
+use super::{binding, edits::Edits, policy};
 use crate::{
-    cluster::{Catalog, Cluster, Observation, Query, Resource, Wanted, Watches},
+    cluster::{Catalog, Cluster, Mirror, Observation, Query, Resource, Wanted, Watches},
     manifest::{GroupKind, Object, ObjectId},
 };
 use futures::{
@@ -22,7 +22,10 @@ pub fn is_served(catalog: &Catalog) -> bool {
 
 pub struct Federation {
     pub(super) cluster: Cluster,
-    catalog: Catalog,
+    pub(super) catalog: Catalog,
+    /// For what a policy selects, which need not be in the input.
+    pub(super) mirror: Mirror,
+    pub(super) edits: Edits,
     bindings: Watches,
     /// By namespace, which is empty for the cluster-wide ones. Each is listed once.
     listed_policies: RefCell<HashMap<String, Rc<OnceCell<Vec<Value>>>>>,
@@ -44,6 +47,8 @@ impl Federation {
             sent_on.filter_map(|(_, id)| binding_of(catalog, id)),
         );
         Some(Self {
+            mirror: Mirror::new(&cluster),
+            edits: Edits::new(templates),
             cluster,
             catalog: catalog.clone(),
             bindings,
@@ -64,8 +69,11 @@ impl Federation {
     }
 
     /// Takes in an object that the run has changed, since a list of policies may be older than that.
-    pub fn note_written(&self, object: &Arc<Value>) {
+    pub fn note_written(&self, before: Option<&Arc<Value>>, object: &Arc<Value>) {
         let id = object.id();
+        if policy::is_propagation_policy(&id) || policy::is_override_policy(&id) {
+            self.edits.note(before, object);
+        }
         if policy::is_propagation_policy(&id) {
             self.written_policies
                 .borrow_mut()
@@ -135,7 +143,10 @@ impl Federation {
     }
 }
 
-fn binding_of(catalog: &Catalog, template: &ObjectId) -> Option<(Arc<Resource>, ObjectId)> {
+pub(super) fn binding_of(
+    catalog: &Catalog,
+    template: &ObjectId,
+) -> Option<(Arc<Resource>, ObjectId)> {
     let id = binding::id_of(template);
     // The older version lacks most of the status.
     Some((

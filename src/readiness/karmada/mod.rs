@@ -2,8 +2,14 @@
 
 mod arrival;
 mod binding;
+pub mod departure;
+mod edits;
+mod effect;
 mod federation;
+mod overrides;
+pub mod placement;
 pub mod policy;
+mod propagation;
 mod trail;
 
 pub use binding::Member;

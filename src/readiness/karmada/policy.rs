@@ -1,12 +1,11 @@
 //! Which objects Karmada's policies select, and which it never propagates.
 
-use crate::manifest::{Json, Object, ObjectId, selector};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
-use kube::core::Selector;
-use serde::Deserialize;
+use super::placement;
+use crate::manifest::{Json, Object, ObjectId};
 use serde_json::Value;
 
 pub const GROUP: &str = "policy.karmada.io";
+pub const MEMBERS_GROUP: &str = "cluster.karmada.io";
 
 pub fn is_propagation_policy(id: &ObjectId) -> bool {
     id.group == GROUP && id.kind.ends_with("PropagationPolicy")
@@ -72,12 +71,7 @@ fn matches(wanted: &Value, object: &Value) -> bool {
     }
     match (wanted["name"].text(), &wanted["labelSelector"]) {
         ("", Value::Null) => true,
-        ("", labels) => {
-            let parsed = LabelSelector::deserialize(labels)
-                .ok()
-                .and_then(|labels| Selector::try_from(labels).ok());
-            parsed.is_some_and(|labels| selector::selects(&labels, object))
-        }
+        ("", labels) => placement::has_labels(labels, object),
         (name, _) => name == object.name(),
     }
 }

@@ -3,8 +3,9 @@
 use super::{
     arrival::Arrivals,
     binding::{self, Member},
+    departure,
     federation::Federation,
-    policy,
+    policy, propagation,
 };
 use crate::{
     cluster::{Observation, Resource},
@@ -13,7 +14,7 @@ use crate::{
 };
 use futures::{StreamExt, stream::LocalBoxStream};
 use serde_json::Value;
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 use tokio::time::sleep;
 
 const ASK_MEMBERS_EVERY: Duration = Duration::from_millis(500);
@@ -65,9 +66,7 @@ impl<'a> Trail<'a> {
             return verdict;
         }
         if federation.has_old_placement(&binding) {
-            return Readiness::Unchecked(
-                "Karmada has not acted on its policy's new placement".into(),
-            );
+            return Readiness::Waiting(propagation::OLD_PLACEMENT.into());
         }
         if binding::proves_arrival(template, &binding, self.writing) {
             return Readiness::Ready;
@@ -122,6 +121,18 @@ impl<'a> Trail<'a> {
                 binding::members(template, binding, self.federation.cluster.now())
             }
             _ => Vec::new(),
+        }
+    }
+
+    /// As of the last look, the members whose copies go with the template.
+    pub fn holders(&self, template: &Value) -> BTreeSet<String> {
+        match &self.binding {
+            Observation::Present(binding)
+                if binding["spec"]["resource"]["uid"] == template.uid() =>
+            {
+                departure::holders(binding)
+            }
+            _ => BTreeSet::new(),
         }
     }
 

@@ -1,6 +1,8 @@
-//! What an apply may do only with the user's consent: a drastic prune, and overwriting what Helm has generated.
+//! What an apply may do only with the user's consent: a drastic prune, overwriting what Helm has generated, and
+//! leaving every member of a Karmada.
 
 use crate::{
+    deploy::engine::PlacementChange,
     deploy::reconcile::{
         options::Consent,
         state::LiveState,
@@ -32,11 +34,17 @@ pub struct ConsentRequest {
     pub deletions: BTreeSet<ObjectId>,
     /// The Secrets that would lose values which Helm gave them.
     pub overwritten: BTreeSet<ObjectId>,
+    /// The propagation policies that would be left with no member.
+    pub unplaced: BTreeSet<ObjectId>,
 }
 
 impl ConsentRequest {
     /// `None` if no consent is needed.
-    pub fn of(prune: &PruneScope, overwritten: BTreeSet<ObjectId>) -> Option<Self> {
+    pub fn of(
+        prune: &PruneScope,
+        overwritten: BTreeSet<ObjectId>,
+        placements: &[PlacementChange],
+    ) -> Option<Self> {
         let mut concerns = Vec::from_iter(prune.concern());
         if !overwritten.is_empty() {
             concerns.push(format!(
@@ -44,7 +52,16 @@ impl ConsentRequest {
                 some_of(overwritten.iter().map(ObjectId::short), 5)
             ));
         }
+        let leaving = placements.iter().filter(|change| change.leaves_all);
+        let unplaced = BTreeSet::from_iter(leaving.map(|change| change.policy.clone()));
+        if !unplaced.is_empty() {
+            concerns.push(format!(
+                "takes what {} selects out of every member",
+                some_of(unplaced.iter().map(ObjectId::shortest), 5)
+            ));
+        }
         (!concerns.is_empty()).then(|| Self {
+            unplaced,
             concerns,
             deletions: prune
                 .deletions
@@ -64,7 +81,7 @@ impl ConsentRequest {
     }
 
     pub fn objects(&self) -> BTreeSet<ObjectId> {
-        &self.deletions | &self.overwritten
+        &(&self.deletions | &self.overwritten) | &self.unplaced
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod consent;
 pub mod crd_fields;
 pub mod obstacles;
+pub mod placement;
 pub mod plan_id;
 pub mod preflight;
 pub mod provenance;

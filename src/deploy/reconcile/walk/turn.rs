@@ -42,6 +42,9 @@ impl Walk<'_> {
                 let transition = if self.is_preview() {
                     Box::pin(preview(&executor, live, outcome)).await?
                 } else {
+                    if let Some(live) = &live {
+                        cluster_waiter.waiter.before_write(live, &object.body).await;
+                    }
                     Box::pin(perform::apply(&executor, live, outcome)).await?
                 };
                 self.context.emit(Event::Acted(outcome));
@@ -106,15 +109,16 @@ impl Walk<'_> {
             );
             if let Some(restarted) = Box::pin(restarting).await? {
                 (transition.after, is_touched) = (Arc::new(restarted), true);
-                cluster_waiter.waiter.note_written(&transition.after);
             }
         }
         // They are half of its size, and a wait has no use for them.
         if !is_source && let Some(after) = Arc::get_mut(&mut transition.after) {
             after.take_at(&["metadata", "managedFields"]);
         }
-        if outcome.is_changed() {
-            cluster_waiter.waiter.note_written(&transition.after);
+        if is_touched && input.is_some() {
+            cluster_waiter
+                .waiter
+                .note_written(transition.before.as_ref(), &transition.after);
         }
         if handle.id.is_webhook_configuration()
             && outcome.is_changed()

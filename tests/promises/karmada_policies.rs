@@ -1,0 +1,222 @@
+//! Policies and deletions on a Karmada API server, while a stand-in replays what v1.18.2's own controllers wrote.
+
+use crate::harness::*;
+use std::{
+    collections::HashMap,
+    sync::{Arc, LazyLock, Mutex, RwLock},
+};
+use xtask::{
+    karmada,
+    replay::{Player, Write, recording},
+    sandbox::Sandbox,
+    server::{Reply, Server},
+};
+
+static KARMADA: LazyLock<Arc<RwLock<Sandbox>>> = LazyLock::new(|| {
+    let case = Case::alone(Sandbox::start_bare());
+    karmada::install_schemaless_binding(&case.api).unwrap();
+    case.api
+        .define("work.karmada.io", "v1alpha1", "Work")
+        .unwrap();
+    for (group, kind, plural, scope) in [
+        (
+            "policy",
+            "PropagationPolicy",
+            "propagationpolicies",
+            "Namespaced",
+        ),
+        ("policy", "OverridePolicy", "overridepolicies", "Namespaced"),
+        ("cluster", "Cluster", "clusters", "Cluster"),
+    ] {
+        let spec = json!({"group": format!("{group}.karmada.io"), "scope": scope, "names": {"kind": kind, "plural": plural}});
+        let crd = widget_crd().with(
+            json!({"metadata": {"name": format!("{plural}.{group}.karmada.io")}, "spec": spec}),
+        );
+        case.install(&crd.replace("\"v1\"", "\"v1alpha1\""));
+    }
+    for name in ["one", "two"] {
+        case.put(&namespace(&format!("karmada-es-{name}")));
+        let member = json!({"apiVersion": "cluster.karmada.io/v1alpha1", "kind": "Cluster", "metadata": {"name": name}});
+        case.api.apply("karmada", &member).unwrap();
+    }
+    case.sandbox.clone()
+});
+
+struct Replay {
+    case: Case,
+    player: Player,
+    before: Vec<Write>,
+    after: Vec<Write>,
+    /// By member, its copy of the Deployment.
+    copies: Arc<Mutex<HashMap<String, Value>>>,
+    _proxy: Server,
+}
+
+impl Replay {
+    fn of(name: &str) -> Self {
+        let case = Case::in_sandbox(KARMADA.clone());
+        let copies = Arc::<Mutex<HashMap<String, Value>>>::default();
+        let served = copies.clone();
+        let proxy = intercept(&case, move |_, request, _| {
+            let (member, _) = request
+                .target
+                .split_once("/clusters/")?
+                .1
+                .split_once("/proxy/")?;
+            let absent = json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "NotFound", "code": 404});
+            Some(match served.lock().unwrap().get(member) {
+                Some(copy) => Reply::new(200, copy.to_string()),
+                None => Reply::new(404, absent.to_string()),
+            })
+        });
+        let (mut before, after): (Vec<_>, _) = recording(name)
+            .unwrap()
+            .into_iter()
+            .partition(|write| write.at.is_none());
+        before.sort_by_key(|write| write.key != "Deployment/a");
+        let player = Player::new(&case.api, &case.ns);
+        let replay = Self {
+            case,
+            player,
+            before,
+            after,
+            copies,
+            _proxy: proxy,
+        };
+        replay.before.iter().for_each(|write| replay.play(write));
+        replay
+    }
+
+    fn play(&self, write: &Write) {
+        if let Some((member, _)) = write.key.split_once(':') {
+            let mut copies = self.copies.lock().unwrap();
+            copies.remove(member);
+            return copies.extend((!write.is_gone).then(|| (member.into(), write.object.clone())));
+        }
+        let template = self.case.live(&deployment("a", ""));
+        let uid = template["metadata"]["uid"].as_str().unwrap_or_default();
+        let object = parse(
+            &self
+                .case
+                .fill(&write.object.to_string())
+                .replace("%uid", uid),
+        );
+        self.player
+            .play(&Write {
+                object,
+                key: write.key.clone(),
+                ..*write
+            })
+            .unwrap();
+    }
+
+    /// The policy as the recording's edit has left it.
+    fn edited(&self) -> String {
+        let edit = self
+            .after
+            .iter()
+            .find(|write| write.key.ends_with("Policy/a"));
+        self.player.manifest(edit.unwrap()).to_string()
+    }
+
+    /// The run must outlast the write that `is_last` picks.
+    fn follow(&mut self, run: &mut Running, is_last: impl Fn(&Write) -> bool) {
+        let last = self.after.iter().rposition(is_last).unwrap();
+        for (position, write) in self.after.iter().enumerate() {
+            self.player.wait_for(write);
+            assert!(
+                position > last || run.so_far().code.is_none(),
+                "before {}",
+                write.key
+            );
+            if write.key != "Deployment/a" && !write.key.ends_with("Policy/a") {
+                self.play(write);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_new_placement_is_shown_in_the_diff_and_ready_once_the_workload_has_moved() {
+    let mut replay = Replay::of("new-placement");
+    let (case, policy) = (&replay.case, replay.edited());
+    case.on(&[&policy], "diff --force-conflicts")
+        .exits(1)
+        .says(&["adds two and drops one"]);
+    let nowhere = policy.replace("two", "absent");
+    case.on(&[&nowhere], "diff --force-conflicts -o markdown")
+        .says(&["which leaves no member", "Needs consent"]);
+    case.apply(&[&nowhere], "--force-conflicts")
+        .exits(1)
+        .says(&["nothing was written", "out of every member"]);
+
+    let mut run = case.start_on(&[&policy], "apply --force-conflicts");
+    run.await_output("Karmada has not acted on its policy's new placement");
+    replay.follow(&mut run, |write| {
+        write.object["status"]["aggregatedStatus"][0]["health"] == "Unhealthy"
+    });
+    run.finish().ok().says(&["all ready"]);
+}
+
+#[test]
+fn an_override_is_judged_by_the_members_copy() {
+    let mut replay = Replay::of("override-that-never-starts");
+    let mut run = replay
+        .case
+        .start_on(&[&replay.edited()], "apply --force-conflicts");
+    run.await_output("in member one: Karmada has not applied this change to it");
+    replay.follow(&mut run, |write| write.key == "one:Deployment/a");
+    run.await_output("deployment.apps/a in member one: 1/2 pods updated");
+    let healthy = replay
+        .before
+        .iter()
+        .find(|write| write.key == "one:Deployment/a");
+    if let Some(copy) = replay.copies.lock().unwrap().get_mut("one") {
+        copy["status"] = healthy.unwrap().object["status"].clone();
+        copy["status"]["observedGeneration"] = copy["metadata"]["generation"].clone();
+    }
+    run.finish().ok().says(&["all ready"]);
+}
+
+#[test]
+fn a_deletion_lasts_until_the_members_copies_are_gone() {
+    let mut replay = Replay::of("deletion-under-a-finalizer");
+    let (case, template) = (&replay.case, deployment("a", ""));
+    case.edit(&template, json!({"metadata": {"finalizers": null}}));
+    let mut run = case.start_on(&[&template], "delete --yes");
+    run.await_output("its copy in member one is still there");
+    replay.follow(&mut run, |write| write.key == "one:Deployment/a");
+    run.finish().ok();
+}
+
+#[test]
+fn a_deleted_override_is_lifted_though_its_work_goes_on_listing_it() {
+    let replay = Replay::of("override-that-never-starts");
+    let case = &replay.case;
+    let find = |start: &str| {
+        replay
+            .before
+            .iter()
+            .find(|write| write.key.starts_with(start))
+            .unwrap()
+    };
+    let policy = replay.player.manifest(find("OverridePolicy")).to_string();
+    case.edit(&policy, json!({"metadata": {"finalizers": null}}));
+    let mut run = case.start_on(&[&policy], "delete --yes");
+    run.await_output("deployment.apps/a in member one:");
+    let lifted = |write: &Write| {
+        let text = write.object.to_string().replace(
+            r#""image":"example.com/app:3""#,
+            r#""image":"example.com/app:1""#,
+        );
+        Write {
+            object: parse(&text),
+            key: write.key.clone(),
+            ..*write
+        }
+    };
+    replay.play(&lifted(find("Work")));
+    run.await_output("it does not have this change yet");
+    replay.play(&lifted(find("one:")));
+    run.finish().ok();
+}
