@@ -95,12 +95,16 @@ impl Replay {
         }
         let template = self.case.live(&deployment("a", ""));
         let uid = template["metadata"]["uid"].as_str().unwrap_or_default();
-        let object = parse(
+        let mut object = parse(
             &self
                 .case
                 .fill(&write.object.to_string())
                 .replace("%uid", uid),
         );
+        // The Works of all tests are in the member's one namespace.
+        if object["kind"] == "Work" {
+            object["metadata"]["name"] = self.case.ns.clone().into();
+        }
         self.player
             .play(&Write {
                 object,
