@@ -41,6 +41,8 @@ pub struct Fleet {
     pub clusters: Vec<ObjectId>,
     /// The kinds that could not be read, and why.
     pub gaps: BTreeMap<GroupKind, String>,
+    /// The cause of a gap that is no refusal, and so may pass.
+    pub outage: Option<Error>,
     /// By cluster: its Nodes by name, or why they could not be read.
     pub nodes: HashMap<ObjectId, Result<HashMap<String, Value>, String>>,
     /// Whether other namespaces, which may matter, were left out for lack of permission.
@@ -264,10 +266,7 @@ impl FleetReader<'_> {
         kinds: BTreeMap<GroupKind, BTreeSet<String>>,
     ) {
         let lists = kinds.iter().map(async |(kind, namespaces)| {
-            let resource = self
-                .catalog
-                .find(kind, None)
-                .ok_or_else(|| format!("the server does not serve {kind}"))?;
+            let resource = self.catalog.find(kind, None).ok_or(None)?;
             // Of most providers' machines and configs only the metadata counts, and their specs can be large.
             let needs_spec = kind.group == GROUP
                 || kind.kind.contains("ControlPlane")
@@ -286,7 +285,7 @@ impl FleetReader<'_> {
             self.list(mirror, &query, Some(namespaces))
                 .await
                 .map(|objects| (query, objects))
-                .map_err(|error| error.to_string())
+                .map_err(Some)
         });
         for (kind, list) in kinds.keys().zip(join_all(lists).await) {
             match list {
@@ -296,7 +295,17 @@ impl FleetReader<'_> {
                         .extend(objects.into_iter().map(|object| (object.id(), object)));
                     fleet.queries.push(query);
                 }
-                Err(why) => _ = fleet.gaps.insert(kind.clone(), why),
+                Err(None) => {
+                    _ = fleet
+                        .gaps
+                        .insert(kind.clone(), format!("the server does not serve {kind}"))
+                }
+                Err(Some(error)) => {
+                    fleet.gaps.insert(kind.clone(), error.to_string());
+                    if !error.is_refusal() {
+                        fleet.outage = Some(error);
+                    }
+                }
             }
         }
     }

@@ -179,7 +179,7 @@ impl Monitor {
             }
         }
         let listed = self.listed(scope).await?;
-        let gaps = ["Machine", "MachineSet"]
+        let gaps = ["Machine", "MachineSet", "MachineDeployment"]
             .map(|kind| listed.fleet.gaps.get(&GroupKind::new(GROUP, kind)));
         if let Some(why) = gaps.into_iter().flatten().next() {
             anyhow::bail!("{why}");
@@ -251,7 +251,10 @@ impl Monitor {
             nodes: name.map_or(NodeAccess::Skip, |_| NodeAccess::Secret),
             workloads: RefCell::default(),
         };
-        let fleet = reader.read_from(mirror).await?;
+        let mut fleet = reader.read_from(mirror).await?;
+        if let Some(error) = fleet.outage.take() {
+            return Err(error.into());
+        }
         Ok(Rc::new(Snapshot {
             report: FleetReport::of(&fleet, self.handle.cluster.now()),
             fleet,

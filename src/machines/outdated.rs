@@ -80,11 +80,27 @@ pub fn findings(fleet: &Fleet, control_plane: &Value, machine: &Value) -> Vec<Fi
     findings
 }
 
-/// Whether a control plane is going to replace this Machine of its own.
+/// Whether a control plane or a pool is going to replace this Machine of its own.
 pub fn is_outdated(fleet: &Fleet, owner: &Value, machine: &Value) -> bool {
     has_other_version(owner, machine)
+        || is_behind_its_pool(owner, machine)
         || has_other_template(fleet, owner, machine)
         || !findings(fleet, owner, machine).is_empty()
+}
+
+/// Its version is its kubelet's, which a managed pool may have at a later patch, and with a suffix.
+fn is_behind_its_pool(owner: &Value, machine: &Value) -> bool {
+    let numbers = |version: &Value| -> Option<Vec<u32>> {
+        let core = version
+            .as_str()?
+            .trim_start_matches('v')
+            .split(['-', '+'])
+            .next()?;
+        core.split('.').map(|part| part.parse().ok()).collect()
+    };
+    let versions = numbers(&machine["spec"]["version"])
+        .zip(numbers(&owner["spec"]["template"]["spec"]["version"]));
+    owner.kind() == "MachinePool" && versions.is_some_and(|(own, wanted)| own < wanted)
 }
 
 fn has_other_template(fleet: &Fleet, owner: &Value, machine: &Value) -> bool {
@@ -146,5 +162,22 @@ mod tests {
             &without_turtles(&json!({"spec": spec})),
             &Value::Null
         ));
+    }
+
+    #[test]
+    fn a_pools_machine_is_outdated_only_by_an_older_version() {
+        let pool = serde_json::json!({"kind": "MachinePool", "spec": {"template": {"spec": {"version": "v1.33.0"}}}});
+        for (version, is_behind) in [
+            ("v1.32.9-eks-1", true),
+            ("v1.33.5-eks-1", false),
+            ("v1.33.0", false),
+            ("", false),
+        ] {
+            assert_eq!(
+                is_behind_its_pool(&pool, &serde_json::json!({"spec": {"version": version}})),
+                is_behind,
+                "{version}"
+            );
+        }
     }
 }

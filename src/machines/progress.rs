@@ -134,6 +134,12 @@ impl<'a> Tally<'a> {
             return self.machines.extend(self.fleet.members(cluster, "Machine"));
         }
         self.add_findings(branch.findings.iter().collect());
+        let control_plane = shape::referent(&cluster["spec"]["controlPlaneRef"], cluster);
+        if let Some(why) = control_plane.and_then(|id| self.fleet.gaps.get(&id.group_kind())) {
+            self.objections.push(Readiness::Unchecked(format!(
+                "its control plane cannot be read: {why}"
+            )));
+        }
         // What the Machines say comes first, since it is more to the point.
         for child in branch
             .children
@@ -143,6 +149,7 @@ impl<'a> Tally<'a> {
             self.add_owner(cluster, child);
         }
         match topology::state(cluster) {
+            State::UnderWay(why) if self.is_blocked(cluster) => self.note(why),
             State::UnderWay(why) => self.wait(why),
             State::Deferred => self.note(DEFERRED),
             _ => {}
@@ -226,6 +233,9 @@ impl<'a> Tally<'a> {
                 .objections
                 .push(own.map_reason(|why| format!("{name}: {why}"))),
             None if old > 0 => self.wait(format!("{name} has {}", count(old, "old Machine"))),
+            None if is_pending && self.is_blocked(cluster) => self.note(format!(
+                "{name} waits for workers that are replaced by hand"
+            )),
             None if is_pending => self.wait(format!("{name} has not had its turn")),
             None if has_machines && wanted.is_some_and(|wanted| wanted != machines.len()) => {
                 self.wait(format!("{name} has {}", count(machines.len(), "Machine")));
@@ -235,6 +245,21 @@ impl<'a> Tally<'a> {
         let mut findings = Vec::new();
         branch.all_findings(&mut findings);
         self.add_findings(findings);
+    }
+
+    /// Whether an upgrade has come to workers whose Machines nothing replaces. The topology goes no further until then.
+    fn is_blocked(&self, cluster: &Value) -> bool {
+        let mut deployments = self
+            .fleet
+            .members(cluster, "MachineDeployment")
+            .into_iter()
+            .filter(|own| shape::is_on_delete(own));
+        deployments.any(|deployment| {
+            let wanted = &deployment["spec"]["template"]["spec"]["version"];
+            self.machines_of(deployment)
+                .iter()
+                .any(|(machine, _)| machine["spec"]["version"] != *wanted)
+        })
     }
 
     /// Each with whether it is as its owner wants it.

@@ -183,17 +183,10 @@ pub fn consequences(report: &Report) -> Vec<String> {
         let sides = [("adds", added), ("drops", dropped)]
             .into_iter()
             .filter(|(_, members)| !members.is_empty());
-        let sides =
+        let mut sides =
             Vec::from_iter(sides.map(|(verb, members)| format!("{verb} {}", some_of(members, 10))));
-        let ending = if *leaves_all {
-            ", which leaves no member"
-        } else {
-            ""
-        };
-        lines.push(format!(
-            "the placement of {policy} {}{ending}",
-            sides.join(" and ")
-        ));
+        sides.extend(leaves_all.then(|| "leaves no member".to_owned()));
+        lines.push(format!("the placement of {policy} {}", sides.join(" and ")));
     }
     lines
 }

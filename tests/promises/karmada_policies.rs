@@ -2,6 +2,7 @@
 
 use crate::harness::*;
 use std::{
+    cell::RefCell,
     collections::HashMap,
     sync::{Arc, LazyLock, Mutex, RwLock},
 };
@@ -49,6 +50,8 @@ struct Replay {
     after: Vec<Write>,
     /// By member, its copy of the Deployment.
     copies: Arc<Mutex<HashMap<String, Value>>>,
+    /// Of the template.
+    uid: RefCell<String>,
     _proxy: Server,
 }
 
@@ -81,6 +84,7 @@ impl Replay {
             before,
             after,
             copies,
+            uid: RefCell::default(),
             _proxy: proxy,
         };
         replay.before.iter().for_each(|write| replay.play(write));
@@ -88,19 +92,16 @@ impl Replay {
     }
 
     fn play(&self, write: &Write) {
+        if let Some(uid) = self.case.live(&deployment("a", ""))["metadata"]["uid"].as_str() {
+            self.uid.replace(uid.into());
+        }
+        let text = self.case.fill(&write.object.to_string());
+        let mut object = parse(&text.replace("%uid", &self.uid.borrow()));
         if let Some((member, _)) = write.key.split_once(':') {
             let mut copies = self.copies.lock().unwrap();
             copies.remove(member);
-            return copies.extend((!write.is_gone).then(|| (member.into(), write.object.clone())));
+            return copies.extend((!write.is_gone).then(|| (member.into(), object)));
         }
-        let template = self.case.live(&deployment("a", ""));
-        let uid = template["metadata"]["uid"].as_str().unwrap_or_default();
-        let mut object = parse(
-            &self
-                .case
-                .fill(&write.object.to_string())
-                .replace("%uid", uid),
-        );
         // The Works of all tests are in the member's one namespace.
         if object["kind"] == "Work" {
             object["metadata"]["name"] = self.case.ns.clone().into();
@@ -149,7 +150,7 @@ fn a_new_placement_is_shown_in_the_diff_and_ready_once_the_workload_has_moved() 
         .says(&["adds two and drops one"]);
     let nowhere = policy.replace("two", "absent");
     case.on(&[&nowhere], "diff --force-conflicts -o markdown")
-        .says(&["which leaves no member", "Needs consent"]);
+        .says(&["leaves no member", "Needs consent"]);
     case.apply(&[&nowhere], "--force-conflicts")
         .exits(1)
         .says(&["nothing was written", "out of every member"]);
@@ -223,4 +224,59 @@ fn a_deleted_override_is_lifted_though_its_work_goes_on_listing_it() {
     run.await_output("it does not have this change yet");
     replay.play(&lifted(find("one:")));
     run.finish().ok();
+}
+
+#[test]
+fn leaving_every_member_needs_consent_wherever_things_are_now() {
+    let replay = Replay::of("new-placement");
+    let (case, policy) = (&replay.case, replay.edited());
+    case.edit(
+        &policy,
+        json!({"spec": {"placement": {"spreadConstraints": [{"maxGroups": 1}]}}}),
+    );
+    case.apply(&[&policy.replace("two", "absent")], "--force-conflicts")
+        .exits(1)
+        .says(&["out of every member"]);
+}
+
+#[test]
+fn a_setting_counts_once_the_binding_has_it_and_preserved_copies_are_not_waited_for() {
+    let replay = Replay::of("new-placement");
+    let preserving = json!({"spec": {"preserveResourcesOnDeletion": true}});
+    let find = |kind: &str| {
+        replay
+            .before
+            .iter()
+            .find(|write| write.object["kind"] == kind)
+            .unwrap()
+    };
+    let policy = replay
+        .player
+        .manifest(find("PropagationPolicy"))
+        .to_string()
+        .with(preserving);
+    let mut run = replay.case.start_on(&[&policy], "apply --force-conflicts");
+    run.await_output("Karmada has not acted on its policy's new placement");
+    let binding = find("ResourceBinding");
+    let mut object = binding.object.clone();
+    object["spec"]["preserveResourcesOnDeletion"] = true.into();
+    replay.play(&Write {
+        object,
+        key: binding.key.clone(),
+        ..*binding
+    });
+    run.finish().ok().says(&["all ready"]);
+}
+
+#[test]
+fn a_members_own_object_of_the_same_name_does_not_hold_a_deletion_up() {
+    let replay = Replay::of("deletion-under-a-finalizer");
+    let template = deployment("a", "");
+    for copy in replay.copies.lock().unwrap().values_mut() {
+        copy["metadata"]["annotations"].take();
+    }
+    replay
+        .case
+        .edit(&template, json!({"metadata": {"finalizers": null}}));
+    replay.case.on(&[&template], "delete --yes").ok();
 }

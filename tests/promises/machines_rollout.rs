@@ -232,3 +232,42 @@ fn a_preview_with_a_prune_judges_what_would_be_deleted() {
         .exits(1)
         .says(&["MachineDeployment/p", "This edit removes Machines"]);
 }
+
+#[test]
+fn an_upgrade_of_workers_that_are_replaced_by_hand_is_done_with_a_note() {
+    let replay = Replay::of("topology-upgrade");
+    let turn = replay
+        .after
+        .iter()
+        .position(|write| write.object["kind"] == "MachineDeployment")
+        .unwrap();
+    for write in &replay.after[..=turn] {
+        replay.player.play(write).unwrap();
+    }
+    let by_hand = json!({"spec": {"rollout": {"strategy": {"type": "OnDelete"}}}});
+    replay
+        .case
+        .edit(&replay.manifest("MachineDeployment"), by_hand);
+    replay
+        .case
+        .on(&[&replay.manifest("Cluster")], "status --wait")
+        .ok()
+        .says(&["only when that is deleted"]);
+}
+
+#[test]
+fn machines_that_cannot_be_listed_just_now_are_waited_for() {
+    let replay = Replay::of("new-failure-domain");
+    let failure = json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "message": "no conversion", "code": 500});
+    let _proxy = intercept(&replay.case, move |_, request, _| {
+        request
+            .target
+            .contains("/machines?")
+            .then(|| xtask::server::Reply::new(500, failure.to_string()))
+    });
+    let mut run = replay
+        .case
+        .start_on(&[&replay.manifest("Cluster")], "apply");
+    run.await_output("no conversion");
+    assert_eq!(run.so_far().never_says(&["cannot be read"]).code, None);
+}

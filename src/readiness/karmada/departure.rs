@@ -10,6 +10,7 @@ use serde_json::Value;
 use std::collections::BTreeSet;
 
 const PARALLEL: usize = 8;
+/// An object without it is the member's own, which Karmada leaves alone.
 const TEMPLATE_UID: &str = "resourcetemplate.karmada.io/uid";
 
 /// A member that is down keeps the copy, so that is waited for.
@@ -50,11 +51,7 @@ async fn check(
     let mut verdict = Readiness::Ready;
     while let Some((copy, name)) = copies.next().await {
         match copy {
-            Ok(copy)
-                if copy
-                    .annotation(TEMPLATE_UID)
-                    .is_none_or(|uid| uid == template.uid()) =>
-            {
+            Ok(copy) if copy.annotation(TEMPLATE_UID) == Some(template.uid()) => {
                 let state = if copy.is_deleting() {
                     deletion_progress(&copy)
                 } else {

@@ -19,6 +19,8 @@ pub struct Edits {
     pub before: RefCell<HashMap<ObjectId, Option<Arc<Value>>>>,
     /// By template, the members that have been seen to hold it.
     pub holders: RefCell<HashMap<ObjectId, BTreeSet<String>>>,
+    /// By template, since when a member has had other replicas than its share.
+    pub undivided_since: RefCell<HashMap<ObjectId, Instant>>,
     /// By a Work's UID, its generation before an override policy was changed, and when that was.
     pub earlier_works: RefCell<HashMap<String, (Option<i64>, Instant)>>,
     /// By a Work's UID and generation.
@@ -38,6 +40,7 @@ impl Edits {
             own: input.iter().map(|(_, id)| id.local()).collect(),
             before: RefCell::default(),
             holders: RefCell::default(),
+            undivided_since: RefCell::default(),
             earlier_works: RefCell::default(),
             works: RefCell::default(),
         }

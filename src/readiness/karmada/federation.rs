@@ -3,7 +3,7 @@
 use super::{binding, edits::Edits, policy};
 use crate::{
     cluster::{Catalog, Cluster, Mirror, Observation, Query, Resource, Wanted, Watches},
-    manifest::{GroupKind, Object, ObjectId},
+    manifest::{GroupKind, Object, ObjectId, likeness},
 };
 use futures::{
     StreamExt,
@@ -87,8 +87,18 @@ impl Federation {
         let Some(policy) = policy::claimant(binding).and_then(|id| written.get(&id)) else {
             return false;
         };
-        policy["spec"]["activationPreference"] != "Lazy"
-            && policy["spec"]["placement"] != binding["spec"]["placement"]
+        let handed_down = [
+            "/placement",
+            "/suspension/dispatching",
+            "/suspension/dispatchingOnClusters",
+            "/preserveResourcesOnDeletion",
+        ];
+        let differs = |pointer: &&str| {
+            let [wanted, actual] = [&**policy, binding]
+                .map(|own| own["spec"].pointer(pointer).unwrap_or(&Value::Null));
+            !likeness::is_same(wanted, actual)
+        };
+        policy["spec"]["activationPreference"] != "Lazy" && handed_down.iter().any(differs)
     }
 
     /// A policy that selects the template, among those that may be read.

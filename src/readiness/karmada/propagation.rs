@@ -11,9 +11,15 @@ use crate::{
     readiness::{freshness::Writing, verdict::Readiness},
 };
 use serde_json::Value;
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use tokio::time::Instant;
 
 pub const OLD_PLACEMENT: &str = "Karmada has not acted on its policy's new placement";
+
+/// How long a member gets to take its new share of the replicas up.
+const DIVIDING: Duration = Duration::from_secs(30);
+/// On a Service that a MultiClusterService propagates, which no policy then does.
+const CLAIMED_BY: &str = "resourcetemplate.karmada.io/claimed-by";
 
 type Templates = BTreeMap<ObjectId, (Arc<Resource>, Arc<Value>)>;
 
@@ -85,6 +91,7 @@ impl Federation {
             for template in found {
                 if policy::selects(policy, &template)
                     && !template.is_deleting()
+                    && template.label(CLAIMED_BY).is_none()
                     && !is_left_out(&template.id())
                 {
                     templates.insert(template.id(), (resource.clone(), template));
@@ -164,7 +171,18 @@ impl Federation {
             return Ok(verdict);
         }
         if let Some(why) = undivided(template, &binding) {
-            return waiting(&why);
+            let since = *self
+                .edits
+                .undivided_since
+                .borrow_mut()
+                .entry(id)
+                .or_insert_with(Instant::now);
+            // An override may set the count.
+            return if since.elapsed() < DIVIDING {
+                waiting(&why)
+            } else {
+                Ok(Readiness::Unchecked(why))
+            };
         }
         let mut dropped = &self
             .edits
@@ -174,6 +192,9 @@ impl Federation {
             .cloned()
             .unwrap_or_default()
             - &departure::holders(&binding);
+        if binding["spec"]["preserveResourcesOnDeletion"] == true {
+            dropped.clear();
+        }
         let departed = departure::of_moved(&self.cluster, resource, template, &mut dropped).await;
         self.edits.holders.borrow_mut().insert(id, dropped);
         Ok(Readiness::worst([verdict, departed]))

@@ -61,12 +61,12 @@ impl<'a> Trail<'a> {
             Observation::Unreadable(error) => return Readiness::Waiting(error.to_string()),
             Observation::Present(_) | Observation::Absent => return self.unbound(template).await,
         };
+        if federation.has_old_placement(&binding) {
+            return Readiness::Waiting(propagation::OLD_PLACEMENT.into());
+        }
         let verdict = binding::verdict(template, &binding, self.writing, now);
         if verdict != Readiness::Ready {
             return verdict;
-        }
-        if federation.has_old_placement(&binding) {
-            return Readiness::Waiting(propagation::OLD_PLACEMENT.into());
         }
         if binding::proves_arrival(template, &binding, self.writing) {
             return Readiness::Ready;

@@ -38,10 +38,18 @@ pub async fn changes(
             members.insert(&id.cluster, members_of(context, &id.cluster).await);
         }
         let targets = |own| placement::targets(own, members[&id.cluster].as_deref()?);
-        if let Some((before, after)) = targets(before)
-            .zip(targets(after))
-            .filter(|(before, after)| before != after)
-        {
+        let (before, Some(after)) = (targets(before), targets(after)) else {
+            continue;
+        };
+        // Wherever things are now, they cannot stay if no member is left.
+        let is_unsettled = before.is_none();
+        let before = before.unwrap_or_default();
+        let is_change = if is_unsettled {
+            after.is_empty()
+        } else {
+            before != after
+        };
+        if is_change {
             changes.push(PlacementChange {
                 policy: id.clone(),
                 added: &after - &before,
