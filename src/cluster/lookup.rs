@@ -16,7 +16,7 @@ use std::{
 /// Up to this many objects of a kind are read one by one.
 const FEW_OBJECTS: usize = 12;
 /// A kind spread over more namespaces than this is read across the cluster.
-pub(super) const FEW_NAMESPACES: usize = 3;
+pub const FEW_NAMESPACES: usize = 3;
 const PARALLEL: usize = 64;
 
 pub type Wanted = (Arc<Resource>, ObjectId);

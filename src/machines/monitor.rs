@@ -7,7 +7,7 @@ use super::{
     tree::FleetReport,
 };
 use crate::{
-    cluster::{ClusterHandle, Error, Mirror, Stop, Wanted},
+    cluster::{ClusterHandle, Error, FEW_NAMESPACES, Mirror, Stop, Wanted},
     manifest::{GroupKind, Object, ObjectId},
     readiness::{Inspector, Readiness, Writing},
 };
@@ -22,8 +22,6 @@ use std::{
 };
 use tokio::{sync::Mutex, time::Instant};
 
-/// A run that has objects in more namespaces than this reads all of them at once.
-const FEW_NAMESPACES: usize = 3;
 /// One step of one Machine, such as a drain or the boot of a physical server, can take this long.
 const LONGEST_STEP: Duration = Duration::from_secs(30 * 60);
 /// What the rest of a run gets after a rollout.

@@ -45,11 +45,7 @@ pub async fn delete(request: &DeleteRequest, sink: &dyn Sink) -> Result<Report> 
         )
         .await?;
     let run = Run::announced(loaded, settings, sink)?;
-    let hooks = &if request.skips_hooks {
-        DeleteHooks::default()
-    } else {
-        DeleteHooks::load(&run.loaded).await?
-    };
+    let hooks = &run.delete_hooks(request.skips_hooks).await?;
     let (target, policy) = (run.loaded.target(), request.policy);
     let mut preview = None;
     if !request.is_confirmed && options.dry_run == DryRun::None {
@@ -72,25 +68,47 @@ pub async fn delete(request: &DeleteRequest, sink: &dyn Sink) -> Result<Report> 
             }
         }
     }
-    let approved = preview.as_ref();
-    let work = async |context: Context<'_>| {
-        Delete {
-            hooks,
-            context,
-            target,
-            options,
-            policy,
-            approved,
-        }
-        .run()
+    run.delete(Activity::Deleting, hooks, options, policy, preview.as_ref())
         .await
-    };
-    run.during(
-        Activity::Deleting,
-        options.dry_run,
-        &run.start_clock(),
-        work,
-        |report| Some(report),
-    )
-    .await
+}
+
+impl Run<'_> {
+    pub(super) async fn delete_hooks(&self, skips_hooks: bool) -> Result<DeleteHooks> {
+        if skips_hooks {
+            return Ok(DeleteHooks::default());
+        }
+        DeleteHooks::load(&self.loaded).await
+    }
+
+    /// Nothing goes that is not in `approved`, if there is that.
+    pub(super) async fn delete(
+        &self,
+        activity: Activity,
+        hooks: &DeleteHooks,
+        options: &RemoveOptions,
+        policy: InventoryPolicy,
+        approved: Option<&Report>,
+    ) -> Result<Report> {
+        let target = self.loaded.target();
+        let work = async |context: Context<'_>| {
+            Delete {
+                hooks,
+                context,
+                target,
+                options,
+                policy,
+                approved,
+            }
+            .run()
+            .await
+        };
+        self.during(
+            activity,
+            options.dry_run,
+            &self.start_clock(),
+            work,
+            |report| Some(report),
+        )
+        .await
+    }
 }

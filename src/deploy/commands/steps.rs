@@ -11,10 +11,9 @@ use super::{
 use crate::{
     cluster::{ClusterHandle, DryRun, Remotes, Resource},
     deploy::{
-        engine::{Activity, Context, Loaded, Purpose, Report, WantedRevision, load},
+        engine::{Activity, Loaded, Purpose, Report, WantedRevision, load},
         reconcile::Mode,
         remove::{Containers, RemoveOptions},
-        teardown::{Delete, DeleteHooks},
     },
     inventory::{ApplySet, InventoryClient, Revision, Stack, members},
     manifest::read::Input,
@@ -149,11 +148,7 @@ impl ChangeRequest {
         sink: &dyn Sink,
     ) -> Result<Report> {
         let run = Run::new(loaded.clone(), &self.settings, sink)?;
-        let hooks = &if self.options.skips_hooks {
-            DeleteHooks::default()
-        } else {
-            DeleteHooks::load(loaded).await?
-        };
+        let hooks = &run.delete_hooks(self.options.skips_hooks).await?;
         let (activity, dry_run) = match self.options.mode {
             // A diff should not need the right to delete.
             Mode::Diff => (Activity::Comparing, DryRun::Client),
@@ -165,23 +160,8 @@ impl ChangeRequest {
             containers: Containers::forced_if(self.options.force),
             ..RemoveOptions::default()
         };
-        let (target, policy) = (loaded.target(), Default::default());
-        let work = async |context: Context<'_>| {
-            Delete {
-                hooks,
-                context,
-                target,
-                options,
-                policy,
-                approved,
-            }
-            .run()
+        run.delete(activity, hooks, options, Default::default(), approved)
             .await
-        };
-        run.during(activity, dry_run, &run.start_clock(), work, |report| {
-            Some(report)
-        })
-        .await
     }
 }
 

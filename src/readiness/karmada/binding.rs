@@ -88,18 +88,19 @@ pub fn proves_arrival(template: &Value, binding: &Value, writing: Writing) -> bo
     }
 }
 
-pub fn members(template: &Value, binding: &Value, now: Timestamp) -> Vec<Member> {
+/// Those that it is scheduled to, and those that it follows its users to.
+pub fn member_names(binding: &Value) -> BTreeSet<&str> {
     let spec = &binding["spec"];
     let followed = spec["requiredBy"]
         .items()
         .iter()
         .flat_map(|user| user["clusters"].items());
-    let names: BTreeSet<&str> = spec["clusters"]
-        .items()
-        .iter()
-        .chain(followed)
-        .map(|cluster| cluster["name"].text())
-        .collect();
+    let clusters = spec["clusters"].items().iter().chain(followed);
+    clusters.map(|cluster| cluster["name"].text()).collect()
+}
+
+pub fn members(template: &Value, binding: &Value, now: Timestamp) -> Vec<Member> {
+    let (spec, names) = (&binding["spec"], member_names(binding));
     let entries: HashMap<&str, &Value> = binding["status"]["aggregatedStatus"]
         .items()
         .iter()

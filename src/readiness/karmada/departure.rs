@@ -1,8 +1,9 @@
 //! Asking member clusters whether their copy of a template has gone.
 
+use super::binding;
 use crate::{
     cluster::{Cluster, Error, Resource},
-    manifest::{Json, Object},
+    manifest::Object,
     readiness::verdict::{Readiness, deletion_progress},
 };
 use futures::{StreamExt, stream};
@@ -75,16 +76,11 @@ async fn check(
 
 /// The members that a binding has copies in, unless it leaves them behind.
 pub(super) fn holders(binding: &Value) -> BTreeSet<String> {
-    let spec = &binding["spec"];
-    if spec["preserveResourcesOnDeletion"] == true {
+    if binding["spec"]["preserveResourcesOnDeletion"] == true {
         return BTreeSet::new();
     }
-    let followed = spec["requiredBy"]
-        .items()
-        .iter()
-        .flat_map(|user| user["clusters"].items());
-    let clusters = spec["clusters"].items().iter().chain(followed);
-    clusters
-        .map(|cluster| cluster["name"].text().into())
+    binding::member_names(binding)
+        .into_iter()
+        .map(String::from)
         .collect()
 }
