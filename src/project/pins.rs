@@ -1,6 +1,9 @@
 //! Finding what the lock pins: which cluster this is, and which archive a chart's name means.
 
-use super::{file::Stack, lock::ChartPin};
+use super::{
+    file::{Environment, Stack},
+    lock::{ChartPin, Pins},
+};
 use crate::{
     cluster::{Cluster, Resource},
     manifest::{Object, ObjectId},
@@ -34,6 +37,15 @@ pub fn remote_chart(stack: &Stack) -> Option<ChartLocation> {
     stack
         .chart_location()
         .filter(|location| !location.is_local())
+}
+
+/// Keeps only the pins of stacks that the environment has with a remote chart.
+pub fn drop_unused(pins: &mut Pins, environment: &Environment) {
+    pins.charts.retain(|name, _| {
+        environment
+            .position(name)
+            .is_some_and(|own| remote_chart(&environment.stacks[own]).is_some())
+    });
 }
 
 /// Without any login that its address has.

@@ -3,7 +3,7 @@
 use super::{
     file::{Environment, OutputValues, Stack},
     lock::Pins,
-    pins::{cluster_identity, remote_chart},
+    pins::{cluster_identity, drop_unused},
     setup::{ENVIRONMENT, PROJECT, Setup},
     sink::Labelled,
 };
@@ -274,11 +274,7 @@ impl<'a> Site<'a> {
     /// Before the first write, so that no cluster has what the lock does not tell of.
     pub fn store_pins(&self) -> Result<()> {
         let mut pins = self.pins.borrow().clone();
-        pins.charts.retain(|name, _| {
-            self.environment
-                .position(name)
-                .is_some_and(|own| remote_chart(&self.stacks()[own]).is_some())
-        });
+        drop_unused(&mut pins, self.environment);
         if self.setup.lock.store(&self.environment.name, &pins)? {
             let note = format!(
                 "{} has new pins for {}; commit it.",

@@ -6,7 +6,7 @@ use crate::{
     project::{
         file::Environment,
         lock::Pins,
-        pins::{cluster_identity, remote_chart},
+        pins::{cluster_identity, drop_unused, remote_chart},
         setup::{Request, Setup},
     },
 };
@@ -43,12 +43,7 @@ pub async fn lock(request: &LockRequest, sink: &dyn Sink) -> Result<Vec<LockChan
     let mut updates = Vec::new();
     for environment in setup.environments() {
         let mut pins = setup.lock.of(&environment.name);
-        let is_remote = |name: &str| {
-            environment
-                .position(name)
-                .is_some_and(|own| remote_chart(&environment.stacks[own]).is_some())
-        };
-        pins.charts.retain(|name, _| is_remote(name));
+        drop_unused(&mut pins, environment);
         if let Some(from) = &request.from {
             promote(setup, from, environment, &mut pins)?;
         } else {
