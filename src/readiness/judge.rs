@@ -44,7 +44,7 @@ fn custom(object: &Value) -> Readiness {
         .zip(object.generation())
         .is_some_and(|(seen, generation)| seen < generation)
     {
-        return Readiness::Waiting(unfinished(object).unwrap_or(UNSEEN.into()));
+        return behind(object);
     }
     let is_failing = |condition: &&Value| {
         condition["type"] == "Ready"
@@ -97,10 +97,37 @@ fn has_empty_conditions_alone(status: &Value) -> bool {
             .all(|(key, _)| ["conditions", "observedGeneration"].contains(&key.as_str()))
 }
 
-/// Many controllers move the status's generation only on success, and a condition's at once.
-fn unfinished(object: &Value) -> Option<String> {
-    let mut dated = Conditions::of(object).current();
-    dated.retain(|condition| condition["observedGeneration"].as_i64() == object.generation());
+/// Many controllers move the status's generation only on success, so the conditions may know more.
+fn behind(object: &Value) -> Readiness {
+    let (dated, undated): (Vec<&Value>, Vec<&Value>) = Conditions::of(object)
+        .current()
+        .into_iter()
+        .partition(|condition| condition["observedGeneration"].as_i64() == object.generation());
+    if let Some(stalled) = dated
+        .iter()
+        .find(|own| own["type"] == "Stalled" && is_true(own))
+    {
+        return Readiness::Failed(describe(stalled));
+    }
+    let cause = unfinished(dated).or_else(|| last_trouble(&undated));
+    Readiness::Waiting(cause.map_or(UNSEEN.into(), |cause| format!("{UNFINISHED}: {cause}")))
+}
+
+/// Conditions that name no generation may be about an earlier one, so they are only quoted.
+fn last_trouble(undated: &[&Value]) -> Option<String> {
+    let troubles: Vec<String> = undated
+        .iter()
+        .filter(|own| !own["message"].text().is_empty())
+        .filter_map(|own| match conventions::of_condition(own)? {
+            Readiness::Troubled(why) => Some(why),
+            _ => None,
+        })
+        .collect();
+    (!troubles.is_empty()).then(|| format!("it last reported {}", troubles.join("; ")))
+}
+
+/// What the conditions about the present generation say.
+fn unfinished(mut dated: Vec<&Value>) -> Option<String> {
     dated.retain(|condition| !condition["message"].text().is_empty());
     let summary = dated
         .iter()
@@ -116,13 +143,16 @@ fn unfinished(object: &Value) -> Option<String> {
         }))
         .join("; "),
     };
-    (!words.is_empty()).then(|| format!("{UNFINISHED}: {words}"))
+    (!words.is_empty()).then_some(words)
 }
 
 /// Why waiting cannot make the object ready, if that is so.
 fn idleness(object: &Value) -> Option<&'static str> {
     let spec = &object["spec"];
-    if spec["paused"] == true || object.annotation("crossplane.io/paused") == Some("true") {
+    // Crossplane establishes a definition whatever its annotations say.
+    let is_held = object.annotation("crossplane.io/paused") == Some("true")
+        && object.kind() != "CompositeResourceDefinition";
+    if spec["paused"] == true || is_held {
         Some("it is paused")
     } else if spec["suspend"] == true {
         Some("it is suspended")

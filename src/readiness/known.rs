@@ -215,7 +215,9 @@ fn parents(route: &Value) -> Option<Readiness> {
         entries.retain(|entry| named.iter().any(|parent| is_about(entry, parent)));
     }
     if entries.is_empty() {
-        return Some(Readiness::Waiting("no Gateway has taken it up yet".into()));
+        return Some(Readiness::Waiting(
+            "no Gateway has reported on it yet".into(),
+        ));
     }
     if let Some(objection) = entries.iter().find_map(|entry| of_parent(entry, route)) {
         return Some(objection);
@@ -225,7 +227,9 @@ fn parents(route: &Value) -> Option<Readiness> {
         .iter()
         .find(|parent| !entries.iter().any(|entry| is_about(entry, parent)))?;
     let name = parent_id(silent, route).short();
-    Some(Readiness::Unchecked(format!("{name} has not taken it up")))
+    Some(Readiness::Unchecked(format!(
+        "{name} has not reported on it"
+    )))
 }
 
 fn parent_id(reference: &Value, route: &Value) -> ObjectId {
@@ -282,11 +286,12 @@ fn application(object: &Value) -> Option<Readiness> {
         && (compared["destination"].is_null()
             || likeness::is_within(&spec["destination"], &compared["destination"]));
     if compared.is_object() && !spec[source].is_null() && !is_compared {
-        // A source that cannot be fetched is never compared.
+        // A source that cannot be fetched, or that its project does not allow, is never compared.
+        let causes = ["ComparisonError", "InvalidSpecError", "UnknownError"];
         let error = status["conditions"]
             .items()
             .iter()
-            .find(|condition| condition["type"] == "ComparisonError");
+            .find(|condition| causes.contains(&condition["type"].text()));
         return Some(error.map_or(Readiness::Waiting(UNSEEN.into()), |error| {
             Readiness::Troubled(describe(error))
         }));
@@ -297,6 +302,14 @@ fn application(object: &Value) -> Option<Readiness> {
         .find(|condition| condition["type"].text().ends_with("Error"))
     {
         return Some(Readiness::Troubled(describe(error)));
+    }
+    // One suspended object gives that health, and does not keep the others from being synced.
+    let is_syncing = ["Running", "Terminating"].contains(&status["operationState"]["phase"].text());
+    if status["health"]["status"] == "Suspended"
+        && status["sync"]["status"] == "Synced"
+        && !is_syncing
+    {
+        return Some(Readiness::Noted("it is suspended".into()));
     }
     let automated = &spec["syncPolicy"]["automated"];
     let is_manual =
@@ -320,17 +333,41 @@ fn rollout(object: &Value) -> Option<Readiness> {
     {
         return Some(Readiness::Waiting(UNSEEN.into()));
     }
+    let is_inconclusive = status["pauseConditions"]
+        .items()
+        .iter()
+        .any(|pause| pause["reason"].text().starts_with("Inconclusive"));
     match status["phase"].text() {
         "" if status["abort"] == true => Some(Readiness::Failed("it was aborted".into())),
         "" if status["conditions"].is_array() => {
             Some(conventions::objection(object).unwrap_or(Readiness::Ready))
         }
         "Healthy" if is_restart_due => Some(Readiness::Waiting("restarting its pods".into())),
+        "Healthy" => stale_health(object),
+        // Like an inconclusive AnalysisRun, this is no success, and only a person can end it.
+        "Paused" if is_inconclusive => Some(Readiness::Failed(
+            "its analysis was inconclusive, so it is paused until it is promoted or aborted".into(),
+        )),
         "Paused" if awaits_promotion(object) => {
             Some(Readiness::Noted("it is paused until it is promoted".into()))
         }
         _ => None,
     }
+}
+
+/// When it only scales, or cannot make a ReplicaSet, the controller names the new generation beside the old counts.
+fn stale_health(rollout: &Value) -> Option<Readiness> {
+    if let Some(refusal) = Conditions::of(rollout)
+        .get("Progressing")
+        .filter(|own| own["reason"] == "ReplicaSetCreateError")
+    {
+        return Some(Readiness::Troubled(describe(refusal)));
+    }
+    let spec = &rollout["spec"];
+    let least = spec["strategy"]["canary"]["minPodsPerReplicaSet"].as_i64();
+    let wanted = spec["replicas"].as_i64()?.max(least.unwrap_or(0));
+    let have = rollout["status"]["updatedReplicas"].as_i64()?;
+    (have > wanted).then(|| Readiness::Waiting(format!("{have} replicas, and {wanted} are wanted")))
 }
 
 /// As opposed to a pause that ends by itself.

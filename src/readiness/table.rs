@@ -75,6 +75,7 @@ const fn rule(
 const READY: &[StatusCheck] = &[Holds("Ready")];
 const PHASE: &str = "/status/phase";
 const PAUSED: &str = "it is paused";
+const UNDISPATCHED: &str = "dispatching is suspended";
 const GATEWAY: &str = "gateway.networking.k8s.io";
 const ARGO: &str = "argoproj.io";
 
@@ -158,12 +159,8 @@ pub const RULES: &[Rule] = &[
             &["Running", "Terminating"],
         )],
         idle: &[(
-            // One suspended object gives that health, and does not keep the others from being synced.
-            All(&[
-                Field("/status/health/status", &["Suspended"]),
-                Field("/status/sync/status", &["Synced"]),
-            ]),
-            "it is suspended",
+            AnnotatedAs("argocd.argoproj.io/skip-reconcile", "true"),
+            PAUSED,
         )],
         ..rule(
             ARGO,
@@ -195,11 +192,20 @@ pub const RULES: &[Rule] = &[
         ..rule(ARGO, &["Workflow"], &[Field(PHASE, &["Succeeded"])])
     },
     // Crossplane; see also `MANAGED_RESOURCE`
-    rule(
-        "pkg.crossplane.io",
-        &["Configuration", "Function", "Provider"],
-        &[Holds("Installed"), Holds("Healthy")],
-    ),
+    Rule {
+        idle: &[(
+            All(&[
+                Field("/spec/revisionActivationPolicy", &["Manual"]),
+                Because("Installed", &["InactivePackageRevision"]),
+            ]),
+            "its revision is only activated by hand",
+        )],
+        ..rule(
+            "pkg.crossplane.io",
+            &["Configuration", "Function", "Provider"],
+            &[Holds("Installed"), Holds("Healthy")],
+        )
+    },
     rule(
         "apiextensions.crossplane.io",
         &["CompositeResourceDefinition"],
@@ -249,12 +255,27 @@ pub const RULES: &[Rule] = &[
     // Karmada
     rule("operator.karmada.io", &["Karmada"], READY),
     rule("cluster.karmada.io", &["Cluster"], READY),
-    rule(
-        "work.karmada.io",
-        &["ClusterResourceBinding", "ResourceBinding"],
-        &[Holds("FullyApplied"), MembersHealthy],
-    ),
-    rule("work.karmada.io", &["Work"], &[Holds("Applied")]),
+    Rule {
+        idle: &[
+            (
+                Field("/spec/suspension/scheduling", &["true"]),
+                "its scheduling is suspended",
+            ),
+            (
+                Field("/spec/suspension/dispatching", &["true"]),
+                UNDISPATCHED,
+            ),
+        ],
+        ..rule(
+            "work.karmada.io",
+            &["ClusterResourceBinding", "ResourceBinding"],
+            &[Holds("FullyApplied"), MembersHealthy],
+        )
+    },
+    Rule {
+        idle: &[(Field("/spec/suspendDispatching", &["true"]), UNDISPATCHED)],
+        ..rule("work.karmada.io", &["Work"], &[Holds("Applied")])
+    },
     // Knative
     rule("eventing.knative.dev", &["Broker", "Trigger"], READY),
     rule("flows.knative.dev", &[], READY),
@@ -343,7 +364,23 @@ pub const RULES: &[Rule] = &[
     ),
     // RabbitMQ
     Rule {
-        idle: &[(Field("/spec/replicas", &["0"]), "it is scaled to zero")],
+        idle: &[
+            (
+                Field(
+                    "/metadata/labels/rabbitmq.com~1pauseReconciliation",
+                    &["true"],
+                ),
+                PAUSED,
+            ),
+            (
+                // The spec alone does not say that the operator has done it.
+                All(&[
+                    Field("/spec/replicas", &["0"]),
+                    Because("AllReplicasReady", &["ScaledToZero"]),
+                ]),
+                "it is scaled to zero",
+            ),
+        ],
         ..rule(
             "rabbitmq.com",
             &["RabbitmqCluster"],
@@ -371,8 +408,10 @@ pub const RULES: &[Rule] = &[
     ),
     // The Prometheus operator. `Available` counts the pods of any revision.
     Rule {
+        // Under a pause it calls each generation reconciled, and applies none.
+        busy: &[Field("/spec/paused", &["true"])],
         idle: &[(
-            Field("/spec/mode", &["DaemonSet"]),
+            All(&[Field("/spec/mode", &["DaemonSet"]), Holds("Reconciled")]),
             "its operator does not report on a DaemonSet's pods",
         )],
         ..rule(
@@ -406,6 +445,8 @@ const CLUSTER_API_IDLE: &[(StatusCheck, &str)] = &[
 
 /// Crossplane's providers have groups without number, so their resources are known by `spec.forProvider`.
 pub const MANAGED_RESOURCE: Rule = Rule {
+    // A provider that runs Terraform in the background is `Synced` as soon as an update has begun.
+    busy: &[Because("AsyncOperation", &["Ongoing"])],
     idle: &[(Because("Synced", &["ReconcilePaused"]), PAUSED)],
     ..rule("", &[], &[Holds("Synced"), Holds("Ready")])
 };

@@ -345,16 +345,193 @@ fn a_status_counts_only_if_it_is_about_this_edit_and_a_pause_only_if_it_is_one()
             ("infrastructure.cluster.x-k8s.io/v1beta2 DevCluster", "status: {initialization: {provisioned: false}}".into(), "Waiting"),
             ("infrastructure.cluster.x-k8s.io/v1beta2 DevCluster", "status: {initialization: {provisioned: true}, conditions: [{type: Paused, status: 'False'}]}".into(), "Ready"),
         ];
+    assert_verdicts(&cases);
+}
+
+/// Each case is an API version with a kind, the rest of the object, and a part of the verdict.
+fn assert_verdicts(cases: &[(&str, String, &str)]) {
     for (typed, rest, expected) in cases {
         let (api_version, kind) = typed.split_once(' ').unwrap();
-        let verdict = verdict(api_version, kind, &rest);
-        let is_right = if expected == "Ready" {
-            verdict == expected
+        let verdict = verdict(api_version, kind, rest);
+        let is_right = if *expected == "Ready" {
+            verdict == *expected
         } else {
-            verdict.contains(expected)
+            verdict.contains(*expected)
         };
         assert!(is_right, "{kind} {rest}: {verdict}");
     }
+}
+
+#[test]
+fn a_generation_that_moves_only_on_success_does_not_hide_a_failure() {
+    const FLUX: &str = "kustomize.toolkit.fluxcd.io/v1 Kustomization";
+    const QUEUE: &str = "rabbitmq.com/v1beta1 Queue";
+    let behind = |condition: &str| {
+        format!("status: {{observedGeneration: 1, conditions: [{{{condition}}}]}}")
+    };
+    let uncompared = "spec: {source: {path: a}}, status: {sync: {comparedTo: {}}, conditions: [{type: InvalidSpecError, message: no such project}]}";
+    let stalled = |seen: u32| {
+        behind(&format!(
+            "type: Stalled, status: 'True', message: denied, observedGeneration: {seen}"
+        ))
+    };
+    assert_verdicts(&[
+        (FLUX, stalled(2), r#"Failed("denied")"#),
+        (FLUX, stalled(1), UNSEEN),
+        (
+            "argoproj.io/v1alpha1 Application",
+            uncompared.into(),
+            "no such project",
+        ),
+        (
+            FLUX,
+            behind("type: Stalled, status: 'True', message: denied"),
+            "Waiting",
+        ),
+        (
+            QUEUE,
+            behind("type: Ready, status: 'False', message: refused"),
+            "last reported refused",
+        ),
+        (
+            QUEUE,
+            behind("type: Ready, status: 'True', message: declared"),
+            UNSEEN,
+        ),
+        (
+            "rabbitmq.com/v1beta1 RabbitmqCluster",
+            behind("type: ReconcileSuccess, status: 'False', message: cannot shrink"),
+            "last reported cannot shrink",
+        ),
+    ]);
+}
+
+#[test]
+fn a_new_generation_beside_old_health_is_not_ready() {
+    const ROLLOUT: &str = "argoproj.io/v1alpha1 Rollout";
+    const BUCKET: &str = "s3.aws.upbound.io/v1 Bucket";
+    let healthy = |spec: &str, status: &str| {
+        format!("spec: {{{spec}}}, status: {{observedGeneration: '2', phase: Healthy, {status}}}")
+    };
+    let refused =
+        "conditions: [{type: Progressing, status: 'False', reason: ReplicaSetCreateError}]";
+    let padded = "replicas: 1, strategy: {canary: {minPodsPerReplicaSet: 2}}";
+    let synced = |operation: &str| {
+        format!(
+            "spec: {{forProvider: {{}}}}, status: {{conditions: [{{type: Synced, status: 'True'}}, {{type: Ready, status: 'True'}}, {{type: AsyncOperation, {operation}}}]}}"
+        )
+    };
+    assert_verdicts(&[
+        (
+            ROLLOUT,
+            healthy("replicas: 2", "updatedReplicas: 2"),
+            "Ready",
+        ),
+        (
+            ROLLOUT,
+            healthy("replicas: 2", "updatedReplicas: 3"),
+            "2 are wanted",
+        ),
+        (ROLLOUT, healthy(padded, "updatedReplicas: 2"), "Ready"),
+        (ROLLOUT, healthy("replicas: 2", refused), "Troubled"),
+        (
+            BUCKET,
+            synced("status: 'False', reason: Ongoing"),
+            "Waiting",
+        ),
+        (BUCKET, synced("status: 'True', reason: Finished"), "Ready"),
+    ]);
+}
+
+#[test]
+fn a_wait_ends_where_the_operator_stops_and_no_sooner() {
+    const APPLICATION: &str = "argoproj.io/v1alpha1 Application";
+    const AGENT: &str = "monitoring.coreos.com/v1alpha1 PrometheusAgent";
+    const PROVIDER: &str = "pkg.crossplane.io/v1 Provider";
+    const RABBIT: &str = "rabbitmq.com/v1beta1 RabbitmqCluster";
+    const BINDING: &str = "work.karmada.io/v1alpha2 ResourceBinding";
+    let suspended = |compared: &str, operation: &str| {
+        format!(
+            "spec: {{source: {{path: a}}}}, status: {{health: {{status: Suspended}}, operationState: {{phase: {operation}}}, sync: {{status: Synced, comparedTo: {{source: {{path: {compared}}}}}}}}}"
+        )
+    };
+    let marked = |field: &str, key: &str| format!("metadata: {{{field}: {{{key}: 'true'}}}}");
+    let both = |spec: &str, conditions: &str| format!("spec: {{{spec}}}, {}", with(conditions));
+    let unmet = |spec: &str, kind: &str, reason: &str| {
+        format!(
+            "spec: {{{spec}}}, status: {{conditions: [{{type: {kind}, status: 'False', reason: {reason}}}]}}"
+        )
+    };
+    let inactive = |spec: &str| unmet(spec, "Installed", "InactivePackageRevision");
+    let inconclusive =
+        "status: {phase: Paused, pauseConditions: [{reason: InconclusiveAnalysisRun}]}";
+    assert_verdicts(&[
+        (APPLICATION, suspended("a", "Succeeded"), "Noted"),
+        (APPLICATION, suspended("a", "Running"), "Waiting"),
+        (APPLICATION, suspended("b", "Succeeded"), UNSEEN),
+        (
+            APPLICATION,
+            marked("annotations", "argocd.argoproj.io/skip-reconcile"),
+            "Noted",
+        ),
+        (
+            "argoproj.io/v1alpha1 Rollout",
+            inconclusive.into(),
+            "Failed",
+        ),
+        (
+            AGENT,
+            both("paused: true", "Reconciled=True Available=True"),
+            "Noted",
+        ),
+        (
+            AGENT,
+            both("mode: DaemonSet", "Reconciled=True Available=False"),
+            "Noted",
+        ),
+        (
+            AGENT,
+            both("mode: DaemonSet", "Reconciled=False Available=False"),
+            "Troubled",
+        ),
+        (
+            PROVIDER,
+            inactive("revisionActivationPolicy: Manual"),
+            "Noted",
+        ),
+        (PROVIDER, inactive(""), "Troubled"),
+        (
+            "apiextensions.crossplane.io/v2 CompositeResourceDefinition",
+            marked("annotations", "crossplane.io/paused"),
+            "Waiting",
+        ),
+        (
+            RABBIT,
+            marked("labels", "rabbitmq.com/pauseReconciliation"),
+            "Noted",
+        ),
+        (RABBIT, "spec: {replicas: 0}".into(), "Waiting"),
+        (
+            RABBIT,
+            unmet("replicas: 0", "AllReplicasReady", "ScaledToZero"),
+            "Noted",
+        ),
+        (
+            BINDING,
+            "spec: {suspension: {scheduling: true}}".into(),
+            "Noted",
+        ),
+        (
+            BINDING,
+            "spec: {suspension: {dispatching: true}}".into(),
+            "Noted",
+        ),
+        (
+            "work.karmada.io/v1alpha1 Work",
+            "spec: {suspendDispatching: true}".into(),
+            "Noted",
+        ),
+    ]);
 }
 
 /// Prints the two figures that `docs/readiness.md` gives.
