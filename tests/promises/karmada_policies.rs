@@ -124,6 +124,27 @@ impl Replay {
         self.player.manifest(edit.unwrap()).to_string()
     }
 
+    fn first(&self, kind: &str) -> &Write {
+        let mut writes = self.before.iter();
+        writes.find(|write| write.object["kind"] == kind).unwrap()
+    }
+
+    /// The propagation policy from before the recording's edit, with another edit.
+    fn policy_with(&self, spec: Value) -> String {
+        let policy = self.player.manifest(self.first("PropagationPolicy"));
+        policy.to_string().with(json!({"spec": spec}))
+    }
+
+    fn edit_binding(&self, spec: Value) {
+        let binding = self.first("ResourceBinding");
+        let object = parse(&binding.object.to_string().with(json!({"spec": spec})));
+        self.play(&Write {
+            object,
+            key: binding.key.clone(),
+            ..*binding
+        });
+    }
+
     /// The run must outlast the write that `is_last` picks.
     fn follow(&mut self, run: &mut Running, is_last: impl Fn(&Write) -> bool) {
         let last = self.after.iter().rposition(is_last).unwrap();
@@ -242,29 +263,11 @@ fn leaving_every_member_needs_consent_wherever_things_are_now() {
 #[test]
 fn a_setting_counts_once_the_binding_has_it_and_preserved_copies_are_not_waited_for() {
     let replay = Replay::of("new-placement");
-    let preserving = json!({"spec": {"preserveResourcesOnDeletion": true}});
-    let find = |kind: &str| {
-        replay
-            .before
-            .iter()
-            .find(|write| write.object["kind"] == kind)
-            .unwrap()
-    };
-    let policy = replay
-        .player
-        .manifest(find("PropagationPolicy"))
-        .to_string()
-        .with(preserving);
+    let preserving = json!({"preserveResourcesOnDeletion": true});
+    let policy = replay.policy_with(preserving.clone());
     let mut run = replay.case.start_on(&[&policy], "apply --force-conflicts");
     run.await_output("Karmada has not acted on its policy's new placement");
-    let binding = find("ResourceBinding");
-    let mut object = binding.object.clone();
-    object["spec"]["preserveResourcesOnDeletion"] = true.into();
-    replay.play(&Write {
-        object,
-        key: binding.key.clone(),
-        ..*binding
-    });
+    replay.edit_binding(preserving);
     run.finish().ok().says(&["all ready"]);
 }
 
@@ -279,4 +282,43 @@ fn a_members_own_object_of_the_same_name_does_not_hold_a_deletion_up() {
         .case
         .edit(&template, json!({"metadata": {"finalizers": null}}));
     replay.case.on(&[&template], "delete --yes").ok();
+}
+
+#[test]
+fn a_suspension_counts_once_the_binding_has_it() {
+    let replay = Replay::of("new-placement");
+    let suspension = json!({"suspension": {"dispatching": true}});
+    let policy = replay.policy_with(suspension.clone());
+    let mut run = replay.case.start_on(&[&policy], "apply --force-conflicts");
+    run.await_output("Karmada has not acted on its policy's new placement");
+    replay.edit_binding(suspension);
+    run.finish().ok().says(&["suspended"]);
+}
+
+#[test]
+fn a_member_that_keeps_another_count_than_its_share_ends_unchecked() {
+    let replay = Replay::of("new-placement");
+    let placement = json!({"replicaScheduling": {"replicaSchedulingType": "Divided"}});
+    replay.edit_binding(
+        json!({"placement": placement, "clusters": [{"name": "one", "replicas": 7}]}),
+    );
+    let policy = replay.policy_with(json!({"placement": placement}));
+    let mut run = replay.case.start_on(&[&policy], "apply --force-conflicts");
+    run.await_output("and is to have 7");
+    run.finish().ok().says(&["1 unchecked"]);
+}
+
+#[test]
+fn a_service_that_a_multi_cluster_service_has_claimed_is_not_waited_for() {
+    let replay = Replay::of("new-placement");
+    let case = &replay.case;
+    let selectors = json!([{"apiVersion": "v1", "kind": "Service", "name": "s"}]);
+    let policy = replay.policy_with(json!({"resourceSelectors": selectors}));
+    let policy = policy.with(json!({"metadata": {"name": "of-services"}}));
+    case.put(&service("s"));
+    let mut run = case.start_on(&[&policy], "apply");
+    run.await_output("service/s");
+    let claim = json!({"resourcetemplate.karmada.io/claimed-by": "MultiClusterService"});
+    case.edit(&service("s"), json!({"metadata": {"labels": claim}}));
+    run.finish().ok();
 }
