@@ -14,7 +14,7 @@ use std::{
 };
 
 /// Up to this many objects of a kind are read one by one.
-const FEW_OBJECTS: usize = 12;
+pub const FEW_OBJECTS: usize = 12;
 /// A kind spread over more namespaces than this is read across the cluster.
 pub const FEW_NAMESPACES: usize = 3;
 const PARALLEL: usize = 64;
@@ -108,8 +108,19 @@ impl Cluster {
         query: &Query,
         namespaces: &BTreeSet<String>,
     ) -> Result<Vec<Value>, Error> {
+        self.list_in_as(query, namespaces, Some).await
+    }
+
+    /// The same, keeping only what `keep` makes of each object.
+    pub async fn list_in_as<T>(
+        &self,
+        query: &Query,
+        namespaces: &BTreeSet<String>,
+        keep: impl Fn(Value) -> Option<T>,
+    ) -> Result<Vec<T>, Error> {
+        let keep = &keep;
         if !query.resource.namespaced {
-            return self.list(query).await;
+            return self.list_as(query, keep).await;
         }
         if namespaces.len() > FEW_NAMESPACES {
             let everywhere = Query {
@@ -118,7 +129,10 @@ impl Cluster {
             };
             match self
                 .list_as(&everywhere, |object| {
-                    namespaces.contains(object.namespace()).then_some(object)
+                    namespaces
+                        .contains(object.namespace())
+                        .then_some(object)
+                        .and_then(keep)
                 })
                 .await
             {
@@ -127,11 +141,11 @@ impl Cluster {
             }
         }
         let lists = stream::iter(namespaces).map(|namespace| async move {
-            self.list(&Query {
+            let query = Query {
                 namespace: namespace.clone(),
                 ..query.clone()
-            })
-            .await
+            };
+            self.list_as(&query, keep).await
         });
         let lists: Result<Vec<_>, _> = lists
             .buffered(PARALLEL)

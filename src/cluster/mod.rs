@@ -27,6 +27,7 @@ pub mod serve;
 mod stop;
 mod throttle;
 mod transport;
+mod watch_pools;
 mod watches;
 mod webhook;
 
@@ -42,7 +43,7 @@ pub use feed::{Feeds, Filing, Group};
 pub use follow::{LONG_RUNNING, WHILE_WAITING, WatchChange};
 pub use front::{Front, Lookups};
 pub use handle::ClusterHandle;
-pub use lookup::{FEW_NAMESPACES, Found, Wanted};
+pub use lookup::{FEW_NAMESPACES, FEW_OBJECTS, Found, Wanted};
 pub use mirror::Mirror;
 pub use operations::{DryRun, Patch, Propagation, WriteOptions};
 pub use remote::{Binding, Identities, Obstacle, Remotes};

@@ -47,7 +47,7 @@ pub enum Fate {
     LosesItsPods,
     /// It has a new template, which not all of its pods may get.
     MayKeepPods,
-    /// It is new, and wants no pods.
+    /// It is new and has no pods to look at: it wants none, or was created with its baseline and not waited for.
     StartsEmpty,
     /// The apply failed on it, or skipped it.
     NotApplied,

@@ -282,6 +282,7 @@ impl<'a> Pairing<'a> {
                 .collect(),
             at: self.assessor.now,
             template_digest: &self.workload.template_digest,
+            is_as_created: self.workload.is_as_created,
             awaits_pods: self.workload.progress != Progress::Done,
         }
     }

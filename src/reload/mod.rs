@@ -33,6 +33,7 @@ pub use apply_reloader::{Affected, ApplyReloader, Search};
 pub use assess::Assessor;
 #[cfg(any(test, feature = "fuzz"))]
 pub use assess::DEFAULT_TOLERANCE;
+pub use baseline::FirstBaselines;
 pub use event::{Event, Events};
 pub use keeper::Update;
 pub use keys::Keys;

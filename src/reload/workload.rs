@@ -87,6 +87,8 @@ pub struct Workload {
     pub selector: String,
     /// Changes with whatever replaces its pods.
     pub template_digest: String,
+    /// Whether its spec is still the one that it was created with.
+    pub is_as_created: bool,
     pub markers: Markers,
     /// As stored.
     pub baseline: String,
@@ -127,6 +129,7 @@ impl Workload {
             referenced: usage::targets(&template["spec"]).into_keys().collect(),
             selector: pod::selector_text(&object["spec"]["selector"]).unwrap_or_default(),
             template_digest: template_digest(template, &object["spec"]["restartAt"]),
+            is_as_created: object.generation() == Some(1),
             markers,
             baseline: object.annotation(BASELINE).unwrap_or_default().into(),
             pending: pending_restarts(object),

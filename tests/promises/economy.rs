@@ -204,3 +204,64 @@ fn pods_are_looked_for_unless_the_workload_is_new_and_wants_none() {
     assert!(looks_for_pods("d", 1));
     assert!(looks_for_pods("e", 1));
 }
+
+#[test]
+fn a_new_workload_gets_its_baseline_with_its_own_write_and_keeps_it_through_an_update() {
+    let case = Case::new();
+    let within = |manifest: &str| manifest.within("%ns-new");
+    let (space, source, web) = (
+        namespace("%ns-new"),
+        within(&map("c")),
+        within(&consumer("web", "c")),
+    );
+    let requests = case.requests_of(|| {
+        _ = case
+            .apply(&[&space, &source, &web], "--stack s --wait=false")
+            .ok()
+    });
+    let of_workloads =
+        |request: &&Audited| ["deployments", "pods"].contains(&request.resource.as_str());
+    let verbs = Vec::from_iter(
+        requests
+            .iter()
+            .filter(of_workloads)
+            .map(|request| &request.verb),
+    );
+    assert_eq!(verbs, ["get", "patch"], "{requests:#?}");
+
+    let baseline = || case.live(&web)["metadata"]["annotations"][reloading::BASELINE].clone();
+    assert!(baseline().is_string());
+    case.kstack("status --stack s --wait").ok();
+    let labelled = web.with(json!({"metadata": {"labels": {"tier": "front"}}}));
+    case.apply(&[&space, &source, &labelled], "--stack s --wait=false")
+        .ok();
+    assert!(baseline().is_string());
+
+    case.edit(&source, json!({"data": {"k": "new"}}));
+    let status = case.kstack("reload status -n %ns-new -o json").ok();
+    let entry = status.entry("workloads", "web");
+    assert_eq!(
+        (&entry["state"], entry["likely"] == true),
+        (&json!("stale"), false),
+        "{status}"
+    );
+}
+
+#[test]
+fn after_a_hook_unchanged_objects_are_listed_and_one_that_it_has_deleted_comes_back() {
+    let case = Case::new();
+    let hook = gate().annotated("argocd.argoproj.io/hook", "PreSync");
+    let many = maps(40, "k: v");
+    case.apply(&[&many], "--stack s").ok();
+    let requests = case.requests_of(|| {
+        let mut run = case.start_on(&[&many, &hook, &map("new")], "apply --stack s");
+        case.await_live(&hook);
+        case.remove(&map("m7"));
+        case.open_gate();
+        run.finish().ok().says(&["configmap/m7 created"]);
+    });
+    let reads = requests
+        .iter()
+        .filter(|request| request.verb == "get" && request.name.starts_with('m'));
+    assert_eq!(Vec::from_iter(reads.map(|request| &request.name)), ["m7"]);
+}

@@ -67,6 +67,7 @@ pub fn effect(before: Option<&Value>, after: &Value) -> WriteEffect {
             .chain(after.entries())
             .any(|(key, _)| key != "metadata" && key != "status" && before[key] != after[key]),
         starts_empty: before.is_null() && after["spec"]["replicas"] == 0,
+        has_baseline: before.is_null() && after.annotation(BASELINE).is_some(),
         ..WriteEffect::default()
     };
     if after.group().is_empty() && matches!(after.kind(), "ConfigMap" | "Secret") {

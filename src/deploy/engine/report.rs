@@ -205,6 +205,10 @@ pub struct WriteEffect {
     pub is_beyond_metadata: bool,
     /// Whether it is a new workload at 0 replicas.
     pub starts_empty: bool,
+    /// Whether it is a new workload whose write has carried its baseline.
+    pub has_baseline: bool,
+    /// Whether it was created right after its namespace, so that no pod can have missed it.
+    pub precedes_all_pods: bool,
 }
 
 /// What later parts of a run need to know of an object's write.

@@ -324,9 +324,16 @@ impl<'a> Restarts<'a> {
             .iter()
             .filter(|outcome| outcome.id.cluster == *cluster)
         {
+            let effect = &outcome.write.effect;
+            if effect.precedes_all_pods && SourceName::of(&outcome.id).is_some() {
+                continue;
+            }
             let fate = match outcome.action {
-                _ if outcome.write.effect.starts_empty => Fate::StartsEmpty,
-                _ if outcome.write.effect.template => fate_under_new_template(outcome),
+                _ if effect.starts_empty => Fate::StartsEmpty,
+                _ if effect.has_baseline && outcome.state == OutcomeState::Done => {
+                    Fate::StartsEmpty
+                }
+                _ if effect.template => fate_under_new_template(outcome),
                 _ if let Some(restart) = made.get(&outcome.id) => match restart.result {
                     Ending::Restarted => Fate::LosesItsPods,
                     _ => Fate::NotApplied,
@@ -337,12 +344,7 @@ impl<'a> Restarts<'a> {
                 None => Fate::NotApplied,
             };
             if let Some(object) = self.plan.object(&outcome.id) {
-                applied.add(
-                    &outcome.id.local(),
-                    &object.body,
-                    fate,
-                    &outcome.write.effect.keys,
-                );
+                applied.add(&outcome.id.local(), &object.body, fate, &effect.keys);
             }
         }
         applied

@@ -1,5 +1,6 @@
 //! The life of each object in an apply: wait for its turn, decide its step, carry that out, wait until it is ready.
 
+mod reread;
 mod turn;
 
 use super::hooks::HookRuns;
@@ -32,6 +33,7 @@ pub struct Walk<'a> {
     restarts: Option<&'a Restarts<'a>>,
     hook_runs: HookRuns,
     confirmation: Confirmation,
+    listings: reread::Listings,
 }
 
 impl<'a> Walk<'a> {
@@ -59,6 +61,7 @@ impl<'a> Walk<'a> {
             restarts: None,
             hook_runs: HookRuns::new(plan, live_state),
             confirmation: Confirmation::default(),
+            listings: reread::Listings::default(),
         }
     }
 

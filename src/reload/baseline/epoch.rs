@@ -13,6 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 const RECENT_SECONDS: i64 = 10;
 /// The digest of keys that do not exist.
 const NOTHING: &str = "-";
+/// In place of a template's digest, for the template that a workload is created with. The server has yet to fill that in.
+pub const FIRST_TEMPLATE: &str = "first";
 
 /// One look at a source and the containers that consume it.
 #[derive(Clone)]
@@ -24,6 +26,8 @@ pub struct Look<'a> {
     pub starts: Vec<&'a Start>,
     pub at: Timestamp,
     pub template_digest: &'a str,
+    /// Whether the workload's spec is still the one that it was created with.
+    pub is_as_created: bool,
     /// Whether a rollout is under way.
     pub awaits_pods: bool,
 }
@@ -36,6 +40,10 @@ impl Look<'_> {
     pub fn written(&self) -> Option<i64> {
         // Clients can set these times, and one in the future would make every new pod look old.
         Some(self.source?.written(&self.keys())?.min(self.at).as_second())
+    }
+
+    pub fn has_template(&self, digest: &str) -> bool {
+        digest == self.template_digest || (digest == FIRST_TEMPLATE && self.is_as_created)
     }
 
     pub fn version(&self) -> u64 {

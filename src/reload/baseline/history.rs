@@ -252,7 +252,10 @@ fn infer_onset(
     newcomers: &[&Start],
 ) -> Option<(Onset, i64)> {
     let written = look.written();
-    let were_awaited = last.awaits.as_deref() == Some(look.template_digest)
+    let were_awaited = last
+        .awaits
+        .as_ref()
+        .is_some_and(|digest| look.has_template(digest))
         && newcomers
             .iter()
             .all(|start| start.at.as_second() <= last.until.saturating_add(ROLLOUT_SECONDS));

@@ -1,13 +1,15 @@
 //! What a workload's pods started with, as it is kept in an annotation of the workload.
 //!
-//! That is outside the pod template, so it rolls nothing, and no manifest has it, so no deployer takes it back.
+//! That is outside the pod template, so it rolls nothing, and no manifest has it, so no other deployer takes it back.
 
 mod epoch;
+mod first;
 mod history;
 #[cfg(test)]
 mod simulation;
 
 pub use epoch::Look;
+pub use first::FirstBaselines;
 pub use history::{Comparison, History};
 
 use super::{marker::WRITE, source::SourceName};

@@ -92,6 +92,7 @@ impl World {
             starts: self.containers.iter().map(|(start, _)| start).collect(),
             at: self.now(),
             template_digest: "",
+            is_as_created: false,
             awaits_pods: false,
         }
     }

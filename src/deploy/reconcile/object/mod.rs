@@ -1,5 +1,6 @@
 //! The work on one object in its turn: decide, write or predict, and wait.
 
+pub mod baseline;
 pub mod claims;
 mod execute;
 mod ignored;

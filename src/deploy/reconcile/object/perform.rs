@@ -1,9 +1,9 @@
 //! Making one object what its manifest says. A conflict sends it back to decide again.
 
-use super::ignored;
 use super::{
+    baseline,
     execute::{Executor, Next},
-    refusal,
+    ignored, refusal,
     send::{Sent, WriteSender},
     transition::{StepProgress, Transition},
     write::Write,
@@ -121,6 +121,10 @@ async fn write<'a>(
             executor.note(|facts| facts.adopted = true).await?;
         }
         let is_held_back = keep_job_until_noted(executor, &mut desired, seen.as_deref()).await?;
+        // What replaces an object may take over its pods, and gets its baseline from a look at them.
+        if !is_deleted {
+            baseline::carry(executor, &mut desired, seen.as_deref());
+        }
         let mutated = progress
             .mutated
             .get_or_insert_with(|| MutatedManifest::as_written(executor.object));

@@ -10,10 +10,11 @@ use crate::{
         engine::{ClusterWaiters, Context, Schedule},
         reconcile::{state::LiveState, step::ApplyRules},
     },
-    manifest::ObjectId,
+    manifest::{ClusterName, ObjectId},
     plan::{Handle, Need, Plan, Secrecy},
+    reload::FirstBaselines,
 };
-use std::sync::Arc;
+use std::{cell::RefCell, collections::HashMap, sync::Arc};
 
 pub struct WalkState<'a> {
     pub plan: &'a Plan,
@@ -25,6 +26,8 @@ pub struct WalkState<'a> {
     /// `None` in a preview, and without a stack.
     pub inventory_client: Option<&'a InventoryClient>,
     pub secrecy: Secrecy<'a>,
+    /// For the clusters whose workloads get baselines.
+    pub first_baselines: RefCell<HashMap<ClusterName, FirstBaselines>>,
 }
 
 impl<'a> WalkState<'a> {
@@ -36,6 +39,7 @@ impl<'a> WalkState<'a> {
     ) -> Self {
         Self {
             inventory_client: None,
+            first_baselines: RefCell::default(),
             plan,
             rules,
             live_state,

@@ -209,6 +209,14 @@ impl LiveState {
         self.live[position].as_ref().ok()?.as_ref()
     }
 
+    /// Whether the object's namespace was not there at the start.
+    pub fn is_in_new_namespace(&self, plan: &Plan, id: &ObjectId) -> bool {
+        let namespace = id.namespace_id();
+        let position = plan.nodes.position(&namespace);
+        position.is_some_and(|position| matches!(self.live[position], Ok(None)))
+            || self.new_namespaces.contains(&namespace)
+    }
+
     pub fn circumstances(
         &self,
         object: &InputObject,

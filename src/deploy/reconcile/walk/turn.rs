@@ -1,24 +1,20 @@
 //! The turn of one ordinary object.
 
 use super::Walk;
-use crate::deploy::reconcile::object::claims;
+use crate::deploy::reconcile::object::{baseline, claims};
 use crate::deploy::reconcile::{
     object::{
-        Executor, Impact, NodeOutput, ReadinessWait, SourceState, Transition, perform, predict,
-        preview,
+        Executor, Impact, NodeOutput, ReadinessWait, SourceState, Transition, perform, preview,
     },
     options::Wait,
-    state::grants,
 };
 use crate::readiness::ReadyLevel;
+use crate::{deploy::engine::ttl, inventory::JobRun, manifest::Object};
 use crate::{
-    cluster::Error,
-    deploy::engine::{Action, ClusterWaiter, Context, Event, ObjectError, Outcome},
+    deploy::engine::{Action, ClusterWaiter, Event, ObjectError, Outcome},
     manifest::Json,
     plan::{Directives, Handle, InputObject, Need},
 };
-use crate::{deploy::engine::ttl, inventory::JobRun, manifest::Object};
-use serde_json::Value;
 use std::{sync::Arc, time::Duration};
 
 /// The API server learns of a webhook configuration through a watch, and admits objects unchecked until it has.
@@ -45,7 +41,21 @@ impl Walk<'_> {
                     if let Some(live) = &live {
                         cluster_waiter.waiter.before_write(live, &object.body).await;
                     }
-                    Box::pin(perform::apply(&executor, live, outcome)).await?
+                    let applied = Box::pin(perform::apply(&executor, live, outcome)).await?;
+                    let has_dependents = self.needs[position].is_some();
+                    if let Some(transition) = applied
+                        .as_ref()
+                        .filter(|_| has_dependents && outcome.is_changed())
+                    {
+                        baseline::note_written(&executor, &transition.after);
+                    }
+                    outcome.write.effect.precedes_all_pods = self
+                        .state
+                        .live_state
+                        .is_in_new_namespace(self.state.plan, object.id())
+                        && !self.has_waited(position)
+                        && self.barrier_before(position).is_none();
+                    applied
                 };
                 self.context.emit(Event::Acted(outcome));
                 let Some(transition) = transition else {
@@ -200,71 +210,6 @@ impl Walk<'_> {
                 || held_secret(),
             source: None,
         }
-    }
-
-    /// The live object at the start of its turn.
-    async fn current(
-        &self,
-        position: usize,
-        handle: &Handle,
-        context: Context<'_>,
-        outcome: &mut Outcome,
-    ) -> Result<Option<Arc<Value>>, ObjectError> {
-        match &self.state.live_state.live[position] {
-            Ok(None) => return Ok(None),
-            Ok(Some(live)) if !self.may_have_changed(position) => return Ok(Some(live.clone())),
-            Err(error) => {
-                match self
-                    .state
-                    .live_state
-                    .grants
-                    .pending_for(context.cluster_handle, handle, error)
-                    .await
-                {
-                    Some(binding) if self.is_preview() => {
-                        outcome.unchecked = Some(predict::needs_first(binding));
-                        return Ok(None);
-                    }
-                    Some(_) => grants::until_readable(context, handle).await?,
-                    None => {}
-                }
-            }
-            Ok(Some(_)) => {}
-        }
-        let live = context.read(handle, &handle.resource).await?;
-        let was_unseen = matches!(
-            self.state.live_state.live[position],
-            Err(Error::Unreached(_))
-        );
-        let is_reviewed = self.state.rules.options.expected_plan.is_some()
-            && self.state.plan.nodes[position].input().is_some();
-        if was_unseen && is_reviewed && live.is_some() {
-            return Err(ObjectError::failed(
-                "it exists, but was reviewed as new, before its cluster answered; run `kubectl kstack diff` again",
-            ));
-        }
-        Ok(live.map(Arc::new))
-    }
-
-    /// Whether time has passed since the live state was read, or something that it waited for has changed and may have changed it in
-    /// turn, as a Job can. A write would find that out, but an object that is left as it is would not.
-    fn may_have_changed(&self, position: usize) -> bool {
-        let follows_a_change =
-            self.state
-                .changed_dependencies(position)
-                .any(|(id, need, impact)| {
-                    impact == Impact::Replaced || (need == Need::Ready && !id.is_container())
-                });
-        !self.is_preview() && (follows_a_change || self.has_waited(position))
-    }
-
-    fn has_waited(&self, position: usize) -> bool {
-        self.state.plan.graph.of(position).iter().any(|edge| {
-            // A hook, or a whole wave, may have done anything.
-            let is_after_work =
-                self.state.plan.nodes[edge.to].id().is_none() && !self.state.live_state.is_idle();
-            is_after_work || self.state.schedule.node_output(edge.to).has_taken_time
-        })
     }
 }
 
