@@ -19,6 +19,9 @@ pub struct ConnectionFlags {
     /// The kubeconfig context to use
     #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
+    /// The kuberc file that says which credential plugins may run
+    #[arg(long, global = true, hide_short_help = true, value_name = "FILE", value_parser = path_or_empty())]
+    kuberc: Option<PathBuf>,
     #[command(flatten)]
     overrides: OverrideFlags,
 }
@@ -93,6 +96,7 @@ impl ConnectionFlags {
             namespace,
             kubeconfig,
             context,
+            kuberc,
             overrides,
         } = self.clone();
         let overrides = Overrides {
@@ -118,6 +122,7 @@ impl ConnectionFlags {
             namespace,
             kubeconfig,
             context,
+            kuberc,
             overrides,
         }
     }

@@ -105,7 +105,12 @@ impl Exit {
 /// What a thread needs to run a command. Futures are deeply nested, and Windows gives the main thread only 1 MiB.
 pub const STACK_BYTES: usize = 16 << 20;
 
+/// macOS starts a program with 256, and through a proxy that speaks only HTTP/1.1 each watch takes one.
+const OPEN_FILES: u64 = 10_240;
+
 pub fn main() -> ExitCode {
+    // The limit that there is will do for most runs.
+    let _ = rlimit::increase_nofile_limit(OPEN_FILES);
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
     match thread.spawn(parse_and_run).map(|running| running.join()) {
         Ok(Ok(exit)) => exit,

@@ -25,6 +25,7 @@ impl ConnectionOptions {
     fn resolve_other(&self, file: &Kubeconfig, context: Option<&str>) -> Result<Endpoint> {
         let mut flags = Self {
             context: context.map(String::from),
+            kuberc: self.kuberc.clone(),
             ..Self::default()
         };
         flags.overrides.request_timeout = self.overrides.request_timeout;

@@ -63,7 +63,7 @@ pub enum ReplyMode {
     WholeWithin(Duration),
     /// Asked for once, and passed on as it arrives.
     Stream,
-    /// The same, on a connection of its own.
+    /// The same, for a reply that may never end.
     Watch,
 }
 
@@ -248,16 +248,17 @@ impl Sender {
         headers.insert(header::USER_AGENT, HeaderValue::from_static(USER_AGENT));
         let json = HeaderValue::from_static("application/json");
         headers.entry(header::ACCEPT).or_insert(json);
-        let separate =
-            delivery.reply == ReplyMode::Watch || self.health().losses >= LOSSES_TOLERATED;
-        let service = if separate {
-            &transport.separate
-        } else {
-            &transport.shared
+        let is_unsteady = self.health().losses >= LOSSES_TOLERATED;
+        let sending = async {
+            match delivery.reply {
+                _ if is_unsteady => transport.separate.clone().oneshot(attempt).await,
+                ReplyMode::Watch => transport.watches.send(attempt).await,
+                _ => transport.shared.clone().oneshot(attempt).await,
+            }
         };
         let started = Instant::now();
         let response = self
-            .within_patience(service.clone().oneshot(attempt))
+            .within_patience(sending)
             .await
             .and_then(|response| response.map_err(|error| self.connection_error(&*error)));
         let outcome = response

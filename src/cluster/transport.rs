@@ -6,6 +6,7 @@
 use super::{
     connect::{Endpoint, Grant, Protocol, Route, Service, tls},
     error::{Error, causes},
+    watch_pools::WatchPools,
 };
 use http::header::AUTHORIZATION;
 use jiff::Timestamp;
@@ -15,7 +16,8 @@ use tower::{BoxError, Layer};
 pub struct Transport {
     /// HTTP/2 where the server offers it: all requests share one connection.
     pub shared: Service,
-    /// HTTP/1.1: for watches, which would use up the shared connection's streams, and for unsteady networks.
+    pub watches: WatchPools,
+    /// HTTP/1.1, for unsteady networks.
     pub separate: Service,
     expires: Option<Timestamp>,
 }
@@ -47,10 +49,12 @@ impl Transport {
             config.headers.push((AUTHORIZATION, authorization));
         }
         let headers = config.extra_headers_layer()?;
-        let service = |protocol| Service::new(headers.layer(route.pool(protocol)));
+        let service = move |protocol| Service::new(headers.layer(route.pool(protocol)));
+        let shared = service(Protocol::Http2WhereOffered);
         Ok(Self {
-            shared: service(Protocol::Http2WhereOffered),
             separate: service(Protocol::Http1),
+            watches: WatchPools::new(shared.clone(), move || service(Protocol::Http2WhereOffered)),
+            shared,
             // Credentials that are already old by our clock are kept until the server refuses them.
             expires: grant.expires.filter(|time| *time > Timestamp::now()),
         })
@@ -60,7 +64,8 @@ impl Transport {
     pub fn of(service: Service) -> Self {
         Self {
             shared: service.clone(),
-            separate: service,
+            separate: service.clone(),
+            watches: WatchPools::new(service.clone(), move || service.clone()),
             expires: None,
         }
     }

@@ -135,6 +135,18 @@ pub fn parse_annotation(text: &str) -> Result<Value, String> {
     }
 }
 
+/// The first line with something that comes along when YAML is copied from a web page or a chat, and is hard to see.
+pub fn pasted_mark(text: &str) -> Option<String> {
+    text.lines().zip(1..).find_map(|(line, number)| {
+        if line.starts_with("```") {
+            return Some(format!("line {number} is a Markdown fence; remove it"));
+        }
+        let (code, _comment) = line.split_once('#').unwrap_or((line, ""));
+        code.contains('\u{a0}')
+            .then(|| format!("line {number} has a no-break space; replace it with an ordinary one"))
+    })
+}
+
 /// Parses one JSON value under the same limits and number rules as YAML.
 pub fn parse_json(text: &str, budget: &Budget) -> Result<Value, SyntaxError> {
     Node { budget, depth: 0 }

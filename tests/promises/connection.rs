@@ -260,3 +260,53 @@ fn merged_with_manual_label(mut patch: Value) -> Value {
     patch["metadata"] = json!({"labels": {"kube-aggregator.kubernetes.io/automanaged": null}});
     patch
 }
+
+#[test]
+fn a_kuberc_decides_whether_a_credential_plugin_runs() {
+    let case = Case::new();
+    let mut kubeconfig = case.kubeconfig(&case.user);
+    let version = "client.authentication.k8s.io/v1";
+    case.write(
+        "reply",
+        json!({"apiVersion": version, "status": kubeconfig["users"][0]["user"]}),
+    );
+    let exec =
+        json!({"apiVersion": version, "command": "sh", "args": ["-c", "touch ran; cat reply"]});
+    kubeconfig["users"][0]["user"] = json!({"exec": exec});
+    case.write("kubeconfig", kubeconfig);
+    case.write(".kube/kuberc", "credentialPluginPolicy: DenyAll");
+    case.write(
+        "listed",
+        "{credentialPluginPolicy: Allowlist, credentialPluginAllowlist: [{command: sh}]}",
+    );
+    case.kstack("status")
+        .exits(1)
+        .says(&["the credential plugin sh was not run", "DenyAll"]);
+    case.shell("KUBERC=absent kubectl-kstack status")
+        .exits(1)
+        .says(&["kuberc absent"]);
+    assert!(!case.path("ran").exists());
+    case.kstack("status --kuberc listed").ok();
+    case.shell("KUBERC=off kubectl-kstack status").ok();
+}
+
+#[test]
+fn hundreds_of_watches_need_few_open_files() {
+    let case = Case::new();
+    let names = Vec::from_iter((0..30).map(|number| format!("%ns-{number}")));
+    let line = format!(
+        "ulimit -n 64; exec kubectl-kstack reload watch --namespaces {}",
+        names.join(",")
+    );
+    let mut run = case.start_shell(&line);
+    run.until("all its watches are open", || {
+        case.audit()
+            .iter()
+            .filter(|request| request.verb == "watch")
+            .count()
+            >= 6 * names.len()
+    });
+    run.await_output(" watching ")
+        .so_far()
+        .never_says(&["Too many open files"]);
+}

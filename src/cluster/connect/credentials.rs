@@ -97,6 +97,7 @@ impl Credentials {
             Method::Exec(Box::new(Plugin {
                 config: config.clone(),
                 cluster: selection.cluster.clone(),
+                kuberc: selection.kuberc.clone(),
             }))
         } else {
             Method::Anonymous

@@ -3,13 +3,14 @@
 //! kube can run them too, but does so several times for each client, cannot be told that a token was refused, and
 //! quotes the plugin's output in its errors.
 
-use super::{grant::Grant, pem::Pem, tls};
+use super::{grant::Grant, kuberc, pem::Pem, tls};
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use kube::config::{Cluster, ExecConfig, ExecInteractiveMode};
 use serde_json::{Value, json};
 use std::{
     io::{self, IsTerminal},
+    path::PathBuf,
     process::Stdio,
 };
 
@@ -19,6 +20,8 @@ const CLUSTER_EXTENSION: &str = "client.authentication.k8s.io/exec";
 pub struct Plugin {
     pub config: ExecConfig,
     pub cluster: Cluster,
+    /// The value of `--kuberc`.
+    pub kuberc: Option<PathBuf>,
 }
 
 impl Plugin {
@@ -56,6 +59,7 @@ impl Plugin {
             .command
             .as_deref()
             .context("the kubeconfig's exec section has no command")?;
+        kuberc::ensure_allowed(program, self.kuberc.as_ref())?;
         let interactive = match (&config.interactive_mode, io::stdin().is_terminal()) {
             (Some(ExecInteractiveMode::Never), _) => false,
             (Some(ExecInteractiveMode::Always), false) => {
@@ -67,7 +71,9 @@ impl Plugin {
         if config.provide_cluster_info {
             request["spec"]["cluster"] = self.cluster_info()?;
         }
-        let mut command = tokio::process::Command::new(program);
+        // On Windows, `Command` would find only an `.exe`, and several clouds ship a `.cmd`.
+        let found = which::which(program).unwrap_or_else(|_| program.into());
+        let mut command = tokio::process::Command::new(found);
         for variable in config.env.iter().flatten() {
             if let Some(name) = variable.get("name") {
                 command.env(name, variable.get("value").map_or("", String::as_str));

@@ -7,6 +7,7 @@ pub struct ConnectionOptions {
     pub namespace: Option<String>,
     pub kubeconfig: Option<PathBuf>,
     pub context: Option<String>,
+    pub kuberc: Option<PathBuf>,
     pub overrides: Overrides,
 }
 

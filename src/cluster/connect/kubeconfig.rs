@@ -3,6 +3,7 @@
 //! Each entry is normalised here before it becomes one of kube's types: an empty field is absent, base64 is on one
 //! line, and a path no longer depends on the file's folder. No error quotes the file, which holds credentials.
 
+use super::home::kube_folder;
 use crate::manifest::{read::text_of, yaml};
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use kube::config::{AuthInfo, Cluster};
@@ -55,7 +56,7 @@ impl Kubeconfig {
     pub fn from_environment() -> Result<Self> {
         let paths: Vec<PathBuf> = match env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
             Some(list) => env::split_paths(&list).collect(),
-            None => Vec::from_iter(env::home_dir().map(|home| home.join(".kube").join("config"))),
+            None => Vec::from_iter(kube_folder().map(|folder| folder.join("config"))),
         };
         let mut merged = Self::default();
         for path in paths {
@@ -125,8 +126,26 @@ fn parse(text: &str) -> Result<Value> {
         return Ok(document);
     }
     let text = first_document(text);
-    yaml::parse(text, &yaml::Budget::for_text(text))
-        .map_err(|error| anyhow!("line {} is not valid YAML", error.line))
+    let parsed = yaml::parse(text, &yaml::Budget::for_text(text));
+    let is_misread = parsed.as_ref().map_or(true, |document| {
+        document.is_string() || has_no_break_space(document)
+    });
+    if is_misread && let Some(cause) = yaml::pasted_mark(text) {
+        bail!(cause);
+    }
+    parsed.map_err(|error| anyhow!("line {} is not valid YAML", error.line))
+}
+
+/// In a key or at the edge of a value, where it was meant as indentation or as a separator.
+fn has_no_break_space(node: &Value) -> bool {
+    match node {
+        Value::Object(map) => map
+            .iter()
+            .any(|(key, value)| key.contains('\u{a0}') || has_no_break_space(value)),
+        Value::Array(items) => items.iter().any(has_no_break_space),
+        Value::String(text) => text.trim_matches('\u{a0}') != text || text.contains(":\u{a0}"),
+        _ => false,
+    }
 }
 
 /// kubectl ignores what follows it.
@@ -253,6 +272,15 @@ mod tests {
             ("users: [{name: a}, {name: a}]", "twice"),
             ("a: 1\ntoken: *hush", "line 2"),
             ("hush", "mapping"),
+            (
+                "users:\n- name: a\n  user:\n    token:\u{a0}hush",
+                "line 4 has a no-break space",
+            ),
+            (
+                "users:\n- name: a\n\u{a0} user: hush",
+                "line 3 has a no-break space",
+            ),
+            ("```\nusers: [hush]\n```", "line 1 is a Markdown fence"),
         ];
         for (text, expected) in cases {
             let message = format!("{:#}", Kubeconfig::from_text(text).err().unwrap());

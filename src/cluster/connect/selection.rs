@@ -6,7 +6,10 @@ use super::{
 };
 use anyhow::{Context as _, Result};
 use kube::config::{AuthInfo, Cluster};
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::PathBuf,
+};
 
 pub struct Selection {
     pub context_name: Option<String>,
@@ -16,6 +19,8 @@ pub struct Selection {
     pub user: AuthInfo,
     pub user_origin: Option<UserOrigin>,
     pub namespace: Option<String>,
+    /// The value of `--kuberc`.
+    pub kuberc: Option<PathBuf>,
 }
 
 impl Selection {
@@ -41,6 +46,7 @@ impl Selection {
             cluster,
             user: user.info,
             user_origin: user.origin,
+            kuberc: flags.kuberc.clone(),
             namespace: flags
                 .explicit_namespace()
                 .map(String::from)
