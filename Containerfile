@@ -1,10 +1,11 @@
 # The image that runs `kubectl kstack reload watch` in a cluster.
-FROM rust:1-bookworm AS build
+FROM rust:1-trixie AS build
 WORKDIR /src
 COPY . .
-RUN cargo build --release --locked
+RUN cargo rustc --release --locked --bin kubectl-kstack -- -C target-feature=+crt-static
 
-FROM debian:bookworm-slim
+FROM scratch
+ENV PATH=/usr/local/bin
 # For alerts and webhooks over HTTPS.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /src/target/release/kubectl-kstack /usr/local/bin/

@@ -2,6 +2,7 @@
 //!
 //! The library is for the program and its tests, and promises no Rust API.
 
+#![forbid(unsafe_code)]
 #![cfg_attr(
     not(test),
     deny(

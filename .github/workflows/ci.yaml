@@ -12,6 +12,12 @@ jobs:
   check:
     runs-on: ubuntu-24.04
     timeout-minutes: 40
+    strategy:
+      matrix:
+        # The ends of the supported range.
+        kubernetes: [1.29.4, 1.34.3]
+    env:
+      KSTACK_KUBERNETES: ${{ matrix.kubernetes }}
     steps:
       - uses: actions/checkout@v5
       - run: rustup update stable --no-self-update

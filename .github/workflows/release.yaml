@@ -14,19 +14,26 @@ jobs:
       - uses: actions/checkout@v5
       - run: grep -qx "version = .${GITHUB_REF_NAME#v}." Cargo.toml
       - run: rustup update stable --no-self-update
+      # Some tests need namespaces of their own, which Ubuntu allows only to listed programs.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   build:
     needs: check
     strategy:
       matrix:
-        # Each archive is built on its own platform. The Linux runners are the oldest, for the widest range of glibc.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15-intel, macos-15, windows-2022]
+        # Each archive is built on its own platform. Those for Linux are static, so the runner's glibc sets no limit.
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025]
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v5
       - run: rustup update stable --no-self-update
       - run: cargo xtask dist
+      - if: runner.os == 'Linux'
+        run: |
+          for image in alpine:3 redhat/ubi8 amazonlinux:2; do
+            docker run --rm --volume "$PWD/target/release/static:/kstack:ro" "$image" /kstack/kubectl-kstack --version
+          done
       - uses: actions/upload-artifact@v4
         with:
           name: archive-${{ matrix.runner }}

@@ -1,7 +1,7 @@
 //! Release archives, and the krew manifest that points at them.
 
 use crate::{
-    process::{build_plugin, run},
+    process::{build_portable, run},
     programs::platform,
 };
 use anyhow::{Context, Result};
@@ -38,7 +38,10 @@ impl Dist {
             let (os, arch) = platform();
             let archive = out.join(format!("kubectl-kstack-{os}-{arch}.tar.gz"));
             pack(
-                &self.binary.clone().map_or_else(|| build_plugin(true), Ok)?,
+                &self
+                    .binary
+                    .clone()
+                    .map_or_else(|| build_portable(true), Ok)?,
                 &archive,
             )?;
             println!("Wrote {}", archive.display());

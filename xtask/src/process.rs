@@ -6,7 +6,7 @@
 use anyhow::{Context, Result, ensure};
 use std::{
     ffi::OsStr,
-    fs::File,
+    fs::{self, File},
     net::TcpListener,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
@@ -126,10 +126,42 @@ pub fn build_plugin(release: bool) -> Result<PathBuf> {
     run(cargo()
         .args(["build", "--locked", "--package", "kubectl-kstack"])
         .args(release.then_some("--release")))?;
+    Ok(plugin_path(release))
+}
+
+/// Builds the plugin as it is shipped and returns its path. On Linux it is static, so that it starts on any distribution.
+pub fn build_portable(release: bool) -> Result<PathBuf> {
+    if !cfg!(target_os = "linux") {
+        return build_plugin(release);
+    }
+    run(cargo()
+        .args([
+            "rustc",
+            "--locked",
+            "--package",
+            "kubectl-kstack",
+            "--bin",
+            "kubectl-kstack",
+        ])
+        .args(release.then_some("--release"))
+        .args(["--", "-C", "target-feature=+crt-static"]))?;
+    // The next ordinary build takes that place back.
+    let copy = portable_path(release);
+    fs::create_dir_all(copy.with_file_name(""))?;
+    fs::copy(plugin_path(release), &copy)?;
+    Ok(copy)
+}
+
+/// Where [`build_portable`] leaves it.
+pub fn portable_path(release: bool) -> PathBuf {
+    plugin_path(release).with_file_name("static/kubectl-kstack")
+}
+
+fn plugin_path(release: bool) -> PathBuf {
     let name = format!("kubectl-kstack{}", std::env::consts::EXE_SUFFIX);
-    Ok(crate::target_dir()
+    crate::target_dir()
         .join(if release { "release" } else { "debug" })
-        .join(name))
+        .join(name)
 }
 
 /// `PATH` with these folders in front.

@@ -12,6 +12,29 @@ use std::{
 use ureq::tls::{RootCerts, TlsConfig};
 
 pub const FOLDER_VARIABLE: &str = "KSTACK_SANDBOX_BIN";
+const VERSION_VARIABLE: &str = "KSTACK_KUBERNETES";
+const KUBERNETES: &str = "1.34.3";
+const SERVER_PACKAGE: &str = "kubernetes-server";
+
+/// That of the sandbox's control plane and node. kubectl stays as it is, since the tests compare kstack with it.
+pub fn kubernetes_version() -> String {
+    let chosen = env::var(VERSION_VARIABLE)
+        .ok()
+        .filter(|version| !version.is_empty());
+    chosen.map_or(KUBERNETES.into(), |version| {
+        version.trim_start_matches('v').into()
+    })
+}
+
+/// Such as 34.
+pub fn kubernetes_minor() -> u32 {
+    let version = kubernetes_version();
+    let minor = version
+        .split('.')
+        .nth(1)
+        .and_then(|minor| minor.parse().ok());
+    minor.unwrap_or_default()
+}
 
 #[derive(Clone, Copy)]
 pub struct Program {
@@ -27,18 +50,18 @@ const fn kubernetes(name: &'static str, conda_package: &'static str) -> Program 
     let url = "https://dl.k8s.io/release/v{version}/bin/{os}/{arch}/{name}";
     Program {
         name,
-        version: "1.34.3",
+        version: KUBERNETES,
         conda_package,
         url,
         checksum_url: "{url}.sha256",
     }
 }
 
-pub const API_SERVER: Program = kubernetes("kube-apiserver", "kubernetes-server");
-pub const CONTROLLER_MANAGER: Program = kubernetes("kube-controller-manager", "kubernetes-server");
-pub const SCHEDULER: Program = kubernetes("kube-scheduler", "kubernetes-server");
-pub const KUBELET: Program = kubernetes("kubelet", "kubernetes-server");
-pub const KUBE_PROXY: Program = kubernetes("kube-proxy", "kubernetes-server");
+pub const API_SERVER: Program = kubernetes("kube-apiserver", SERVER_PACKAGE);
+pub const CONTROLLER_MANAGER: Program = kubernetes("kube-controller-manager", SERVER_PACKAGE);
+pub const SCHEDULER: Program = kubernetes("kube-scheduler", SERVER_PACKAGE);
+pub const KUBELET: Program = kubernetes("kubelet", SERVER_PACKAGE);
+pub const KUBE_PROXY: Program = kubernetes("kube-proxy", SERVER_PACKAGE);
 pub const KUBECTL: Program = kubernetes("kubectl", "kubernetes-client");
 pub const ETCD: Program = Program {
     name: "etcd",
@@ -106,6 +129,14 @@ pub fn platform() -> (&'static str, &'static str) {
 }
 
 impl Program {
+    fn version(&self) -> String {
+        if self.conda_package == SERVER_PACKAGE {
+            kubernetes_version()
+        } else {
+            self.version.into()
+        }
+    }
+
     /// From the folder in [`FOLDER_VARIABLE`], else from conda-forge, else from the makers' releases.
     pub fn path(&self) -> Result<PathBuf> {
         if let Some(folder) = env::var_os(FOLDER_VARIABLE) {
@@ -118,7 +149,7 @@ impl Program {
             }
         }
         let (programs, _lock) = lock_folder()?;
-        let prefix = programs.join(format!("{}-{}", self.conda_package, self.version));
+        let prefix = programs.join(format!("{}-{}", self.conda_package, self.version()));
         let (path, done) = (
             prefix.join("bin").join(self.name),
             prefix.join(format!("{}.installed", self.name)),
@@ -150,7 +181,8 @@ impl Program {
         if !done.exists() {
             eprintln!(
                 "Installing {} {} from conda-forge",
-                self.conda_package, self.version
+                self.conda_package,
+                self.version()
             );
             let _ = fs::remove_dir_all(prefix);
             let mut command = Command::new(tool);
@@ -166,7 +198,7 @@ impl Program {
                 ])
                 .arg(prefix);
             run(command
-                .arg(format!("{}={}", self.conda_package, self.version))
+                .arg(format!("{}={}", self.conda_package, self.version()))
                 .stdout(std::io::stderr()))?;
             fs::write(done, "")?;
         }
@@ -179,7 +211,7 @@ impl Program {
         let fill = |template: &str| {
             let template = template
                 .replace("{url}", self.url)
-                .replace("{version}", self.version)
+                .replace("{version}", &self.version())
                 .replace("{name}", self.name);
             locate(&template.replace("{os}", os).replace("{arch}", arch))
         };

@@ -1,7 +1,7 @@
 //! What containers really have of their ConfigMaps.
 
 use super::*;
-use xtask::sandbox::real_node::Layer;
+use xtask::{process::portable_path, sandbox::real_node::Layer};
 
 const VOLUME: &str = "volumes: [{name: c, configMap: {name: c}}]";
 const FROM_C: &str = "envFrom: [{configMapRef: {name: c}}]";
@@ -102,11 +102,7 @@ fn files_on_their_way_and_a_sub_path_without_a_key_are_said() {
 #[ignore = "needs a real node"]
 fn restarts_settle_in_a_trigger_and_in_the_watcher_which_runs_as_a_pod() {
     let case = case();
-    let image = (String::from("kstack:test"), json!({"Env": ["PATH=/bin"]}));
-    let archive = Layer::of_program(BINARY.as_ref())
-        .unwrap()
-        .into_images(&[image])
-        .unwrap();
+    let archive = Layer::watcher_image("kstack:test", &portable_path(false)).unwrap();
     case.sandbox().import(&archive).unwrap();
     let script = format!("[ $K = bad ] && sleep 3 && exit 1; {SERVE}");
     let web = running("Deployment", "web", &script, FROM_C, "").annotated(AUTO, "true");

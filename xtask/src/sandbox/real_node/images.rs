@@ -36,21 +36,14 @@ impl Layer {
             .append_data(&mut header, path.trim_start_matches('/'), content)?)
     }
 
-    /// A program in `/bin`, with the libraries that it is linked to.
-    pub fn of_program(program: &Path) -> Result<Self> {
+    /// What the `Containerfile` makes: the static program and the trusted certificates, and nothing else.
+    pub fn watcher_image(name: &str, program: &Path) -> Result<Vec<u8>> {
+        const CERTIFICATES: &str = "/etc/ssl/certs/ca-certificates.crt";
         let mut layer = Self::default();
-        layer.add(
-            &format!("bin/{}", program.file_name().unwrap_or_default().display()),
-            &fs::read(program)?,
-        )?;
-        let linked = String::from_utf8(Command::new("ldd").arg(program).output()?.stdout)?;
-        for library in linked
-            .split_whitespace()
-            .filter(|word| word.starts_with('/'))
-        {
-            layer.add(library, &fs::read(library)?)?;
-        }
-        Ok(layer)
+        layer.add("usr/local/bin/kubectl-kstack", &fs::read(program)?)?;
+        layer.add(CERTIFICATES, &fs::read(CERTIFICATES)?)?;
+        let config = json!({"Env": ["PATH=/usr/local/bin"], "User": "65532:65532"});
+        layer.into_images(&[(name.into(), config)])
     }
 
     /// An archive as `docker save` writes it. Each image is a name and a configuration.
