@@ -13,7 +13,7 @@ use std::{
 };
 use xtask::{
     conformance,
-    process::{build_plugin, cargo, run},
+    process::{build_plugin, build_portable, cargo, run},
     programs::{
         ACTIONLINT, AGE_KEYGEN, API_SERVER, CONTROLLER_MANAGER, ETCD, HELM, HELM_3, KREW, KUBECTL,
         SOPS,
@@ -28,12 +28,8 @@ enum Task {
     Demo,
     /// Keep a throwaway cluster up to play with, until Ctrl-C
     Sandbox,
-    /// Measure a release build; the scenarios take about an hour, and `limits` runs only when named
-    Bench {
-        scenarios: Vec<bench::Scenario>,
-        #[arg(long, default_value_t = 3)]
-        runs: usize,
-    },
+    /// Measure a release build, and write the tables of docs/performance.md
+    Bench(bench::Options),
     /// Fuzz the readers of paths, manifests and stored formats
     Fuzz {
         #[arg(default_value_t = 600)]
@@ -71,7 +67,7 @@ fn main() -> Result<()> {
         Task::Demo => demo::run(),
         Task::Fuzz { seconds } => fuzz::run(seconds),
         Task::Record => record::run(),
-        Task::Bench { scenarios, runs } => bench::run(&scenarios, runs),
+        Task::Bench(options) => bench::run(&options),
         Task::Dist(dist) => dist.run(),
         Task::Sandbox => sandbox(),
         Task::Test { args } => tests(&args),
@@ -129,6 +125,8 @@ fn tests(args: &[String]) -> Result<()> {
     let result = run(ordinary.args(args));
     if later.iter().any(|name| name.contains(REAL_NODE)) {
         real_node::install()?;
+        // For the watcher's image.
+        build_portable(false)?;
     }
     if !later.is_empty() {
         // By themselves, since real pods need the processors. They spend most of their time waiting.

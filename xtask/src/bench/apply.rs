@@ -4,6 +4,7 @@ use super::{Bench, Sample, Site};
 use anyhow::Result;
 use std::{
     fs,
+    path::Path,
     sync::atomic::{AtomicUsize, Ordering},
     thread,
     time::Instant,
@@ -13,10 +14,10 @@ use xtask::{
     sandbox::Api,
 };
 
-const APPLY: &str = "apply -f chart/templates --stack bench --wait=false";
+pub const APPLY: &str = "apply -f chart/templates --stack bench --wait=false";
 
 /// For each namespace, 20 each of five kinds. Each document comes with its path in the API.
-pub(super) fn documents(namespaces: usize, replicas: u32) -> Vec<(String, String)> {
+pub(super) fn documents(namespaces: usize) -> Vec<(String, String)> {
     let mut documents = Vec::new();
     for space in 0..namespaces {
         let text =
@@ -38,7 +39,7 @@ pub(super) fn documents(namespaces: usize, replicas: u32) -> Vec<(String, String
             );
             add("v1", "Service", &service);
             let deployment = format!(
-                "spec:\n  replicas: {replicas}\n  selector: {{matchLabels: {{app: app-{app}}}}}\n  template:\n    metadata: {{labels: {{app: app-{app}}}}}\n    \
+                "spec:\n  replicas: 1\n  selector: {{matchLabels: {{app: app-{app}}}}}\n  template:\n    metadata: {{labels: {{app: app-{app}}}}}\n    \
                  spec:\n      serviceAccountName: app-{app}\n      containers:\n      - name: app\n        image: example.com/app:1\n        \
                  envFrom: [{{configMapRef: {{name: app-{app}}}}}, {{secretRef: {{name: app-{app}}}}}]\n"
             );
@@ -56,7 +57,7 @@ fn bare_loop(site: &Site) -> Result<Sample> {
     for client in &clients {
         client.call("GET", "/version", "", None)?;
     }
-    let (namespaces, others): (Vec<_>, Vec<_>) = documents(10, 0)
+    let (namespaces, others): (Vec<_>, Vec<_>) = documents(10)
         .into_iter()
         .partition(|(_, text)| text.contains("kind: Namespace"));
     let writes = namespaces.len() + others.len();
@@ -88,11 +89,8 @@ fn bare_loop(site: &Site) -> Result<Sample> {
 }
 
 /// The folder is also a Helm chart.
-fn write_stack(site: &Site, namespaces: usize, replicas: u32) -> Result<()> {
-    let text: String = documents(namespaces, replicas)
-        .into_iter()
-        .map(|(_, text)| text)
-        .collect();
+pub fn write_stack(site: &Site, documents: &[(String, String)]) -> Result<()> {
+    let text: String = documents.iter().map(|(_, text)| text.as_str()).collect();
     let chart = site.sandbox.dir().join("chart");
     fs::create_dir_all(chart.join("templates"))?;
     fs::write(
@@ -102,83 +100,33 @@ fn write_stack(site: &Site, namespaces: usize, replicas: u32) -> Result<()> {
     Ok(fs::write(chart.join("templates/all.yaml"), text)?)
 }
 
-impl Bench {
-    fn twice(
-        &self,
-        title: &str,
-        round_trip: u64,
-        namespaces: usize,
-        program: &std::path::PathBuf,
-        args: &str,
-    ) -> Result<[f64; 2]> {
-        let title = format!("{title}, {} objects, {round_trip} ms", namespaces * 101);
-        self.report(
-            [&format!("{title}: first"), &format!("{title}: unchanged")],
-            || {
-                let site = Site::start(round_trip)?;
-                write_stack(&site, namespaces, 0)?;
-                Ok([site.measure(program, args)?, site.measure(program, args)?])
-            },
-        )
-    }
+fn first_and_unchanged(program: &Path, args: &str) -> Result<[Sample; 2]> {
+    let site = Site::start(20)?;
+    write_stack(&site, &documents(10))?;
+    Ok([site.measure(program, args)?, site.measure(program, args)?])
+}
 
-    pub(super) fn compare(&self, with_others: bool) -> Result<()> {
-        for round_trip in [20, 0] {
-            let title = |what: &str| format!("{what}, 1010 objects, {round_trip} ms");
-            // In turns, so that a slow spell of the machine hits both.
-            let titles = [
-                title("kstack") + ": first",
-                title("kstack") + ": unchanged",
-                title("a bare loop"),
-            ];
-            let own = self
-                .closely()
-                .report(titles.each_ref().map(String::as_str), || {
-                    let bare = bare_loop(&Site::start(round_trip)?)?;
-                    let site = Site::start(round_trip)?;
-                    write_stack(&site, 10, 0)?;
-                    Ok([
-                        site.measure(&self.kstack, APPLY)?,
-                        site.measure(&self.kstack, APPLY)?,
-                        bare,
-                    ])
-                })?;
-            println!(
-                "  a first apply takes {:.2} times as long as the bare loop",
-                own[0] / own[2]
-            );
-            // Each Deployment then gets a baseline, which the bare loop has no part of.
-            self.report([&(title("kstack") + ": first, at 1 replica")], || {
-                let site = Site::start(round_trip)?;
-                write_stack(&site, 10, 1)?;
-                Ok([site.measure(&self.kstack, APPLY)?])
-            })?;
-            let others = [
-                (KUBECTL, "apply --server-side -f chart/templates"),
-                (HELM, "upgrade --install bench ./chart"),
-            ];
-            for (program, args) in others.into_iter().filter(|_| with_others) {
-                let other = self.twice(program.name, round_trip, 10, &program.path()?, args)?;
-                println!(
-                    "  kstack is {:.1} and {:.1} times as fast",
-                    other[0] / own[0],
-                    other[1] / own[1]
-                );
-            }
+impl Bench {
+    pub(super) fn apply(&self) -> Result<()> {
+        let titles = ["A bare loop", "kstack, first", "kstack, unchanged"];
+        let [bare, first, unchanged] = self.report(self.many_runs(), titles, || {
+            let bare = bare_loop(&Site::start(20)?)?;
+            let [first, unchanged] = first_and_unchanged(&self.kstack, APPLY)?;
+            Ok([bare, first, unchanged])
+        })?;
+        self.compare(first, bare, "the bare loop");
+        if !self.has_peers {
+            return Ok(());
+        }
+        for (name, program, args) in [
+            ("kubectl", KUBECTL, "apply --server-side -f chart/templates"),
+            ("Helm", HELM, "upgrade --install bench ./chart"),
+        ] {
+            let titles = [&*format!("{name}, first"), &format!("{name}, unchanged")];
+            let rows = self.report(1, titles, || first_and_unchanged(&program.path()?, args))?;
+            self.compare(rows[0], first, "kstack");
+            self.compare(rows[1], unchanged, "kstack");
         }
         Ok(())
-    }
-
-    pub(super) fn scale(&self) -> Result<()> {
-        let (small, large) = (
-            self.twice("kstack", 20, 10, &self.kstack, APPLY)?,
-            self.twice("kstack", 20, 100, &self.kstack, APPLY)?,
-        );
-        println!(
-            "  ten times the objects take {:.1} and {:.1} times as long",
-            large[0] / small[0],
-            large[1] / small[1]
-        );
-        self.waiting()
     }
 }

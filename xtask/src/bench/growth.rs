@@ -1,10 +1,8 @@
 //! Whether ten times the work costs about ten times the processor time.
 
-use super::{Bench, Sample, Site};
+use super::{Bench, Site};
 use anyhow::Result;
 use serde_json::{Value, json};
-use std::path::PathBuf;
-use xtask::programs::KUBECTL;
 
 fn object(kind: &str, name: &str, annotations: Value, data: Value) -> Value {
     let field = if kind == "Secret" {
@@ -78,19 +76,24 @@ type Shape = fn(usize) -> Vec<Value>;
 
 impl Bench {
     pub(super) fn growth(&self) -> Result<()> {
-        println!("in processor time");
         let shapes: [(&str, Shape, usize, &str, i32); 4] = [
-            ("diff of Secrets", secrets, 1000, "diff", 1),
-            ("diff of one Secret, in lines", long_secret, 5000, "diff", 1),
+            ("`diff` of Secrets", secrets, 1000, "diff", 1),
             (
-                "dry run of a chain that a Secret feeds",
+                "`diff` of one Secret, in lines",
+                long_secret,
+                5000,
+                "diff",
+                1,
+            ),
+            (
+                "A dry run of a chain of mutations that a Secret feeds",
                 chain,
                 500,
                 "apply --dry-run=client",
                 0,
             ),
             (
-                "apply of ready-when tests with one pattern",
+                "An apply of `ready-when` tests with one pattern",
                 tested,
                 500,
                 "apply",
@@ -98,42 +101,23 @@ impl Bench {
             ),
         ];
         for (title, shape, size, command, exit_code) in shapes {
-            let measure = |site: &Site, program: &PathBuf, size, flags: &str| {
+            let site = Site::start(0)?;
+            let measure = |size| {
                 site.write_input(&shape(size))?;
-                site.measure_exiting(
-                    program,
-                    &format!("{command}{flags} -f input.json"),
+                let sample = site.measure_exiting(
+                    &self.kstack,
+                    &format!("{command} -f input.json"),
                     exit_code,
-                )
+                )?;
+                anyhow::Ok(sample.in_processor_time())
             };
-            let in_processor_time = |sample: Sample| Sample {
-                seconds: sample.processor_seconds,
-                ..sample
-            };
-            let titles = [size, 10 * size].map(|size| format!("{title}: {size}"));
-            let [small, large, _] =
-                self.report([&titles[0], &titles[1], "  by the clock"], || {
-                    let site = Site::start(0)?;
-                    let small = measure(&site, &self.kstack, size, "")?;
-                    let large = measure(&site, &self.kstack, 10 * size, "")?;
-                    Ok([in_processor_time(small), in_processor_time(large), large])
-                })?;
-            println!(
-                "  ten times the work costs {:.1} times as much",
-                large / small
-            );
-            // It knows nothing of mutations and tests, and so has less to do.
-            let flags = if command.contains("dry-run") {
-                ""
-            } else {
-                " --server-side"
-            };
-            let kubectl = KUBECTL.path()?;
-            self.once()
-                .report(["  kubectl on the larger", "  by the clock"], || {
-                    let large = measure(&Site::start(0)?, &kubectl, 10 * size, flags)?;
-                    Ok([in_processor_time(large), large])
-                })?;
+            let titles = [
+                &*format!("{title}: {size}"),
+                &format!("The same: {}", 10 * size),
+            ];
+            let [small, large] =
+                self.report(1, titles, || Ok([measure(size)?, measure(10 * size)?]))?;
+            self.compare(large, small, "the smaller");
         }
         Ok(())
     }

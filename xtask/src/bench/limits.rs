@@ -105,12 +105,11 @@ impl Bench {
         for shape in SHAPES {
             let site = Site::start(0)?;
             site.sandbox.api.define("bench.test", "v1", "Thing")?;
-            let step = |step: &str, command: &str, exit_code| {
+            let mut steps = Vec::new();
+            let mut step = |name: &'static str, command: &str, exit_code| {
                 let args = format!("{command} -f a.json -f b.json --stack bench");
-                let title = format!("{} {}: {step}", shape.count, shape.title);
-                self.once().report([&title], || {
-                    Ok([site.measure_exiting(&self.kstack, &args, exit_code)?])
-                })
+                steps.push((name, site.measure_exiting(&self.kstack, &args, exit_code)?));
+                anyhow::Ok(())
             };
             shape.write(&site, shape.count, 'a')?;
             step("first", APPLY, 0)?;
@@ -122,6 +121,16 @@ impl Bench {
                 step("update of all, waiting", "apply --timeout 3m", 1)?;
             } else {
                 step("update of all", APPLY, 0)?;
+            }
+            let largest = steps
+                .into_iter()
+                .max_by(|a, b| a.1.peak_mb.total_cmp(&b.1.peak_mb));
+            if let Some((name, sample)) = largest {
+                self.report(
+                    1,
+                    [&format!("{} {}: {name}", shape.count, shape.title)],
+                    || Ok([sample]),
+                )?;
             }
         }
         Ok(())

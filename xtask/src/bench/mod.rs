@@ -1,292 +1,154 @@
-//! `cargo xtask bench`: release builds on fresh sandboxes, which have no controller manager.
+//! `cargo xtask bench`: the release build on fresh sandboxes. Each scenario writes its table into the manual.
 
 mod apply;
+mod everyday;
 mod growth;
 mod limits;
 mod others;
 mod project;
 mod reload;
+mod rollout;
+mod site;
 mod steps;
 mod strain;
+mod table;
 
-use anyhow::{Result, ensure};
-use std::{
-    env,
-    ffi::OsString,
-    fs, iter,
-    path::PathBuf,
-    process::{Command, Stdio},
-    sync::atomic::{AtomicBool, Ordering},
-    thread,
-    time::{Duration, Instant},
-};
-use xtask::{
-    process::build_plugin,
-    programs::HELM,
-    relay::{Conditions, Relay},
-    sandbox::{Audited, Sandbox},
-};
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use site::Site;
+use std::{cell::RefCell, fs, path::PathBuf};
+use table::{RowId, Sample, Table};
+use xtask::process::build_portable;
 
-const USER: &str = "admin-0";
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Scenario {
-    /// 1,010 objects, beside a bare loop of concurrent writes
+    /// 1,010 objects, beside a bare loop of writes, kubectl and Helm
     Apply,
-    /// The same beside kubectl and Helm
-    Compare,
-    Scale,
-    Chains,
+    /// 10 changes and a hook among 10,100 objects
+    Everyday,
+    /// A chart's upgrade on the real node, beside Helm
+    Rollout,
+    /// Custom resources that take time, in chains and by the thousand
+    Waiting,
     /// A priority level with three seats
     Busy,
-    /// Large objects at 1 Mbit/s
-    Link,
-    /// Large CRDs, from the conformance data
-    Crds,
     /// Inputs of awkward shapes, in two sizes
     Growth,
-    /// The memory that the largest inputs take; run only when named
-    Limits,
-    /// 30 stacks, beside a loop of Helm and helmfile
-    Project,
-    /// The chart in KSTACK_BENCH_CHART, beside Helm; run only when named
-    Chart,
+    /// `reload status` and `reload watch`
     Reload,
-    Machines,
-    Karmada,
-    Startup,
+    /// `diff machines`, an apply through Karmada, and the start of the program
+    Others,
+    /// Only when named: 30 stacks, beside a loop of Helm and helmfile
+    Project,
+    /// Only when named: the chart in KSTACK_BENCH_CHART, beside Helm
+    Chart,
+    /// Only when named: large objects at 1 Mbit/s
+    Link,
+    /// Only when named: the memory that the largest inputs take
+    Limits,
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    scenarios: Vec<Scenario>,
+    /// How often a quick measurement is repeated; three times as often for a close ratio
+    #[arg(long, default_value_t = 3)]
+    runs: usize,
+    /// Measure this binary instead of building one, and leave the manual as it is
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+    /// Leave out kubectl and Helm where they take minutes, and leave the manual as it is
+    #[arg(long)]
+    alone: bool,
 }
 
 struct Bench {
     kstack: PathBuf,
     runs: usize,
+    has_peers: bool,
+    table: RefCell<Table>,
 }
 
-pub fn run(chosen: &[Scenario], runs: usize) -> Result<()> {
+pub fn run(options: &Options) -> Result<()> {
     use Scenario::*;
-    let bench = Bench {
-        kstack: build_plugin(true)?,
-        runs: runs.max(1),
+    let kstack = match &options.binary {
+        Some(binary) => binary.canonicalize()?,
+        None => build_portable(true)?,
     };
-    println!(
-        "{:<58} {:>9} {:>9} {:>7} {:>8} {:>8}",
-        format!(
-            "median of {}; of {} for close ratios",
-            bench.runs,
-            bench.closely().runs
-        ),
-        "seconds",
-        "requests",
-        "writes",
-        "watches",
-        "peak MB"
-    );
-    for scenario in if chosen.is_empty() {
-        &[
-            Compare, Scale, Chains, Busy, Link, Crds, Growth, Project, Reload, Machines, Karmada,
-            Startup,
-        ]
+    let bench = Bench {
+        kstack,
+        runs: options.runs.max(1),
+        has_peers: !options.alone,
+        table: RefCell::default(),
+    };
+    let usual = [
+        Apply, Everyday, Rollout, Waiting, Busy, Growth, Reload, Others,
+    ];
+    let chosen = if options.scenarios.is_empty() {
+        &usual
     } else {
-        chosen
-    } {
+        &options.scenarios[..]
+    };
+    for scenario in chosen {
         match scenario {
-            Apply | Compare => bench.compare(*scenario == Compare),
-            Scale => bench.scale(),
-            Chains => bench.chains(),
+            Apply => bench.apply(),
+            Everyday => bench.everyday(),
+            Rollout => bench.rollout(),
+            Waiting => bench.chains().and_then(|()| bench.waiting()),
             Busy => bench.busy(),
-            Link => bench.slow_link(),
-            Crds => bench.crds(),
             Growth => bench.growth(),
-            Limits => bench.limits(),
+            Reload => bench.reload(),
+            Others => bench
+                .machines()
+                .and_then(|()| bench.karmada())
+                .and_then(|()| bench.startup()),
             Project => bench.project(),
             Chart => bench.chart(),
-            Reload => bench.reload(),
-            Machines => bench.machines(),
-            Karmada => bench.karmada(),
-            Startup => bench.startup(),
+            Link => bench.slow_link(),
+            Limits => bench.limits(),
         }?;
+        let (table, name) = (
+            bench.table.take(),
+            scenario
+                .to_possible_value()
+                .context("a scenario has a name")?,
+        );
+        if table.is_empty() {
+            continue;
+        }
+        println!("{}\n\n{}", name.get_name(), table.markdown());
+        if options.binary.is_none() && bench.has_peers {
+            let page = xtask::root().join("docs/performance.md");
+            fs::write(
+                &page,
+                table.put_into(&fs::read_to_string(&page)?, name.get_name())?,
+            )?;
+        }
     }
     Ok(())
 }
 
-/// A sandbox behind a relay that adds a round trip.
-struct Site {
-    relay: Relay,
-    user: &'static str,
-    kubeconfig: PathBuf,
-    /// For `PATH`, with Helm's folder first.
-    programs: OsString,
-    sandbox: Sandbox,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Sample {
-    seconds: f64,
-    processor_seconds: f64,
-    requests: usize,
-    writes: usize,
-    watches: usize,
-    peak_mb: f64,
-}
-
-impl Site {
-    fn start(round_trip_ms: u64) -> Result<Self> {
-        Self::start_as(USER, Conditions::with_round_trip(round_trip_ms))
-    }
-
-    fn start_as(user: &'static str, conditions: Conditions) -> Result<Self> {
-        let sandbox = Sandbox::start_bare()?;
-        let relay = Relay::start(sandbox.port, conditions);
-        // The server goes on setting itself up for a moment after it is ready.
-        thread::sleep(Duration::from_secs(2));
-        let others = env::var_os("PATH").unwrap_or_default();
-        let folders = iter::once(HELM.path()?.with_file_name("")).chain(env::split_paths(&others));
-        Ok(Self {
-            programs: env::join_paths(folders)?,
-            kubeconfig: sandbox.write_kubeconfig(user, "default", &relay.url)?,
-            relay,
-            user,
-            sandbox,
-        })
-    }
-
-    /// As `input.json`.
-    fn write_input(&self, objects: &[serde_json::Value]) -> Result<()> {
-        let text: String = objects.iter().map(|object| format!("{object}\n")).collect();
-        Ok(fs::write(self.sandbox.dir().join("input.json"), text)?)
-    }
-
-    fn command(&self, program: &PathBuf, args: &str) -> Command {
-        let mut command = Command::new(program);
-        command
-            .args(args.split(' '))
-            .current_dir(self.sandbox.dir())
-            .env("KUBECONFIG", &self.kubeconfig)
-            .env("PATH", &self.programs)
-            .env("HOME", self.sandbox.dir());
-        command.stdout(Stdio::null());
-        command
-    }
-
-    fn measure(&self, program: &PathBuf, args: &str) -> Result<Sample> {
-        self.measure_exiting(program, args, 0)
-    }
-
-    fn measure_exiting(&self, program: &PathBuf, args: &str, exit_code: i32) -> Result<Sample> {
-        let (before, errors) = (
-            self.sandbox.audit(self.user).len(),
-            self.sandbox.dir().join("stderr"),
-        );
-        let (started, used_before) = (Instant::now(), childrens_processor_seconds());
-        let mut child = self
-            .command(program, args)
-            .stderr(fs::File::create(&errors)?)
-            .spawn()?;
-        let (pid, has_ended) = (child.id(), AtomicBool::new(false));
-        let (status, seconds, peak_mb) = thread::scope(|scope| {
-            let sampler = scope.spawn(|| {
-                let samples =
-                    iter::from_fn(|| (!has_ended.load(Ordering::SeqCst)).then(|| peak_mb(pid)));
-                samples
-                    .inspect(|_| thread::sleep(Duration::from_millis(10)))
-                    .fold(0.0, f64::max)
-            });
-            let (status, seconds) = (child.wait(), started.elapsed().as_secs_f64());
-            has_ended.store(true, Ordering::SeqCst);
-            (status, seconds, sampler.join().unwrap_or_default())
-        });
-        ensure!(
-            status?.code() == Some(exit_code),
-            "{args} failed:\n{}",
-            fs::read_to_string(errors)?
-        );
-        let requests = self.sandbox.audit(self.user).split_off(before);
-        let count =
-            |is_it: fn(&Audited) -> bool| requests.iter().filter(|request| is_it(request)).count();
-        Ok(Sample {
-            seconds,
-            processor_seconds: childrens_processor_seconds() - used_before,
-            peak_mb,
-            requests: requests.len(),
-            writes: count(Audited::is_write),
-            watches: count(|request| request.verb == "watch"),
-        })
-    }
-}
-
-/// What the children that have ended have used.
-#[cfg(unix)]
-fn childrens_processor_seconds() -> f64 {
-    use nix::sys::{
-        resource::{UsageWho, getrusage},
-        time::TimeValLike,
-    };
-    let usage = getrusage(UsageWho::RUSAGE_CHILDREN);
-    usage.map_or(0.0, |usage| {
-        (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
-    })
-}
-
-#[cfg(not(unix))]
-fn childrens_processor_seconds() -> f64 {
-    f64::NAN
-}
-
-/// The most memory that a process has held so far. Zero where there is no `/proc`.
-fn peak_mb(pid: u32) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
-    status
-        .lines()
-        .find_map(|line| {
-            line.strip_prefix("VmHWM:")?
-                .trim()
-                .strip_suffix(" kB")?
-                .parse::<f64>()
-                .ok()
-        })
-        .unwrap_or_default()
-        / 1024.0
-}
-
 impl Bench {
-    /// For what takes minutes.
-    fn once(&self) -> Self {
-        Self {
-            kstack: self.kstack.clone(),
-            runs: 1,
-        }
-    }
-
     /// For a ratio whose margin is smaller than the difference between two runs.
-    fn closely(&self) -> Self {
-        Self {
-            kstack: self.kstack.clone(),
-            runs: 5 * self.runs,
-        }
+    fn many_runs(&self) -> usize {
+        3 * self.runs
     }
 
-    /// Prints the median run of each of the things that `take` measures, and returns their times.
+    /// Adds a row for each of the things that `take` measures in one turn, so that a slow spell of the machine hits all.
     fn report<const N: usize>(
         &self,
+        runs: usize,
         titles: [&str; N],
         mut take: impl FnMut() -> Result<[Sample; N]>,
-    ) -> Result<[f64; N]> {
-        let mut runs = (0..self.runs).map(|_| take()).collect::<Result<Vec<_>>>()?;
+    ) -> Result<[RowId; N]> {
+        let turns = (0..runs).map(|_| take()).collect::<Result<Vec<_>>>()?;
+        let mut table = self.table.borrow_mut();
         Ok(std::array::from_fn(|at| {
-            runs.sort_by(|a, b| a[at].seconds.total_cmp(&b[at].seconds));
-            let Sample {
-                seconds,
-                requests,
-                writes,
-                watches,
-                peak_mb,
-                ..
-            } = runs[runs.len() / 2][at];
-            println!(
-                "{:<58} {seconds:>9.3} {requests:>9} {writes:>7} {watches:>8} {peak_mb:>8.0}",
-                titles[at]
-            );
-            seconds
+            table.add(titles[at], turns.iter().map(|turn| turn[at]).collect())
         }))
+    }
+
+    fn compare(&self, row: RowId, base: RowId, base_name: &str) {
+        self.table.borrow_mut().compare(row, base, base_name);
     }
 }

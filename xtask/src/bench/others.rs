@@ -50,9 +50,11 @@ impl Bench {
             "diff machines --workload-kubeconfig {}",
             site.kubeconfig.display()
         );
-        self.report(["diff machines, 1,000 Machines and Nodes, 20 ms"], || {
-            Ok([site.measure(&self.kstack, &args)?])
-        })
+        self.report(
+            self.runs,
+            ["`diff machines`, 1,000 Machines and Nodes"],
+            || Ok([site.measure(&self.kstack, &args)?]),
+        )
         .map(drop)
     }
 
@@ -78,10 +80,10 @@ impl Bench {
             karmada::bind(api, &live, entries.collect()).map(drop)
         })?;
         let titles = [
-            "apply through Karmada, 1,000 objects, 100 members, 20 ms",
-            "status of the same",
+            "An unchanged apply through Karmada, 1,000 Deployments over 100 members",
+            "`status` of the same",
         ];
-        self.report(titles, || {
+        self.report(self.runs, titles, || {
             Ok([
                 site.measure(&self.kstack, apply)?,
                 site.measure(&self.kstack, "status --stack bench")?,
@@ -98,9 +100,11 @@ impl Bench {
                 &format!("render controlplane --pki-dir pki-{}", fastrand::u32(..)),
             )
         };
-        self.report(["--help", "render controlplane, with new keys"], || {
-            Ok([site.measure(&self.kstack, "--help")?, render()?])
-        })
+        self.report(
+            self.runs,
+            ["`--help`", "`render controlplane`, with new keys"],
+            || Ok([site.measure(&self.kstack, "--help")?, render()?]),
+        )
         .map(drop)
     }
 }

@@ -1,6 +1,6 @@
 //! Charts and projects, beside Helm.
 
-use super::{Bench, Sample, Site, apply::documents};
+use super::{Bench, RowId, Sample, Site, apply::documents};
 use anyhow::{Context, Result};
 use std::{env, fs, path::PathBuf};
 use xtask::programs::HELM;
@@ -11,7 +11,7 @@ const APPLY: &str = "apply -e bench --prune --wait=false";
 fn write_project(site: &Site, stacks: usize) -> Result<()> {
     let mut project = String::from("project: bench\nenvironments: {bench: {}}\nstacks:\n");
     let mut helmfile = String::from("releases:\n");
-    for (at, own) in documents(stacks, 0).chunks(101).enumerate() {
+    for (at, own) in documents(stacks).chunks(101).enumerate() {
         let name = format!("team-{at}");
         let chart = site.sandbox.dir().join(&name);
         fs::create_dir_all(chart.join("templates"))?;
@@ -53,49 +53,45 @@ fn helmfile() -> Option<PathBuf> {
 }
 
 impl Bench {
-    /// The time of an unchanged apply, and its processor time, with that of the renderers.
-    fn project_of(&self, stacks: usize) -> Result<(f64, f64)> {
+    /// The rows of an unchanged apply and of its processor time, with that of the renderers.
+    fn project_of(&self, stacks: usize) -> Result<[RowId; 2]> {
         let site = Site::start(20)?;
         write_project(&site, stacks)?;
-        let title = format!("kstack, {stacks} stacks of 100, 20 ms");
-        self.once().report([&format!("{title}: first")], || {
+        let title = format!("kstack, {stacks} stacks");
+        self.report(1, [&format!("{title}, first")], || {
             Ok([site.measure(&self.kstack, APPLY)?])
         })?;
-        let [seconds, processor] = self.report(
-            [&format!("{title}: unchanged"), "  its processor time"],
+        self.report(
+            self.runs,
+            [&format!("{title}, unchanged"), "Its processor time"],
             || {
                 let sample = site.measure(&self.kstack, APPLY)?;
-                let processor = Sample {
-                    seconds: sample.processor_seconds,
-                    ..Sample::default()
-                };
-                Ok([sample, processor])
+                Ok([sample, Sample::of_seconds(sample.processor_seconds)])
             },
-        )?;
-        Ok((seconds, processor))
+        )
     }
 
     pub(super) fn project(&self) -> Result<()> {
-        let ((_, few), (own, many)) = (self.project_of(3)?, self.project_of(30)?);
-        println!(
-            "  ten times the stacks take {:.1} times the processor time",
-            many / few
-        );
+        let ([_, few], [own, many]) = (self.project_of(3)?, self.project_of(30)?);
+        self.compare(many, few, "that of 3");
+        if !self.has_peers {
+            return Ok(());
+        }
         let site = Site::start(20)?;
         write_project(&site, 30)?;
-        let [_, helm] = self.once().report(
-            ["a loop of Helm: first", "a loop of Helm: unchanged"],
-            || Ok([helm_loop(&site, 30)?, helm_loop(&site, 30)?]),
-        )?;
-        println!("  kstack is {:.1} times as fast", helm / own);
+        let titles = ["A loop of Helm, first", "A loop of Helm, unchanged"];
+        let [_, helm] = self.report(1, titles, || {
+            Ok([helm_loop(&site, 30)?, helm_loop(&site, 30)?])
+        })?;
+        self.compare(helm, own, "kstack");
         let Some(helmfile) = helmfile() else {
-            println!("  helmfile is not on PATH");
+            println!("helmfile is not measured, since it is not on the PATH.");
             return Ok(());
         };
-        let [other] = self.once().report(["helmfile sync: unchanged"], || {
+        let [other] = self.report(1, ["`helmfile sync`, unchanged"], || {
             Ok([site.measure(&helmfile, "sync")?])
         })?;
-        println!("  kstack is {:.1} times as fast", other / own);
+        self.compare(other, own, "kstack");
         Ok(())
     }
 
@@ -112,13 +108,14 @@ impl Bench {
                 other.measure(&HELM.path()?, &format!("upgrade --install bench {chart}"))?,
             ])
         };
-        self.once()
-            .report(["kstack, a chart, 20 ms: first", "Helm: first"], in_turns)?;
-        let [own, other] = self.closely().report(
-            ["kstack, a chart, 20 ms: unchanged", "Helm: unchanged"],
+        let [own, other] = self.report(1, ["kstack, first", "Helm, first"], in_turns)?;
+        self.compare(other, own, "kstack");
+        let [own, other] = self.report(
+            self.runs,
+            ["kstack, unchanged", "Helm, unchanged"],
             in_turns,
         )?;
-        println!("  kstack is {:.1} times as fast", other / own);
+        self.compare(other, own, "kstack");
         Ok(())
     }
 }

@@ -1,6 +1,10 @@
 //! How fast and how small `reload` is in a large cluster.
 
-use super::{Bench, Sample, Site, USER, others::in_parallel, peak_mb};
+use super::{
+    Bench, Sample, Site,
+    others::in_parallel,
+    site::{USER, peak_mb},
+};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use std::{
@@ -105,15 +109,11 @@ impl<'a> Watcher<'a> {
             "{text:?} took {lists} lists"
         );
         Ok(Sample {
-            processor_seconds: 0.0,
             seconds: self.processor_time()? - seconds,
             requests: requests.len(),
             writes: requests.iter().filter(|request| request.is_write()).count(),
-            watches: requests
-                .iter()
-                .filter(|request| request.verb == "watch")
-                .count(),
             peak_mb: peak_mb(self.child.id()),
+            ..Sample::default()
         })
     }
 
@@ -141,10 +141,11 @@ impl Bench {
         let api = &site.sandbox.api;
         put(api, "v1", "ServiceAccount", "default", json!({}))?;
         in_parallel(WORKLOADS, |at| add_workload(api, &format!("app-{at}")))?;
-        self.report(
+        let [own, other] = self.report(
+            self.runs,
             [
-                "reload status -A, 2,000 workloads, 4,000 pods, 0 ms",
-                "kubectl get pods,deploy,cm,secret -A -o json",
+                "`reload status -A`",
+                "`kubectl get pods,deploy,cm,secret -A -o json`",
             ],
             || {
                 Ok([
@@ -153,6 +154,7 @@ impl Bench {
                 ])
             },
         )?;
+        self.compare(other, own, "kstack");
 
         in_parallel(LOOSE_SECRETS, |at| {
             let value: String = std::iter::repeat_with(fastrand::alphanumeric)
@@ -192,13 +194,14 @@ impl Bench {
                 in_parallel(7000, |at| delete(700 + at))
             })?,
         ];
-        println!("one run of reload watch with 10,000 Secrets, in processor time");
         let titles = [
-            "starting, and storing 2,000 baselines",
-            "restarting 2,000 workloads",
-            "700 Secrets deleted",
-            "7,000 Secrets deleted",
+            "`reload watch` starting, and storing 2,000 baselines",
+            "Then restarting 2,000 workloads",
+            "Then 700 Secrets deleted",
+            "Then 7,000 Secrets deleted",
         ];
-        self.report(titles, || Ok(samples)).map(drop)
+        let [.., few, many] = self.report(1, titles, || Ok(samples))?;
+        self.compare(many, few, "that of 700");
+        Ok(())
     }
 }

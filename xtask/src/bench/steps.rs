@@ -102,50 +102,39 @@ fn chains() -> String {
 
 impl Bench {
     pub(super) fn waiting(&self) -> Result<()> {
-        let waited = self.report(
-            ["waiting on 1,000 objects in 200 namespaces, 20 ms"],
-            || {
-                let site = Site::start(20)?;
-                let _operator = Operator::start(&site)?;
-                let spaces = (0..200).map(|space| {
-                    format!(
-                        "---\n{{apiVersion: v1, kind: Namespace, metadata: {{name: n{space}}}}}\n"
-                    )
-                });
-                let steps = (0..1000)
-                    .map(|at| step(&format!("s{at}"), &format!("n{}", at % 200), 500, None));
-                fs::write(
-                    site.sandbox.dir().join("steps.yaml"),
-                    spaces.chain(steps).collect::<String>(),
-                )?;
-                Ok([site.measure(&self.kstack, "apply -f steps.yaml --stack bench")?])
-            },
-        );
+        let waited = self.report(1, ["1,000 custom resources in 200 namespaces"], || {
+            let site = Site::start(20)?;
+            let _operator = Operator::start(&site)?;
+            let spaces = (0..200).map(|space| {
+                format!("---\n{{apiVersion: v1, kind: Namespace, metadata: {{name: n{space}}}}}\n")
+            });
+            let steps =
+                (0..1000).map(|at| step(&format!("s{at}"), &format!("n{}", at % 200), 500, None));
+            fs::write(
+                site.sandbox.dir().join("steps.yaml"),
+                spaces.chain(steps).collect::<String>(),
+            )?;
+            Ok([site.measure(&self.kstack, "apply -f steps.yaml --stack bench")?])
+        });
         waited.map(drop)
     }
 
     pub(super) fn chains(&self) -> Result<()> {
-        let nominal = f64::from(SLOW_MILLIS + 3 * QUICK_MILLIS) / 1000.0;
-        for round_trip in [0, 20] {
-            let title = format!("four chains of four, {round_trip} ms");
-            let [seconds, critical] =
-                self.report([&title, "  the operator's own time on the longest"], || {
-                    let site = Site::start(round_trip)?;
-                    let operator = Operator::start(&site)?;
-                    fs::write(site.sandbox.dir().join("chains.yaml"), chains())?;
-                    let apply = site.measure(&self.kstack, "apply -f chains.yaml --stack bench")?;
-                    let critical = Sample {
-                        seconds: operator.critical_path().as_secs_f64(),
-                        ..Sample::default()
-                    };
-                    Ok([apply, critical])
-                })?;
-            println!(
-                "  {:.3} times that, and {:.3} times the {nominal} s that the steps ask for",
-                seconds / critical,
-                seconds / nominal
-            );
-        }
+        let titles = [
+            "Four chains of four",
+            "The operator's own time on the longest",
+        ];
+        let [whole, critical] = self.report(self.runs, titles, || {
+            let site = Site::start(20)?;
+            let operator = Operator::start(&site)?;
+            fs::write(site.sandbox.dir().join("chains.yaml"), chains())?;
+            let apply = site.measure(&self.kstack, "apply -f chains.yaml --stack bench")?;
+            Ok([
+                apply,
+                Sample::of_seconds(operator.critical_path().as_secs_f64()),
+            ])
+        })?;
+        self.compare(whole, critical, "the operator's");
         Ok(())
     }
 }
