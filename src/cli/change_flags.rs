@@ -27,7 +27,7 @@ pub struct WriteFlags {
     /// Refuse to start if the prune would delete more than this many objects
     #[arg(long, value_name = "N")]
     max_prune: Option<usize>,
-    /// Prune a Namespace or CRD, or drop a CRD's field, even if other objects are lost by that
+    /// Prune a Namespace or CRD, or drop a CRD's field, even if other objects are lost by that; prune without the right to list pods
     #[arg(long)]
     force: bool,
     /// Take over fields that another manager owns, and all that Helm or `kubectl create` has set

@@ -92,12 +92,21 @@ impl Catalog {
         is_builtin(&kind.group) && self.meant_by(kind).is_some()
     }
 
+    /// Whether a kind that is not served is nearly one that is, by its name or by its group.
+    pub fn has_near_miss(&self, kind: &GroupKind) -> bool {
+        let is_of_near_group = |near: &Arc<Resource>| {
+            kind.group.is_empty() || closest(&kind.group, [near.group.as_str()]).is_some()
+        };
+        self.is_mistaken(kind) || self.meant_by(kind).is_some_and(is_of_near_group)
+    }
+
     /// The served kind with the same name or nearly, from the same group if that has one.
     fn meant_by(&self, kind: &GroupKind) -> Option<&Arc<Resource>> {
-        let near = closest(
-            &kind.kind,
-            self.kinds.keys().map(|known| known.kind.as_str()),
-        )?;
+        let known = || self.kinds.keys();
+        let of_its_group = known().filter(|known| known.group == kind.group);
+        let near = closest(&kind.kind, of_its_group.map(|known| known.kind.as_str()))
+            .filter(|_| !is_builtin(&kind.group))
+            .or_else(|| closest(&kind.kind, known().map(|known| known.kind.as_str())))?;
         let named = self.preferred().filter(|resource| resource.kind == near);
         named.min_by_key(|resource| (resource.group != kind.group, !is_builtin(&resource.group)))
     }
@@ -136,6 +145,28 @@ impl Catalog {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_slip_in_a_custom_kind_or_its_group_is_a_near_miss_and_another_operators_kind_is_not() {
+        let mut catalog = Catalog::default();
+        catalog.add(Arc::unwrap_or_clone(Resource::builtin(
+            "example.com",
+            "Database",
+        )));
+        for (kind, expected) in [
+            ("Databse.example.com", true),
+            ("Database.exampel.com", true),
+            ("Database", true),
+            ("Database.postgresql.cnpg.io", false),
+            ("Bucket.example.com", false),
+        ] {
+            assert_eq!(
+                catalog.has_near_miss(&GroupKind::parse(kind)),
+                expected,
+                "{kind}"
+            );
+        }
+    }
 
     #[test]
     fn of_two_resources_with_one_kind_the_stored_one_is_used() {

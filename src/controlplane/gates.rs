@@ -69,7 +69,7 @@ pub fn warnings(plane: &Plane) -> Vec<String> {
     let fate = if plane.is_compatible {
         "--operator-compat passes it on, and that will crash"
     } else {
-        "it is left out there"
+        "it is not passed to that component"
     };
     for (component, settings) in plane.running() {
         let has_no_flag = component.gates == Gates::None;

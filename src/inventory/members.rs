@@ -42,7 +42,7 @@ pub struct Members {
 pub fn unlisted_warning(stack: &Stack, unlisted: &[ObjectId]) -> Option<String> {
     let names = some_of(unlisted, 5);
     (!unlisted.is_empty()).then(|| {
-        format!("labelled for {stack}, but not on its record or not made by it, and so left alone: {names}; `kubectl kstack repair` takes back what it made")
+        format!("labelled for {stack}, but not on its record or not made by it, and so left alone: {names}; `kubectl kstack repair` makes those that it made members again")
     })
 }
 

@@ -236,7 +236,7 @@ impl<'a> Tally<'a> {
             None if is_pending && self.is_blocked(cluster) => self.note(format!(
                 "{name} waits for workers that are replaced by hand"
             )),
-            None if is_pending => self.wait(format!("{name} has not had its turn")),
+            None if is_pending => self.wait(format!("{name} has not begun to roll out")),
             None if has_machines && wanted.is_some_and(|wanted| wanted != machines.len()) => {
                 self.wait(format!("{name} has {}", count(machines.len(), "Machine")));
             }

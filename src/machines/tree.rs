@@ -162,9 +162,9 @@ impl Walk<'_> {
         ));
         let absent = named
             .filter(|id| fleet.has_read(id) && fleet.get(id).is_none() && !cluster.is_deleting());
-        self.report
-            .not_checked
-            .extend(absent.map(|id| format!("what {} hands down: it does not exist", id.short())));
+        self.report.not_checked.extend(
+            absent.map(|id| format!("the metadata from {}, which does not exist", id.short())),
+        );
 
         if let Some(class) = shape::class_of(cluster).and_then(|id| fleet.get(&id)) {
             branch.findings.extend(topology::unprocessed(class));

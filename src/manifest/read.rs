@@ -264,7 +264,7 @@ impl Input {
             }
             if self.errors.len() >= MOST_FAULTS {
                 self.errors.push(ValidationError::new(format!(
-                    "{file}: the rest is not read, after {MOST_FAULTS} faults"
+                    "{file}: the rest is not read, after {MOST_FAULTS} errors"
                 )));
                 self.is_closed = true;
                 break;
@@ -362,6 +362,15 @@ fn shape_problems(body: &Value, file: &str) -> Vec<String> {
     }
     if body["sops"]["mac"].is_string() && !is_for_sops_operator(body) {
         return vec!["it is encrypted with SOPS, and only a whole file can be decrypted; pass that file with -f".into()];
+    }
+    if body["items"].is_array()
+        && body.name().is_empty()
+        && body.kind().to_lowercase().ends_with("list")
+    {
+        return vec![format!(
+            "kind {} must end in \"List\", spelt so",
+            body.kind()
+        )];
     }
     let mut problems = Vec::new();
     let mut check = |path: &[&str], required: bool| match body.at(path) {

@@ -1,6 +1,9 @@
 //! Printing, and making text from manifests and clusters safe to print.
 
-use super::streams::{self, Stream};
+use super::{
+    streams::{self, Stream},
+    wrap,
+};
 use crate::{
     cluster::{DryRun, Notice},
     manifest::{
@@ -8,7 +11,7 @@ use crate::{
         text::{count, escape_json, is_unprintable},
     },
 };
-use console::style;
+use console::{Term, style};
 use std::cell::RefCell;
 
 use serde::Serialize;
@@ -59,18 +62,31 @@ fn whole_line(line: impl Display) -> String {
 
 /// As [`streams::write_last_line`].
 pub fn last_line(line: impl Display) {
-    streams::write_last_line(whole_line(line));
+    streams::write_last_line(wrap::for_terminal(whole_line(line), &Term::stderr()));
 }
 
 pub fn out(line: impl Display) {
     raw(&whole_line(line));
 }
 
+/// As [`out`], for words and not for data, so that a terminal gets it in lines that fit.
+pub fn say(sentence: impl Display) {
+    raw(&wrap::for_terminal(whole_line(sentence), &Term::stdout()));
+}
+
+/// A line for stderr that ends in a command, which must stay on one line to be copied.
+pub fn suggest(line: impl Display) {
+    streams::write(Stream::Err, whole_line(line));
+}
+
 pub fn err(line: impl Display) {
     if is_logging() {
         return tracing::info!("{line}");
     }
-    streams::write(Stream::Err, whole_line(line));
+    streams::write(
+        Stream::Err,
+        wrap::for_terminal(whole_line(line), &Term::stderr()),
+    );
 }
 
 pub fn json(value: &impl Serialize) {
@@ -167,7 +183,7 @@ pub fn failure(failure: &anyhow::Error) {
     };
     err(format!(
         "Found {}{shown}; nothing was written.",
-        count(errors.len(), "fault")
+        count(errors.len(), "error")
     ));
 }
 
@@ -219,7 +235,8 @@ pub fn can_ask(is_stdin_the_input: bool) -> bool {
 
 /// Asks on stderr. Anything but yes is no.
 pub fn confirm(question: &str) -> bool {
-    streams::write(Stream::Err, format!("{question} [y/N] "));
+    let prompt = wrap::for_terminal(format!("{question} [y/N]"), &Term::stderr());
+    streams::write(Stream::Err, prompt + " ");
     let mut answer = String::new();
     let read = if io::stdin().is_terminal() {
         io::stdin().read_line(&mut answer)

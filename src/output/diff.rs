@@ -230,5 +230,5 @@ pub fn print_plan(report: &Report) {
     if let Some(id) = &report.plan_id {
         out(format!("Plan ID: {id}"));
     }
-    screen::out(style(format!("Plan: {}.", Tally::of(report))).bold());
+    screen::say(style(format!("Plan: {}.", Tally::of(report))).bold());
 }

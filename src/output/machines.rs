@@ -1,6 +1,6 @@
 //! What `diff machines` prints.
 
-use super::console::{self as screen, message, out, plain};
+use super::console::{self as screen, message, plain, say};
 use crate::{
     machines::{Branch, FieldChange, Finding, FleetReport, MachineEffect},
     manifest::{
@@ -16,7 +16,7 @@ const MOST_NAMES: usize = 5;
 
 pub fn print_tree(report: &FleetReport) {
     for cluster in &report.clusters {
-        out(style(plain(format!(
+        say(style(plain(format!(
             "Cluster/{} ({})",
             cluster.id.name, cluster.id.namespace
         )))
@@ -39,7 +39,7 @@ pub fn print_tree(report: &FleetReport) {
         (checked.provider_objects, "provider object"),
         (checked.nodes, "Node"),
     ];
-    out(style(format!(
+    say(style(format!(
         "{verdict}. Checked {}.",
         parts.map(|(size, noun)| count(size, noun)).join(", ")
     ))
@@ -55,7 +55,7 @@ fn print_group(group: &[&Branch], indent: &str) {
         "│ "
     };
     first.notes.iter().for_each(|note| {
-        out(format!(
+        say(format!(
             "{indent}{rail}{}",
             style(message(&redact(note))).yellow()
         ))
@@ -67,14 +67,14 @@ fn print_group(group: &[&Branch], indent: &str) {
             let names = group
                 .iter()
                 .filter_map(|branch| Some(&branch.findings.get(at)?.object.name));
-            out(plain(format!(
+            say(plain(format!(
                 "{indent}{rail}{}/{}",
                 finding.object.kind,
                 some_of(names, MOST_NAMES)
             )));
         }
         last_subject = Some(&finding.object);
-        out(format!(
+        say(format!(
             "{indent}{rail}{}{}",
             if is_own { "" } else { "  " },
             style(plain(finding.describe())).red()
@@ -113,7 +113,7 @@ fn print_group(group: &[&Branch], indent: &str) {
         } else {
             format!("{} Machines: {names}", members.len())
         };
-        out(format!("{indent}{joint} {}", plain(title)));
+        say(format!("{indent}{joint} {}", plain(title)));
         print_group(members, &format!("{indent}{rail}"));
     }
 }
@@ -178,16 +178,16 @@ pub fn print_preview(changes: &[FieldChange]) {
     };
     for of_object in changes.chunk_by(|a, b| a.object == b.object) {
         let id = &of_object[0].object;
-        out(style(plain(format!("{}/{} ({})", id.kind, id.name, id.namespace))).bold());
+        say(style(plain(format!("{}/{} ({})", id.kind, id.name, id.namespace))).bold());
         for change in of_object {
             let text = style(plain(consequence(change)));
-            out(format!(
+            say(format!(
                 "  {}: {} → {}",
                 plain(&change.field),
                 shown(&change.before),
                 shown(&change.after)
             ));
-            out(format!(
+            say(format!(
                 "    {}",
                 if change.effect >= MachineEffect::MightReplace {
                     text.red()
@@ -199,7 +199,7 @@ pub fn print_preview(changes: &[FieldChange]) {
     }
     let only_removes =
         |change: &FieldChange| change.effect < MachineEffect::Replaces || change.removed.is_some();
-    out(
+    say(
         style(match changes.iter().map(|change| change.effect).max() {
             None => "The edit changes no existing Cluster API object.",
             Some(MachineEffect::Replaces) if changes.iter().all(only_removes) => {

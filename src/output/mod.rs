@@ -26,6 +26,7 @@ pub mod table;
 pub mod test_run;
 #[cfg(test)]
 mod tests;
+mod wrap;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {

@@ -2,7 +2,7 @@
 
 use super::{
     Format,
-    console::{self as screen, dry_run_suffix, out, plain},
+    console::{self as screen, dry_run_suffix, plain, say},
     graph::{self, GraphFormat},
     json::ApplyJson,
     run::{RunFormat, print_notes},
@@ -75,7 +75,7 @@ pub fn print_reports(reports: &[EnvironmentReport], format: RunFormat, dry_run: 
             dry_run_suffix(dry_run)
         );
         if environment.succeeded() && screen::is_terminal() && format == RunFormat::Text {
-            out(style(line).bold());
+            say(style(line).bold());
         } else {
             screen::last_line(line);
         }
@@ -174,7 +174,7 @@ pub fn print_lock_changes(changes: &[LockChange], format: Format) {
             (None, Some(after)) => after.clone(),
             (_, None) => "no longer pinned".into(),
         };
-        out(plain(format!(
+        say(plain(format!(
             "{environment}: {} {change}",
             stack.as_deref().unwrap_or("cluster")
         )));

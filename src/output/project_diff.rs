@@ -1,7 +1,7 @@
 //! One diff for each environment of a project.
 
 use super::{
-    console::{self as screen, out, plain},
+    console::{self as screen, plain, say},
     diff::{self, Detail, DiffFormat, Tally},
     json::DiffJson,
     machines, markdown,
@@ -99,7 +99,7 @@ fn print_text(diff: &EnvironmentDiff, detail: Detail) {
             .iter()
             .any(|own| !own.message.is_empty() || !own.preview.additions.is_empty());
         if differs(stack) || has_remarks {
-            out(style(plain(format!("# {}", heading(stack)))).bold());
+            say(style(plain(format!("# {}", heading(stack)))).bold());
         }
         diff::print_changes(&stack.report, detail);
         screen::labelled(&stack.name, || {
@@ -109,12 +109,12 @@ fn print_text(diff: &EnvironmentDiff, detail: Detail) {
         });
     }
     for remark in remarks(diff) {
-        out(style(plain(format!("# {remark}"))).yellow());
+        say(style(plain(format!("# {remark}"))).yellow());
     }
     if let Some(id) = &diff.plan_id {
-        out(format!("Plan ID: {id}"));
+        say(format!("Plan ID: {id}"));
     }
-    out(style(format!("Plan for {}: {}.", plain(&diff.name), tally(diff))).bold());
+    say(style(format!("Plan for {}: {}.", plain(&diff.name), tally(diff))).bold());
 }
 
 fn print_comment(diff: &EnvironmentDiff, detail: Detail) {

@@ -3,9 +3,13 @@
 use super::console::{self as screen, message, plain};
 use crate::{
     deploy::{Action, ConsentRequest, Question, Report},
-    manifest::text::count,
+    manifest::{ObjectId, data::kind_holds_data, text::count},
 };
 use console::style;
+use std::collections::BTreeMap;
+
+/// Up to this many objects of a kind get a line each.
+const FEW: usize = 2;
 
 /// On stderr, whether or not anyone can be asked.
 pub fn print_stakes(question: &Question) {
@@ -55,52 +59,132 @@ pub fn text(question: &Question, place: &str) -> String {
             )
         }
         Question::Delete { preview } => {
-            format!(
-                "Delete {} from {place}?",
-                count(preview.count(Action::Deleted), "object")
-            )
+            let going = count(preview.count(Action::Deleted), "object");
+            match preview.count(Action::Detached) + preview.count(Action::Kept) {
+                0 => format!("Delete {going} from {place}?"),
+                staying => format!("Delete {going} from {place}, and leave {staying} there?"),
+            }
+        }
+    }
+}
+
+/// In the order in which they are listed, the gravest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Gravity {
+    LosesData,
+    RunsHook,
+    /// The user may take it for gone.
+    Stays,
+    Ordinary,
+}
+
+/// What a line says of each of its objects.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Fate<'a> {
+    gravity: Gravity,
+    verb: &'static str,
+    remark: &'a str,
+}
+
+impl<'a> Fate<'a> {
+    fn of_deletion(verb: &'static str, id: &ObjectId, remark: &'a str) -> Self {
+        if kind_holds_data(&id.group, &id.kind) {
+            let remark = if remark.is_empty() {
+                "may hold data"
+            } else {
+                remark
+            };
+            return Self {
+                gravity: Gravity::LosesData,
+                verb,
+                remark,
+            };
+        }
+        Self {
+            gravity: Gravity::Ordinary,
+            verb,
+            remark,
         }
     }
 }
 
 /// What a deletion would do, on stderr, before the question is asked.
 fn print_intent(report: &Report) {
-    for outcome in report
-        .outcomes
-        .iter()
-        .filter(|outcome| outcome.action != Some(Action::Absent))
-    {
-        let verb = match outcome.action {
-            Some(Action::Deleted) => style("delete").red(),
-            Some(Action::Run) => style("run   ").red(),
-            Some(Action::Detached) => style("detach").yellow(),
-            _ => style("keep  ").yellow(),
+    let fates = report.outcomes.iter().filter_map(|outcome| {
+        let remark = outcome.message.as_str();
+        let (gravity, verb) = match outcome.action {
+            Some(Action::Absent) => return None,
+            Some(Action::Deleted) => {
+                return Some((
+                    Fate::of_deletion("delete", &outcome.id, remark),
+                    &outcome.id,
+                ));
+            }
+            Some(Action::Run) => (Gravity::RunsHook, "run"),
+            Some(Action::Detached) => (Gravity::Stays, "detach"),
+            _ => (Gravity::Stays, "keep"),
         };
-        let remark = if outcome.message.is_empty() {
-            String::new()
-        } else {
-            format!(": {}", message(&outcome.message))
-        };
-        screen::err(format!(
-            "  {} {}{remark}",
-            verb.for_stderr(),
-            plain(&outcome.id)
-        ));
-    }
+        Some((
+            Fate {
+                gravity,
+                verb,
+                remark,
+            },
+            &outcome.id,
+        ))
+    });
+    print_fates(fates);
 }
 
 /// Lists on stderr what would be lost.
 fn print_consent_request(request: &ConsentRequest) {
-    for (verb, ids) in [
-        ("prune", &request.deletions),
-        ("overwrite", &request.overwritten),
-    ] {
-        for id in ids {
-            screen::err(format!(
-                "  {} {}",
-                style(verb).red().for_stderr(),
-                plain(id)
-            ));
+    let pruned = request
+        .deletions
+        .iter()
+        .map(|id| (Fate::of_deletion("prune", id, ""), id));
+    let overwritten = request.overwritten.iter().map(|id| {
+        (
+            Fate {
+                gravity: Gravity::LosesData,
+                verb: "overwrite",
+                remark: "",
+            },
+            id,
+        )
+    });
+    print_fates(pruned.chain(overwritten));
+}
+
+/// Every object is named. Those of one fate, kind and namespace share a line, unless they are few.
+fn print_fates<'a>(fates: impl Iterator<Item = (Fate<'a>, &'a ObjectId)>) {
+    let mut groups: BTreeMap<(Fate, ObjectId), Vec<&ObjectId>> = BTreeMap::new();
+    for (fate, id) in fates {
+        let nameless = ObjectId {
+            name: String::new(),
+            ..id.clone()
+        };
+        groups.entry((fate, nameless)).or_default().push(id);
+    }
+    for ((fate, nameless), ids) in groups {
+        let verb = style(format!("{:6}", fate.verb)).for_stderr();
+        let verb = match fate.gravity {
+            Gravity::LosesData => verb.red().bold(),
+            Gravity::Stays => verb.yellow(),
+            Gravity::RunsHook | Gravity::Ordinary => verb.red(),
+        };
+        let remark = match fate.remark {
+            "" => String::new(),
+            remark => format!(": {}", message(remark)),
+        };
+        if ids.len() <= FEW {
+            for id in ids {
+                screen::err(format!("  {verb} {}{remark}", plain(id)));
+            }
+            continue;
         }
+        let kind = plain(nameless).replacen('/', "", 1);
+        screen::err(format!("  {verb} {} × {kind}{remark}", ids.len()));
+        let names = Vec::from_iter(ids.iter().map(|id| plain(&id.name)));
+        screen::err(format!("         {}", names.join(", ")));
     }
 }

@@ -134,7 +134,7 @@ impl<'a> RestartReporter<'a> {
         match restart.result {
             _ if !self.prints_lines => {}
             Ending::UpToDate | Ending::AlreadyRun => screen::err(line),
-            _ => out(line),
+            _ => screen::say(line),
         }
         print_warnings(restart);
     }

@@ -161,7 +161,7 @@ impl Reporter {
         if console::measure_text_width(&line) > console::Term::stdout().size().1.into() {
             line = headline(outcome.id.shortest());
         }
-        out(line + &remark);
+        screen::say(line + &remark);
         for done in &outcome.substitutions {
             let value = message(&done.value);
             let line = format!(
@@ -200,7 +200,7 @@ impl Reporter {
         if !report.succeeded() {
             screen::err(summary);
         } else if is_for_person {
-            out(style(summary).bold());
+            screen::say(style(summary).bold());
         } else if is_text || has_logged {
             // stdout has only kubectl's lines, but a log should not end on a wait.
             screen::last_line(summary);
@@ -344,6 +344,6 @@ pub fn need_for_consent(report: &Report) -> Option<String> {
 
 pub fn print_need_for_consent(report: &Report) {
     if let Some(text) = need_for_consent(report) {
-        out(style(plain(text)).yellow());
+        screen::say(style(plain(text)).yellow());
     }
 }

@@ -54,7 +54,7 @@ pub fn print_rows(mut rows: Vec<StatusRow>, errors: &[ReadError], format: Format
     }
     // A script that counts the table's lines finds none added.
     match width {
-        Some(_) => screen::out(style(total(&rows, &layout)).bold()),
+        Some(_) => screen::say(style(total(&rows, &layout)).bold()),
         None => streams::write_last_line(total(&rows, &layout) + "\n"),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Format,
-    console::{self as screen, message, out, plain},
+    console::{self as screen, message, plain, say},
     json::TestJson,
     run, table,
 };
@@ -19,21 +19,21 @@ pub fn print(results: &TestResults, cleanup_command: &str, format: Format) {
         Format::Text => {
             for (position, step) in results.steps.iter().enumerate() {
                 if results.steps.len() > 1 {
-                    out(style(plain(format!("Step {}: {}", position + 1, step.name))).bold());
+                    say(style(plain(format!("Step {}: {}", position + 1, step.name))).bold());
                 }
                 print_cases(&step.cases);
             }
             if results.passed() {
-                out(evidence(results));
+                say(evidence(results));
             }
-            out(style(summary(results)).bold());
+            say(style(summary(results)).bold());
         }
     }
     if let Some(cleanup) = &results.cleanup {
         run::print_problems(cleanup);
     }
     if let Some(command) = cleanup_command {
-        screen::err(format!("To remove what is left: {}", plain(command)));
+        screen::suggest(format!("To remove what is left: {}", plain(command)));
     }
 }
 
@@ -59,7 +59,7 @@ fn evidence(results: &TestResults) -> String {
     if checked == all {
         format!("{share}.")
     } else {
-        format!("{share}. The rest showed no status and met no expectation.")
+        format!("{share}. The rest have neither a status nor an expectation.")
     }
 }
 

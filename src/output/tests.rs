@@ -127,7 +127,7 @@ fn an_apply_as_json_and_the_question_before_a_deletion() {
     );
     assert_eq!(
         question::text(&asked, "context prod"),
-        "Delete 1 object from context prod?"
+        "Delete 1 object from context prod, and leave 1 there?"
     );
 }
 

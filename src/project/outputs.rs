@@ -222,7 +222,7 @@ pub async fn foresee(
             }
             (None, _) => {
                 return Ok(Foreseen::Unknown(format!(
-                    "it takes the output {name} of {source}"
+                    "it uses the output {name} of {source}"
                 )));
             }
         }

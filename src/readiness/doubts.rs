@@ -66,9 +66,9 @@ impl Inquiries {
         let unchecked = |why: &str| Readiness::Unchecked(why.into());
         match doubt {
             Doubt::NoStatus => self.without_status(resource, object).await,
-            Doubt::OldStatus => {
-                unchecked("its status has not changed since this write, and names no generation")
-            }
+            Doubt::OldStatus => unchecked(
+                "its status has not changed since this write, and has no observedGeneration",
+            ),
             Doubt::Propagation | Doubt::Policy => unchecked("its members were not looked at"),
             Doubt::Machines | Doubt::Rollout => unchecked("its Machines were not looked at"),
             Doubt::Unbound if self.awaits_a_consumer(object).await => {

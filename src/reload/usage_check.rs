@@ -97,7 +97,7 @@ impl<'a> UsageCheck<'a> {
             return Some(self.by_marker_and_times(source));
         }
         let (record, _) = self.pod.markers.record_of(&self.usage.source)?;
-        let evidence = "it has been deleted since the last reload, and nothing tells when";
+        let evidence = "it has been deleted since the last reload, at an unknown time";
         (record.hash != deleted_hash()).then(|| Staleness::certain(State::Unknown, evidence))
     }
 
@@ -116,13 +116,13 @@ impl<'a> UsageCheck<'a> {
                 return Staleness::new(State::Current, certainty, "it started with this data");
             }
             Comparison::Differs(certainty, change @ (Change::Edited | Change::Replaced)) => {
-                (certainty, change, "changed since the start".into())
+                (certainty, change, "changed after the pod started".into())
             }
             Comparison::Differs(certainty, change @ Change::Created) => {
-                (certainty, change, "created since the start".into())
+                (certainty, change, "created after the pod started".into())
             }
             Comparison::Differs(certainty, change @ Change::Deleted) => {
-                (certainty, change, "deleted since the start".into())
+                (certainty, change, "deleted after the pod started".into())
             }
             Comparison::Returned => (
                 Certainty::Likely,
@@ -132,7 +132,7 @@ impl<'a> UsageCheck<'a> {
             Comparison::Replaced => (
                 Certainty::Likely,
                 Change::Replaced,
-                format!("made anew {age} ago, after the start"),
+                format!("recreated {age} ago, after the pod started"),
             ),
         };
         self.outdated(certainty, change, &what)
@@ -199,10 +199,7 @@ impl<'a> UsageCheck<'a> {
         {
             let what = "the pod's marker differs, as it does when a key is removed";
             if self.is_clearly_after(started, stamped) {
-                return Staleness::certain(
-                    State::Unknown,
-                    &format!("{what}, and nothing tells when"),
-                );
+                return Staleness::certain(State::Unknown, &format!("{what}, at an unknown time"));
             }
             return self.outdated(Certainty::Likely, Change::Edited, what);
         }
@@ -233,10 +230,10 @@ impl<'a> UsageCheck<'a> {
                 return Staleness::new(
                     State::Current,
                     Certainty::Likely,
-                    "not rotated since the start",
+                    "not rotated since the pod started",
                 );
             }
-            _ => return Staleness::certain(State::Current, "not rotated since the start"),
+            _ => return Staleness::certain(State::Current, "not rotated since the pod started"),
         };
         self.outdated(
             Certainty::Certain,
@@ -261,7 +258,7 @@ impl<'a> UsageCheck<'a> {
     fn outdated(&self, certainty: Certainty, change: Change, what: &str) -> Staleness {
         let name = &self.usage.container;
         let (state, consequence) = match self.usage.via {
-            Via::Annotation => (State::Stale, "the workload names it".into()),
+            Via::Annotation => (State::Stale, "a Reloader annotation names it".into()),
             _ if self.container.is_done => (
                 State::Stale,
                 format!("init container {name} has already run"),
@@ -278,7 +275,7 @@ impl<'a> UsageCheck<'a> {
             ),
             Via::Volume => (
                 State::Refreshed,
-                format!("{}, and it may not read them", self.files()),
+                format!("{}, and might not have read them", self.files()),
             ),
         };
         Staleness {

@@ -124,7 +124,10 @@ fn a_name_that_is_unbound_or_bound_to_another_cluster_stops_every_write() {
         "--bind edge=context:nowhere",
         "context \"nowhere\" does not exist",
     );
-    refused("--bind edge=context:sandbox", "edge is bound to home");
+    refused(
+        "--bind edge=context:sandbox",
+        "edge is the current context's own cluster",
+    );
     refused(
         &format!("{BIND} --bind west=kubeconfig:edge.json"),
         "bound to the same cluster",

@@ -41,8 +41,8 @@ fn without_a_terminal_a_drastic_prune_is_refused_until_it_has_consent() {
     let refused = "apply -f in.yaml --stack s --prune";
     case.assert_no_writes(|| {
         case.kstack(refused).exits(1).says(&[
-            "prune configmap/m3 (%ns)",
-            "5 of the stack's 5 members and what may hold data (persistentvolumeclaim/data)",
+            "prune  persistentvolumeclaim/data (%ns): may hold data\n  prune  4 × configmap (%ns)\n         m0, m1, m2, m3\n",
+            "5 of the stack's 5 members, among them persistentvolumeclaim/data, which may hold data",
             "pass --yes",
         ]);
         for preview in ["diff", "diff -o markdown", "apply --dry-run=server"] {
@@ -93,7 +93,7 @@ fn on_a_terminal_it_shows_the_list_and_the_context_and_asks() {
         case.write("in.yaml", map("new"));
         case.assert_no_writes(|| {
             case.on_terminal("n", line).exits(1).says(&[
-                "configmap/m2 (%ns)",
+                "m0, m1, m2, m3",
                 "This prunes 4 of the stack's 4 members",
                 "Apply it in context sandbox?",
             ]);

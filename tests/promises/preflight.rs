@@ -74,7 +74,7 @@ fn a_field_that_stored_objects_have_is_dropped_from_a_crd_only_by_force() {
     case.kstack("rollback --stack s --yes")
         .ok()
         .says(&loss)
-        .says(&["it cannot go back"]);
+        .says(&["it cannot be rolled back"]);
     assert_eq!(case.live(&widget("theirs", ""))["spec"]["b"], "kept");
     case.apply(&[&crd_with(json!({"a": text, "b": text}))], "--stack s")
         .ok();

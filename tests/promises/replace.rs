@@ -25,7 +25,7 @@ fn an_immutable_edit_is_refused_before_any_write_or_replaced_on_request() {
             ]);
             case.apply(&[&edited], &format!("{stack} --dry-run=client"))
                 .ok()
-                .says(&["might change what is immutable"]);
+                .says(&["might change an immutable field"]);
             case.on(&[&edited], &format!("diff {stack} --replace"))
                 .exits(1)
                 .says(&["+      - image: two", "1 to replace"]);
@@ -160,7 +160,7 @@ fn a_diff_shows_all_that_a_replacement_loses_and_an_autoscaled_count_is_carried_
     case.become_guest("[{apiGroups: ['*'], resources: ['*'], verbs: [get, list, watch]}]");
     case.on(&[&web("three")], "diff --replace")
         .exits(1)
-        .says(&["1 to replace", "might change what is immutable"]);
+        .says(&["1 to replace", "might change an immutable field"]);
 }
 
 #[test]

@@ -169,7 +169,7 @@ fn a_reload_marker_of_format_2_and_a_baseline_of_format_1_show_a_removed_key() {
     case.edit(&map("c"), json!({"data": {"other": null}}));
     case.kstack("reload status deploy/based")
         .ok()
-        .says(&["changed since the start"]);
+        .says(&["changed after the pod started"]);
     case.kstack("reload status deploy/marked")
         .ok()
         .never_says(&["marker matches"]);

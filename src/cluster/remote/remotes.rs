@@ -243,7 +243,7 @@ impl Remotes {
         let is_twin = |(other, own): &(&ClusterName, &String)| *other != name && *own == identity;
         if self.shared.home_identity.as_deref() == Some(identity) {
             return Some(format!(
-                "cluster {name} is bound to home, and a cluster may have only one name"
+                "cluster {name} is the current context's own cluster, and a cluster may have only one name"
             ));
         }
         if let Some((other, _)) = self.identities().iter().find(is_twin) {

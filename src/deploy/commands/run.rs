@@ -10,6 +10,7 @@ use crate::{
         engine::{Activity, Context, Event, Events, Loaded, Report, Siblings},
         reconcile::{Apply, ApplyOptions},
     },
+    manifest::ClusterName,
     plan::KindRules,
     readiness::{Logs, Settle, WaitOptions},
     source::{display_name, read_text},
@@ -81,9 +82,15 @@ impl<'a> Run<'a> {
             warnings: RefCell::default(),
         };
         // One file may serve many clusters, so only what looks like a slip is remarked on.
-        let catalog = run.loaded.home.catalog();
+        let served = run.loaded.home.catalog();
+        let catalog = run
+            .loaded
+            .plan
+            .catalogs
+            .of(&ClusterName::Home)
+            .unwrap_or(&served);
         for kind in run.kind_rules.kinds() {
-            if catalog.find(kind, None).is_none() && catalog.is_mistaken(kind) {
+            if catalog.find(kind, None).is_none() && catalog.has_near_miss(kind) {
                 let why = catalog.why_not(kind, None);
                 run.emit(Event::Warning(&format!("a rule applies to nothing: {why}")));
             }

@@ -103,7 +103,7 @@ impl<'a> DeployerDryRun<'a> {
             }
             // A mistyped name owns nothing, and so would be found to remove nothing.
             (self.warn)(&format!(
-                "{} has no field manager {manager:?}, so its own managers count",
+                "{} has no field manager {manager:?}, so the managers that it has are used instead",
                 live.id()
             ));
         }

@@ -411,7 +411,7 @@ impl<'a> Start<'a> {
             format!(": {}", some_of(&labelled, 5))
         };
         Some(format!(
-            "{stack} has no record, but labelled objects exist; those that are not in the input will not be pruned{examples}; `kubectl kstack repair` takes them back"
+            "{stack} has no record, but labelled objects exist; those that are not in the input will not be pruned{examples}; `kubectl kstack repair` makes them members again"
         ))
     }
 }

@@ -116,9 +116,9 @@ fn deletion(fleet: &Fleet, live: &Value) -> FieldChange {
     } else if reach.machines.is_empty() && !reach.is_open {
         Verdict::nothing("it has no Machine")
     } else if has_machines && !reach.machines.is_empty() {
-        Verdict::new(MachineEffect::Replaces, "they go with it")
+        Verdict::new(MachineEffect::Replaces, "its Machines are deleted with it")
     } else {
-        Verdict::might("Machines may stand on it")
+        Verdict::might("Machines may depend on it")
     };
     FieldChange {
         object: live.id(),

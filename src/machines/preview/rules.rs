@@ -132,7 +132,7 @@ pub fn of_control_plane_template(kind: &str, path: &[&str]) -> Rule {
     };
     match rule.unwrap_or(UNKNOWN_FIELD) {
         Rule::Replaces | Rule::InitOrJoin | Rule::Replicas => {
-            Rule::Might("it does unless a patch of the class sets the field")
+            Rule::Might("it replaces them unless a patch of the class sets the field")
         }
         rule => rule,
     }

@@ -291,7 +291,7 @@ const CLASS_ENTRY: Rows = &[
     ("template.bootstrap|infrastructure.**", OTHER_TEMPLATE),
     (
         "failureDomain|failureDomains",
-        Might("it does unless the Cluster sets its own"),
+        Might("it replaces them unless the Cluster sets its own"),
     ),
 ];
 

@@ -28,6 +28,11 @@ struct Entry {
 impl KindRules {
     /// Adds the rules of one file. A later rule for a kind replaces an earlier one.
     pub fn add(&mut self, text: &str) -> Result<(), String> {
+        self.add_list(text)
+            .map_err(|why| yaml::pasted_mark(text).unwrap_or(why))
+    }
+
+    fn add_list(&mut self, text: &str) -> Result<(), String> {
         let Value::Array(entries) = yaml::parse_annotation(text)? else {
             return Err(
                 "it must be a list of rules, each with a kind and ready-when, failed-when or wait"
@@ -63,6 +68,9 @@ fn read(entry: Value) -> Result<(GroupKind, Criteria), String> {
         .map(|version| split_api_version(version).0))
     {
         kind.group = group.into();
+    }
+    if kind.to_string().contains(char::is_whitespace) {
+        return Err(format!("{:?} is not a kind", kind.to_string()));
     }
     let test = |name: &str, text: Option<String>| {
         text.map(|text| Test::parse(&text).map_err(|why| format!("{name}: {why}")))
@@ -107,5 +115,15 @@ mod tests {
         assert!(refusal("- {kind: Db, failed-when: '$['}").starts_with("rule 1: failed-when:"));
         assert!(refusal("- {kind: Db}").contains("neither"));
         assert!(refusal("kind: Db").contains("must be a list"));
+        assert!(
+            refusal("```yaml\n- {kind: Db, wait: false}\n```")
+                .starts_with("line 1 is a Markdown fence")
+        );
+        for text in [
+            "- kind: Db\n\u{a0} wait: false",
+            "- wait: false\n  kind: Db\u{a0}",
+        ] {
+            assert!(refusal(text).starts_with("line 2 has a no-break space"));
+        }
     }
 }

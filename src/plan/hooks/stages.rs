@@ -95,13 +95,16 @@ pub fn edges(nodes: &mut Nodes, firm: &[Edge], needs: Needs) -> Vec<Edge> {
             } else {
                 needs.between_stages
             };
-            edges.push(Edge::new(barrier, *position, need, "is part of it"));
+            edges.push(Edge::new(barrier, *position, need, "is in this stage"));
         }
-        edges.extend(
-            later.iter().map(|position| {
-                Edge::new(*position, barrier, needs.between_stages, "comes after it")
-            }),
-        );
+        edges.extend(later.iter().map(|position| {
+            Edge::new(
+                *position,
+                barrier,
+                needs.between_stages,
+                "is in a later stage",
+            )
+        }));
     }
     edges
 }

@@ -72,7 +72,7 @@ impl Resolver<'_> {
             }
             if value.is_array() || value.is_object() || value.is_null() {
                 return Err(format!(
-                    "${{{name}}} is no text or number, so it cannot be part of a text"
+                    "${{{name}}} is a list, a map or null, so it cannot be part of a string"
                 ));
             }
             result.extend([before, &as_text(&value)]);

@@ -40,7 +40,7 @@ impl Federation {
         let before = self.edits.before(policy);
         if policy["spec"]["activationPreference"] == "Lazy" && before.is_some() {
             return Ok(Readiness::Noted(
-                "it is lazy, so each object follows it at its own next change".into(),
+                "its activationPreference is Lazy, so it applies to each object when that next changes".into(),
             ));
         }
         let mut templates = self.selected_by(policy, before.is_none()).await?;

@@ -37,7 +37,7 @@ fn an_output_arrives_in_the_same_run_with_its_type_and_masked_if_it_is_secret() 
         .exits(1)
         .says(&["apply stack db first"]);
     run("diff -e e").exits(1).says(&[
-        "stack shop (known after apply): it takes the output host of db",
+        "stack shop (known after apply): it uses the output host of db",
         "plan ID cannot cover",
         "k: port 80",
     ]);

@@ -109,7 +109,7 @@ fn a_dropped_stack_is_a_drastic_prune() {
             .says(&["stack mail is no longer in the project", "1 to prune"]);
         case.kstack("apply -e e --prune")
             .exits(1)
-            .says(&["prune configmap/mail", "--yes"]);
+            .says(&["prune  configmap/mail", "--yes"]);
         case.kstack("apply -e e --prune --yes --max-prune 0")
             .exits(1)
             .says(&["--max-prune is 0"]);

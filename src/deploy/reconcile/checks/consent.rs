@@ -122,9 +122,9 @@ impl PruneScope<'_> {
         let with_data = self.deletions.iter().filter(|(_, live)| loses_data(live));
         let with_data: Vec<String> = with_data.map(|(id, _)| id.shortest()).collect();
         if !with_data.is_empty() {
-            losses.push(format!("what may hold data ({})", some_of(with_data, 5)));
+            losses.push(format!("{}, which may hold data", some_of(with_data, 5)));
         }
-        (!losses.is_empty()).then(|| format!("prunes {}", losses.join(" and ")))
+        (!losses.is_empty()).then(|| format!("prunes {}", losses.join(", among them ")))
     }
 }
 

@@ -31,7 +31,7 @@ pub async fn leave_what_has_moved(
         if let Some(Refusal::NotOurs(Objection::Owned(owner))) = step::refusal(object, live, rules)
         {
             let name = listing::name_of(&owner, &context.home.cluster, &namespace).await;
-            let reason = format!("it cannot go back, since it now belongs to {name}");
+            let reason = format!("it cannot be rolled back, since it now belongs to {name}");
             live_state.left.insert(
                 position,
                 Left {
@@ -47,7 +47,7 @@ pub async fn leave_what_has_moved(
 pub fn leave_definitions(plan: &Plan, losses: Vec<ValidationError>, live_state: &mut LiveState) {
     for loss in losses {
         if let Some(position) = loss.object.and_then(|id| plan.nodes.position(&id)) {
-            let reason = format!("it cannot go back: {}", loss.message);
+            let reason = format!("it cannot be rolled back: {}", loss.message);
             live_state.left.insert(
                 position,
                 Left {
@@ -78,7 +78,7 @@ pub fn leave_what_is_refused(
             && live_state
                 .object(position)
                 .is_some_and(|live| holds_data(live));
-        let reason = format!("it cannot go back: {}", outcome.message);
+        let reason = format!("it cannot be rolled back: {}", outcome.message);
         live_state.left.insert(
             position,
             Left {

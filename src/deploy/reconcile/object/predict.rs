@@ -19,7 +19,7 @@ const KNOWN_LATER: &str = "a value that it takes is known only after apply";
 const MAY_BE_DEFAULTS: &str =
     "it has fields that the manifest lacks, and only the server knows whether they are defaults";
 
-const MAY_BE_UNEDITABLE: &str = "the edit might change what is immutable";
+const MAY_BE_UNEDITABLE: &str = "the edit might change an immutable field";
 
 const COMPARED_LOCALLY: &str = "compared locally, since a dry run takes the right to write; defaults and admission are not accounted for";
 

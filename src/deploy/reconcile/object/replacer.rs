@@ -49,7 +49,7 @@ impl Replacer<'_> {
                     return Err(refusal::explain(refusal, write));
                 }
                 return Err(format!(
-                    "the edit changes what is immutable in {fields}; {obstacle}"
+                    "the edit changes {fields}, which cannot be changed in place; {obstacle}"
                 ));
             }
             if matches!(

@@ -47,7 +47,7 @@ pub async fn keep_deleting(
             if !deleted.insert(pod.uid().to_owned()) {
                 continue;
             }
-            let why = "it is of a superseded revision and never became ready";
+            let why = "it has an older pod template and never became ready";
             match cluster
                 .delete(&Resource::builtin("", "Pod"), &pod.id(), pod.uid(), false)
                 .await
