@@ -1,6 +1,7 @@
 //! The sandbox cluster and its stand-ins, shared by the tests, the demo and the benchmark. Never shipped.
 
 pub mod conformance;
+mod debian;
 pub mod dist;
 pub mod fleet;
 pub mod generated;

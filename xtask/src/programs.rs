@@ -1,6 +1,6 @@
 //! Finding the real programs that the sandbox runs, and installing them on first use.
 
-use crate::process::run;
+use crate::{debian, process::run};
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha256};
 use std::{
@@ -40,6 +40,7 @@ pub fn kubernetes_minor() -> u32 {
 pub struct Program {
     pub name: &'static str,
     version: &'static str,
+    /// Empty if conda-forge has none that will do.
     conda_package: &'static str,
     /// The makers' release and its published checksum, with `{version}`, `{os}`, `{arch}` and `{name}` to fill in.
     url: &'static str,
@@ -63,10 +64,11 @@ pub const SCHEDULER: Program = kubernetes("kube-scheduler", SERVER_PACKAGE);
 pub const KUBELET: Program = kubernetes("kubelet", SERVER_PACKAGE);
 pub const KUBE_PROXY: Program = kubernetes("kube-proxy", SERVER_PACKAGE);
 pub const KUBECTL: Program = kubernetes("kubectl", "kubernetes-client");
+/// conda-forge stops at 3.4.16, which exits on arm64, and sends the API server no progress reports for its watches.
 pub const ETCD: Program = Program {
     name: "etcd",
-    version: "3.4.16",
-    conda_package: "etcd",
+    version: "3.6.5",
+    conda_package: "",
     url: "https://github.com/etcd-io/etcd/releases/download/v{version}/etcd-v{version}-{os}-{arch}.tar.gz",
     checksum_url: "https://github.com/etcd-io/etcd/releases/download/v{version}/SHA256SUMS",
 };
@@ -137,7 +139,7 @@ impl Program {
         }
     }
 
-    /// From the folder in [`FOLDER_VARIABLE`], else from conda-forge, else from the makers' releases.
+    /// From the folder in [`FOLDER_VARIABLE`], else from conda-forge or for etcd from Debian, else from the makers' releases.
     pub fn path(&self) -> Result<PathBuf> {
         if let Some(folder) = env::var_os(FOLDER_VARIABLE) {
             let folder = crate::root().join(folder);
@@ -149,7 +151,19 @@ impl Program {
             }
         }
         let (programs, _lock) = lock_folder()?;
-        let prefix = programs.join(format!("{}-{}", self.conda_package, self.version()));
+        if self.name == ETCD.name && debian::is_this_machine() {
+            let root = programs.join("etcd-trixie");
+            if !root.exists() {
+                debian::unpack_from("trixie", "etcd-server", &root)?;
+            }
+            return Ok(root.join("usr/bin/etcd"));
+        }
+        let package = if self.conda_package.is_empty() {
+            self.name
+        } else {
+            self.conda_package
+        };
+        let prefix = programs.join(format!("{package}-{}", self.version()));
         let (path, done) = (
             prefix.join("bin").join(self.name),
             prefix.join(format!("{}.installed", self.name)),
@@ -157,7 +171,7 @@ impl Program {
         if !done.exists() {
             match ["micromamba", "mamba", "conda"]
                 .into_iter()
-                .find(|tool| on_path(tool).is_some())
+                .find(|tool| !self.conda_package.is_empty() && on_path(tool).is_some())
             {
                 Some(tool) => self.install(tool, &prefix)?,
                 None if self.url.is_empty() => {

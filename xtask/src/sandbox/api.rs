@@ -273,8 +273,7 @@ impl Api {
         let is_stopped = Arc::<AtomicBool>::default();
         let (api, path, stop) = (
             self.clone(),
-            // Without a version, the server waits for its cache to catch up with etcd. The sandbox's etcd sends no
-            // progress reports, so that would fail until the collection's next change.
+            // Without a version, the server waits for its cache to catch up with etcd.
             format!("{collection}?watch=true&timeoutSeconds=10&resourceVersion=0"),
             is_stopped.clone(),
         );

@@ -4,13 +4,13 @@
 
 mod images;
 mod namespaces;
-mod packages;
 
 pub use images::Layer;
 pub use namespaces::{Namespaces, obstacle};
 
 use super::{Api, await_start};
 use crate::{
+    debian,
     process::Guarded,
     programs::{KUBE_PROXY, KUBELET, Program, SCHEDULER, kubernetes_minor},
 };
@@ -24,7 +24,7 @@ const PODS: &str = "10.240.0.0/24";
 
 /// Downloads what a node needs.
 pub fn install() -> Result<()> {
-    packages::unpacked()?;
+    debian::node()?;
     for program in [KUBELET, SCHEDULER, KUBE_PROXY] {
         program.path()?;
     }
@@ -105,7 +105,7 @@ pub fn start(
         SCHEDULER,
         "--leader-elect=false --secure-port=0",
     )?);
-    import(namespaces, &images::standard(&packages::unpacked()?)?)?;
+    import(namespaces, &images::standard(&debian::node()?)?)?;
     running.push(spawn_client(
         KUBELET,
         &format!("--config=/run/node/kubelet.json --node-ip={ADDRESS}"),
