@@ -12,6 +12,7 @@ use kube::core::params::{
     self, DeleteParams, GetParams, PatchParams, PostParams, Preconditions, PropagationPolicy,
     ValidationDirective,
 };
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use std::time::Duration;
@@ -21,6 +22,7 @@ const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const PAGE_TIME: Duration = Duration::from_secs(8);
 const SAMPLE: usize = 100;
+const DECODED_AT_ONCE: usize = 128;
 
 pub enum Patch<'a> {
     /// Server-side apply; `force` takes over conflicting fields.
@@ -90,6 +92,25 @@ pub(super) struct Position {
     pub resource_version: String,
     #[serde(rename = "continue")]
     pub next: String,
+}
+
+fn decode_item(query: &Query, item: &RawValue) -> Result<Value, Error> {
+    #[derive(Deserialize)]
+    struct Item {
+        metadata: Version,
+    }
+    #[derive(Default, Deserialize, serde::Serialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Version {
+        name: String,
+        namespace: String,
+        resource_version: String,
+    }
+    let bytes = item.get().as_bytes();
+    if query.versions_only {
+        return Ok(query.typed(json!({"metadata": decode::<Item>(bytes)?.metadata})));
+    }
+    Ok(query.typed(decode(bytes)?))
 }
 
 impl Cluster {
@@ -225,8 +246,11 @@ impl Cluster {
             *limit = (begun.min(*limit) * 2 / 3).max(1);
         };
         let page: Page = decode(&bytes)?;
-        for item in page.items.unwrap_or_default() {
-            each(query.typed(decode(item.get().as_bytes())?));
+        for batch in page.items.unwrap_or_default().chunks(DECODED_AT_ONCE) {
+            // Decoding is most of an unchanged apply's work. A short batch stays on this thread.
+            let items = batch.par_iter().with_min_len(DECODED_AT_ONCE / 4);
+            let objects: Result<Vec<_>, _> = items.map(|item| decode_item(query, item)).collect();
+            objects?.into_iter().for_each(&mut each);
         }
         Ok(page.metadata)
     }

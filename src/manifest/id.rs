@@ -2,7 +2,11 @@
 
 use super::cluster_name::ClusterName;
 use serde::{Deserialize, Serialize};
-use std::fmt;
+use std::{
+    cmp::Ordering,
+    fmt,
+    hash::{Hash, Hasher},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct GroupKind {
@@ -35,7 +39,7 @@ impl fmt::Display for GroupKind {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ObjectId {
     /// An object does not know which cluster it is in, so this is home unless the stack engine has set it.
@@ -48,7 +52,49 @@ pub struct ObjectId {
     pub name: String,
 }
 
+impl Ord for ObjectId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.sort_key().cmp(&other.sort_key())
+    }
+}
+
+impl PartialOrd for ObjectId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for ObjectId {
+    fn eq(&self, other: &Self) -> bool {
+        self.sort_key() == other.sort_key()
+    }
+}
+
+impl Eq for ObjectId {}
+
+impl Hash for ObjectId {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.sort_key().hash(state);
+    }
+}
+
+/// An empty string points at no memory, and glibc's AVX-512 `memcmp` takes a hundred times as long over such a pointer.
+/// Most objects have an empty group, so that would be a quarter of a large apply's processor time.
+fn unless_empty(text: &str) -> Option<&str> {
+    Some(text).filter(|text| !text.is_empty())
+}
+
 impl ObjectId {
+    fn sort_key(&self) -> (&ClusterName, Option<&str>, &str, Option<&str>, &str) {
+        (
+            &self.cluster,
+            unless_empty(&self.group),
+            &self.kind,
+            unless_empty(&self.namespace),
+            &self.name,
+        )
+    }
+
     pub fn new(group: &str, kind: &str, namespace: &str, name: &str) -> Self {
         Self {
             cluster: ClusterName::Home,
@@ -85,7 +131,7 @@ impl ObjectId {
     }
 
     pub fn is(&self, group: &str, kind: &str) -> bool {
-        self.group == group && self.kind == kind
+        self.kind == kind && unless_empty(&self.group) == unless_empty(group)
     }
 
     /// Whether the two differ at most in their namespace.

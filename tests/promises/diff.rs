@@ -115,5 +115,5 @@ fn an_edit_to_an_immutable_field_is_flagged() {
     case.apply(&[&workload("Job", "j", "", "")], "").ok();
     case.on(&[&workload("Job", "j", "image: new", "")], "diff")
         .exits(2)
-        .says(&["- image: new", "immutable in spec.template"]);
+        .says(&["- image: new", "spec.template, which is immutable"]);
 }

@@ -19,6 +19,7 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
         r"-[a-z0-9]{8,10}-[a-z0-9]{5}\b",
         r"\b[0-9a-f]{16,}\b",
         r"test-[a-z0-9]{8}\b",
+        r"Server Version: \S+",
     ];
     Regex::new(&patterns.join("|")).unwrap()
 });

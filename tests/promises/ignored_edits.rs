@@ -56,7 +56,7 @@ fn a_headless_service_gets_an_address_only_by_replacement() {
         _ = case
             .apply(&[&service("s")], "--stack s")
             .exits(1)
-            .says(&["immutable in spec.clusterIP", "--replace"])
+            .says(&["spec.clusterIP, which is immutable", "--replace"])
     });
     case.apply(&[&service("s")], "--stack s --replace").ok();
     assert_ne!(case.live(&service("s"))["spec"]["clusterIP"], "None");

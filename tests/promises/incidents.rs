@@ -99,7 +99,7 @@ fn a_claim_that_has_grown_is_left_and_holds_nothing_back() {
     });
     case.kstack("rollback s --yes")
         .ok()
-        .says(&["persistentvolumeclaim/data", "cannot go back"]);
+        .says(&["persistentvolumeclaim/data", "cannot be rolled back"]);
     assert_eq!(case.live(&version(1))["data"]["k"], "v1");
 }
 

@@ -19,7 +19,7 @@ fn an_immutable_edit_is_refused_before_any_write_or_replaced_on_request() {
         let edited = [job("two"), config_map("a", "k: w")].join("\n---\n");
         case.assert_no_writes(|| {
             case.apply(&[&edited], stack).exits(1).says(&[
-                "immutable in spec.template",
+                "spec.template, which is immutable",
                 "--replace",
                 "nothing was written",
             ]);

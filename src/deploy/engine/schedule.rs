@@ -67,9 +67,13 @@ impl<'a, T: Clone + Default> Schedule<'a, T> {
             );
             Some((position, outcome))
         });
-        let ended: Vec<_> = visits.collect::<FuturesUnordered<_>>().collect().await;
-        let mut outcomes: Vec<_> = ended.into_iter().flatten().collect();
-        outcomes.sort_by_key(|(position, _)| *position);
+        let mut visits: FuturesUnordered<_> = visits.collect();
+        // Outcomes are large, so they are neither copied to grow nor to be sorted.
+        let mut outcomes = Vec::with_capacity(self.nodes.len());
+        while let Some(ended) = visits.next().await {
+            outcomes.extend(ended);
+        }
+        outcomes.sort_unstable_by_key(|(position, _)| *position);
         outcomes
     }
 

@@ -20,7 +20,10 @@ use crate::{
 use anyhow::{Result, bail};
 use futures::future::join_all;
 use serde_json::Value;
-use std::{borrow::Cow, collections::BTreeMap};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+};
 
 /// The description is an annotation, and every listing carries it.
 const LONGEST_MESSAGE: usize = 1000;
@@ -133,19 +136,29 @@ impl<'a> Intent<'a> {
         history: &History,
     ) -> Result<(Contents<'a>, NewValues<'a>)> {
         let (plan, set) = (self.plan, self.set);
-        let mut namespaces = history.value_keys(|_| true)?;
-        let withheld = Vec::from_iter(
+        let with_values = history.value_keys(|_| true)?;
+        let withheld = BTreeSet::from_iter(
             plan.manifests()
                 .filter(|body| is_withheld(body, &set.namespace))
                 .map(|body| body.destined_id().namespace_id()),
         );
-        namespaces.retain(|namespace, _| withheld.contains(namespace));
-        let lists = namespaces.into_keys().map(async |namespace| {
-            let handle = context.cluster_handle_of(&namespace.cluster).ok()?;
-            let values = SecretValues::list(&handle, set, &namespace).await.ok()?;
-            Some((namespace, values))
+        let mut by_cluster: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
+        for namespace in withheld.iter().filter(|id| with_values.contains_key(id)) {
+            by_cluster
+                .entry(&namespace.cluster)
+                .or_default()
+                .insert(namespace.name.clone());
+        }
+        let lists = by_cluster.into_iter().map(async |(cluster, namespaces)| {
+            let handle = context.cluster_handle_of(cluster).ok()?;
+            SecretValues::list_in(&handle, set, &namespaces).await.ok()
         });
-        let kept: BTreeMap<_, _> = join_all(lists).await.into_iter().flatten().collect();
+        let kept: BTreeMap<_, _> = join_all(lists)
+            .await
+            .into_iter()
+            .flatten()
+            .flatten()
+            .collect();
         let (mut contents, new_values) = Contents::of(plan.manifests(), &set.namespace, &kept);
         contents
             .withheld

@@ -59,7 +59,7 @@ impl<'a> Restarts<'a> {
         for (cluster_handle, reloader) in self.reachable(context) {
             let catalog = cluster_handle.catalog();
             let trigger = self.trigger(context, &cluster_handle, &catalog, &|_| {});
-            let applied = self.applied(&cluster_handle.name, foreseen);
+            let applied = self.applied(&cluster_handle.name, foreseen, search);
             let found = reloader.candidates(&trigger, &applied, search).await?;
             all.extend(
                 found
@@ -77,7 +77,7 @@ impl<'a> Restarts<'a> {
                 forward(context, &cluster_handle.name),
             );
             let trigger = self.trigger(context, &cluster_handle, &catalog, &events);
-            let applied = self.applied(&cluster_handle.name, foreseen);
+            let applied = self.applied(&cluster_handle.name, foreseen, Search::Changes);
             let prepared = context
                 .stop
                 .or_fail(reloader.prepare(&trigger, &applied))
@@ -103,8 +103,11 @@ impl<'a> Restarts<'a> {
             self.changed_keys.borrow_mut().insert(id.clone(), keys);
         }
         let keeps_its_pods = is_workload(id) && !is_batch(id) && !outcome.write.effect.template;
-        let may_be_due =
-            !self.changed_keys.borrow().is_empty() || !pending_restarts(live).is_empty();
+        let follows_a_change = self.plan.graph.of(position).iter().any(|edge| {
+            let earlier = self.plan.nodes[edge.to].id();
+            earlier.is_some_and(|id| self.changed_keys.borrow().contains_key(id))
+        });
+        let may_be_due = follows_a_change || !pending_restarts(live).is_empty();
         let Some(reloader) = self
             .reloaders
             .get(&id.cluster)
@@ -154,8 +157,9 @@ impl<'a> Restarts<'a> {
     /// restart is left stale.
     pub async fn finish(&self, context: Context<'_>, search: Search, report: &mut Report) -> bool {
         self.report_made(context, report);
-        let applied =
-            |cluster: &ClusterName, report: &Report| self.applied(cluster, &report.outcomes);
+        let applied = |cluster: &ClusterName, report: &Report| {
+            self.applied(cluster, &report.outcomes, search)
+        };
         self.restart_rest(context, applied, search, report).await
     }
 
@@ -317,13 +321,22 @@ impl<'a> Restarts<'a> {
     }
 
     /// The outcomes of one cluster in the terms of `reload`.
-    fn applied(&self, cluster: &ClusterName, outcomes: &[Outcome]) -> Applied {
+    fn applied(&self, cluster: &ClusterName, outcomes: &[Outcome], search: Search) -> Applied {
         let mut applied = Applied::default();
         let made = self.made.borrow();
-        for outcome in outcomes
-            .iter()
-            .filter(|outcome| outcome.id.cluster == *cluster)
-        {
+        let of_cluster = || {
+            outcomes
+                .iter()
+                .filter(|outcome| outcome.id.cluster == *cluster)
+        };
+        // A source reaches only its own namespace, so one in which nothing happens holds no work.
+        let touched = of_cluster().filter(|outcome| {
+            search == Search::All
+                || outcome.action != Some(Action::Unchanged)
+                || made.contains_key(&outcome.id)
+        });
+        let namespaces = BTreeSet::from_iter(touched.map(|outcome| &outcome.id.namespace));
+        for outcome in of_cluster().filter(|outcome| namespaces.contains(&outcome.id.namespace)) {
             let effect = &outcome.write.effect;
             if effect.precedes_all_pods && SourceName::of(&outcome.id).is_some() {
                 continue;

@@ -45,15 +45,40 @@ impl SecretValues {
         set: &ApplySet,
         namespace: &ObjectId,
     ) -> Result<Self, Error> {
+        let names = BTreeSet::from([namespace.name.clone()]);
+        let found = Self::list_in(handle, set, &names).await?;
+        Ok(found
+            .into_values()
+            .next()
+            .unwrap_or_else(|| Self::empty(handle)))
+    }
+
+    /// By namespace, for those that hold any.
+    pub async fn list_in(
+        handle: &ClusterHandle,
+        set: &ApplySet,
+        namespaces: &BTreeSet<String>,
+    ) -> Result<BTreeMap<ObjectId, Self>, Error> {
         let selector = format!("{VALUES_OF}={}", set.id_in(&handle.name));
-        let query =
-            Query::new(&Resource::builtin("", "Secret"), &namespace.name).labelled(&selector);
-        let mut secrets = handle.cluster.list(&query).await?;
+        let query = Query::new(&Resource::builtin("", "Secret"), "").labelled(&selector);
+        let mut secrets = handle.cluster.list_in(&query, namespaces).await?;
         secrets.sort_by_key(Object::created);
-        Ok(Self {
+        let mut found = BTreeMap::new();
+        for secret in secrets {
+            let namespace = ObjectId::of_namespace(secret.namespace()).in_cluster(&handle.name);
+            let values = found
+                .entry(namespace)
+                .or_insert_with(|| Self::empty(handle));
+            values.secrets.push(secret);
+        }
+        Ok(found)
+    }
+
+    fn empty(handle: &ClusterHandle) -> Self {
+        Self {
             cluster: handle.cluster.clone(),
-            secrets,
-        })
+            secrets: Vec::new(),
+        }
     }
 
     fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {

@@ -49,7 +49,7 @@ impl Replacer<'_> {
                     return Err(refusal::explain(refusal, write));
                 }
                 return Err(format!(
-                    "the edit changes {fields}, which cannot be changed in place; {obstacle}"
+                    "the edit changes {fields}, which is immutable; {obstacle}"
                 ));
             }
             if matches!(

@@ -20,17 +20,15 @@ use futures::future::join_all;
 use serde_json::Value;
 use std::{
     cell::RefCell,
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     rc::Rc,
     sync::Arc,
 };
 use tokio::sync::OnceCell;
 
-/// By barrier, the resource versions of the objects that follow it, as listed once it had been passed.
+/// By barrier, the nodes that a list has shown to be unchanged once it had been passed.
 #[derive(Default)]
-pub struct Listings(RefCell<HashMap<usize, Rc<OnceCell<Versions>>>>);
-
-type Versions = HashMap<ObjectId, String>;
+pub struct Listings(RefCell<HashMap<usize, Rc<OnceCell<HashSet<usize>>>>>);
 
 impl Walk<'_> {
     /// The live object at the start of its turn.
@@ -43,7 +41,7 @@ impl Walk<'_> {
     ) -> Result<Option<Arc<Value>>, ObjectError> {
         match &self.state.live_state.live[position] {
             Ok(None) => return Ok(None),
-            Ok(Some(live)) if self.is_as_first_read(position, live).await => {
+            Ok(Some(live)) if self.is_as_first_read(position).await => {
                 return Ok(Some(live.clone()));
             }
             Err(error) => {
@@ -79,7 +77,7 @@ impl Walk<'_> {
         Ok(live.map(Arc::new))
     }
 
-    async fn is_as_first_read(&self, position: usize, live: &Value) -> bool {
+    async fn is_as_first_read(&self, position: usize) -> bool {
         if self.is_preview() {
             return true;
         }
@@ -93,10 +91,7 @@ impl Walk<'_> {
         if follows_a_change || self.has_waited(position) {
             return false;
         }
-        let Some((barrier, id)) = self
-            .barrier_before(position)
-            .zip(self.state.plan.nodes[position].id())
-        else {
+        let Some(barrier) = self.barrier_before(position) else {
             return true;
         };
         let listing = self
@@ -106,12 +101,10 @@ impl Walk<'_> {
             .entry(barrier)
             .or_default()
             .clone();
-        let versions = listing
+        let unchanged = listing
             .get_or_init(|| Box::pin(self.list_after(barrier)))
             .await;
-        versions
-            .get(id)
-            .is_some_and(|version| version == live.resource_version())
+        unchanged.contains(&position)
     }
 
     pub(super) fn has_waited(&self, position: usize) -> bool {
@@ -134,7 +127,7 @@ impl Walk<'_> {
     }
 
     /// One list for each kind of which there are many. What it does not show is read by itself.
-    async fn list_after(&self, barrier: usize) -> Versions {
+    async fn list_after(&self, barrier: usize) -> HashSet<usize> {
         let mut kinds: HashMap<(&ClusterName, &Arc<Resource>), Vec<&ObjectId>> = HashMap::new();
         for (position, object) in self.state.plan.nodes.inputs() {
             let exists = self.state.live_state.object(position).is_some();
@@ -146,16 +139,21 @@ impl Walk<'_> {
         kinds.retain(|_, ids| ids.len() > FEW_OBJECTS);
         let lists = kinds.into_iter().map(async |((cluster, resource), ids)| {
             let handle = self.context.cluster_handle_of(cluster).ok()?;
-            let mut query = Query::new(resource, "").metadata_only();
+            let mut query = Query::new(resource, "").versions_only();
             if let Some(Stack::ApplySet(set)) = self.state.rules.stack {
                 query = query.labelled(&set.selector(cluster));
             }
             let namespaces = BTreeSet::from_iter(ids.iter().map(|id| id.namespace.clone()));
-            let version_of = |object: Value| {
-                let version = object.resource_version().to_owned();
-                Some((object.id().in_cluster(cluster), version))
+            let if_unchanged = |now: Value| {
+                let position = self
+                    .state
+                    .plan
+                    .nodes
+                    .position(&now.id().in_cluster(cluster))?;
+                let first = self.state.live_state.object(position)?;
+                (first.resource_version() == now.resource_version()).then_some(position)
             };
-            let listing = handle.cluster.list_in_as(&query, &namespaces, version_of);
+            let listing = handle.cluster.list_in_as(&query, &namespaces, if_unchanged);
             self.context.stop.unless(listing).await.ok()?.ok()
         });
         join_all(lists)
