@@ -239,7 +239,7 @@ _kubectl__kstack() {
 
     case "${cmd}" in
         kubectl__kstack)
-            opts="-n -s -v -h -V --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help --version apply diff status graph history rollback delete lock rename repair test reload render completion version options help"
+            opts="-n -s -v -h -V --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help --version apply diff status graph history rollback delete lock rename repair test reload render completion version options help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -258,6 +258,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -353,7 +357,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__apply)
-            opts="-f -R -k -l -y -e -o -m -n -s -v -h --filename --recursive --kustomize --patch --chart --repo --version --values --set --set-string --set-file --release-name --regenerate --plain-http --project --stack --selector --prune --yes --adopt --from-helm --inventory-policy --create-namespace --record-label --field-manager --server-side --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --settle --logs --timeout --concurrency --failure-grace --env --expect-plan --rollback-on-failure --rollback-timeout --history-max --dry-run --output --message --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-f -R -k -l -y -e -o -m -n -s -v -h --filename --recursive --kustomize --patch --chart --repo --version --values --set --set-string --set-file --release-name --regenerate --plain-http --project --stack --selector --prune --yes --adopt --from-helm --inventory-policy --create-namespace --record-label --field-manager --server-side --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --settle --logs --timeout --concurrency --failure-grace --env --expect-plan --rollback-on-failure --rollback-timeout --history-max --dry-run --output --message --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -593,6 +597,10 @@ _kubectl__kstack() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --kuberc)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cluster)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -685,7 +693,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__completion)
-            opts="-n -s -v -h --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help install bash zsh fish powershell help"
+            opts="-n -s -v -h --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help install bash zsh fish powershell help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -704,6 +712,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -799,7 +811,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__completion__subcmd__bash)
-            opts="-n -s -v -h --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-n -s -v -h --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -818,6 +830,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -913,7 +929,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__completion__subcmd__fish)
-            opts="-n -s -v -h --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-n -s -v -h --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -932,6 +948,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1125,7 +1145,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__completion__subcmd__install)
-            opts="-n -s -v -h --dir --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-n -s -v -h --dir --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1148,6 +1168,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1243,7 +1267,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__completion__subcmd__powershell)
-            opts="-n -s -v -h --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-n -s -v -h --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1262,6 +1286,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1357,7 +1385,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__completion__subcmd__zsh)
-            opts="-n -s -v -h --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-n -s -v -h --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1376,6 +1404,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1471,7 +1503,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__delete)
-            opts="-f -R -k -y -o -e -n -s -v -h --filename --recursive --kustomize --stack --yes --force --inventory-policy --wait --no-hooks --remove-deletion-defender --dry-run --bind --forget-cluster --timeout --concurrency --failure-grace --logs --project --output --env --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-f -R -k -y -o -e -n -s -v -h --filename --recursive --kustomize --stack --yes --force --inventory-policy --wait --no-hooks --remove-deletion-defender --dry-run --bind --forget-cluster --timeout --concurrency --failure-grace --logs --project --output --env --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1586,6 +1618,10 @@ _kubectl__kstack() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --kuberc)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cluster)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1678,7 +1714,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__diff)
-            opts="-f -R -k -l -y -e -o -n -s -v -h --filename --recursive --kustomize --patch --chart --repo --version --values --set --set-string --set-file --release-name --regenerate --plain-http --project --stack --selector --prune --yes --adopt --from-helm --inventory-policy --create-namespace --record-label --field-manager --server-side --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --settle --logs --timeout --concurrency --failure-grace --env --summary --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help machines"
+            opts="-f -R -k -l -y -e -o -n -s -v -h --filename --recursive --kustomize --patch --chart --repo --version --values --set --set-string --set-file --release-name --regenerate --plain-http --project --stack --selector --prune --yes --adopt --from-helm --inventory-policy --create-namespace --record-label --field-manager --server-side --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --settle --logs --timeout --concurrency --failure-grace --env --summary --output --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help machines"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1894,6 +1930,10 @@ _kubectl__kstack() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --kuberc)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cluster)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1986,7 +2026,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__diff__subcmd__machines)
-            opts="-A -l -f -R -k -o -n -s -v -h --all-namespaces --selector --filename --recursive --kustomize --stack --prune --nodes --workload-kubeconfig --wait --timeout --expect-no-rollout --field-manager --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-A -l -f -R -k -o -n -s -v -h --all-namespaces --selector --filename --recursive --kustomize --stack --prune --nodes --workload-kubeconfig --wait --timeout --expect-no-rollout --field-manager --output --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2063,6 +2103,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2158,7 +2202,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__graph)
-            opts="-f -R -k -o -e -n -s -v -h --filename --recursive --kustomize --patch --chart --repo --version --values --set --set-string --set-file --release-name --regenerate --plain-http --bind --stack --timeout --project --output --env --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-f -R -k -o -e -n -s -v -h --filename --recursive --kustomize --patch --chart --repo --version --values --set --set-string --set-file --release-name --regenerate --plain-http --bind --stack --timeout --project --output --env --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2300,6 +2344,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2801,7 +2849,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__history)
-            opts="-e -o -n -s -v -h --stack --revision --bind --env --project --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-e -o -n -s -v -h --stack --revision --bind --env --project --output --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2863,6 +2911,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2958,7 +3010,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__lock)
-            opts="-o -e -n -s -v -h --stack --from --repin --timeout --output --env --project --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-o -e -n -s -v -h --stack --from --repin --timeout --output --env --project --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3020,6 +3072,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -3115,7 +3171,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__options)
-            opts="-n -s -v -h --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-n -s -v -h --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3134,6 +3190,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -3229,7 +3289,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__reload)
-            opts="-n -s -v -h --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help status trigger watch help"
+            opts="-n -s -v -h --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help status trigger watch help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3248,6 +3308,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -3413,7 +3477,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__reload__subcmd__status)
-            opts="-A -l -o -n -s -v -h --all-namespaces --selector --clock-tolerance --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --exit-code --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-A -l -o -n -s -v -h --all-namespaces --selector --clock-tolerance --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --exit-code --output --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3496,6 +3560,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -3591,7 +3659,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__reload__subcmd__trigger)
-            opts="-A -l -o -n -s -v -h --all-namespaces --selector --clock-tolerance --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --stale --force --wait --max-parallel --settle --strategy --include-jobs --dry-run --timeout --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-A -l -o -n -s -v -h --all-namespaces --selector --clock-tolerance --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --stale --force --wait --max-parallel --settle --strategy --include-jobs --dry-run --timeout --output --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3697,6 +3765,10 @@ _kubectl__kstack() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --kuberc)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cluster)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -3789,7 +3861,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__reload__subcmd__watch)
-            opts="-A -o -n -s -v -h --all-namespaces --namespaces --namespace-selector --namespaces-to-ignore --resource-label-selector --ignored-workload-types --auto-reload-all --reload-on-create --reload-on-delete --catch-up --debounce --max-parallel --rollout-timeout --settle --webhook-url --log-level --log-format --clock-tolerance --strategy --include-jobs --dry-run --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --enable-ha --enable-pprof --pprof-addr --enable-csi-integration --is-Argo-Rollouts --sync-after-restart --listen --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-A -o -n -s -v -h --all-namespaces --namespaces --namespace-selector --namespaces-to-ignore --resource-label-selector --ignored-workload-types --auto-reload-all --reload-on-create --reload-on-delete --catch-up --debounce --max-parallel --rollout-timeout --settle --webhook-url --log-level --log-format --clock-tolerance --strategy --include-jobs --dry-run --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --enable-ha --enable-pprof --pprof-addr --enable-csi-integration --is-Argo-Rollouts --sync-after-restart --listen --output --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3935,6 +4007,10 @@ _kubectl__kstack() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --kuberc)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cluster)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -4027,7 +4103,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__rename)
-            opts="-o -n -s -v -h --dry-run --bind --forget-cluster --timeout --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-o -n -s -v -h --dry-run --bind --forget-cluster --timeout --output --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4070,6 +4146,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -4165,7 +4245,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__render)
-            opts="-n -s -v -h --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help controlplane watcher help"
+            opts="-n -s -v -h --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help controlplane watcher help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4184,6 +4264,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -4279,7 +4363,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__render__subcmd__controlplane)
-            opts="-f -o -n -s -v -h --filename --name --karmada-version --set --component --target --crds --member --operator-compat --pki-dir --ca-cert --ca-key --renew --apiserver-address --output --output-dir --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-f -o -n -s -v -h --filename --name --karmada-version --set --component --target --crds --member --operator-compat --pki-dir --ca-cert --ca-key --renew --apiserver-address --output --output-dir --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4384,6 +4468,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -4535,7 +4623,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__render__subcmd__watcher)
-            opts="-A -o -n -s -v -h --image --name --all-namespaces --namespaces --namespace-selector --namespaces-to-ignore --resource-label-selector --ignored-workload-types --auto-reload-all --reload-on-create --reload-on-delete --catch-up --debounce --max-parallel --rollout-timeout --settle --webhook-url --log-level --log-format --clock-tolerance --strategy --include-jobs --dry-run --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --enable-ha --enable-pprof --pprof-addr --enable-csi-integration --is-Argo-Rollouts --sync-after-restart --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-A -o -n -s -v -h --image --name --all-namespaces --namespaces --namespace-selector --namespaces-to-ignore --resource-label-selector --ignored-workload-types --auto-reload-all --reload-on-create --reload-on-delete --catch-up --debounce --max-parallel --rollout-timeout --settle --webhook-url --log-level --log-format --clock-tolerance --strategy --include-jobs --dry-run --resources-to-ignore --auto-annotation --configmap-auto-annotation --secret-auto-annotation --configmap-annotation --secret-annotation --auto-search-annotation --search-match-annotation --ignore-annotation --pause-deployment-annotation --pause-deployment-time-annotation --enable-ha --enable-pprof --pprof-addr --enable-csi-integration --is-Argo-Rollouts --sync-after-restart --output --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4685,6 +4773,10 @@ _kubectl__kstack() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --kuberc)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cluster)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -4777,7 +4869,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__repair)
-            opts="-o -n -s -v -h --stack --dry-run --bind --forget-cluster --timeout --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-o -n -s -v -h --stack --dry-run --bind --forget-cluster --timeout --output --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4824,6 +4916,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -4919,7 +5015,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__rollback)
-            opts="-y -m -e -o -n -s -v -h --stack --to --yes --message --history-max --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --settle --logs --timeout --concurrency --failure-grace --dry-run --env --project --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-y -m -e -o -n -s -v -h --stack --to --yes --message --history-max --max-prune --force --force-conflicts --replace --no-hooks --wait --reload --bind --forget-cluster --strict --fail-fast --rules --settle --logs --timeout --concurrency --failure-grace --dry-run --env --project --output --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -5051,6 +5147,10 @@ _kubectl__kstack() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --kuberc)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cluster)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -5143,7 +5243,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__status)
-            opts="-f -R -k -A -o -e -n -s -v -h --filename --recursive --kustomize --patch --chart --repo --version --values --set --set-string --set-file --release-name --regenerate --plain-http --stack --all-namespaces --wait --strict --fail-fast --rules --bind --forget-cluster --timeout --concurrency --failure-grace --project --output --env --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-f -R -k -A -o -e -n -s -v -h --filename --recursive --kustomize --patch --chart --repo --version --values --set --set-string --set-file --release-name --regenerate --plain-http --stack --all-namespaces --wait --strict --fail-fast --rules --bind --forget-cluster --timeout --concurrency --failure-grace --project --output --env --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -5315,6 +5415,10 @@ _kubectl__kstack() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --kuberc)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cluster)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -5407,7 +5511,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__test)
-            opts="-f -R -k -o -n -s -v -h --filename --recursive --kustomize --patch --chart --repo --version --values --set --set-string --set-file --release-name --regenerate --plain-http --then --ephemeral-namespace --expect-error --expect-stable --cleanup --remove-deletion-defender --junit --no-hooks --strict --fail-fast --rules --settle --logs --bind --forget-cluster --timeout --concurrency --failure-grace --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-f -R -k -o -n -s -v -h --filename --recursive --kustomize --patch --chart --repo --version --values --set --set-string --set-file --release-name --regenerate --plain-http --then --ephemeral-namespace --expect-error --expect-stable --cleanup --remove-deletion-defender --junit --no-hooks --strict --fail-fast --rules --settle --logs --bind --forget-cluster --timeout --concurrency --failure-grace --output --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -5580,6 +5684,10 @@ _kubectl__kstack() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --kuberc)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cluster)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -5672,7 +5780,7 @@ _kubectl__kstack() {
             return 0
             ;;
         kubectl__kstack__subcmd__version)
-            opts="-o -n -s -v -h --client --output --namespace --kubeconfig --context --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
+            opts="-o -n -s -v -h --client --output --namespace --kubeconfig --context --kuberc --cluster --user --server --token --as --as-group --as-uid --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --username --password --cache-dir --v --warnings-as-errors --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -5699,6 +5807,10 @@ _kubectl__kstack() {
                     return 0
                     ;;
                 --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kuberc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

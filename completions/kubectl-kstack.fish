@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_kubectl_kstack_global_optspecs
-    string join \n n/namespace= kubeconfig= context= cluster= user= s/server= token= as= as-group= as-uid= as-user-extra= certificate-authority= client-certificate= client-key= insecure-skip-tls-verify= tls-server-name= request-timeout= disable-compression= username= password= cache-dir= v/v= warnings-as-errors h/help V/version
+    string join \n n/namespace= kubeconfig= context= kuberc= cluster= user= s/server= token= as= as-group= as-uid= as-user-extra= certificate-authority= client-certificate= client-key= insecure-skip-tls-verify= tls-server-name= request-timeout= disable-compression= username= password= cache-dir= v/v= warnings-as-errors h/help V/version
 end
 
 function __fish_kubectl_kstack_needs_command
@@ -27,6 +27,7 @@ end
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_needs_command" -s s -l server -d 'The address of the API server' -r
@@ -117,6 +118,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s s -l server -d 'The address of the API server' -r
@@ -146,7 +148,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -s 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l adopt -d 'Take over objects that belong to another stack'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l create-namespace -d 'Create the namespace if it is missing; it does not become a member'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l server-side -d 'Accepted as kubectl accepts it; every apply is server-side'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l force -d 'Prune a Namespace or CRD, or drop a CRD\'s field, even if other objects are lost by that'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l force -d 'Prune a Namespace or CRD, or drop a CRD\'s field, even if other objects are lost by that; prune without the right to list pods'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l force-conflicts -d 'Take over fields that another manager owns, and all that Helm or `kubectl create` has set'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l replace -d 'Delete and recreate what cannot be edited, unless it holds data'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand apply" -l no-hooks -d 'Leave hooks out'
@@ -197,6 +199,7 @@ markdown\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -s s -l server -d 'The address of the API server' -r
@@ -226,7 +229,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l adopt -d 'Take over objects that belong to another stack'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l create-namespace -d 'Create the namespace if it is missing; it does not become a member'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l server-side -d 'Accepted as kubectl accepts it; every apply is server-side'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l force -d 'Prune a Namespace or CRD, or drop a CRD\'s field, even if other objects are lost by that'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l force -d 'Prune a Namespace or CRD, or drop a CRD\'s field, even if other objects are lost by that; prune without the right to list pods'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l force-conflicts -d 'Take over fields that another manager owns, and all that Helm or `kubectl create` has set'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l replace -d 'Delete and recreate what cannot be edited, unless it holds data'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and not __fish_seen_subcommand_from machines" -l no-hooks -d 'Leave hooks out'
@@ -250,6 +253,7 @@ json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand diff; and __fish_seen_subcommand_from machines" -s s -l server -d 'The address of the API server' -r
@@ -303,6 +307,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand status" -s s -l server -d 'The address of the API server' -r
@@ -356,6 +361,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand graph" -s s -l server -d 'The address of the API server' -r
@@ -392,6 +398,7 @@ json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand history" -s s -l server -d 'The address of the API server' -r
@@ -445,6 +452,7 @@ name\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -s s -l server -d 'The address of the API server' -r
@@ -467,7 +475,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" 
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l cache-dir -d 'Accepted as kubectl accepts it; kstack keeps no cache' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -s v -l v -d 'Log each request, without its body, from level 6' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -s y -l yes -d 'Do not ask; required without a terminal'
-complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l force -d 'Prune a Namespace or CRD, or drop a CRD\'s field, even if other objects are lost by that'
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l force -d 'Prune a Namespace or CRD, or drop a CRD\'s field, even if other objects are lost by that; prune without the right to list pods'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l force-conflicts -d 'Take over fields that another manager owns, and all that Helm or `kubectl create` has set'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l replace -d 'Delete and recreate what cannot be edited, unless it holds data'
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rollback" -l no-hooks -d 'Leave hooks out'
@@ -502,6 +510,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand delete" -s s -l server -d 'The address of the API server' -r
@@ -540,6 +549,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l p
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand lock" -s s -l server -d 'The address of the API server' -r
@@ -575,6 +585,7 @@ json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand rename" -s s -l server -d 'The address of the API server' -r
@@ -610,6 +621,7 @@ json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand repair" -s s -l server -d 'The address of the API server' -r
@@ -666,6 +678,7 @@ json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s s -l server -d 'The address of the API server' -r
@@ -700,6 +713,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand test" -s h
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and not __fish_seen_subcommand_from status trigger watch help" -s s -l server -d 'The address of the API server' -r
@@ -747,6 +761,7 @@ json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from status" -s s -l server -d 'The address of the API server' -r
@@ -800,6 +815,7 @@ json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from trigger" -s s -l server -d 'The address of the API server' -r
@@ -876,6 +892,7 @@ json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; and __fish_seen_subcommand_from watch" -s s -l server -d 'The address of the API server' -r
@@ -916,6 +933,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand reload; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and not __fish_seen_subcommand_from controlplane watcher help" -s s -l server -d 'The address of the API server' -r
@@ -962,6 +980,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from controlplane" -s s -l server -d 'The address of the API server' -r
@@ -1036,6 +1055,7 @@ json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; and __fish_seen_subcommand_from watcher" -s s -l server -d 'The address of the API server' -r
@@ -1075,6 +1095,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand render; an
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and not __fish_seen_subcommand_from install bash zsh fish powershell help" -s s -l server -d 'The address of the API server' -r
@@ -1108,6 +1129,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from install" -s s -l server -d 'The address of the API server' -r
@@ -1134,6 +1156,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from bash" -s s -l server -d 'The address of the API server' -r
@@ -1160,6 +1183,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from zsh" -s s -l server -d 'The address of the API server' -r
@@ -1186,6 +1210,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from fish" -s s -l server -d 'The address of the API server' -r
@@ -1212,6 +1237,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand completion; and __fish_seen_subcommand_from powershell" -s s -l server -d 'The address of the API server' -r
@@ -1246,6 +1272,7 @@ json\t''"
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -s s -l server -d 'The address of the API server' -r
@@ -1273,6 +1300,7 @@ complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand version" -
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l kubeconfig -d 'The kubeconfig file to use' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l kuberc -d 'The kuberc file that says which credential plugins may run' -r -F
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-kstack -n "__fish_kubectl_kstack_using_subcommand options" -s s -l server -d 'The address of the API server' -r
