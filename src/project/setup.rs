@@ -45,7 +45,7 @@ pub struct Setup<'a> {
     pub chosen: Vec<usize>,
     pub sink: &'a dyn Sink,
     /// What the revisions of this run share.
-    run: String,
+    pub run: String,
 }
 
 impl<'a> Setup<'a> {

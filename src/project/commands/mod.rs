@@ -5,6 +5,7 @@ mod check;
 mod delete;
 mod diff;
 mod graph;
+mod last_run;
 mod lock;
 mod report;
 mod rollback;

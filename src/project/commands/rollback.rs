@@ -1,13 +1,16 @@
 //! `rollback -e`: take back the environment's last run, or each of the stacks that are named.
 
-use super::report::{EnvironmentReport, StackReport};
+use super::{
+    last_run::{Last, last_revisions},
+    report::{EnvironmentReport, StackReport},
+};
 use crate::{
     deploy::{
         Answer, ChangeRequest, Consent, Event, Loaded, Mode, Question, Report, Sink, Turns,
         refuse_conflicts,
     },
-    inventory::{ApplySet, History, Revision, Stack, rollback_target},
-    manifest::{Object, ValidationErrors},
+    inventory::Stack,
+    manifest::ValidationErrors,
     project::{
         order::{self, Known},
         setup::{Request, Setup},
@@ -15,18 +18,8 @@ use crate::{
     },
 };
 use anyhow::{Context, Result, bail, ensure};
-use futures::future::{join_all, try_join_all};
+use futures::future::join_all;
 use std::rc::Rc;
-
-struct Last<'a> {
-    /// Among the environment's stacks, with the dropped ones last.
-    position: usize,
-    set: &'a ApplySet,
-    revision: Revision,
-    /// The `resourceVersion` of that revision, which tells the order of two runs where their clocks would not.
-    version: Option<u128>,
-    can_go_back: bool,
-}
 
 struct Going {
     change: ChangeRequest,
@@ -57,6 +50,23 @@ pub async fn rollback(
         .with_context(|| format!("{name} has no revision to take back"))?;
     if !setup.is_narrowed() {
         let (position, run) = (newest.position, newest.revision.run.clone());
+        if let Some(deletion) = newest
+            .deletion
+            .as_ref()
+            .filter(|own| Some(&own.run) != run.as_ref())
+        {
+            bail!(
+                "the last apply in {name} changed no stack that is left, and {}; `rollback --stack NAME` undoes an earlier change",
+                deletion.describe()
+            );
+        }
+        let deletions = stacks.iter().filter_map(|last| last.deletion.as_ref());
+        for deletion in deletions.filter(|own| Some(&own.run) == run.as_ref()) {
+            sink.emit(
+                None,
+                Event::Warning(&format!("the last apply also {}", deletion.describe())),
+            );
+        }
         stacks.retain(|last| {
             last.position == position || (run.is_some() && last.revision.run == run)
         });
@@ -115,37 +125,6 @@ pub async fn rollback(
         }
     }
     Ok(EnvironmentReport::new(name, go_back(site, &going).await))
-}
-
-async fn last_revisions<'a>(site: &'a Site<'_>) -> Result<Vec<Last<'a>>> {
-    let existing = site
-        .sets()
-        .enumerate()
-        .filter(|(_, set)| site.setup.selects(set) && site.found(set).is_some());
-    let reads = existing.map(async |(position, set)| {
-        let history = History::list(&site.home.cluster, set)
-            .await
-            .with_context(|| format!("cannot read the history of stack {}", set.name))?;
-        let mut revisions = history.revisions()?;
-        let state = site
-            .record(set)
-            .map(|record| record.stack_state.clone())
-            .unwrap_or_default();
-        let can_go_back = rollback_target(&revisions, &state).is_some();
-        anyhow::Ok(revisions.pop().map(|revision| {
-            let version = history
-                .metadata(revision.number)
-                .and_then(|secret| secret.resource_version().parse().ok());
-            Last {
-                position,
-                set,
-                revision,
-                version,
-                can_go_back,
-            }
-        }))
-    });
-    Ok(try_join_all(reads).await?.into_iter().flatten().collect())
 }
 
 async fn prepare(

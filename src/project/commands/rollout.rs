@@ -2,11 +2,12 @@
 
 use super::{
     check::Checked,
+    last_run,
     report::{EnvironmentReport, StackReport},
 };
 use crate::{
     cluster::Stop,
-    deploy::{Loaded, PruneGate, Report, Turns},
+    deploy::{Event, Loaded, PruneGate, Report, Turns},
     inventory::{ApplySet, Stack},
     manifest::{Object, ObjectId},
     project::{order, outputs, planning::Planned},
@@ -170,6 +171,15 @@ impl Planned<'_> {
                 .map(|own| &own.id)
                 .any(ObjectId::is_container),
         });
+        if is_going_well
+            && !self.going.is_empty()
+            && let Err(error) = last_run::note_deletion(&self.site, &self.going).await
+        {
+            let warning = format!(
+                "cannot note this apply in the history, so `rollback -e` may undo the one before it: {error:#}"
+            );
+            self.site.setup.sink.emit(None, Event::Warning(&warning));
+        }
         let mut reports = Vec::new();
         for removal in removals {
             is_going_well &= !self.is_interrupted();

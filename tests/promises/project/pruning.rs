@@ -190,3 +190,35 @@ fn a_split_that_is_killed_at_any_write_loses_nothing() {
         case.kstack("diff -e e --prune").ok();
     }
 }
+
+#[test]
+fn a_rollback_never_passes_over_an_apply_that_only_deleted_a_stack() {
+    let case = Case::new();
+    let deploy = |value: &str, others: &[&str]| {
+        let (own, other) = (
+            config_map("a", &format!("k: {value}")),
+            others.iter().map(|name| map(name)),
+        );
+        let documents = Vec::from_iter([own].into_iter().chain(other));
+        let documents = Vec::from_iter(documents.iter().map(|own| [own.as_str()]));
+        let names = ["a"].iter().chain(others);
+        write_stacks(
+            &case,
+            &Vec::from_iter(names.zip(&documents).map(|(name, own)| (*name, &own[..]))),
+        );
+        case.kstack("apply -e e --prune --yes").ok();
+    };
+    deploy("one", &["b", "c"]);
+    deploy("two", &["b", "c"]);
+    deploy("two", &["b"]);
+    case.assert_no_writes(|| {
+        case.kstack("rollback -e e --yes")
+            .exits(1)
+            .says(&["changed no stack that is left", "deleted the stack c"]);
+    });
+    deploy("three", &[]);
+    case.kstack("rollback -e e --yes")
+        .ok()
+        .says(&["the last apply also deleted the stack b"]);
+    assert_eq!(value(&case, "a"), "two");
+}

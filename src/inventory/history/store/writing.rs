@@ -59,11 +59,13 @@ impl History {
             revision: revision.clone(),
             ..stored.context("the revision is gone")?
         };
-        let (resource, id) = (
-            &Resource::builtin("", "Secret"),
-            &self.part_id(revision.number, 0),
-        );
-        let patch = json!({"metadata": {"annotations": {DESCRIPTION: to_json(&head)}}});
+        self.annotate(revision.number, DESCRIPTION, &to_json(&head))
+            .await
+    }
+
+    pub async fn annotate(&self, number: u32, key: &str, value: &str) -> Result<()> {
+        let (resource, id) = (&Resource::builtin("", "Secret"), &self.part_id(number, 0));
+        let patch = json!({"metadata": {"annotations": {key: value}}});
         match self
             .cluster
             .patch(resource, id, Patch::Merge(&patch), WriteOptions::REAL)
