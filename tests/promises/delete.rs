@@ -145,3 +145,30 @@ fn a_crd_that_must_stay_keeps_its_conversion_webhook() {
     case.kstack("delete --stack s --yes --force").ok();
     assert!(!servers.iter().any(|server| case.exists(server)));
 }
+
+#[test]
+fn a_role_goes_before_those_that_it_aggregates_and_a_partly_deleted_stack_is_not_ready() {
+    let case = Case::new();
+    let role = |name: &str, part_of: &str| {
+        let selectors = json!([{"matchLabels": {"part-of": format!("%ns-{name}")}}]);
+        let metadata =
+            json!({"name": format!("%ns-{name}"), "labels": {"part-of": format!("%ns-{part_of}")}});
+        json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": metadata, "aggregationRule": {"clusterRoleSelectors": selectors}}).to_string()
+    };
+    let roles = [role("a", "b"), role("b", "c"), role("c", "none")].join("\n---\n");
+    case.apply(&[&roles, &namespace("%ns-own")], "--stack s")
+        .ok();
+    case.put(&map("foreign").within("%ns-own"));
+    case.kstack("delete --stack s --yes").exits(1);
+    case.assert_order(
+        "delete",
+        &[
+            "clusterroles/%ns-c",
+            "clusterroles/%ns-b",
+            "clusterroles/%ns-a",
+        ],
+    );
+    case.kstack("status --stack s --wait")
+        .exits(1)
+        .says(&["Terminating", "partly deleted"]);
+}

@@ -97,6 +97,7 @@ pub async fn run(context: Context<'_>, target: Target<'_>, wait: bool) -> Result
         found,
         missing,
         unknown,
+        partly_deleted,
         errors,
     } = context.stop.or_fail(reading).await?;
     // One object's message may quote another's value, so all are known before any is judged.
@@ -135,6 +136,11 @@ pub async fn run(context: Context<'_>, target: Target<'_>, wait: bool) -> Result
         });
         explained.buffered(context.concurrency).collect().await
     };
+    if let Some(record) = partly_deleted {
+        let message =
+            "the stack is partly deleted; `delete` finishes that, and `apply` restores it";
+        rows.push(StatusRow::new(record, Health::Terminating, message.into()));
+    }
     for (id, message) in missing {
         rows.push(StatusRow::new(id, Health::NotFound, message));
     }

@@ -6,7 +6,7 @@ use crate::{
     inventory::{InventoryClient, ReadError, Record, Stack, listing, members},
     manifest::{ClusterName, GroupKind, ObjectId, text::some_of},
     ownership::marks,
-    plan::{Directives, LiveObject, Plan, hook},
+    plan::{Directives, LiveObject, Plan, Unfinished, hook},
 };
 use anyhow::{Context as _, Result, bail};
 use serde_json::Value;
@@ -43,6 +43,8 @@ pub struct StatusTargets {
     pub missing: Vec<(ObjectId, String)>,
     /// Members in a cluster that is out of reach, each with the reason.
     pub unknown: Vec<(ObjectId, String)>,
+    /// The stack's record, if a deletion has begun and not ended.
+    pub partly_deleted: Option<ObjectId>,
     /// Why some members may have been left out.
     pub errors: Vec<ReadError>,
 }
@@ -101,6 +103,8 @@ pub async fn of_stack(context: Context<'_>, stack: &Stack) -> Result<StatusTarge
             .map(StatusTarget::of_live)
             .collect(),
         errors: members.unread.errors,
+        partly_deleted: (record.stack_state.unfinished == Some(Unfinished::Delete))
+            .then(|| stack.record_id()),
         ..StatusTargets::default()
     };
     if record.member_list.has_unlisted && status_targets.errors.is_empty() {

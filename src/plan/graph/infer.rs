@@ -6,7 +6,7 @@ use super::{
     policies, providers, usage, webhooks,
 };
 use crate::{
-    manifest::{Json, ObjectId, pod},
+    manifest::{Json, ObjectId, pod, selector},
     plan::{hooks::Phase, node::Nodes},
 };
 use std::collections::HashMap;
@@ -73,6 +73,34 @@ pub fn for_removal(nodes: &Nodes) -> Vec<Edge> {
                 .filter(|to| *to != from)
                 .map(|to| Edge::new(from, to, Need::Ready, "delete-before")),
         );
+    }
+    edges.extend(aggregations(nodes));
+    edges
+}
+
+/// When a role goes, Kubernetes applies new rules to those that aggregate it, and so recreates one that has only just gone.
+fn aggregations(nodes: &Nodes) -> Vec<Edge> {
+    let roles = Vec::from_iter(
+        nodes
+            .inputs()
+            .filter(|(_, object)| object.id().is("rbac.authorization.k8s.io", "ClusterRole")),
+    );
+    let mut edges = Vec::new();
+    for (from, whole) in &roles {
+        for written in whole.body["aggregationRule"]["clusterRoleSelectors"].items() {
+            let Some(Ok(selector)) = pod::selector_text(written).map(|text| selector::parse(&text))
+            else {
+                continue;
+            };
+            for (to, part) in &roles {
+                if to != from
+                    && part.id().cluster == whole.id().cluster
+                    && selector::selects(&selector, &part.body)
+                {
+                    edges.push(Edge::new(*from, *to, Need::Tried, "aggregates it"));
+                }
+            }
+        }
     }
     edges
 }
