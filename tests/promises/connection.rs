@@ -218,18 +218,23 @@ fn in_a_pod_the_service_account_is_used_with_own_mounts() {
 #[test]
 fn a_servers_warning_is_printed_once() {
     let case = Case::new();
-    let old =
-        |name: &str| format!("{{apiVersion: v1, kind: Endpoints, metadata: {{name: {name}}}}}");
+    let old = |name: &str| {
+        workload(
+            "CronJob",
+            name,
+            "",
+            "nodeSelector: {beta.kubernetes.io/os: linux}",
+        )
+    };
     let run = case.apply(&[&old("a"), &old("b")], "").ok();
     assert_eq!(
         run.stderr
-            .matches("Warning: v1 Endpoints is deprecated")
+            .matches("nodeSelector[beta.kubernetes.io/os]: deprecated")
             .count(),
         1,
         "{run}"
     );
-    case.kstack("apply -f in.yaml --warnings-as-errors")
-        .exits(1);
+    case.apply(&[&old("c")], "--warnings-as-errors").exits(1);
 }
 
 #[test]

@@ -19,7 +19,9 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
         r"-[a-z0-9]{8,10}-[a-z0-9]{5}\b",
         r"\b[0-9a-f]{16,}\b",
         r"test-[a-z0-9]{8}\b",
+        // These differ between versions of Kubernetes.
         r"Server Version: \S+",
+        r"@@ -\d+,\d+ \+\d+,\d+ @@",
     ];
     Regex::new(&patterns.join("|")).unwrap()
 });

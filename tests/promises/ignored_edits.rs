@@ -114,6 +114,14 @@ fn a_claim_is_ready_at_its_new_size() {
         json!({"conditions": [{"type": "FileSystemResizePending", "status": "True"}]}),
     );
     run.finish().ok().says(&["once a pod uses it"]);
+}
+
+#[test]
+#[ignore = "needs a recent Kubernetes"]
+fn a_claim_that_cannot_grow_fails_on_a_recent_server() {
+    let case = with_storage();
+    case.apply(&[&claim("data", "1Gi")], "--wait=false").ok();
+    case.set_status(&claim("data", ""), bound("1Gi"));
     case.set_status(
         &claim("data", ""),
         json!({"allocatedResourceStatuses": {"storage": "ControllerResizeInfeasible"}}),

@@ -68,7 +68,8 @@ fn nothing_is_deleted_where_it_cannot_be_told_what_is_in_use() {
 }
 
 #[test]
-fn a_claim_template_stays_while_a_workload_names_it() {
+#[ignore = "needs a recent Kubernetes"]
+fn a_claim_template_stays_while_a_workload_names_it_on_a_recent_server() {
     let case = Case::new();
     let template = "{apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {name: gpu}, \
         spec: {spec: {devices: {requests: [{name: a, exactly: {deviceClassName: gpu.test}}]}}}}";

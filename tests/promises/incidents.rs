@@ -228,7 +228,8 @@ fn the_first_signal_lets_a_replacement_finish() {
 }
 
 #[test]
-fn the_record_and_the_revisions_have_the_labels_that_a_policy_asks_for() {
+#[ignore = "needs a recent Kubernetes"]
+fn the_record_and_the_revisions_have_the_labels_that_a_policy_asks_for_on_a_recent_server() {
     let case = Case::new();
     let header = "apiVersion: admissionregistration.k8s.io/v1\nmetadata: {name: '%ns'}";
     case.put(&format!(

@@ -16,7 +16,7 @@ use xtask::{
     process::{build_plugin, build_portable, cargo, run},
     programs::{
         ACTIONLINT, AGE_KEYGEN, API_SERVER, CONTROLLER_MANAGER, ETCD, HELM, HELM_3, KREW, KUBECTL,
-        SOPS,
+        SOPS, kubernetes_minor,
     },
     sandbox::{Sandbox, real_node},
 };
@@ -97,13 +97,17 @@ fn sandbox() -> Result<()> {
 }
 
 /// Tests that are marked as ignored since not every machine can run them: a part of their names, and what is in the way here.
-fn tiers() -> [(&'static str, Option<&'static str>); 2] {
+fn tiers() -> [(&'static str, Option<&'static str>); 3] {
     let mounting = Command::new("unshare").args(["-rm", "true"]).output();
     let can_mount = mounting.is_ok_and(|output| output.status.success());
     [
         (
             "_with_own_mounts",
             (!can_mount).then_some("`unshare -rm` fails"),
+        ),
+        (
+            "_on_a_recent_server",
+            (kubernetes_minor() < 34).then_some("they use APIs that this Kubernetes lacks"),
         ),
         (REAL_NODE, real_node::obstacle()),
     ]

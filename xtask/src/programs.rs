@@ -132,6 +132,10 @@ pub fn platform() -> (&'static str, &'static str) {
 
 impl Program {
     fn version(&self) -> String {
+        // Its nftables mode is alpha before that, and some kernels refuse its rules.
+        if self.name == KUBE_PROXY.name && kubernetes_minor() < 31 {
+            return "1.31.4".into();
+        }
         if self.conda_package == SERVER_PACKAGE {
             kubernetes_version()
         } else {

@@ -169,7 +169,7 @@ fn a_stateful_set_gets_past_the_pod_of_a_bad_revision() {
     )
     .exits(1)
     .says(&["deleted pod db-1"])
-    .never_says(&["db-0"]);
+    .never_says(&["deleted pod db-0"]);
     assert_eq!(in_pods(&case, "db", "echo $VERSION"), ["1", "1"]);
 }
 

@@ -12,7 +12,7 @@ use super::{Api, await_start};
 use crate::{
     debian,
     process::Guarded,
-    programs::{KUBE_PROXY, KUBELET, Program, SCHEDULER, kubernetes_minor},
+    programs::{KUBE_PROXY, KUBELET, Program, SCHEDULER},
 };
 use anyhow::Result;
 use namespaces::PROGRAMS;
@@ -123,13 +123,8 @@ pub fn start(
     await_start(running.last_mut(), &dir.join("kubelet.log"), is_up)?;
     api.merge(path, &json!({"spec": {"taints": null}}))?;
     // The zeros keep it from setting sysctls, which it may not.
-    let gate = if kubernetes_minor() < 31 {
-        "--feature-gates=NFTablesProxyMode=true"
-    } else {
-        ""
-    };
     let args = format!(
-        "{gate} --proxy-mode=nftables --cluster-cidr={PODS} --oom-score-adj=0 --conntrack-max-per-core=0 \
+        "--proxy-mode=nftables --cluster-cidr={PODS} --oom-score-adj=0 --conntrack-max-per-core=0 \
          --conntrack-tcp-timeout-established=0 --conntrack-tcp-timeout-close-wait=0"
     );
     running.push(spawn_client(KUBE_PROXY, &args)?);
