@@ -18,6 +18,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub struct Part {
     pub sources: BTreeMap<SourceName, Given>,
     workloads: HashMap<ObjectId, Member>,
+    /// Whether any of those may have more sources than its manifest names.
+    has_open_consumers: bool,
     /// Those that keep their pods and that no restart reaches, such as a bare Pod.
     unmanaged: Vec<Workload>,
 }
@@ -48,7 +50,7 @@ pub enum Fate {
     /// It has a new template, which not all of its pods may get.
     MayKeepPods,
     /// It is new and has no pods to look at: it wants none, or was created with its baseline and not waited for.
-    StartsEmpty,
+    NeedsNoLook,
     /// The apply failed on it, or skipped it.
     NotApplied,
 }
@@ -89,17 +91,27 @@ impl Applied {
                 may_have_more: workload.has_wildcards() || pod::template(manifest).is_none(),
                 fate,
             };
-            self.parts
-                .entry(id.namespace.clone())
-                .or_default()
-                .workloads
-                .insert(id.clone(), member);
+            let part = self.parts.entry(id.namespace.clone()).or_default();
+            part.has_open_consumers |= member.may_have_more;
+            part.workloads.insert(id.clone(), member);
         } else if matches!(fate, Fate::Untouched | Fate::KeepsItsPods)
             && keeps_running(id, manifest)
         {
             let part = self.parts.entry(id.namespace.clone()).or_default();
             part.unmanaged
                 .push(Workload::read(manifest, &Keys::default()));
+        }
+    }
+
+    /// Drops the sources among these, which no pod can have missed, so that nobody searches for their consumers. They stay
+    /// beside a workload that names sources by a pattern, since its baseline has no other way to them.
+    pub fn forget_unmissed(&mut self, ids: &[ObjectId]) {
+        for id in ids {
+            if let Some((name, part)) = SourceName::of(id).zip(self.parts.get_mut(&id.namespace))
+                && !part.has_open_consumers
+            {
+                part.sources.remove(&name);
+            }
         }
     }
 
@@ -147,7 +159,7 @@ impl Part {
         let is_touched = move |member: &Member| match member.fate {
             Fate::NotApplied => false,
             Fate::Untouched => member.sources.iter().any(is_written),
-            Fate::KeepsItsPods | Fate::LosesItsPods | Fate::MayKeepPods | Fate::StartsEmpty => {
+            Fate::KeepsItsPods | Fate::LosesItsPods | Fate::MayKeepPods | Fate::NeedsNoLook => {
                 !member.sources.is_empty() || member.may_have_more
             }
         };
@@ -174,14 +186,14 @@ impl Part {
 
     /// Whether it is known without reading that no baseline is due. One that wants no pods may still lend its
     /// template to a Rollout, so it is not left out of a snapshot with others.
-    pub fn has_only_empty_consumers(&self) -> bool {
-        let starts_empty = |id| {
+    pub fn needs_no_look(&self) -> bool {
+        let is_spared = |id| {
             self.workloads
                 .get(id)
-                .is_some_and(|member| member.fate == Fate::StartsEmpty)
+                .is_some_and(|member| member.fate == Fate::NeedsNoLook)
         };
         let mut touched = self.touched_consumers().peekable();
-        touched.peek().is_some() && touched.all(starts_empty)
+        touched.peek().is_some() && touched.all(is_spared)
     }
 
     pub fn has_changed_data(&self) -> bool {
@@ -219,7 +231,7 @@ impl Part {
         let fate = self.workloads.get(&workload.id).map(|member| member.fate);
         !matches!(
             fate,
-            Some(Fate::LosesItsPods | Fate::MayKeepPods | Fate::StartsEmpty)
+            Some(Fate::LosesItsPods | Fate::MayKeepPods | Fate::NeedsNoLook)
         ) && !workload.is_scaled_to_zero
     }
 
@@ -251,7 +263,7 @@ impl Part {
             Some(Fate::Untouched | Fate::KeepsItsPods | Fate::MayKeepPods) => {
                 workload.involves(name) && !matches!(rule, Rule::Ignored | Rule::Excluded)
             }
-            Some(Fate::LosesItsPods | Fate::StartsEmpty | Fate::NotApplied) => false,
+            Some(Fate::LosesItsPods | Fate::NeedsNoLook | Fate::NotApplied) => false,
             None => rule.reloads(),
         }
     }

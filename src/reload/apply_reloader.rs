@@ -160,8 +160,7 @@ impl ApplyReloader {
         let keeps_baselines = !is_preview && !karmada::is_served(trigger.catalog);
         let parts = applied.parts.iter().filter(|(_, part)| {
             let is_searched = search == Search::All && !part.sources.is_empty();
-            let has_baselines =
-                keeps_baselines && !part.is_idle() && !part.has_only_empty_consumers();
+            let has_baselines = keeps_baselines && !part.is_idle() && !part.needs_no_look();
             part.has_changed_data() || is_searched || has_baselines
         });
         let mut reloaded = Reloaded::default();
@@ -361,7 +360,7 @@ async fn find_workloads(
     search: Search,
 ) -> Result<NamespaceSnapshot, Error> {
     let mut own: BTreeSet<&ObjectId> = part.touched_consumers().collect();
-    if part.has_only_empty_consumers() {
+    if part.needs_no_look() {
         own.clear();
     }
     let mut snapshot = NamespaceSnapshot::default();

@@ -233,8 +233,11 @@ fn a_new_workload_gets_its_baseline_with_its_own_write_and_keeps_it_through_an_u
     assert!(baseline().is_string());
     case.kstack("status --stack s --wait").ok();
     let labelled = web.with(json!({"metadata": {"labels": {"tier": "front"}}}));
-    case.apply(&[&space, &source, &labelled], "--stack s --wait=false")
-        .ok();
+    case.apply(
+        &[&space, &source, &labelled],
+        "--stack s --wait=false --field-manager ci",
+    )
+    .ok();
     assert!(baseline().is_string());
 
     case.edit(&source, json!({"data": {"k": "new"}}));
@@ -264,4 +267,41 @@ fn after_a_hook_unchanged_objects_are_listed_and_one_that_it_has_deleted_comes_b
         .iter()
         .filter(|request| request.verb == "get" && request.name.starts_with('m'));
     assert_eq!(Vec::from_iter(reads.map(|request| &request.name)), ["m7"]);
+}
+
+#[test]
+fn a_source_that_only_a_pattern_names_is_in_the_baseline_in_a_new_namespace_too() {
+    let case = Case::new();
+    let web = deployment("web", "")
+        .annotated("configmap.reloader.stakater.com/reload", "app-.*")
+        .within("%ns-new");
+    case.apply(
+        &[&namespace("%ns-new"), &map("app-a").within("%ns-new"), &web],
+        "--wait=false",
+    )
+    .ok();
+    let baseline = &case.live(&web)["metadata"]["annotations"][reloading::BASELINE];
+    assert!(
+        baseline.to_string().contains("configmap/app-a"),
+        "{baseline}"
+    );
+}
+
+#[test]
+fn the_kept_values_of_many_namespaces_take_one_list_and_are_not_stored_twice() {
+    let case = Case::new();
+    let spaces = (0..5).map(|number| format!("%ns-{number}"));
+    let secrets = Vec::from_iter(
+        spaces.flat_map(|space| [namespace(&space), secret("s", "k: v").within(&space)]),
+    );
+    let secrets = secrets.join("\n---\n");
+    case.apply(&[&secrets], "--stack s").ok();
+    let requests = case.requests_of(|| _ = case.apply(&[&secrets, &map("new")], "--stack s").ok());
+    let lists = requests
+        .iter()
+        .filter(|request| request.uri.contains("values-of"));
+    let stored = requests
+        .iter()
+        .filter(|request| request.verb == "create" && request.resource == "secrets");
+    assert_eq!((lists.count(), stored.count()), (1, 1), "{requests:#?}");
 }

@@ -142,16 +142,16 @@ impl<'a> Intent<'a> {
                 .filter(|body| is_withheld(body, &set.namespace))
                 .map(|body| body.destined_id().namespace_id()),
         );
-        let mut by_cluster: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
+        let mut by_cluster: BTreeMap<_, Vec<&ObjectId>> = BTreeMap::new();
         for namespace in withheld.iter().filter(|id| with_values.contains_key(id)) {
             by_cluster
                 .entry(&namespace.cluster)
                 .or_default()
-                .insert(namespace.name.clone());
+                .push(namespace);
         }
         let lists = by_cluster.into_iter().map(async |(cluster, namespaces)| {
             let handle = context.cluster_handle_of(cluster).ok()?;
-            SecretValues::list_in(&handle, set, &namespaces).await.ok()
+            Some(SecretValues::list_in(&handle, set, namespaces).await)
         });
         let kept: BTreeMap<_, _> = join_all(lists)
             .await

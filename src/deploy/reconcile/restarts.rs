@@ -323,7 +323,7 @@ impl<'a> Restarts<'a> {
     /// The outcomes of one cluster in the terms of `reload`.
     fn applied(&self, cluster: &ClusterName, outcomes: &[Outcome], search: Search) -> Applied {
         let mut applied = Applied::default();
-        let made = self.made.borrow();
+        let (made, mut unmissed) = (self.made.borrow(), Vec::new());
         let of_cluster = || {
             outcomes
                 .iter()
@@ -338,13 +338,10 @@ impl<'a> Restarts<'a> {
         let namespaces = BTreeSet::from_iter(touched.map(|outcome| &outcome.id.namespace));
         for outcome in of_cluster().filter(|outcome| namespaces.contains(&outcome.id.namespace)) {
             let effect = &outcome.write.effect;
-            if effect.precedes_all_pods && SourceName::of(&outcome.id).is_some() {
-                continue;
-            }
             let fate = match outcome.action {
-                _ if effect.starts_empty => Fate::StartsEmpty,
+                _ if effect.starts_empty => Fate::NeedsNoLook,
                 _ if effect.has_baseline && outcome.state == OutcomeState::Done => {
-                    Fate::StartsEmpty
+                    Fate::NeedsNoLook
                 }
                 _ if effect.template => fate_under_new_template(outcome),
                 _ if let Some(restart) = made.get(&outcome.id) => match restart.result {
@@ -357,9 +354,13 @@ impl<'a> Restarts<'a> {
                 None => Fate::NotApplied,
             };
             if let Some(object) = self.plan.object(&outcome.id) {
+                if effect.precedes_all_pods {
+                    unmissed.push(outcome.id.local());
+                }
                 applied.add(&outcome.id.local(), &object.body, fate, &effect.keys);
             }
         }
+        applied.forget_unmissed(&unmissed);
         applied
     }
 

@@ -6,7 +6,9 @@
 
 use super::secret::{PART_BYTES, secret_of_history};
 use crate::{
-    cluster::{Cluster, ClusterHandle, Error, Patch, Query, Resource, WriteOptions},
+    cluster::{
+        Cluster, ClusterHandle, Error, FEW_NAMESPACES, Patch, Query, Resource, WriteOptions,
+    },
     inventory::applyset::ApplySet,
     manifest::{
         Json, Object, ObjectId,
@@ -18,6 +20,7 @@ use flate2::{
     Compression,
     read::{GzDecoder, GzEncoder},
 };
+use futures::future::join_all;
 use serde_json::{Value, json};
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -45,39 +48,49 @@ impl SecretValues {
         set: &ApplySet,
         namespace: &ObjectId,
     ) -> Result<Self, Error> {
-        let names = BTreeSet::from([namespace.name.clone()]);
-        let found = Self::list_in(handle, set, &names).await?;
-        Ok(found
-            .into_values()
-            .next()
-            .unwrap_or_else(|| Self::empty(handle)))
+        let query = Self::query(handle, set, &namespace.name);
+        Ok(Self::of(handle, handle.cluster.list(&query).await?))
     }
 
-    /// By namespace, for those that hold any.
+    /// By namespace, for those that can be read. Many namespaces take one request, where that is allowed.
     pub async fn list_in(
         handle: &ClusterHandle,
         set: &ApplySet,
-        namespaces: &BTreeSet<String>,
-    ) -> Result<BTreeMap<ObjectId, Self>, Error> {
-        let selector = format!("{VALUES_OF}={}", set.id_in(&handle.name));
-        let query = Query::new(&Resource::builtin("", "Secret"), "").labelled(&selector);
-        let mut secrets = handle.cluster.list_in(&query, namespaces).await?;
-        secrets.sort_by_key(Object::created);
-        let mut found = BTreeMap::new();
-        for secret in secrets {
-            let namespace = ObjectId::of_namespace(secret.namespace()).in_cluster(&handle.name);
-            let values = found
-                .entry(namespace)
-                .or_insert_with(|| Self::empty(handle));
-            values.secrets.push(secret);
+        namespaces: Vec<&ObjectId>,
+    ) -> BTreeMap<ObjectId, Self> {
+        let everywhere = Self::query(handle, set, "");
+        if namespaces.len() > FEW_NAMESPACES
+            && let Ok(secrets) = handle.cluster.list(&everywhere).await
+        {
+            let mut grouped: BTreeMap<ObjectId, Vec<Value>> = BTreeMap::new();
+            for secret in secrets {
+                let namespace = ObjectId::of_namespace(secret.namespace()).in_cluster(&handle.name);
+                grouped.entry(namespace).or_default().push(secret);
+            }
+            return grouped
+                .into_iter()
+                .map(|(namespace, own)| (namespace, Self::of(handle, own)))
+                .collect();
         }
-        Ok(found)
+        let lists = namespaces.into_iter().map(async |namespace| {
+            Some((
+                namespace.clone(),
+                Self::list(handle, set, namespace).await.ok()?,
+            ))
+        });
+        join_all(lists).await.into_iter().flatten().collect()
     }
 
-    fn empty(handle: &ClusterHandle) -> Self {
+    fn query(handle: &ClusterHandle, set: &ApplySet, namespace: &str) -> Query {
+        let selector = format!("{VALUES_OF}={}", set.id_in(&handle.name));
+        Query::new(&Resource::builtin("", "Secret"), namespace).labelled(&selector)
+    }
+
+    fn of(handle: &ClusterHandle, mut secrets: Vec<Value>) -> Self {
+        secrets.sort_by_key(Object::created);
         Self {
             cluster: handle.cluster.clone(),
-            secrets: Vec::new(),
+            secrets,
         }
     }
 

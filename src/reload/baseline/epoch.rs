@@ -13,7 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 const RECENT_SECONDS: i64 = 10;
 /// The digest of keys that do not exist.
 const NOTHING: &str = "-";
-/// In place of a template's digest, for the template that a workload is created with. The server has yet to fill that in.
+/// In place of a template's digest, for the template that a workload is created with. The digest is not known until the
+/// server has added its defaults.
 pub const FIRST_TEMPLATE: &str = "first";
 
 /// One look at a source and the containers that consume it.

@@ -3,6 +3,7 @@
 use super::execute::Executor;
 use crate::{
     manifest::{BASELINE, Object, ownership},
+    ownership::ManagerKind,
     readiness::karmada,
 };
 use serde_json::Value;
@@ -23,8 +24,12 @@ pub fn note_written(executor: &Executor<'_>, written: &Value) {
 pub fn carry(executor: &Executor<'_>, desired: &mut Value, live: Option<&Value>) {
     let text = match live {
         Some(live) => {
-            let is_ours = ownership::entries(live).any(|entry| {
-                ownership::is_apply_by(entry, &executor.walk.rules.options.manager.0)
+            let identity = executor
+                .walk
+                .rules
+                .apply_identity(&executor.object.id().cluster);
+            let is_ours = identity.manager_kinds(live).any(|(kind, entry)| {
+                matches!(kind, ManagerKind::Own | ManagerKind::Predecessor)
                     && ownership::owns(entry, &["metadata", "annotations", BASELINE])
             });
             live.annotation(BASELINE)

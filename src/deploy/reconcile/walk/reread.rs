@@ -26,7 +26,7 @@ use std::{
 };
 use tokio::sync::OnceCell;
 
-/// By barrier, the nodes that a list has shown to be unchanged once it had been passed.
+/// For each barrier, the later nodes whose version had not changed when the run passed it.
 #[derive(Default)]
 pub struct Listings(RefCell<HashMap<usize, Rc<OnceCell<HashSet<usize>>>>>);
 
