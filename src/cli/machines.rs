@@ -7,6 +7,7 @@ use super::{
     terminal::Terminal,
 };
 use crate::{
+    cluster::ConnectionOptions,
     cluster::Stopped,
     deploy::{self, Event, MachinesRequest},
     machines::{FieldChange, FleetReader, FleetReport, MachineEffect, NodeAccess, wait},
@@ -81,9 +82,14 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let (cluster, catalog) = &session.discover().await?;
     console::name_place(&cluster.place());
     let nodes = if args.nodes {
-        args.workload_kubeconfig
-            .clone()
-            .map_or(NodeAccess::Secret, NodeAccess::Kubeconfig)
+        match &args.workload_kubeconfig {
+            Some(path) => NodeAccess::Kubeconfig(Box::new(ConnectionOptions {
+                kubeconfig: Some(path.clone()),
+                kuberc: session.connection.options().kuberc,
+                ..ConnectionOptions::default()
+            })),
+            None => NodeAccess::Secret,
+        }
     } else {
         NodeAccess::Skip
     };

@@ -89,7 +89,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let advise = |event: &Event| {
         if let Event::TestStack(stack) = event {
             command.replace(cleanup_command(&args, session, stack));
-            console::suggest(format!(
+            console::err_verbatim(format!(
                 "If this run is killed, clean up with: {}",
                 console::plain(command.borrow())
             ));

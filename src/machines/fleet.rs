@@ -5,7 +5,7 @@ use super::{
     shape::{class_of, control_plane_template, externals, machine_templates, referent},
 };
 use crate::{
-    cluster::{Catalog, Cluster, Endpoint, Error, Mirror, Query, Resource},
+    cluster::{Catalog, Cluster, ConnectionOptions, Endpoint, Error, Mirror, Query, Resource},
     manifest::{GroupKind, Json, Object, ObjectId, sensitive},
 };
 use anyhow::{Context, Result, bail, ensure};
@@ -15,7 +15,6 @@ use serde_json::Value;
 use std::{
     cell::RefCell,
     collections::{BTreeMap, BTreeSet, HashMap},
-    path::PathBuf,
     sync::Arc,
     time::Duration,
 };
@@ -28,7 +27,8 @@ pub enum NodeAccess {
     Skip,
     /// Through each cluster's kubeconfig Secret.
     Secret,
-    Kubeconfig(PathBuf),
+    /// With the path of a kubeconfig for the one cluster.
+    Kubeconfig(Box<ConnectionOptions>),
 }
 
 #[derive(Default)]
@@ -334,12 +334,8 @@ impl FleetReader<'_> {
     }
 
     async fn endpoint(&self, cluster: &ObjectId) -> Result<Endpoint> {
-        if let NodeAccess::Kubeconfig(path) = &self.nodes {
-            return crate::cluster::ConnectionOptions {
-                kubeconfig: Some(path.clone()),
-                ..Default::default()
-            }
-            .resolve();
+        if let NodeAccess::Kubeconfig(options) = &self.nodes {
+            return options.resolve();
         }
         let id = ObjectId::new(
             "",

@@ -86,22 +86,24 @@ const KINDS: &[(&str, &[&str])] = &[
 const CROSSPLANE_FIELDS: [&str; 3] = ["forProvider", "compositionRef", "crossplane"];
 
 pub fn holds_data(object: &Value) -> bool {
-    let is_crossplanes = CROSSPLANE_FIELDS
-        .iter()
-        .any(|field| object["spec"][field].is_object());
-    is_crossplanes || kind_holds_data(object.group(), object.kind())
-}
-
-/// As far as the kind alone tells.
-pub fn kind_holds_data(group: &str, kind: &str) -> bool {
+    let (group, kind) = (object.group(), object.kind());
     // Cluster API's templates are replaced by renaming them, and stand for nothing that runs.
     if group.ends_with("cluster.x-k8s.io") && kind.ends_with("Template") {
         return false;
     }
-    KINDS.iter().any(|(listed, kinds)| {
+    let is_listed = KINDS.iter().any(|(listed, kinds)| {
         let is_in_group = *listed == group || (listed.starts_with('.') && group.ends_with(listed));
         is_in_group && (kinds.is_empty() || kinds.contains(&kind))
-    })
+    });
+    is_listed
+        || CROSSPLANE_FIELDS
+            .iter()
+            .any(|field| object["spec"][field].is_object())
+}
+
+/// Whether deleting it may destroy data.
+pub fn loses_data(live: &Value) -> bool {
+    holds_data(live) || takes_its_claims_along(live)
 }
 
 /// Whether it is a StatefulSet whose claims are deleted along with it.

@@ -56,6 +56,10 @@ pub fn labelled(label: &str, print: impl FnOnce()) {
     LABEL.set(outer);
 }
 
+pub fn label_width() -> usize {
+    LABEL.with_borrow(|label| console::measure_text_width(label))
+}
+
 fn whole_line(line: impl Display) -> String {
     LABEL.with_borrow(|label| format!("{label}{line}\n"))
 }
@@ -74,8 +78,11 @@ pub fn say(sentence: impl Display) {
     raw(&wrap::for_terminal(whole_line(sentence), &Term::stdout()));
 }
 
-/// A line for stderr that ends in a command, which must stay on one line to be copied.
-pub fn suggest(line: impl Display) {
+/// As [`err`], for a command that is to be copied or text that we did not write. Those are never wrapped.
+pub fn err_verbatim(line: impl Display) {
+    if is_logging() {
+        return tracing::info!("{line}");
+    }
     streams::write(Stream::Err, whole_line(line));
 }
 
@@ -155,7 +162,7 @@ pub fn problem(label: &str, origin: Option<&Origin>, object: Option<&ObjectId>, 
 /// Lines from Events and logs, under the message that they add to.
 pub fn details(lines: &[String]) {
     for line in lines {
-        err(format!("    {}", plain(line)));
+        err_verbatim(format!("    {}", plain(line)));
     }
 }
 

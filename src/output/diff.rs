@@ -211,17 +211,17 @@ pub fn print_changes(report: &Report, detail: Detail) {
                 remarks.join(", ")
             );
             if is_summary {
-                out(line);
+                screen::say(line);
             } else {
-                out(style(format!("# {line}")).yellow());
+                screen::say(style(format!("# {line}")).yellow());
             }
         }
         for note in additions(outcome) {
-            out(style(plain(format!("# {note}"))).yellow());
+            screen::say(style(plain(format!("# {note}"))).yellow());
         }
     }
     for line in consequences(report) {
-        out(style(plain(format!("# {line}"))).yellow());
+        screen::say(style(plain(format!("# {line}"))).yellow());
     }
 }
 

@@ -35,10 +35,16 @@ fn result(stack: &StackReport) -> &'static str {
         _ if stack.skipped.is_some() => "skipped",
         _ if stack.later.is_some() => "unknown",
         _ if !stack.succeeded() => "failed",
-        _ if stack.report.count(Action::Deleted) > 0 => "deleted",
+        _ if stack.report.count(Action::Deleted) > 0 || is_all_detached(stack) => "deleted",
         _ if stack.report.has_changes() => "changed",
         _ => "unchanged",
     }
+}
+
+/// Its record has gone, though all that it had stays.
+fn is_all_detached(stack: &StackReport) -> bool {
+    let detached = stack.report.count(Action::Detached);
+    detached > 0 && detached == stack.report.outcomes.len()
 }
 
 pub fn print_reports(reports: &[EnvironmentReport], format: RunFormat, dry_run: DryRun) {

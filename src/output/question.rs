@@ -3,7 +3,10 @@
 use super::console::{self as screen, message, plain};
 use crate::{
     deploy::{Action, ConsentRequest, Question, Report},
-    manifest::{ObjectId, data::kind_holds_data, text::count},
+    manifest::{
+        ObjectId,
+        text::{count, some_of},
+    },
 };
 use console::style;
 use std::collections::BTreeMap;
@@ -37,7 +40,7 @@ pub fn text(question: &Question, place: &str) -> String {
     match question {
         Question::Apply(request) => {
             format!(
-                "This {}.\nApply it in {place}?",
+                "This {}.\nContinue in {place}?",
                 plain(request.concerns.join(", and "))
             )
         }
@@ -59,10 +62,22 @@ pub fn text(question: &Question, place: &str) -> String {
             )
         }
         Question::Delete { preview } => {
+            // A long list scrolls its first lines away.
+            let losing = preview
+                .outcomes
+                .iter()
+                .filter(|outcome| outcome.preview.loses_data);
+            let warning =
+                match plain(some_of(losing.map(|outcome| outcome.id.shortest()), 8)).as_str() {
+                    "" => String::new(),
+                    names => format!("This deletes {names}, which may hold data.\n"),
+                };
             let going = count(preview.count(Action::Deleted), "object");
             match preview.count(Action::Detached) + preview.count(Action::Kept) {
-                0 => format!("Delete {going} from {place}?"),
-                staying => format!("Delete {going} from {place}, and leave {staying} there?"),
+                0 => format!("{warning}Delete {going} from {place}?"),
+                staying => {
+                    format!("{warning}Delete {going} from {place}, and leave {staying} there?")
+                }
             }
         }
     }
@@ -80,15 +95,15 @@ enum Gravity {
 
 /// What a line says of each of its objects.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Fate<'a> {
+struct Heading<'a> {
     gravity: Gravity,
     verb: &'static str,
     remark: &'a str,
 }
 
-impl<'a> Fate<'a> {
-    fn of_deletion(verb: &'static str, id: &ObjectId, remark: &'a str) -> Self {
-        if kind_holds_data(&id.group, &id.kind) {
+impl<'a> Heading<'a> {
+    fn of_deletion(verb: &'static str, loses_data: bool, remark: &'a str) -> Self {
+        if loses_data {
             let remark = if remark.is_empty() {
                 "may hold data"
             } else {
@@ -110,13 +125,13 @@ impl<'a> Fate<'a> {
 
 /// What a deletion would do, on stderr, before the question is asked.
 fn print_intent(report: &Report) {
-    let fates = report.outcomes.iter().filter_map(|outcome| {
+    let listed = report.outcomes.iter().filter_map(|outcome| {
         let remark = outcome.message.as_str();
         let (gravity, verb) = match outcome.action {
             Some(Action::Absent) => return None,
             Some(Action::Deleted) => {
                 return Some((
-                    Fate::of_deletion("delete", &outcome.id, remark),
+                    Heading::of_deletion("delete", outcome.preview.loses_data, remark),
                     &outcome.id,
                 ));
             }
@@ -125,7 +140,7 @@ fn print_intent(report: &Report) {
             _ => (Gravity::Stays, "keep"),
         };
         Some((
-            Fate {
+            Heading {
                 gravity,
                 verb,
                 remark,
@@ -133,18 +148,20 @@ fn print_intent(report: &Report) {
             &outcome.id,
         ))
     });
-    print_fates(fates);
+    print_grouped(listed);
 }
 
 /// Lists on stderr what would be lost.
 fn print_consent_request(request: &ConsentRequest) {
-    let pruned = request
-        .deletions
-        .iter()
-        .map(|id| (Fate::of_deletion("prune", id, ""), id));
+    let pruned = request.deletions.iter().map(|id| {
+        (
+            Heading::of_deletion("prune", request.with_data.contains(id), ""),
+            id,
+        )
+    });
     let overwritten = request.overwritten.iter().map(|id| {
         (
-            Fate {
+            Heading {
                 gravity: Gravity::LosesData,
                 verb: "overwrite",
                 remark: "",
@@ -152,27 +169,27 @@ fn print_consent_request(request: &ConsentRequest) {
             id,
         )
     });
-    print_fates(pruned.chain(overwritten));
+    print_grouped(pruned.chain(overwritten));
 }
 
-/// Every object is named. Those of one fate, kind and namespace share a line, unless they are few.
-fn print_fates<'a>(fates: impl Iterator<Item = (Fate<'a>, &'a ObjectId)>) {
-    let mut groups: BTreeMap<(Fate, ObjectId), Vec<&ObjectId>> = BTreeMap::new();
-    for (fate, id) in fates {
+/// Every object is named. Those of one heading, kind and namespace share a line, unless they are few.
+fn print_grouped<'a>(listed: impl Iterator<Item = (Heading<'a>, &'a ObjectId)>) {
+    let mut groups: BTreeMap<(Heading, ObjectId), Vec<&ObjectId>> = BTreeMap::new();
+    for (heading, id) in listed {
         let nameless = ObjectId {
             name: String::new(),
             ..id.clone()
         };
-        groups.entry((fate, nameless)).or_default().push(id);
+        groups.entry((heading, nameless)).or_default().push(id);
     }
-    for ((fate, nameless), ids) in groups {
-        let verb = style(format!("{:6}", fate.verb)).for_stderr();
-        let verb = match fate.gravity {
+    for ((heading, nameless), ids) in groups {
+        let verb = style(format!("{:6}", heading.verb)).for_stderr();
+        let verb = match heading.gravity {
             Gravity::LosesData => verb.red().bold(),
             Gravity::Stays => verb.yellow(),
             Gravity::RunsHook | Gravity::Ordinary => verb.red(),
         };
-        let remark = match fate.remark {
+        let remark = match heading.remark {
             "" => String::new(),
             remark => format!(": {}", message(remark)),
         };

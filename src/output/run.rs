@@ -158,7 +158,9 @@ impl Reporter {
             )
         };
         let mut line = headline(outcome.id.short());
-        if console::measure_text_width(&line) > console::Term::stdout().size().1.into() {
+        if screen::label_width() + console::measure_text_width(&line)
+            > console::Term::stdout().size().1.into()
+        {
             line = headline(outcome.id.shortest());
         }
         screen::say(line + &remark);
@@ -279,7 +281,7 @@ fn print_reservations(report: &Report) {
 pub fn print_notes(heading: &str, notes: &str) {
     screen::err(format!("\n{heading}:"));
     for line in notes.lines() {
-        screen::err(plain(line.replace('\t', "    ")));
+        screen::err_verbatim(plain(line.replace('\t', "    ")));
     }
 }
 

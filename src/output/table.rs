@@ -70,7 +70,7 @@ fn with_notes_below(mut rows: Vec<Vec<String>>, width: u16) -> Vec<String> {
         .zip(notes)
         .enumerate()
         .flat_map(|(at, (line, note))| {
-            let below = if at == 0 || note.is_empty() {
+            let below = if at == 0 || note.is_empty() || note == "-" {
                 Vec::new()
             } else {
                 wrap(&note, usize::from(width).saturating_sub(4))

@@ -33,7 +33,7 @@ pub fn print(results: &TestResults, cleanup_command: &str, format: Format) {
         run::print_problems(cleanup);
     }
     if let Some(command) = cleanup_command {
-        screen::suggest(format!("To remove what is left: {}", plain(command)));
+        screen::err_verbatim(format!("To remove what is left: {}", plain(command)));
     }
 }
 

@@ -13,6 +13,7 @@ use crate::manifest::{
     read::{Input, Reader},
     sensitive,
 };
+use std::collections::HashSet;
 use std::{sync::Arc, time::Duration};
 
 #[derive(Clone, Debug, Default)]
@@ -80,7 +81,7 @@ impl Source {
         } else {
             files::read(runner, &self.files, self.is_recursive, &mut reader);
             if let Some(folder) = &self.kustomization {
-                let name = format!("kustomize {}", display_name(folder));
+                let name = format!("kustomize {} (output)", display_name(folder));
                 reader.add(&name, kustomize::build(runner, folder, &mut remarks));
             }
             for patch in &self.patches {
@@ -144,7 +145,8 @@ impl Prepared {
         {
             sensitive::gather_decrypted(&manifest.body, &mut input.provenance.decrypted);
         }
-        for remark in &input.remarks {
+        let mut said = HashSet::new();
+        for remark in input.remarks.iter().filter(|remark| said.insert(*remark)) {
             (destination.note)(remark);
         }
         Ok(input)

@@ -95,7 +95,7 @@ fn on_a_terminal_it_shows_the_list_and_the_context_and_asks() {
             case.on_terminal("n", line).exits(1).says(&[
                 "m0, m1, m2, m3",
                 "This prunes 4 of the stack's 4 members",
-                "Apply it in context sandbox?",
+                "Continue in context sandbox?",
             ]);
         });
         case.on_terminal("y", line).ok().says(&["4 pruned"]);

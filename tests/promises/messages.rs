@@ -95,3 +95,13 @@ fn a_line_that_would_wrap_on_a_narrow_terminal_leaves_the_group_out() {
     case.on_terminal("", "stty cols 60 rows 20; kubectl-kstack apply -f in.yaml")
         .says(&["crd/widgets.%ns.test created"]);
 }
+
+#[test]
+fn an_error_is_wrapped_between_words_on_a_terminal_and_not_in_a_pipe() {
+    let desk = Desk::new();
+    desk.write("in.yaml", "{apiVersion: v1, kind: LIST, items: []}");
+    let whole = r#"in.yaml:1: kind LIST must end in "List", spelt so"#;
+    desk.kstack("graph -f in.yaml").exits(1).says(&[whole]);
+    desk.on_terminal("", "stty cols 30; kubectl-kstack graph -f in.yaml")
+        .says(&["in.yaml:1: kind LIST\r\n    must end in \"List\", spelt\r\n    so"]);
+}

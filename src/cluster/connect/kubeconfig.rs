@@ -69,13 +69,17 @@ impl Kubeconfig {
     }
 
     pub fn from_file(path: &Path) -> Result<Self> {
-        read_document(path)
-            .and_then(|document| Self::from_document(&document, Some(path)))
+        read_text(path)
+            .and_then(|text| Self::from_text_of(&text, Some(path)))
             .with_context(|| format!("kubeconfig {}", path.display()))
     }
 
     pub fn from_text(text: &str) -> Result<Self> {
-        Self::from_document(&parse(text)?, None)
+        Self::from_text_of(text, None)
+    }
+
+    fn from_text_of(text: &str, file: Option<&Path>) -> Result<Self> {
+        Self::from_document(&parse(text)?, file).map_err(|error| with_pasted_mark(error, text))
     }
 
     fn from_document(document: &Value, file: Option<&Path>) -> Result<Self> {
@@ -118,7 +122,11 @@ impl Kubeconfig {
 
 /// A file as it is written, with nothing normalised.
 pub fn read_document(path: &Path) -> Result<Value> {
-    parse(&text_of(File::open(path)?).map_err(anyhow::Error::msg)?)
+    parse(&read_text(path)?)
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    text_of(File::open(path)?).map_err(anyhow::Error::msg)
 }
 
 fn parse(text: &str) -> Result<Value> {
@@ -126,25 +134,34 @@ fn parse(text: &str) -> Result<Value> {
         return Ok(document);
     }
     let text = first_document(text);
-    let parsed = yaml::parse(text, &yaml::Budget::for_text(text));
-    let is_misread = parsed.as_ref().map_or(true, |document| {
-        document.is_string() || has_no_break_space(document)
-    });
-    if is_misread && let Some(cause) = yaml::pasted_mark(text) {
-        bail!(cause);
+    match yaml::parse(text, &yaml::Budget::for_text(text)) {
+        Ok(document) if has_no_break_space_in_key(&document) => Err(with_pasted_mark(
+            anyhow!("a key has a no-break space"),
+            text,
+        )),
+        Ok(document) => Ok(document),
+        Err(error) => Err(with_pasted_mark(
+            anyhow!("line {} is not valid YAML", error.line),
+            text,
+        )),
     }
-    parsed.map_err(|error| anyhow!("line {} is not valid YAML", error.line))
 }
 
-/// In a key or at the edge of a value, where it was meant as indentation or as a separator.
-fn has_no_break_space(node: &Value) -> bool {
+/// There it was meant as indentation, and hides the key without making the YAML invalid.
+fn has_no_break_space_in_key(node: &Value) -> bool {
     match node {
         Value::Object(map) => map
             .iter()
-            .any(|(key, value)| key.contains('\u{a0}') || has_no_break_space(value)),
-        Value::Array(items) => items.iter().any(has_no_break_space),
-        Value::String(text) => text.trim_matches('\u{a0}') != text || text.contains(":\u{a0}"),
+            .any(|(key, value)| key.contains('\u{a0}') || has_no_break_space_in_key(value)),
+        Value::Array(items) => items.iter().any(has_no_break_space_in_key),
         _ => false,
+    }
+}
+
+fn with_pasted_mark(error: anyhow::Error, text: &str) -> anyhow::Error {
+    match yaml::pasted_mark(text) {
+        Some(mark) => anyhow!("{error:#}; {mark}"),
+        None => error,
     }
 }
 
@@ -251,6 +268,7 @@ mod tests {
         let texts = [
             "",
             "# nothing\n",
+            "users: [{name: u, user: {password: 'a:\u{a0}'}}]",
             "current-context: ''\nusers: null\ncontexts: [{name: a}]",
             "---\ncurrent-context: b\ncontexts: [{name: a, context: {namespace: loses}}]\n---\nignored",
             "current-context: loses",

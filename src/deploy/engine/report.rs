@@ -207,7 +207,7 @@ pub struct WriteEffect {
     pub starts_empty: bool,
     /// Whether it is a new workload whose write has carried its baseline.
     pub has_baseline: bool,
-    /// Whether it was created right after its namespace, so that no pod can have missed it.
+    /// Whether it was written into a new namespace before anything was waited for, so that no pod can have missed it.
     pub precedes_all_pods: bool,
 }
 
@@ -230,6 +230,8 @@ pub struct PreviewOutcome {
     pub states: Option<Box<States>>,
     /// The object, if it is a custom resource that would be deleted.
     pub deleted: Option<Arc<Value>>,
+    /// Whether it would be deleted, and may take data along.
+    pub loses_data: bool,
     /// What commands have added to the object. It is no difference, since an apply leaves it.
     pub additions: Vec<Addition>,
 }

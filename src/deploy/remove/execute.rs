@@ -6,12 +6,11 @@ use super::{
     step::RemoveStep,
 };
 use crate::deploy::engine::Siblings;
-use crate::manifest::is_builtin;
 use crate::{
     cluster::{Attempt, ClusterHandle, DryRun, Error, Propagation, WriteOptions},
     deploy::engine::{Action, ObjectError, Outcome, OutcomeState, compare},
     inventory::{InventoryClient, Stack},
-    manifest::{Json, Object, masking},
+    manifest::{Json, Object, data::loses_data, is_builtin, masking},
     ownership::marks,
     plan::{Handle, connector, secrecy},
 };
@@ -89,6 +88,7 @@ impl Remover<'_> {
                         let change =
                             masking::change(Some(before), None, secrecy::suspect_fields(live));
                         outcome.preview.change = Some(change.written());
+                        outcome.preview.loses_data = loses_data(live);
                         outcome.preview.deleted =
                             (!is_builtin(&object.id.group)).then(|| Arc::new(live.clone()));
                     } else if lingering.is_none() {

@@ -124,9 +124,10 @@ impl RemovalWalk<'_> {
             ));
         }
         if let Turn::Blocked(dependent) = turn {
-            return Err(ObjectError::skipped(format!(
-                "{dependent} depends on it and is still there"
-            )));
+            return Err(ObjectError::skipped(match dependent.id() {
+                Some(_) => format!("{dependent} depends on it and is still there"),
+                None => format!("it goes only after {dependent}, and some of that is still there"),
+            }));
         }
         if let Some(why) = unread.held_back.get(object.id()) {
             return Err(ObjectError::skipped(why));

@@ -40,6 +40,7 @@ impl Planned<'_> {
         let mut request = ConsentRequest {
             concerns: Vec::new(),
             deletions: Default::default(),
+            with_data: Default::default(),
             overwritten: Default::default(),
             unplaced: Default::default(),
         };
@@ -66,6 +67,10 @@ impl Planned<'_> {
                     concern.trim_start_matches("this "),
                     self.site.name_of(set)
                 ));
+                let with_data = losses.clone().filter(|own| own.preview.loses_data);
+                request
+                    .with_data
+                    .extend(with_data.map(|own| own.id.clone()));
                 request.deletions.extend(
                     losses
                         .clone()
@@ -107,7 +112,7 @@ impl Planned<'_> {
         }
         let name = &self.site.environment.name;
         Err(ValidationErrors(vec![ValidationError::new(format!(
-            "the plan for {name} is not {}: the input, the flags or the cluster have changed since it was reviewed; run `kubectl kstack diff -e {name}` again",
+            "the plan for {name} is not {}: the input, the flags or the cluster have changed since it was reviewed; run `kubectl kstack diff -e {name}` again, with this apply's flags",
             expected.join(" or ")
         ))]))
     }

@@ -48,11 +48,7 @@ impl Document {
         if let Some(line) = text.lines().position(|line| line.starts_with("<<<<<<< ")) {
             return Err(fault(line + 1, "it has a merge conflict".into()));
         }
-        let hint = if text.contains('\u{a0}') {
-            " (the file has a no-break space)"
-        } else {
-            ""
-        };
+        let hint = &yaml::pasted_mark(&text).map_or(String::new(), |mark| format!(" ({mark})"));
         let mut documents = parse_all(&text).into_iter();
         let content = match (documents.next(), documents.next()) {
             (Some(Err(error)), _) => {

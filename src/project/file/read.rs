@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     inventory::ApplySet,
-    manifest::{Json, ValidationError, ValidationErrors, text::is_dns_label},
+    manifest::{Json, ValidationError, ValidationErrors, text::is_dns_label, yaml},
     plan::{Edge, Graph, Need},
     source::read_text,
 };
@@ -46,6 +46,11 @@ impl Project {
             faults: Vec::new(),
         };
         let project = reader.project(path);
+        if let Some(mark) = yaml::pasted_mark(text).filter(|_| !reader.faults.is_empty()) {
+            reader
+                .faults
+                .push(ValidationError::new(format!("{}: {mark}", path.display())));
+        }
         ValidationErrors::check(reader.faults)?;
         project.ok_or(ValidationErrors(Vec::new()))
     }

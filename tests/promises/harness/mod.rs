@@ -117,10 +117,11 @@ impl Desk {
         self.start_shell(line).finish()
     }
 
-    /// Runs a shell line on a terminal, which `script` provides, and types `keys` and Enter.
+    /// Runs a shell line on a terminal, which `script` provides, and types `keys` and Enter. It is wide, so that no
+    /// message is wrapped unless the line narrows it.
     pub fn on_terminal(&self, keys: &str, line: &str) -> Run {
         self.shell(&format!(
-            "echo {keys} | TERM=xterm script -qec '{line}' /dev/null"
+            "echo {keys} | TERM=xterm script -qec 'stty cols 400 rows 24; {line}' /dev/null"
         ))
     }
 

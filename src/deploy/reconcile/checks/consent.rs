@@ -10,7 +10,7 @@ use crate::{
     },
     manifest::{
         Json, Object, ObjectId,
-        data::{holds_data, takes_its_claims_along},
+        data::loses_data,
         ownership, pod,
         text::{count, some_of},
     },
@@ -32,6 +32,8 @@ pub struct ConsentRequest {
     pub concerns: Vec<String>,
     /// All that the prune deletes.
     pub deletions: BTreeSet<ObjectId>,
+    /// Those of them that may hold data.
+    pub with_data: BTreeSet<ObjectId>,
     /// The Secrets that would lose values which Helm gave them.
     pub overwritten: BTreeSet<ObjectId>,
     /// The propagation policies that would be left with no member.
@@ -68,6 +70,7 @@ impl ConsentRequest {
                 .iter()
                 .map(|(id, _)| (*id).clone())
                 .collect(),
+            with_data: prune.with_data().cloned().collect(),
             overwritten,
         })
     }
@@ -95,6 +98,11 @@ pub struct PruneScope<'a> {
 }
 
 impl PruneScope<'_> {
+    fn with_data(&self) -> impl Iterator<Item = &ObjectId> {
+        let losing = self.deletions.iter().filter(|(_, live)| loses_data(live));
+        losing.map(|(id, _)| *id)
+    }
+
     /// Why the prune is drastic, if it is.
     pub fn concern(&self) -> Option<String> {
         if self.deletions.is_empty() {
@@ -119,17 +127,12 @@ impl PruneScope<'_> {
         {
             losses.push("every workload of the stack".into());
         }
-        let with_data = self.deletions.iter().filter(|(_, live)| loses_data(live));
-        let with_data: Vec<String> = with_data.map(|(id, _)| id.shortest()).collect();
+        let with_data: Vec<String> = self.with_data().map(ObjectId::shortest).collect();
         if !with_data.is_empty() {
             losses.push(format!("{}, which may hold data", some_of(with_data, 5)));
         }
         (!losses.is_empty()).then(|| format!("prunes {}", losses.join(", among them ")))
     }
-}
-
-pub fn loses_data(live: &Value) -> bool {
-    holds_data(live) || takes_its_claims_along(live)
 }
 
 /// Jobs and bare pods come and go.

@@ -1,6 +1,6 @@
 //! What a prune will delete, settled before the first write.
 
-use super::consent::{self, PruneScope};
+use super::consent::PruneScope;
 use crate::{
     cluster::Remotes,
     deploy::{
@@ -9,7 +9,9 @@ use crate::{
         remove::{self, DeleteReason, DeletionSet, Users},
     },
     manifest::{
-        Json, Object, ObjectId, ValidationError, ValidationErrors, ownership,
+        Json, Object, ObjectId, ValidationError, ValidationErrors,
+        data::loses_data,
+        ownership,
         text::{count, some_of},
     },
     ownership::{marks, set},
@@ -103,7 +105,7 @@ fn spare_what_needs_consent(
     created: &BTreeSet<ObjectId>,
 ) {
     for (id, live) in scope(Some(deletion_set), plan, rules, live_state).deletions {
-        if consent::loses_data(live) {
+        if loses_data(live) {
             deletion_set.spare_with_containers(
                 id,
                 "it may hold data, which an automatic rollback never deletes",
