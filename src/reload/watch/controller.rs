@@ -108,7 +108,7 @@ impl<'a> Controller<'a> {
 
     fn follow_rollout(&mut self, id: &ObjectId, time: Timestamp) {
         let now = Instant::now();
-        let Some((_, age)) = self.pacer.rolling(now).find(|(own, _)| *own == id) else {
+        let Some(age) = self.pacer.age_of_rollout(id, now) else {
             return;
         };
         let settling = self
@@ -140,9 +140,6 @@ impl<'a> Controller<'a> {
     /// The jobs that can start now. Each must be [finished](Self::finish). `None` if nothing even needed a look.
     pub fn next_jobs(&mut self, time: Timestamp) -> Option<Vec<Job>> {
         let now = Instant::now();
-        for id in Vec::from_iter(self.pacer.rolling(now).map(|(id, _)| id.clone())) {
-            self.follow_rollout(&id, time);
-        }
         for id in self.pacer.overdue(now) {
             tracing::warn!(
                 "{id}: its rollout has not ended in {}",
@@ -156,6 +153,8 @@ impl<'a> Controller<'a> {
         let due = Some(self.queue.take_due(now)).filter(|due| !due.is_empty())?;
         let mut jobs = Vec::new();
         for id in due {
+            // The end of its settling is no event.
+            self.follow_rollout(&id, time);
             let task = self.choose_task(&id, time, now);
             if !matches!(task, Some(Task::Restart(_) | Task::Resume(_))) {
                 self.pacer.cancel(&id);

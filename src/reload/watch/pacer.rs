@@ -151,13 +151,10 @@ impl Pacer {
             .is_some_and(|slot| slot.suspects.is_some())
     }
 
-    /// Each rollout that is under way, with its age.
-    pub fn rolling(&self, now: Instant) -> impl Iterator<Item = (&ObjectId, Duration)> {
-        let begun = self
-            .slots
-            .iter()
-            .filter(|(_, slot)| slot.suspects.is_some());
-        begun.map(move |(id, slot)| (id, now - slot.since))
+    /// `None` if it has none under way.
+    pub fn age_of_rollout(&self, id: &ObjectId, now: Instant) -> Option<Duration> {
+        let slot = self.slots.get(id).filter(|slot| slot.suspects.is_some())?;
+        Some(now - slot.since)
     }
 
     pub fn end(&mut self, id: &ObjectId) {

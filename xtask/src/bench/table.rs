@@ -79,7 +79,7 @@ impl Table {
                 |field: fn(&Sample) -> f64| median(&Vec::from_iter(row.samples.iter().map(field)));
             let (requests, memory) = (of(|own| own.requests as f64), of(|own| own.peak_mb));
             let unless_zero =
-                |base: f64, cell: String| if base > 0.0 { cell } else { String::new() };
+                |base: f64, cell: String| if base >= 1.0 { cell } else { String::new() };
             let cells = [
                 row.title.clone(),
                 row.samples.len().to_string(),
