@@ -51,7 +51,9 @@ fn an_apply_says_what_it_could_not_check() {
     let status = json!({"conditions": [{"type": "Purple", "status": "True"}]});
     case.set_status(&unclear, status);
     case.write("in.yaml", [paused, unclear].join("\n---\n"));
-    assert_screen(&case, "unchecked", &screen(&case, "", "apply -f in.yaml"));
+    // Where a line breaks depends on the length of this case's namespace.
+    let unwrapped = screen(&case, "", "apply -f in.yaml").replace("\r\n    ", " ");
+    assert_screen(&case, "unchecked", &unwrapped);
     assert_screen(
         &case,
         "unchecked-in-a-pipe",
