@@ -22,8 +22,7 @@ const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const PAGE_TIME: Duration = Duration::from_secs(8);
 const SAMPLE: usize = 100;
-/// Few, since an object of a hundred members is large until its reader has cut it down.
-const DECODED_AT_ONCE: usize = 48;
+const DECODED_AT_ONCE: usize = 128;
 
 pub enum Patch<'a> {
     /// Server-side apply; `force` takes over conflicting fields.
@@ -249,7 +248,7 @@ impl Cluster {
         let page: Page = decode(&bytes)?;
         for batch in page.items.unwrap_or_default().chunks(DECODED_AT_ONCE) {
             // Decoding is most of an unchanged apply's work. A short batch stays on this thread.
-            let items = batch.par_iter().with_min_len(DECODED_AT_ONCE / 2);
+            let items = batch.par_iter().with_min_len(DECODED_AT_ONCE / 4);
             let objects: Result<Vec<_>, _> = items.map(|item| decode_item(query, item)).collect();
             objects?.into_iter().for_each(&mut each);
         }
