@@ -3,7 +3,6 @@
 use super::{Bench, Sample, Site};
 use anyhow::Result;
 use std::{
-    fs,
     path::Path,
     sync::atomic::{AtomicUsize, Ordering},
     thread,
@@ -91,13 +90,7 @@ fn bare_loop(site: &Site) -> Result<Sample> {
 /// The folder is also a Helm chart.
 pub fn write_stack(site: &Site, documents: &[(String, String)]) -> Result<()> {
     let text: String = documents.iter().map(|(_, text)| text.as_str()).collect();
-    let chart = site.sandbox.dir().join("chart");
-    fs::create_dir_all(chart.join("templates"))?;
-    fs::write(
-        chart.join("Chart.yaml"),
-        "{apiVersion: v2, name: bench, version: 1.0.0}",
-    )?;
-    Ok(fs::write(chart.join("templates/all.yaml"), text)?)
+    site.write_chart("chart", "bench", &text)
 }
 
 fn first_and_unchanged(program: &Path, args: &str) -> Result<[Sample; 2]> {

@@ -13,14 +13,8 @@ fn write_project(site: &Site, stacks: usize) -> Result<()> {
     let mut helmfile = String::from("releases:\n");
     for (at, own) in documents(stacks).chunks(101).enumerate() {
         let name = format!("team-{at}");
-        let chart = site.sandbox.dir().join(&name);
-        fs::create_dir_all(chart.join("templates"))?;
-        fs::write(
-            chart.join("Chart.yaml"),
-            format!("{{apiVersion: v2, name: {name}, version: 1.0.0}}"),
-        )?;
         let text: String = own[1..].iter().map(|(_, text)| text.as_str()).collect();
-        fs::write(chart.join("templates/all.yaml"), text)?;
+        site.write_chart(&name, &name, &text)?;
         let source = match at % 2 {
             0 => format!("chart: ./{name}"),
             _ => format!("files: {name}/templates"),

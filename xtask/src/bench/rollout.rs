@@ -4,7 +4,6 @@ use super::{Bench, Sample, Site};
 use anyhow::{Context, Result};
 use std::{
     collections::HashSet,
-    fs,
     path::Path,
     sync::mpsc,
     thread,
@@ -44,20 +43,6 @@ spec:
 /// For the old pods of one run to go before the next begins.
 const PAUSE: Duration = Duration::from_secs(2);
 
-fn write_chart(site: &Site) -> Result<()> {
-    let chart = site.sandbox.dir().join("shop");
-    fs::create_dir_all(chart.join("templates"))?;
-    fs::write(
-        chart.join("Chart.yaml"),
-        "{apiVersion: v2, name: shop, version: 1.0.0}",
-    )?;
-    let tiers = ["db", "api", "web"].map(|name| TIER.replace("NAME", name));
-    Ok(fs::write(
-        chart.join("templates/all.yaml"),
-        HOOK.to_owned() + &tiers.concat(),
-    )?)
-}
-
 /// Tells when the API server first shows each pod of the tiers as ready.
 fn watch_pods(site: &Site) -> (Controller, mpsc::Receiver<Instant>) {
     let (tell, told) = mpsc::channel();
@@ -83,7 +68,8 @@ impl Bench {
             return Ok(());
         }
         let (site, helm) = (Site::with_real_node(20)?, HELM.path()?);
-        write_chart(&site)?;
+        let tiers = ["db", "api", "web"].map(|name| TIER.replace("NAME", name));
+        site.write_chart("shop", "shop", &(HOOK.to_owned() + &tiers.concat()))?;
         let (_controller, ready_times) = watch_pods(&site);
         let deploy = |program: &Path, args: &str, version: usize| {
             let sample = site.measure(

@@ -31,6 +31,17 @@ pub struct Site {
 }
 
 impl Site {
+    /// A chart with one template, `all.yaml`, in the sandbox's folder.
+    pub fn write_chart(&self, folder: &str, name: &str, template: &str) -> Result<()> {
+        let chart = self.sandbox.dir().join(folder);
+        fs::create_dir_all(chart.join("templates"))?;
+        fs::write(
+            chart.join("Chart.yaml"),
+            format!("{{apiVersion: v2, name: {name}, version: 1.0.0}}"),
+        )?;
+        Ok(fs::write(chart.join("templates/all.yaml"), template)?)
+    }
+
     pub fn start(round_trip_ms: u64) -> Result<Self> {
         Self::start_as(USER, Conditions::with_round_trip(round_trip_ms))
     }
