@@ -247,12 +247,8 @@ impl Input {
                 Ok(body) => self.add_object(origin(blank_lines + 1), body),
                 Err(SyntaxError { line, message }) => {
                     self.register_secrets();
-                    // It comes with text copied from a web page, and looks like any other space.
-                    let hint = if text.contains('\u{a0}') {
-                        " (the document has a no-break space)"
-                    } else {
-                        ""
-                    };
+                    let hint = yaml::pasted_mark_from(document.first_line, text)
+                        .map_or(String::new(), |mark| format!(" ({mark})"));
                     self.errors.push(ValidationError::at(
                         &origin(line),
                         format!("bad syntax: {}{hint}", sensitive::redact(&message)),

@@ -137,7 +137,12 @@ pub fn parse_annotation(text: &str) -> Result<Value, String> {
 
 /// The first line with something that comes along when YAML is copied from a web page or a chat, and is hard to see.
 pub fn pasted_mark(text: &str) -> Option<String> {
-    text.lines().zip(1..).find_map(|(line, number)| {
+    pasted_mark_from(1, text)
+}
+
+/// The same, for a part of a file.
+pub fn pasted_mark_from(first_line: usize, text: &str) -> Option<String> {
+    text.lines().zip(first_line..).find_map(|(line, number)| {
         if line.starts_with("```") {
             return Some(format!("line {number} is a Markdown fence; remove it"));
         }

@@ -119,6 +119,13 @@ fn a_syntax_fault_does_not_repeat_an_earlier_secret() {
 }
 
 #[test]
+fn a_syntax_fault_names_the_line_of_the_file_that_has_a_no_break_space() {
+    let errors = read("# one\n---\nkind: Secret\nmetadata:\n  a: b\n\u{a0} name\n").errors;
+    let hint = "(line 6 has a no-break space; replace it with an ordinary one)";
+    assert!(errors[0].message.ends_with(hint), "{errors:?}");
+}
+
+#[test]
 fn no_time_is_spent_on_the_secrets_of_an_input_that_is_too_large() {
     let mut reader = Reader::default();
     reader.add("1", Ok(secret("name: a", "never-needed")));
