@@ -56,6 +56,11 @@ pub fn labelled(label: &str, print: impl FnOnce()) {
     LABEL.set(outer);
 }
 
+/// What [`labelled`] puts before each line just now.
+pub fn label() -> String {
+    LABEL.with_borrow(Clone::clone)
+}
+
 pub fn label_width() -> usize {
     LABEL.with_borrow(|label| console::measure_text_width(label))
 }

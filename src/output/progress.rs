@@ -31,6 +31,22 @@ const MOST_REASON_LINES: usize = 4;
 const MOST_LINES: usize = 8;
 const REMARK_LINES: usize = 3;
 
+/// An object, with the label of its stack in a project. Two environments may wait for objects of one name.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Subject {
+    label: String,
+    id: ObjectId,
+}
+
+impl Subject {
+    fn of(id: &ObjectId) -> Self {
+        Self {
+            label: screen::label(),
+            id: id.clone(),
+        }
+    }
+}
+
 struct Wait {
     reason: String,
     /// Only behind another object, which says more about why.
@@ -45,9 +61,9 @@ struct Board {
     total: usize,
     done: usize,
     has_logged: bool,
-    waits: BTreeMap<ObjectId, Wait>,
+    waits: BTreeMap<Subject, Wait>,
     /// The last few lines under each object.
-    remarks: BTreeMap<ObjectId, VecDeque<String>>,
+    remarks: BTreeMap<Subject, VecDeque<String>>,
 }
 
 pub struct Progress {
@@ -129,7 +145,7 @@ impl Progress {
     pub fn only(&self, reasons: BTreeMap<ObjectId, String>) {
         lock(&self.board)
             .waits
-            .retain(|id, _| reasons.contains_key(id));
+            .retain(|subject, _| reasons.contains_key(&subject.id));
         reasons
             .into_iter()
             .for_each(|(id, reason)| self.set(&id, reason, false));
@@ -141,9 +157,10 @@ impl Progress {
 
     fn set(&self, id: &ObjectId, reason: String, is_queued: bool) {
         let waits = &mut lock(&self.board).waits;
-        if waits.get(id).is_none_or(|wait| wait.reason != reason) {
+        let subject = Subject::of(id);
+        if waits.get(&subject).is_none_or(|wait| wait.reason != reason) {
             waits.insert(
-                id.clone(),
+                subject,
                 Wait {
                     reason,
                     is_queued,
@@ -162,7 +179,7 @@ impl Progress {
         });
         let mut board = lock(&self.board);
         if self.is_live {
-            let lines = board.remarks.entry(id.clone()).or_default();
+            let lines = board.remarks.entry(Subject::of(id)).or_default();
             lines.push_back(text);
             lines.drain(..lines.len().saturating_sub(REMARK_LINES));
         } else {
@@ -173,8 +190,9 @@ impl Progress {
 
     pub fn forget(&self, id: &ObjectId) {
         let mut board = lock(&self.board);
-        board.waits.remove(id);
-        board.remarks.remove(id);
+        let subject = Subject::of(id);
+        board.waits.remove(&subject);
+        board.remarks.remove(&subject);
     }
 
     pub fn finished(&self, id: &ObjectId) {
@@ -205,11 +223,12 @@ impl Board {
         let (queued, active): (Vec<_>, Vec<_>) =
             self.waits.iter().partition(|(_, wait)| wait.is_queued);
         let mut shown = 0;
-        for (id, wait) in active.into_iter().chain(queued).take(MOST_LINES) {
-            let mut entry = entry(&plain(id.short()), &message(&wait.reason), width);
+        for (subject, wait) in active.into_iter().chain(queued).take(MOST_LINES) {
+            let name = format!("{}{}", subject.label, plain(subject.id.short()));
+            let mut entry = entry(&name, &message(&wait.reason), width);
             let remarks = self
                 .remarks
-                .get(id)
+                .get(subject)
                 .into_iter()
                 .flatten()
                 .take(height.saturating_sub(lines.len() + entry.len() + 1));
@@ -231,16 +250,17 @@ impl Board {
     }
 
     fn log(&mut self) -> Vec<String> {
-        let mut due: BTreeMap<&str, Vec<&ObjectId>> = BTreeMap::new();
-        for (id, wait) in &mut self.waits {
+        let mut due: BTreeMap<(&str, &str), Vec<&ObjectId>> = BTreeMap::new();
+        for (Subject { label, id }, wait) in &mut self.waits {
             if !wait.is_queued && !wait.is_logged && wait.since.elapsed() >= WORTH_LOGGING {
                 wait.is_logged = true;
-                due.entry(&wait.reason).or_default().push(id);
+                due.entry((label, &wait.reason)).or_default().push(id);
             }
         }
         let mut lines = Vec::new();
-        for (reason, ids) in due {
-            let line = |names: String| format!("waiting: {}: {}", plain(names), message(reason));
+        for ((label, reason), ids) in due {
+            let line =
+                |names: String| format!("{label}waiting: {}: {}", plain(names), message(reason));
             if ids.len() >= MANY {
                 lines.push(line(some_of(ids, 1)));
             } else {
@@ -287,7 +307,7 @@ mod tests {
         };
         let waits = waits.iter().map(|(name, reason)| {
             (
-                ObjectId::new("apps", "Deployment", "shop", name),
+                Subject::of(&ObjectId::new("apps", "Deployment", "shop", name)),
                 wait(reason),
             )
         });
@@ -319,6 +339,27 @@ Applying 1/3 (12s)
         assert_eq!(console::strip_ansi_codes(&frame), expected);
         let long = entry("name", &format!("{}the cause", "word ".repeat(200)), 79);
         assert!(long.len() == 1 + MOST_REASON_LINES && long[MOST_REASON_LINES].contains("cause"));
+    }
+
+    #[test]
+    fn in_a_project_each_wait_names_its_stack() {
+        let mut both = board(&[], Duration::ZERO);
+        for label in ["prod/shop", "staging/shop"] {
+            screen::labelled(label, || {
+                both.waits
+                    .extend(board(&[("web", "rolling out")], WORTH_LOGGING).waits)
+            });
+        }
+        let expected = "\
+Applying 1/3 (0s)
+  prod/shop: deployment.apps/web  rolling out
+  staging/shop: deployment.apps/web  rolling out";
+        let frame = both.frame(Duration::ZERO, 79, 22);
+        assert_eq!(console::strip_ansi_codes(&frame), expected);
+        assert_eq!(
+            both.log()[1],
+            "staging/shop: waiting: deployment.apps/web (shop): rolling out"
+        );
     }
 
     #[test]
