@@ -190,7 +190,7 @@ pub const UNREPORTED: &str = "its controller has not reported on it yet";
 /// For a wait on something that this cluster may never provide, how to do without it.
 pub fn exemption_hint(reason: &str) -> Option<&'static str> {
     [NO_STATUS, NO_ADDRESS, UNREPORTED].contains(&reason).then_some(
-        "to go on without, annotate it with kstack.dev/wait: \"false\", or give its kind wait: false in --rules",
+        "to go on without, annotate it with kstack.dev/wait: \"false\", or give its kind wait: false in --rules (in a project, in rules)",
     )
 }
 
