@@ -26,6 +26,14 @@ impl Guarded {
         })?))
     }
 
+    /// The program's processor time so far. It is the first child of the shell that minds it.
+    pub fn processor_seconds(&self) -> Result<f64> {
+        let shell = self.0.id();
+        let children = fs::read_to_string(format!("/proc/{shell}/task/{shell}/children"))
+            .context("this needs Linux")?;
+        processor_seconds(children.split(' ').next().unwrap_or_default().parse()?)
+    }
+
     pub fn has_ended(&mut self) -> bool {
         !matches!(self.0.try_wait(), Ok(None))
     }
@@ -36,6 +44,17 @@ impl Drop for Guarded {
         // `wait` closes stdin first.
         let _ = self.0.wait();
     }
+}
+
+/// What a running process has used so far.
+pub fn processor_seconds(pid: u32) -> Result<f64> {
+    const TICKS_PER_SECOND: f64 = 100.0;
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).context("this needs Linux")?;
+    let user_and_system = stat.split(' ').skip(13).take(2);
+    let ticks: f64 = user_and_system
+        .filter_map(|own| own.parse::<f64>().ok())
+        .sum();
+    Ok(ticks / TICKS_PER_SECOND)
 }
 
 fn minder(script: &str, first: &OsStr) -> Command {

@@ -49,13 +49,18 @@ pub(super) fn documents(namespaces: usize) -> Vec<(String, String)> {
 }
 
 /// The least that an apply can cost: the Namespaces and then all else, 64 at once, over connections that are open already.
-fn bare_loop(site: &Site) -> Result<Sample> {
+fn bare_loop() -> Result<[Sample; 2]> {
+    let site = &Site::start(20)?;
     let clients: Vec<Api> = (0..64)
         .map(|_| site.sandbox.api_through(&site.relay.url, site.user))
         .collect();
     for client in &clients {
         client.call("GET", "/version", "", None)?;
     }
+    with_servers_time(site, || send_all(&clients))
+}
+
+fn send_all(clients: &[Api]) -> Result<Sample> {
     let (namespaces, others): (Vec<_>, Vec<_>) = documents(10)
         .into_iter()
         .partition(|(_, text)| text.contains("kind: Namespace"));
@@ -93,20 +98,44 @@ pub fn write_stack(site: &Site, documents: &[(String, String)]) -> Result<()> {
     site.write_chart("chart", "bench", &text)
 }
 
-fn first_and_unchanged(program: &Path, args: &str) -> Result<[Sample; 2]> {
+/// Also gives the processor time that `work` has cost the servers.
+fn with_servers_time(site: &Site, work: impl FnOnce() -> Result<Sample>) -> Result<[Sample; 2]> {
+    let before = site.sandbox.processor_seconds()?;
+    let sample = work()?;
+    let used = site.sandbox.processor_seconds()? - before;
+    Ok([sample, Sample::of_seconds(used)])
+}
+
+fn site_with_stack() -> Result<Site> {
     let site = Site::start(20)?;
     write_stack(&site, &documents(10))?;
+    Ok(site)
+}
+
+fn first_and_unchanged(program: &Path, args: &str) -> Result<[Sample; 2]> {
+    let site = site_with_stack()?;
     Ok([site.measure(program, args)?, site.measure(program, args)?])
 }
 
 impl Bench {
     pub(super) fn apply(&self) -> Result<()> {
-        let titles = ["A bare loop", "kstack, first", "kstack, unchanged"];
-        let [bare, first, unchanged] = self.report(self.many_runs(), titles, || {
-            let bare = bare_loop(&Site::start(20)?)?;
-            let [first, unchanged] = first_and_unchanged(&self.kstack, APPLY)?;
-            Ok([bare, first, unchanged])
-        })?;
+        let servers = "The servers' processor time for that";
+        let titles = [
+            "A bare loop",
+            servers,
+            "kstack, first",
+            servers,
+            "kstack, unchanged",
+        ];
+        let [bare, for_bare, first, for_first, unchanged] =
+            self.report(self.many_runs(), titles, || {
+                let [bare, for_bare] = bare_loop()?;
+                let site = &site_with_stack()?;
+                let apply = || site.measure(&self.kstack, APPLY);
+                let [first, for_first] = with_servers_time(site, apply)?;
+                Ok([bare, for_bare, first, for_first, apply()?])
+            })?;
+        self.compare(for_first, for_bare, "that for the loop");
         self.compare(first, bare, "the bare loop");
         if !self.has_peers {
             return Ok(());

@@ -5,7 +5,7 @@ use super::{
     others::in_parallel,
     site::{USER, peak_mb},
 };
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use std::{
     fs,
@@ -118,14 +118,7 @@ impl<'a> Watcher<'a> {
     }
 
     fn processor_time(&self) -> Result<f64> {
-        const TICKS_PER_SECOND: f64 = 100.0;
-        let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id()))
-            .context("this needs Linux")?;
-        let user_and_system = stat.split(' ').skip(13).take(2);
-        Ok(user_and_system
-            .filter_map(|ticks| ticks.parse::<f64>().ok())
-            .sum::<f64>()
-            / TICKS_PER_SECOND)
+        xtask::process::processor_seconds(self.child.id())
     }
 }
 

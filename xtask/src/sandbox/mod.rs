@@ -300,6 +300,12 @@ impl Sandbox {
         self.api_server = None;
     }
 
+    /// What the API server and etcd have used so far.
+    pub fn processor_seconds(&self) -> Result<f64> {
+        let servers = self.api_server.iter().chain(&self.etcd);
+        servers.map(Guarded::processor_seconds).sum()
+    }
+
     pub fn dir(&self) -> &Path {
         &self.scratch.path
     }
