@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use kube::client::Body;
 use serde::de::DeserializeOwned;
 use std::sync::Arc;
+use tokio_util::task::AbortOnDropHandle;
 
 #[derive(Clone)]
 pub struct Cluster {
@@ -31,7 +32,14 @@ impl Cluster {
         let shared = sender.clone();
         let service = tower::service_fn(move |request| {
             let sender = shared.clone();
-            async move { sender.send(request).await }
+            // A task of its own sends the request and unpacks the reply while the caller's thread is busy deciding.
+            let sending =
+                AbortOnDropHandle::new(tokio::spawn(async move { sender.send(request).await }));
+            async {
+                sending
+                    .await
+                    .map_err(|error| Error::Protocol(error.to_string()))?
+            }
         });
         Self {
             client: kube::Client::new(service, sender.endpoint.namespace()),
