@@ -11,7 +11,7 @@ use crate::manifest::{Json, Object, ObjectId};
 use serde_json::Value;
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
     time::Duration,
 };
 use tokio::{
@@ -42,26 +42,34 @@ enum Latest {
 
 type Slots = HashMap<ObjectId, watch::Sender<Latest>>;
 
+/// The objects of one kind that may be waited for. Most never are, so they get their slots with the first that is.
+#[derive(Default)]
+struct Expected {
+    ids: Vec<ObjectId>,
+    slots: OnceLock<Arc<Slots>>,
+}
+
+impl Expected {
+    fn slots(&self) -> &Arc<Slots> {
+        let slot = |id: &ObjectId| (id.local(), watch::Sender::new(Latest::Unknown));
+        self.slots
+            .get_or_init(|| Arc::new(self.ids.iter().map(slot).collect()))
+    }
+}
+
 pub struct Watches {
     cluster: Cluster,
-    kinds: HashMap<Arc<Resource>, Arc<Slots>>,
+    kinds: HashMap<Arc<Resource>, Expected>,
     feeds: Mutex<HashMap<Query, AbortOnDropHandle<()>>>,
 }
 
 impl Watches {
     /// `expected` is all that may be waited for, which decides how wide each watch is. None opens until needed.
     pub fn new(cluster: &Cluster, expected: impl IntoIterator<Item = Wanted>) -> Self {
-        let mut kinds: HashMap<Arc<Resource>, Slots> = HashMap::new();
+        let mut kinds: HashMap<Arc<Resource>, Expected> = HashMap::new();
         for (resource, id) in expected {
-            kinds
-                .entry(resource)
-                .or_default()
-                .insert(id.local(), watch::Sender::new(Latest::Unknown));
+            kinds.entry(resource).or_default().ids.push(id);
         }
-        let kinds = kinds
-            .into_iter()
-            .map(|(resource, slots)| (resource, Arc::new(slots)))
-            .collect();
         Self {
             cluster: cluster.clone(),
             kinds,
@@ -71,7 +79,8 @@ impl Watches {
 
     /// What an open watch knows of the object, if it has one.
     pub fn latest(&self, resource: &Arc<Resource>, id: &ObjectId) -> Option<Arc<Value>> {
-        match &*self.kinds.get(resource)?.get(&id.local())?.borrow() {
+        let slots = self.kinds.get(resource)?.slots.get()?;
+        match &*slots.get(&id.local())?.borrow() {
             Latest::Present(object) => Some(object.clone()),
             _ => None,
         }
@@ -84,7 +93,8 @@ impl Watches {
         id: &ObjectId,
         known: Option<&Value>,
     ) -> Subscription {
-        let updates = self.kinds.get(resource).and_then(|slots| {
+        let updates = self.kinds.get(resource).and_then(|expected| {
+            let slots = expected.slots();
             let mut updates = slots.get(&id.local())?.subscribe();
             updates.mark_changed();
             let mut query = watch_query(resource, id, slots.len());
