@@ -6,7 +6,7 @@ use super::{
     resource::{PAGE, Query, Resource},
 };
 use crate::manifest::{Object, ObjectId};
-use futures::{StreamExt, future::join_all, stream};
+use futures::{StreamExt, TryStreamExt, future::join_all, stream};
 use serde_json::Value;
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
@@ -108,51 +108,37 @@ impl Cluster {
         query: &Query,
         namespaces: &BTreeSet<String>,
     ) -> Result<Vec<Value>, Error> {
-        self.list_in_as(query, namespaces, Some).await
+        let is_wanted =
+            |object: &Value| !query.resource.namespaced || namespaces.contains(object.namespace());
+        let list =
+            async |query: &Query| self.list_as(query, |own| Some(own).filter(is_wanted)).await;
+        across(query, namespaces, list).await
     }
+}
 
-    /// The same, keeping only what `keep` makes of each object.
-    pub async fn list_in_as<T>(
-        &self,
-        query: &Query,
-        namespaces: &BTreeSet<String>,
-        keep: impl Fn(Value) -> Option<T>,
-    ) -> Result<Vec<T>, Error> {
-        let keep = &keep;
-        if !query.resource.namespaced {
-            return self.list_as(query, keep).await;
-        }
-        if namespaces.len() > FEW_NAMESPACES {
-            let everywhere = Query {
-                namespace: String::new(),
-                ..query.clone()
-            };
-            match self
-                .list_as(&everywhere, |object| {
-                    namespaces
-                        .contains(object.namespace())
-                        .then_some(object)
-                        .and_then(keep)
-                })
-                .await
-            {
-                Err(error) if error.is_forbidden() => {}
-                result => return result,
-            }
-        }
-        let lists = stream::iter(namespaces).map(|namespace| async move {
-            let query = Query {
-                namespace: namespace.clone(),
-                ..query.clone()
-            };
-            self.list_as(&query, keep).await
-        });
-        let lists: Result<Vec<_>, _> = lists
-            .buffered(PARALLEL)
-            .collect::<Vec<_>>()
-            .await
-            .into_iter()
-            .collect();
-        Ok(lists?.into_iter().flatten().collect())
+/// Has `list` cover the namespaces: all at once if they are many and that is allowed, and else one by one.
+pub(super) async fn across<T>(
+    query: &Query,
+    namespaces: &BTreeSet<String>,
+    list: impl AsyncFn(&Query) -> Result<Vec<T>, Error>,
+) -> Result<Vec<T>, Error> {
+    if !query.resource.namespaced {
+        return list(query).await;
     }
+    let list_in = async |namespace: &str| {
+        let query = Query {
+            namespace: namespace.into(),
+            ..query.clone()
+        };
+        list(&query).await
+    };
+    if namespaces.len() > FEW_NAMESPACES {
+        match list_in("").await {
+            Err(error) if error.is_forbidden() => {}
+            result => return result,
+        }
+    }
+    let lists = stream::iter(namespaces).map(|namespace| list_in(namespace));
+    let lists: Vec<Vec<T>> = lists.buffered(PARALLEL).try_collect().await?;
+    Ok(lists.into_iter().flatten().collect())
 }

@@ -27,6 +27,7 @@ pub mod serve;
 mod stop;
 mod throttle;
 mod transport;
+mod versions;
 mod watch_pools;
 mod watches;
 mod webhook;

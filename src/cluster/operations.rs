@@ -7,6 +7,7 @@ use super::{
     sender::{Incomplete, ReplyMode},
 };
 use crate::manifest::{Json, ObjectId, ownership::MANAGER, text::to_json};
+use bytes::Bytes;
 use http::{HeaderValue, Request, header};
 use kube::core::params::{
     self, DeleteParams, GetParams, PatchParams, PostParams, Preconditions, PropagationPolicy,
@@ -92,25 +93,6 @@ pub(super) struct Position {
     pub resource_version: String,
     #[serde(rename = "continue")]
     pub next: String,
-}
-
-fn decode_item(query: &Query, item: &RawValue) -> Result<Value, Error> {
-    #[derive(Deserialize)]
-    struct Item {
-        metadata: Version,
-    }
-    #[derive(Default, Deserialize, serde::Serialize)]
-    #[serde(default, rename_all = "camelCase")]
-    struct Version {
-        name: String,
-        namespace: String,
-        resource_version: String,
-    }
-    let bytes = item.get().as_bytes();
-    if query.versions_only {
-        return Ok(query.typed(json!({"metadata": decode::<Item>(bytes)?.metadata})));
-    }
-    Ok(query.typed(decode(bytes)?))
 }
 
 impl Cluster {
@@ -212,7 +194,6 @@ impl Cluster {
         }
     }
 
-    /// Lowers `limit` if the link is too slow for it, since the server cuts a reply off after a minute.
     pub(super) async fn page(
         &self,
         query: &Query,
@@ -226,7 +207,26 @@ impl Cluster {
             #[serde(borrow)]
             items: Option<Vec<&'a RawValue>>,
         }
-        let bytes = loop {
+        let bytes = self.page_bytes(query, limit, from).await?;
+        let page: Page = decode(&bytes)?;
+        let decode_item = |item: &&RawValue| Ok(query.typed(decode(item.get().as_bytes())?));
+        for batch in page.items.unwrap_or_default().chunks(DECODED_AT_ONCE) {
+            // Decoding is most of an unchanged apply's work. A short batch stays on this thread.
+            let items = batch.par_iter().with_min_len(DECODED_AT_ONCE / 4);
+            let objects: Result<Vec<_>, Error> = items.map(decode_item).collect();
+            objects?.into_iter().for_each(&mut each);
+        }
+        Ok(page.metadata)
+    }
+
+    /// Lowers `limit` if the link is too slow for it, since the server cuts a reply off after a minute.
+    pub(super) async fn page_bytes(
+        &self,
+        query: &Query,
+        limit: &mut usize,
+        from: &str,
+    ) -> Result<Bytes, Error> {
+        loop {
             let requests = query.resource.requests(&query.namespace);
             let mut request = requests.list(&query.list_params(*limit, from))?;
             if query.metadata_only {
@@ -238,21 +238,13 @@ impl Cluster {
             let is_whole = reply.extensions().get::<Incomplete>().is_none();
             let bytes = self.bytes_of(reply).await?;
             if is_whole {
-                break bytes;
+                return Ok(bytes);
             }
             let begun = String::from_utf8_lossy(&bytes)
                 .matches(r#""resourceVersion":"#)
                 .count();
             *limit = (begun.min(*limit) * 2 / 3).max(1);
-        };
-        let page: Page = decode(&bytes)?;
-        for batch in page.items.unwrap_or_default().chunks(DECODED_AT_ONCE) {
-            // Decoding is most of an unchanged apply's work. A short batch stays on this thread.
-            let items = batch.par_iter().with_min_len(DECODED_AT_ONCE / 4);
-            let objects: Result<Vec<_>, _> = items.map(|item| decode_item(query, item)).collect();
-            objects?.into_iter().for_each(&mut each);
         }
-        Ok(page.metadata)
     }
 
     pub async fn patch(

@@ -10,8 +10,6 @@ use serde_json::Value;
 use std::sync::Arc;
 
 pub(super) const PAGE: usize = 500;
-/// Metadata is small, and each page costs a round trip.
-const VERSIONS_PAGE: usize = 1000;
 
 /// One kind at one version.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -131,8 +129,6 @@ pub struct Query {
     pub fields: Vec<(&'static str, &'static str, String)>,
     pub page_size: usize,
     pub metadata_only: bool,
-    /// Whether all of the metadata is dropped but the name, the namespace and the resource version.
-    pub versions_only: bool,
 }
 
 impl Query {
@@ -145,7 +141,6 @@ impl Query {
             fields: Vec::new(),
             page_size: PAGE,
             metadata_only: false,
-            versions_only: false,
         }
     }
 
@@ -182,13 +177,6 @@ impl Query {
         Self {
             metadata_only: true,
             ..self
-        }
-    }
-
-    pub fn versions_only(self) -> Self {
-        Self {
-            versions_only: true,
-            ..self.metadata_only().in_pages_of(VERSIONS_PAGE)
         }
     }
 

@@ -139,22 +139,19 @@ impl Walk<'_> {
         kinds.retain(|_, ids| ids.len() > FEW_OBJECTS);
         let lists = kinds.into_iter().map(async |((cluster, resource), ids)| {
             let handle = self.context.cluster_handle_of(cluster).ok()?;
-            let mut query = Query::new(resource, "").versions_only();
+            let mut query = Query::new(resource, "");
             if let Some(Stack::ApplySet(set)) = self.state.rules.stack {
                 query = query.labelled(&set.selector(cluster));
             }
             let namespaces = BTreeSet::from_iter(ids.iter().map(|id| id.namespace.clone()));
-            let if_unchanged = |now: Value| {
-                let position = self
-                    .state
-                    .plan
-                    .nodes
-                    .position(&now.id().in_cluster(cluster))?;
+            let listing = handle.cluster.versions_in(query, &namespaces);
+            let versions = self.context.stop.unless(listing).await.ok()?.ok()?;
+            Some(versions.into_iter().filter_map(move |now| {
+                let id = ObjectId::new(&resource.group, &resource.kind, &now.namespace, &now.name);
+                let position = self.state.plan.nodes.position(&id.in_cluster(cluster))?;
                 let first = self.state.live_state.object(position)?;
-                (first.resource_version() == now.resource_version()).then_some(position)
-            };
-            let listing = handle.cluster.list_in_as(&query, &namespaces, if_unchanged);
-            self.context.stop.unless(listing).await.ok()?.ok()
+                (first.resource_version() == now.resource_version).then_some(position)
+            }))
         });
         join_all(lists)
             .await
