@@ -159,6 +159,14 @@ pub struct Nodes {
     positions: HashMap<ObjectId, usize>,
 }
 
+impl Drop for Nodes {
+    /// A command need not wait while thousands of manifests are freed.
+    fn drop(&mut self) {
+        let all = std::mem::take(&mut self.all);
+        rayon::spawn(move || drop(all));
+    }
+}
+
 impl Nodes {
     /// Returns the new node's position.
     pub fn push(&mut self, node: Node) -> usize {

@@ -43,6 +43,11 @@ impl<'a, T: Clone + Default> Schedule<'a, T> {
         }
     }
 
+    /// Has [`Self::run`] leave a node out, as one that has succeeded.
+    pub fn pass_over(&self, position: usize) {
+        self.turns.end(position, true);
+    }
+
     /// Visits every object in its turn, and returns the outcomes with their positions, in node order.
     pub async fn run(
         &self,
@@ -51,7 +56,8 @@ impl<'a, T: Clone + Default> Schedule<'a, T> {
     ) -> Vec<(usize, Outcome)> {
         let started = Instant::now();
         let visit = &visit;
-        let visits = (0..self.nodes.len()).map(|position| async move {
+        let open = (0..self.nodes.len()).filter(|position| !self.turns.has_succeeded(*position));
+        let visits = open.map(|position| async move {
             let turn = self.turn(position).await;
             let Some(handle) = self.nodes[position].handle() else {
                 self.turns.end(position, matches!(turn, Turn::Go));
@@ -69,7 +75,7 @@ impl<'a, T: Clone + Default> Schedule<'a, T> {
         });
         let mut visits: FuturesUnordered<_> = visits.collect();
         // Outcomes are large, so they are neither copied to grow nor to be sorted.
-        let mut outcomes = Vec::with_capacity(self.nodes.len());
+        let mut outcomes = Vec::with_capacity(visits.len());
         while let Some(ended) = visits.next().await {
             outcomes.extend(ended);
         }

@@ -58,6 +58,10 @@ impl<'a> Turns<'a> {
         Ok(())
     }
 
+    pub fn has_succeeded(&self, position: usize) -> bool {
+        matches!(*self.stages[position].borrow(), Stage::Succeeded)
+    }
+
     /// Lets go the dependents that wait only for the write.
     pub fn mark_written(&self, position: usize) {
         self.stages[position].send_replace(Stage::Written);

@@ -122,6 +122,23 @@ impl<'a> Walk<'a> {
         outcomes
     }
 
+    /// As [`Self::run`] in a preview that nobody sees. What is current takes no turn, unless a mutation reads it.
+    pub async fn foresee(&self) -> Vec<Outcome> {
+        let mut passed = Vec::new();
+        for (position, object) in self.state.plan.nodes.inputs() {
+            if self.state.live_state.is_current(position) && !self.sources.contains(&position) {
+                self.state.schedule.pass_over(position);
+                passed.push(&object.handle);
+            }
+        }
+        let mut outcomes = self.run().await;
+        outcomes.extend(passed.into_iter().map(|handle| Outcome {
+            action: Some(Action::Unchanged),
+            ..Outcome::of(handle)
+        }));
+        outcomes
+    }
+
     /// After a run that has gone well so far: waits until its workloads have settled, and looks once more at all that was ready.
     pub async fn confirm(
         &self,

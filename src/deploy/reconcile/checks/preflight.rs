@@ -17,9 +17,7 @@ use crate::{
 /// Whether any object that exists may be updated.
 pub fn is_needed(plan: &Plan, live_state: &LiveState) -> bool {
     plan.nodes.inputs().any(|(position, _)| {
-        live_state
-            .object(position)
-            .is_some_and(|live| live_state.decided_step(position, live).is_none())
+        live_state.object(position).is_some() && !live_state.is_current(position)
     })
 }
 
@@ -40,7 +38,7 @@ pub async fn run_dry(
         ..rules.options.clone()
     };
     Walk::new(quiet, plan, ApplyRules { options, ..rules }, live_state)
-        .run()
+        .foresee()
         .await
 }
 

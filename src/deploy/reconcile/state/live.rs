@@ -317,12 +317,17 @@ impl LiveState {
         self.is_all_current && self.hook_event.is_none()
     }
 
+    /// Whether [`Self::find_current`] has found that the object needs no write, whatever the others do.
+    pub fn is_current(&self, position: usize) -> bool {
+        self.current.contains(&position)
+    }
+
     /// The step, if [`Self::find_current`] has decided it on this very state. Deciding is most of an idle run's work.
     pub fn decided_step(&self, position: usize, live: &Arc<Value>) -> Option<ApplyStep> {
         let is_same = self
             .object(position)
             .is_some_and(|observed| Arc::ptr_eq(observed, live));
-        (is_same && self.current.contains(&position)).then(|| ApplyStep::Leave {
+        (is_same && self.is_current(position)).then(|| ApplyStep::Leave {
             live: live.clone(),
             reason: Leave::Current,
         })
@@ -365,6 +370,14 @@ impl LiveState {
             });
         }
         substitute::substitute(object, &values).ok()
+    }
+}
+
+impl Drop for LiveState {
+    /// Freeing the objects takes a tenth of an unchanged apply, which need not wait for it.
+    fn drop(&mut self) {
+        let live = std::mem::take(&mut self.live);
+        rayon::spawn(move || drop(live));
     }
 }
 
