@@ -50,6 +50,8 @@ pub struct ApplyReloader {
     /// What was seen before the first write, even if it could not be stored.
     baselines: RefCell<HashMap<ObjectId, Baseline>>,
     salts: RefCell<HashMap<ObjectId, String>>,
+    /// What [`Self::look_ahead`] has found to store.
+    updates: RefCell<Option<Vec<Update>>>,
 }
 
 /// Which workloads are looked for, besides the input's own consumers of what is written.
@@ -67,6 +69,7 @@ impl ApplyReloader {
             restarts,
             baselines: RefCell::default(),
             salts: RefCell::default(),
+            updates: RefCell::default(),
         }
     }
 
@@ -94,9 +97,28 @@ impl ApplyReloader {
         Ok(found)
     }
 
+    /// Does the reading for [`Self::prepare`], which needs no lock. After a failure, that reads again.
+    pub async fn look_ahead(&self, trigger: &Trigger<'_>, foreseen: &Applied) {
+        let updates = self.first_updates(trigger, foreseen).await;
+        self.updates.replace(updates.ok());
+    }
+
     /// Before the first write: notes what the pods run on and which restarts are to come, so that a later run can
     /// finish this one.
     pub async fn prepare(&self, trigger: &Trigger<'_>, foreseen: &Applied) -> Result<(), Error> {
+        let updates = match self.updates.take() {
+            Some(updates) => updates,
+            None => self.first_updates(trigger, foreseen).await?,
+        };
+        store(trigger, updates).await;
+        Ok(())
+    }
+
+    async fn first_updates(
+        &self,
+        trigger: &Trigger<'_>,
+        foreseen: &Applied,
+    ) -> Result<Vec<Update>, Error> {
         let changing = foreseen
             .parts
             .iter()
@@ -114,8 +136,7 @@ impl ApplyReloader {
         };
         self.assess_all(trigger, changing, Search::Changes, note)
             .await?;
-        store(trigger, updates).await;
-        Ok(())
+        Ok(updates)
     }
 
     /// Restarts one workload of the input if its pods have missed a change, and leaves the wait to the caller.

@@ -1,7 +1,9 @@
 //! Storing what an apply is about to do, and taking the stack's lock with that, if anything needs writing.
 
 use super::{
-    labels, namespaces,
+    labels,
+    member_list::member_list,
+    namespaces,
     recorder::{Intent, Recorder, Surroundings},
     room::NewSecrets,
     state::{LiveState, past},
@@ -49,6 +51,32 @@ impl<'a> Locking<'a, '_> {
     /// Writes nothing. A preview that asks the server also finds out whether the record would be accepted.
     pub async fn prepare(
         &self,
+        on_failure: Option<&Plan>,
+        deletion_set: Option<&DeletionSet<'_>>,
+        surroundings: Option<Surroundings>,
+    ) -> Result<Locked<'a>> {
+        let mut member_list = member_list(
+            self.live_state,
+            self.plan,
+            &self.inventory_client.stack,
+            self.record,
+            self.context.remotes,
+        );
+        let failure_hooks = on_failure.iter().flat_map(|plan| plan.nodes.handles());
+        member_list
+            .former
+            .extend(failure_hooks.map(|handle| handle.id.clone()));
+        let mut locked = self.decide(member_list, deletion_set).await?;
+        if locked.needs_lock && !self.rules.options.mode.is_preview() {
+            // Both halves take long in a large stack, and the reads that run beside them have their replies by now.
+            tokio::task::yield_now().await;
+            self.draft_revision(&mut locked, surroundings).await;
+        }
+        Ok(locked)
+    }
+
+    async fn decide(
+        &self,
         member_list: MemberList,
         deletion_set: Option<&DeletionSet<'_>>,
     ) -> Result<Locked<'a>> {
@@ -70,7 +98,7 @@ impl<'a> Locking<'a, '_> {
                 true
             }
             Some(record) if record.member_list.already_lists(&member_list) => {
-                client.would_change(&record.member_list).await?
+                self.has_work || client.would_change(&record.member_list).await?
             }
             _ => client.would_change(&member_list).await?,
         };
@@ -130,20 +158,10 @@ impl<'a> Locking<'a, '_> {
         ids
     }
 
-    /// Returns false if another run has changed the record since it was read.
-    pub async fn take_if_needed(
-        &self,
-        locked: &mut Locked<'a>,
-        surroundings: Option<Surroundings>,
-    ) -> Result<bool> {
-        let (context, client) = (self.context, self.inventory_client);
-        if !locked.needs_lock {
-            client.notes().facts = Some(locked.member_list.facts.clone());
-            return Ok(true);
-        }
+    async fn draft_revision(&self, locked: &mut Locked<'a>, surroundings: Option<Surroundings>) {
         if let Some(recorder) = &mut locked.recorder {
             // What goes wrong here is tried again under the lock, and told then.
-            let _ = recorder.prepare(context, surroundings).await;
+            let _ = recorder.prepare(self.context, surroundings).await;
             locked.needs_revision = self.has_work || !recorder.is_repeat();
             locked.stack_state.revision = recorder.number();
             if let Some(history) = recorder.history() {
@@ -157,6 +175,15 @@ impl<'a> Locking<'a, '_> {
                 )
                 .await;
             }
+        }
+    }
+
+    /// Returns false if another run has changed the record since it was read.
+    pub async fn take_if_needed(&self, locked: &mut Locked<'a>) -> Result<bool> {
+        let (context, client) = (self.context, self.inventory_client);
+        if !locked.needs_lock {
+            client.notes().facts = Some(locked.member_list.facts.clone());
+            return Ok(true);
         }
         if self.record.is_none() {
             namespaces::create_for_record(context, self.plan, self.rules, self.live_state).await?;

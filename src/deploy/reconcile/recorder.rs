@@ -30,28 +30,62 @@ const LONGEST_MESSAGE: usize = 1000;
 /// Another run that was about to take the lock may have used the number, and a quota may not be readable.
 const TRIES: usize = 4;
 
-/// What a new revision needs to know of the record's namespace.
+/// What a new revision needs to know of the clusters.
 pub struct Surroundings {
-    pub history: History,
+    history: History,
+    /// By namespace, the values that earlier revisions have kept.
+    kept: BTreeMap<ObjectId, SecretValues>,
     caller: Value,
-    /// For further Secrets.
+    /// For further Secrets beside the record.
     room: Option<i64>,
 }
 
 impl Surroundings {
-    pub async fn read(context: Context<'_>, set: &ApplySet) -> Result<Self> {
+    pub async fn read(context: Context<'_>, plan: &Plan, set: &ApplySet) -> Result<Self> {
         let cluster = &context.home.cluster;
-        let (history, caller, room) = tokio::join!(
+        let (history, kept, caller, room) = tokio::join!(
             History::list(cluster, set),
+            kept_values(context, plan, set),
             cluster.user_info(),
             quota::room_for_secrets(cluster, &set.namespace)
         );
         Ok(Self {
             history: history?,
+            kept,
             caller,
             room,
         })
     }
+}
+
+/// Of the namespaces in which the input has Secrets.
+async fn kept_values(
+    context: Context<'_>,
+    plan: &Plan,
+    set: &ApplySet,
+) -> BTreeMap<ObjectId, SecretValues> {
+    let withheld = BTreeSet::from_iter(
+        plan.manifests()
+            .filter(|body| is_withheld(body, &set.namespace))
+            .map(|body| body.destined_id().namespace_id()),
+    );
+    let mut by_cluster: BTreeMap<_, Vec<&ObjectId>> = BTreeMap::new();
+    for namespace in &withheld {
+        by_cluster
+            .entry(&namespace.cluster)
+            .or_default()
+            .push(namespace);
+    }
+    let lists = by_cluster.into_iter().map(async |(cluster, namespaces)| {
+        let handle = context.cluster_handle_of(cluster).ok()?;
+        Some(SecretValues::list_in(&handle, set, namespaces).await)
+    });
+    join_all(lists)
+        .await
+        .into_iter()
+        .flatten()
+        .flatten()
+        .collect()
 }
 
 /// What is known of a revision from the start of its run.
@@ -90,10 +124,11 @@ impl<'a> Intent<'a> {
     async fn draft(&self, context: Context<'_>, surroundings: Surroundings) -> Result<Draft<'a>> {
         let Surroundings {
             history,
+            kept,
             caller,
             room,
         } = surroundings;
-        let (contents, new_values) = self.contents(context, &history).await?;
+        let (contents, new_values) = self.contents(&kept);
         let (packed, is_short_elsewhere) = tokio::join!(
             contents.pack(),
             room::is_short_elsewhere(context, &history, &self.new_secrets)
@@ -130,43 +165,16 @@ impl<'a> Intent<'a> {
         })
     }
 
-    async fn contents(
-        &self,
-        context: Context<'_>,
-        history: &History,
-    ) -> Result<(Contents<'a>, NewValues<'a>)> {
+    fn contents(&self, kept: &BTreeMap<ObjectId, SecretValues>) -> (Contents<'a>, NewValues<'a>) {
         let (plan, set) = (self.plan, self.set);
-        let with_values = history.value_keys(|_| true)?;
-        let withheld = BTreeSet::from_iter(
-            plan.manifests()
-                .filter(|body| is_withheld(body, &set.namespace))
-                .map(|body| body.destined_id().namespace_id()),
-        );
-        let mut by_cluster: BTreeMap<_, Vec<&ObjectId>> = BTreeMap::new();
-        for namespace in withheld.iter().filter(|id| with_values.contains_key(id)) {
-            by_cluster
-                .entry(&namespace.cluster)
-                .or_default()
-                .push(namespace);
-        }
-        let lists = by_cluster.into_iter().map(async |(cluster, namespaces)| {
-            let handle = context.cluster_handle_of(cluster).ok()?;
-            Some(SecretValues::list_in(&handle, set, namespaces).await)
-        });
-        let kept: BTreeMap<_, _> = join_all(lists)
-            .await
-            .into_iter()
-            .flatten()
-            .flatten()
-            .collect();
-        let (mut contents, new_values) = Contents::of(plan.manifests(), &set.namespace, &kept);
+        let (mut contents, new_values) = Contents::of(plan.manifests(), &set.namespace, kept);
         contents
             .withheld
             .extend(plan.withheld.iter().map(Cow::Borrowed));
         contents.unpruned.clone_from(&self.unpruned);
         contents.chart.clone_from(&plan.provenance.chart);
         contents.decrypted.clone_from(&plan.provenance.decrypted);
-        Ok((contents, new_values))
+        (contents, new_values)
     }
 }
 
@@ -189,7 +197,7 @@ impl<'a> Recorder<'a> {
         self.draft = None;
         let surroundings = match known {
             Some(known) => known,
-            None => Surroundings::read(context, self.intent.set).await?,
+            None => Surroundings::read(context, self.intent.plan, self.intent.set).await?,
         };
         let newest = surroundings.history.next_number();
         let revisions = surroundings.history.revisions()?;

@@ -70,6 +70,16 @@ impl<'a> Restarts<'a> {
         Ok(all)
     }
 
+    /// Only reads.
+    pub async fn look_ahead(&self, context: Context<'_>, foreseen: &[Outcome]) {
+        for (cluster_handle, reloader) in self.reachable(context) {
+            let catalog = cluster_handle.catalog();
+            let trigger = self.trigger(context, &cluster_handle, &catalog, &|_| {});
+            let applied = self.applied(&cluster_handle.name, foreseen, Search::Changes);
+            reloader.look_ahead(&trigger, &applied).await;
+        }
+    }
+
     pub async fn prepare(&self, context: Context<'_>, foreseen: &[Outcome]) -> anyhow::Result<()> {
         for (cluster_handle, reloader) in self.reachable(context) {
             let (catalog, events) = (

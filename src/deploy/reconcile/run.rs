@@ -46,6 +46,7 @@ impl Apply<'_> {
         let begun = self.context.stop.unless(start.begin()).await;
         let Begun {
             foreseen,
+            restarts,
             live_state,
             deletion_set,
             locked,
@@ -55,7 +56,9 @@ impl Apply<'_> {
             placements,
         } = begun.context("stopped before the first write")??;
         let Some(mut locked) = locked else {
-            let mut report = self.act(live_state, foreseen, deletion_set, None).await;
+            let mut report = self
+                .act(live_state, foreseen, restarts, deletion_set, None)
+                .await;
             self.after_failure(on_failure.as_ref(), &mut report).await;
             return Ok(Report {
                 plan_id,
@@ -68,7 +71,13 @@ impl Apply<'_> {
         let acting = async |context: Context<'_>| {
             let apply = Apply { context, ..*self };
             let mut report = apply
-                .act(live_state, foreseen, deletion_set, Some(inventory_client))
+                .act(
+                    live_state,
+                    foreseen,
+                    restarts,
+                    deletion_set,
+                    Some(inventory_client),
+                )
                 .await;
             apply.after_failure(on_failure.as_ref(), &mut report).await;
             apply.conclude(inventory_client, &mut report).await;
@@ -252,6 +261,7 @@ impl Apply<'_> {
         &self,
         mut live_state: LiveState,
         foreseen: Vec<Outcome>,
+        restarts: Restarts<'_>,
         deletion_set: Option<DeletionSet<'_>>,
         inventory_client: Option<&InventoryClient>,
     ) -> Report {
@@ -294,17 +304,22 @@ impl Apply<'_> {
                 };
             }
         }
-        let restarts = Restarts::new(self.plan, self.options);
-        if matches!(self.options.mode, Mode::Apply)
-            && let Err(error) = restarts.prepare(self.context, &foreseen).await
-        {
+        let preparing = async {
+            match self.options.mode {
+                Mode::Apply => restarts.prepare(self.context, &foreseen).await,
+                _ => Ok(()),
+            }
+        };
+        let (prepared, walk) = tokio::join!(preparing, async {
+            Walk::new(self.context, self.plan, self.rules(), &live_state)
+        });
+        if let Err(error) = prepared {
             return Report {
                 errors: vec![format!("{error:#}")],
                 ..Report::default()
             };
         }
         drop(foreseen);
-        let walk = Walk::new(self.context, self.plan, self.rules(), &live_state);
         let walk = walk.restarting(&restarts).noting(inventory_client);
         let mut report = Report {
             outcomes: walk.run().await,

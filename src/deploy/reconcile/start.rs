@@ -10,9 +10,10 @@ use super::{
     checks::{
         ConsentRequest, consent, crd_fields, obstacles, plan_id, preflight, provenance, prune,
     },
-    member_list, namespaces,
+    namespaces,
     object::{refusal, run_hook},
     options::Mode,
+    restarts::Restarts,
     state::LiveState,
     step::ApplyRules,
 };
@@ -38,6 +39,7 @@ pub struct Start<'a> {
 pub struct Begun<'a> {
     pub live_state: LiveState,
     pub foreseen: Vec<Outcome>,
+    pub restarts: Restarts<'a>,
     /// What a prune works on; `None` if none was asked for.
     pub deletion_set: Option<DeletionSet<'a>>,
     /// `None` in a preview, and without a stack.
@@ -70,6 +72,7 @@ impl<'a> Start<'a> {
             self.prepare(&live_state).await?;
             return Ok(Begun {
                 foreseen,
+                restarts: Restarts::new(self.plan, self.rules.options),
                 plan_id,
                 on_failure: self.plan_failure_hooks(&live_state)?,
                 live_state,
@@ -120,18 +123,7 @@ impl<'a> Start<'a> {
             let placements = placement::changes(self.context, self.plan, &live_state).await;
             let needs_consent =
                 self.check_consent(&live_state, deletion_set.as_ref(), &placements)?;
-            let mut member_list = member_list::member_list(
-                &live_state,
-                self.plan,
-                stack,
-                record,
-                self.context.remotes,
-            );
             let on_failure = self.plan_failure_hooks(&live_state)?;
-            let failure_hooks = on_failure.iter().flat_map(|plan| plan.nodes.handles());
-            member_list
-                .former
-                .extend(failure_hooks.map(|handle| handle.id.clone()));
             let locking = Locking {
                 context: self.context,
                 plan: self.plan,
@@ -141,11 +133,17 @@ impl<'a> Start<'a> {
                 live_state: &live_state,
                 has_work,
             };
-            let mut locked = locking.prepare(member_list, deletion_set.as_ref()).await?;
+            let restarts = Restarts::new(self.plan, self.rules.options);
+            let ((), locked) = tokio::join!(
+                biased;
+                self.look_for_consumers(&restarts, &foreseen, record),
+                locking.prepare(on_failure.as_ref(), deletion_set.as_ref(), surroundings)
+            );
+            let mut locked = locked?;
             let mut warnings =
                 Vec::from_iter(self.unlisted_warning(stack, record, &live_state).await);
             self.prepare(&live_state).await?;
-            if !is_preview && !locking.take_if_needed(&mut locked, surroundings).await? {
+            if !is_preview && !locking.take_if_needed(&mut locked).await? {
                 continue;
             }
             if self.plan.rollback_to.is_some() {
@@ -156,6 +154,7 @@ impl<'a> Start<'a> {
             }
             return Ok(Begun {
                 foreseen,
+                restarts,
                 live_state,
                 deletion_set,
                 locked: (!is_preview).then_some(locked),
@@ -167,11 +166,26 @@ impl<'a> Start<'a> {
         }
     }
 
+    async fn look_for_consumers(
+        &self,
+        restarts: &Restarts<'_>,
+        foreseen: &[Outcome],
+        record: Option<&Record>,
+    ) {
+        // The writes of a run whose lock has lapsed may still be landing.
+        let is_settled = record.is_none_or(|record| !record.is_abandoned());
+        if is_settled && matches!(self.rules.options.mode, Mode::Apply) {
+            restarts.look_ahead(self.context, foreseen).await;
+        }
+    }
+
     async fn surroundings_if(&self, is_due: bool) -> Option<Surroundings> {
         let options = self.rules.options;
         let is_wanted = is_due && !options.mode.is_preview() && options.history_options.is_some();
         match self.rules.stack? {
-            Stack::ApplySet(set) if is_wanted => Surroundings::read(self.context, set).await.ok(),
+            Stack::ApplySet(set) if is_wanted => {
+                Surroundings::read(self.context, self.plan, set).await.ok()
+            }
             _ => None,
         }
     }

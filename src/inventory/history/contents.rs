@@ -14,6 +14,7 @@ use crate::{
     inventory::applyset::ApplySet,
 };
 use futures::future::join_all;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::borrow::Cow;
@@ -52,23 +53,27 @@ impl<'a> Contents<'a> {
         kept: &BTreeMap<ObjectId, SecretValues>,
     ) -> (Self, NewValues<'a>) {
         let (mut contents, mut new_values) = (Self::default(), NewValues::new());
+        let mut secrets = Vec::new();
         for body in manifests {
-            if !is_withheld(body, namespace) {
+            if is_withheld(body, namespace) {
+                secrets.push(body);
+            } else {
                 contents.manifests.push(Cow::Borrowed(body));
-                continue;
             }
-            let place = body.destined_id().namespace_id();
-            let key = kept
-                .get(&place)
-                .and_then(|values| values.key_of(body))
-                .unwrap_or_else(|| {
-                    let key = random_suffix() + &random_suffix();
-                    new_values
-                        .entry(place)
-                        .or_default()
-                        .push((key.clone(), body));
-                    key
-                });
+        }
+        // Each is packed to be compared, which takes long for thousands.
+        let key_of = |body: &&Value| kept.get(&body.destined_id().namespace_id())?.key_of(body);
+        let keys: Vec<Option<String>> = secrets.par_iter().map(key_of).collect();
+        for (body, key) in secrets.into_iter().zip(keys) {
+            let key = key.unwrap_or_else(|| {
+                let key = random_suffix() + &random_suffix();
+                let place = body.destined_id().namespace_id();
+                new_values
+                    .entry(place)
+                    .or_default()
+                    .push((key.clone(), body));
+                key
+            });
             let mut stub = without_values(body);
             stub.set_annotation(VALUES_KEY, &key);
             contents.withheld.push(Cow::Owned(stub));
@@ -175,8 +180,8 @@ impl<'a> Contents<'a> {
 
 pub fn is_withheld(manifest: &Value, record_namespace: &str) -> bool {
     let is_beside_the_record =
-        manifest.destination().is_home() && manifest.namespace() == record_namespace;
-    manifest.id().is_secret() && !is_beside_the_record && has_values(manifest)
+        || manifest.destination().is_home() && manifest.namespace() == record_namespace;
+    manifest.id().is_secret() && !is_beside_the_record() && has_values(manifest)
 }
 
 /// One that a controller or a mutation fills has nothing to withhold.
