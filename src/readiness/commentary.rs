@@ -17,6 +17,7 @@ use serde_json::Value;
 use std::{
     cell::{Cell, RefCell},
     collections::{HashMap, HashSet, VecDeque},
+    pin::Pin,
     sync::Arc,
     time::Duration,
 };
@@ -97,7 +98,7 @@ impl Commentary {
         watches: &PodWatches,
         object: &Value,
         show: &dyn Fn(Remark),
-        wait: impl Future<Output = T>,
+        wait: Pin<&mut impl Future<Output = T>>,
     ) -> T {
         let is_task = object.id().is("batch", "Job")
             || (object.id().is("", "Pod") && object["spec"]["restartPolicy"] != "Always");

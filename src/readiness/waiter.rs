@@ -290,7 +290,8 @@ impl Waiter {
                 && let Ok(_permit) = self.pod_diagnoses.try_acquire()
             {
                 let pods = self.pods(workload).await.as_mut().map(Pods::now);
-                pod_diagnosis.record(diagnosis::brief(&self.cluster, workload, pods).await);
+                pod_diagnosis
+                    .record(Box::pin(diagnosis::brief(&self.cluster, workload, pods)).await);
             }
         }
     }
@@ -379,7 +380,9 @@ impl Waiter {
                 asked.unwrap_or_else(|_| Readiness::Waiting("Karmada has not answered".into()));
         }
         match verdict {
-            Readiness::InDoubt(doubt) => self.inquiries.resolve(doubt, resource, object).await,
+            Readiness::InDoubt(doubt) => {
+                Box::pin(self.inquiries.resolve(doubt, resource, object)).await
+            }
             verdict => verdict,
         }
     }
@@ -454,9 +457,10 @@ impl Waiter {
         };
         let explained = self.explained.replace(self.explained.get() + 1);
         let mut found = if explained < MOST_IN_FULL {
-            diagnosis::full(&self.cluster, object).await
+            // Boxed, so that the thousands that only wait stay small.
+            Box::pin(diagnosis::full(&self.cluster, object)).await
         } else if explained < MOST_IN_BRIEF && pods::has_pods(object) {
-            diagnosis::brief(&self.cluster, object, None).await
+            Box::pin(diagnosis::brief(&self.cluster, object, None)).await
         } else {
             Diagnosis::default()
         };

@@ -8,7 +8,7 @@ use crate::{
 };
 use jiff::SignedDuration;
 use serde_json::Value;
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, pin::Pin, sync::Arc, time::Duration};
 use tokio::time::timeout;
 
 const LISTING_PODS: Duration = Duration::from_secs(20);
@@ -67,11 +67,13 @@ impl Waiter {
     }
 
     /// Tells `show` what happens around the object for as long as `wait` takes.
+    ///
+    /// By value, each function on the way would hold a copy of that future, for each of thousands of objects.
     pub async fn commenting<T>(
         &self,
         object: &Value,
         show: &dyn Fn(Remark),
-        wait: impl Future<Output = T>,
+        wait: Pin<&mut impl Future<Output = T>>,
     ) -> T {
         if self.is_template(object) {
             return wait.await;

@@ -12,10 +12,16 @@ use crate::{
     plan::{Directives, Handle, hook, is_expected},
     readiness::{Freshness, Goal, Readiness, ReadyLevel, Waiter, Writing},
 };
+use futures::future::OptionFuture;
 use regex::Regex;
 use serde_json::Value;
 use std::cell::RefCell;
-use std::{borrow::Cow, cell::Cell, sync::Arc};
+use std::{
+    borrow::Cow,
+    cell::Cell,
+    pin::{Pin, pin},
+    sync::Arc,
+};
 use tokio::time::Instant;
 
 pub struct ReadinessWait<'a> {
@@ -72,26 +78,29 @@ impl ReadinessWait<'_> {
         written: Arc<Value>,
     ) -> Result<(Arc<Value>, ReadyLevel), ObjectError> {
         let status = RefCell::default();
-        let waiting = self.until_accepted(before, written.clone(), &status);
+        let waiting = pin!(self.until_accepted(before, written.clone(), &status));
         if after_image_edit(self.judge(&written), before, &written) == Readiness::Ready {
             return waiting.await;
         }
         let may_delete = self.manifest.is_some() && stuck_pods::may_have_some(&written);
-        let deleting = stuck_pods::keep_deleting(
-            self.context,
-            self.waiter,
-            &self.object.id,
-            &written,
-            &status,
-        );
-        Box::pin(self.commented(&written, async {
+        let deleting = OptionFuture::from(may_delete.then(|| {
+            let id = &self.object.id;
+            Box::pin(stuck_pods::keep_deleting(
+                self.context,
+                self.waiter,
+                id,
+                &written,
+                &status,
+            ))
+        }));
+        let both = pin!(async {
             tokio::select! {
                 biased;
                 result = waiting => result,
-                never = deleting, if may_delete => match never {},
+                Some(never) = deleting => match never {},
             }
-        }))
-        .await
+        });
+        self.commented(&written, both).await
     }
 
     /// For an object that has been called ready. `since` is when, and `suspects` are the containers that must stay up.
@@ -110,7 +119,7 @@ impl ReadinessWait<'_> {
             is_final: &|_| false,
             on_waiting: &|reason| self.context.emit(Event::Waiting { id, reason }),
         };
-        let waiting = async {
+        let waiting = pin!(async {
             match suspects {
                 Some(suspects) => {
                     self.waiter
@@ -119,7 +128,7 @@ impl ReadinessWait<'_> {
                 }
                 None => self.waiter.until(goal, Some(state.clone())).await,
             }
-        };
+        });
         let reached = self.commented(&state, waiting).await;
         Ok(reached
             .map_err(|unready| ObjectError::from(unready).reported_if(true))?
@@ -127,7 +136,7 @@ impl ReadinessWait<'_> {
             .unwrap_or_default())
     }
 
-    async fn commented<T>(&self, object: &Value, wait: impl Future<Output = T>) -> T {
+    async fn commented<T>(&self, object: &Value, wait: Pin<&mut impl Future<Output = T>>) -> T {
         let id = &self.object.id;
         let show = |remark: Remark| self.context.emit(Event::Remark { id, remark });
         self.waiter.commenting(object, &show, wait).await
