@@ -100,6 +100,10 @@ impl ApplyReloader {
     /// Does the reading for [`Self::prepare`], which needs no lock. After a failure, that reads again.
     pub async fn look_ahead(&self, trigger: &Trigger<'_>, foreseen: &Applied) {
         let updates = self.first_updates(trigger, foreseen).await;
+        if updates.is_err() {
+            // Or the second reading would take them for stored ones.
+            self.baselines.take();
+        }
         self.updates.replace(updates.ok());
     }
 
