@@ -27,7 +27,7 @@ use std::{
     collections::BTreeMap,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicU64, Ordering},
     },
     time::Duration,
 };
@@ -47,6 +47,9 @@ pub struct InventoryClient {
     lease_state: Mutex<LeaseState>,
     /// Written with the next member list.
     notes: Mutex<Notes>,
+    /// How many calls of [`Self::store_notes`] have begun, and how many of those have had their notes stored.
+    notes_asked: AtomicU64,
+    notes_stored: AtomicU64,
     /// The clusters that the record is known to name, including those that were first reached under this lock.
     recorded_clusters: Mutex<Identities>,
     /// The lock was taken from a run that never gave it up, whose last writes may still be on their way.
@@ -88,6 +91,8 @@ impl InventoryClient {
             record: tokio::sync::Mutex::default(),
             lease_state: Mutex::new(LeaseState::NotHeld),
             notes: Mutex::default(),
+            notes_asked: AtomicU64::new(0),
+            notes_stored: AtomicU64::new(0),
             recorded_clusters: Mutex::default(),
             is_inherited: AtomicBool::new(false),
             expects_deletion: AtomicBool::new(false),
@@ -216,12 +221,17 @@ impl InventoryClient {
 
     /// Those who ask during one write share the next.
     pub async fn store_notes(&self) -> Result<()> {
+        let call = self.notes_asked.fetch_add(1, Ordering::SeqCst) + 1;
         let mut record = self.record.lock().await;
-        let Some(body) = record.as_ref() else {
+        // To find that out from the record would have each of thousands unpack the whole list.
+        let is_stored = self.notes_stored.load(Ordering::SeqCst) >= call;
+        let Some(body) = record.as_ref().filter(|_| !is_stored) else {
             return Ok(());
         };
+        let asked = self.notes_asked.load(Ordering::SeqCst);
         let patch = self.patch_for(Some(body), &self.open(body)?.member_list)?;
         if !changes(&patch, body) || self.lease(&mut record, patch).await? {
+            self.notes_stored.store(asked, Ordering::SeqCst);
             return Ok(());
         }
         self.lose(record.as_ref())
@@ -400,6 +410,8 @@ impl InventoryClient {
 
     /// Writes the lock along with `patch`. If that is refused, `record` is what stood in the way.
     async fn lease(&self, record: &mut Option<Value>, mut patch: Value) -> Result<bool> {
+        // After a loss, `record` is the successor's own version, over which a write would go through.
+        self.is_trusted()?;
         let renewal = Renewal::now();
         patch.set_annotation(
             HELD_BY,

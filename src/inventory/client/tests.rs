@@ -107,6 +107,8 @@ async fn a_run_that_has_been_overtaken_may_neither_write_nor_release() {
     assert!(silent.lost().is_cancelled());
     assert!(silent.release(&MemberList::default()).await.is_err());
     assert!(silent.erase().await.is_err());
+    silent.notes().labels.insert("late".into(), "note".into());
+    assert!(silent.store_notes().await.is_err());
     successor.verify().await.unwrap();
 }
 
