@@ -4,7 +4,7 @@ use super::stack_state::MEMO;
 use crate::manifest::{Json, Object, ObjectId, text::to_json};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Where a kpt inventory has them, since its list has no room.
 const ANNOTATION: &str = "kstack.dev/member-facts";
@@ -23,6 +23,17 @@ pub struct MemberFacts {
     /// It is being replaced, and its autoscaler had given it this many replicas.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replicas: Option<u64>,
+    /// It is being deleted through Karmada, and its copies have not been seen to go.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copies: Option<Copies>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Copies {
+    /// Of the object that they are copies of.
+    pub uid: String,
+    /// The member clusters that had one.
+    pub members: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,7 +77,7 @@ pub(super) fn in_annotation(record: &Value) -> Result<Facts, String> {
         .map_err(|_| format!("its annotation {ANNOTATION} is damaged"))
 }
 
-/// Adoption matters only to a rollback, which an inventory does not have.
+/// Adoption matters only to a rollback, which an inventory does not have. Copies would not fit in an annotation.
 pub(super) fn put_in_annotation(facts: &Facts, patch: &mut Value) {
     let stored = Vec::from_iter(
         facts

@@ -291,7 +291,7 @@ mod tests {
             let edge = ClusterName::new("edge");
             member_list.identities.insert(edge.clone(), "uid".into());
             member_list.cross_cluster_dependencies.insert(edge, member_list.current.clone());
-            let adopted = MemberFacts { adopted: true, replicas: Some(3), ran: None };
+            let adopted = MemberFacts { adopted: true, replicas: Some(3), ..Default::default() };
             member_list.facts.extend(member_list.current.iter().step_by(2).map(|id| (id.clone(), adopted.clone())));
             member_list.tidy();
             let packed = member_list.pack().unwrap();

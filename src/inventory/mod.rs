@@ -17,7 +17,7 @@ mod unread;
 
 pub use applyset::ApplySet;
 pub use client::{InventoryClient, Notes};
-pub use facts::{Facts, JobRun, MemberFacts};
+pub use facts::{Copies, Facts, JobRun, MemberFacts};
 pub use helm::Release;
 pub use history::{
     Contents, History, NewValues, Packed, Revision, RevisionResult, SecretValues, is_history_of,

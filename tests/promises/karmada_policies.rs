@@ -216,6 +216,33 @@ fn a_deletion_lasts_until_the_members_copies_are_gone() {
 }
 
 #[test]
+fn the_next_run_goes_on_waiting_for_the_copies_of_a_deletion_that_was_cut_short() {
+    let other = map("other");
+    for (is_prune, signal) in [(false, "INT"), (true, "KILL")] {
+        let replay = Replay::of("deletion-under-a-finalizer");
+        let (case, template) = (&replay.case, deployment("a", ""));
+        case.edit(&template, json!({"metadata": {"finalizers": null}}));
+        case.apply(
+            &[&template, &other],
+            "--stack s --adopt --force-conflicts --wait=false",
+        )
+        .ok();
+        let start = || match is_prune {
+            true => case.start_on(&[&other], "apply --stack s --prune --yes"),
+            false => case.start("delete --stack s --yes"),
+        };
+        let waits = "its copy in member one is still there";
+        start().await_output(waits).signal(signal).finish();
+        case.lapse_locks();
+        assert!(!case.exists(&template));
+        let mut last = start();
+        last.await_output(waits);
+        replay.copies.lock().unwrap().clear();
+        last.finish().ok();
+    }
+}
+
+#[test]
 fn a_deleted_override_is_lifted_though_its_work_goes_on_listing_it() {
     let replay = Replay::of("override-that-never-starts");
     let case = &replay.case;

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     cluster::{Catalog, ClusterHandle, Obstacle, Remotes, Resource, Stop, Wanted},
+    inventory::{InventoryClient, MemberFacts},
     machines::Monitor,
     manifest::{ClusterName, ObjectId},
     plan::{Handle, KindRules},
@@ -74,6 +75,19 @@ impl<'a> Context<'a> {
             .await
             .map_err(ObjectError::not_started)?;
         answer.map_err(ObjectError::failed)
+    }
+
+    /// Changes what the record says of a member, and returns once that is stored.
+    pub async fn note_member(
+        &self,
+        client: &InventoryClient,
+        id: &ObjectId,
+        change: impl FnOnce(&mut MemberFacts),
+    ) -> Result<(), ObjectError> {
+        let noted = self.stop.finishing(client.note_member(id, change)).await;
+        let noted =
+            noted.map_err(|stopped| ObjectError::stopped(stopped, "the record was not updated"))?;
+        noted.map_err(|error| ObjectError::failed(format!("{error:#}")))
     }
 
     pub fn emit(&self, event: Event) {

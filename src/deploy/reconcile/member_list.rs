@@ -31,6 +31,7 @@ pub fn member_list(
             member_list.current.insert(object.id().clone());
             let facts = member_list.facts.entry(object.id().clone()).or_default();
             facts.adopted |= is_unmarked;
+            facts.copies = None;
             facts.ran.take_if(|_| !ttl::has_ttl(&object.body));
         }
     }
@@ -42,6 +43,13 @@ pub fn member_list(
         .chain(live_state.former.spared.iter().cloned())
         .chain(late::other_identities(plan))
         .collect();
+    let with_copies = member_list
+        .facts
+        .iter()
+        .filter(|(_, own)| own.copies.is_some());
+    member_list
+        .former
+        .extend(with_copies.map(|(id, _)| id.clone()));
     let withheld = plan.withheld.iter().map(Object::destined_id);
     let still_there =
         withheld.filter(|id| record.is_some_and(|record| record.member_list.current.contains(id)));

@@ -417,6 +417,19 @@ impl Apply<'_> {
         report: &mut Report,
     ) {
         let mode = &self.options.mode;
+        let wait = self.options.wait != Wait::Dependencies;
+        if let Some(client) = inventory_client {
+            report
+                .outcomes
+                .extend(remove::await_earlier_copies(self.context, client, wait).await);
+            if !report.succeeded() {
+                return self.list_unpruned(
+                    live_state,
+                    "because an earlier prune has not ended",
+                    report,
+                );
+            }
+        }
         if !mode.is_preview() {
             // The old pods may still be there, as without waiting or behind a partition.
             let users = Users {
@@ -436,7 +449,7 @@ impl Apply<'_> {
             } else {
                 mode.dry_run()
             },
-            wait: self.options.wait != Wait::Dependencies,
+            wait,
             containers: Containers::forced_if(self.options.force),
             ..remove::RemoveOptions::default()
         };

@@ -1,5 +1,6 @@
 //! Removing objects in reverse dependency order. Prune, delete and a test's clean-up all come through here.
 
+mod copies;
 mod deletion_set;
 mod execute;
 mod guard;
@@ -9,6 +10,7 @@ mod step;
 mod users;
 mod walk;
 
+pub use copies::await_earlier_copies;
 pub use deletion_set::DeletionSet;
 pub use options::{Containers, DeleteReason, RemoveOptions};
 pub use retention::protection;

@@ -9,7 +9,7 @@ use crate::{
         Action, ClusterWaiters, Context, Event, KEEPS_CHANGING, ObjectError, OnFailure, Outcome,
         OutcomeState, Schedule, Turn,
     },
-    inventory::{InventoryClient, Unread},
+    inventory::{Copies, InventoryClient, Unread},
     manifest::{Object, is_builtin},
     plan::{Graph, Handle, InputObject, LiveObject, Plan, cluster_access},
 };
@@ -138,6 +138,7 @@ impl RemovalWalk<'_> {
         let mut holders = BTreeSet::new();
         if is_awaited && options.dry_run == DryRun::None {
             holders = waiter.holders(&object.handle.resource, &object.body).await;
+            self.note_copies(position, object, &mut holders).await?;
         }
         let slot = context
             .stop
@@ -197,6 +198,42 @@ impl RemovalWalk<'_> {
             Box::pin(waiter.until_pods_gone(&object.body, |_| true, &on_waiting)).await?;
         }
         Ok(())
+    }
+
+    /// So that a later run can go on waiting for them. Adds those that an earlier run has noted.
+    async fn note_copies(
+        &self,
+        position: usize,
+        object: &InputObject,
+        holders: &mut BTreeSet<String>,
+    ) -> Result<(), ObjectError> {
+        let Some(client) = self.removal.inventory_client else {
+            return Ok(());
+        };
+        if let Some(facts) = &client.notes().facts
+            && let Some(noted) = facts.get(object.id()).and_then(|own| own.copies.as_ref())
+            && noted.uid == object.body.uid()
+        {
+            holders.extend(noted.members.iter().cloned());
+        }
+        if holders.is_empty() {
+            return Ok(());
+        }
+        let step = self
+            .removal
+            .deletion_set
+            .step(position, object, Some(&object.body));
+        if !matches!(step, RemoveStep::Delete { .. }) {
+            return Ok(());
+        }
+        let copies = Copies {
+            uid: object.body.uid().into(),
+            members: holders.clone(),
+        };
+        let context = self.removal.context;
+        context
+            .note_member(client, object.id(), |facts| facts.copies = Some(copies))
+            .await
     }
 
     /// Decides and acts until a write goes through. Returns the object if it was deleted and is not gone yet.

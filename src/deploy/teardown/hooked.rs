@@ -7,6 +7,7 @@ use crate::{
         engine::{Action, Context, Report},
         remove::{
             Containers, DeleteReason, DeletionSet, Removal, RemoveOptions, RemoveRules, Users,
+            await_earlier_copies,
         },
     },
     inventory::{InventoryClient, Stack, Unread},
@@ -33,6 +34,12 @@ impl HookedRemoval<'_> {
         // A record without members is what a failed hook after the deletion leaves.
         if objects.is_empty() && self.rules.stack.is_none() {
             return report;
+        }
+        if let Some(client) = self.inventory_client {
+            report.outcomes = await_earlier_copies(self.context, client, self.options.wait).await;
+            if !report.succeeded() {
+                return report;
+            }
         }
         let uids: HashMap<ObjectId, String> = objects
             .iter()

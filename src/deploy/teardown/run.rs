@@ -193,6 +193,7 @@ impl Delete<'_> {
                     state.note_success();
                     state.unfinished = Some(Unfinished::Delete);
                     inventory_client.notes().stack_state = Some(state);
+                    inventory_client.notes().facts = Some(record.member_list.facts.clone());
                     inventory_client
                         .take(&record.member_list, &|text| context.note(text))
                         .await?

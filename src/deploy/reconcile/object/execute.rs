@@ -206,14 +206,9 @@ impl<'a> Executor<'a> {
         let Some(client) = self.walk.inventory_client else {
             return Ok(());
         };
-        let noted = self
-            .context
-            .stop
-            .finishing(client.note_member(self.object.id(), change))
-            .await;
-        let noted =
-            noted.map_err(|stopped| ObjectError::stopped(stopped, "the record was not updated"))?;
-        noted.map_err(|error| ObjectError::failed(format!("{error:#}")))
+        self.context
+            .note_member(client, self.object.id(), change)
+            .await
     }
 
     /// The same, under another stop. `waiter` must have that stop too.
