@@ -108,8 +108,9 @@ impl Cluster {
         query: &Query,
         namespaces: &BTreeSet<String>,
     ) -> Result<Vec<Value>, Error> {
-        let is_wanted =
-            |object: &Value| !query.resource.namespaced || namespaces.contains(object.namespace());
+        // As in a query, the empty name stands for all.
+        let wants_all = !query.resource.namespaced || namespaces.contains("");
+        let is_wanted = |object: &Value| wants_all || namespaces.contains(object.namespace());
         let list =
             async |query: &Query| self.list_as(query, |own| Some(own).filter(is_wanted)).await;
         across(query, namespaces, list).await
