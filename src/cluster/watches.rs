@@ -86,6 +86,15 @@ impl Watches {
         }
     }
 
+    /// Returns once the object's watch has begun, or has been refused.
+    pub async fn open(&self, resource: &Arc<Resource>, id: &ObjectId) {
+        if let Some(mut updates) = self.subscribe(resource, id, None).updates {
+            let _ = updates
+                .wait_for(|latest| !matches!(latest, Latest::Unknown))
+                .await;
+        }
+    }
+
     /// Follows one object from the state in `known`.
     pub fn subscribe(
         &self,

@@ -85,6 +85,11 @@ impl Waiter {
         .await
     }
 
+    /// For an object that may end and be removed before its wait begins.
+    pub async fn watch_ahead(&self, (resource, id): &Wanted) {
+        let _ = self.stop.unless(self.watches.open(resource, id)).await;
+    }
+
     /// The objects as they are now: from the open watches, or else read again.
     pub async fn look_again(
         &self,

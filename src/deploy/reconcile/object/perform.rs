@@ -9,7 +9,7 @@ use super::{
     write::Write,
 };
 use crate::cluster::Patch;
-use crate::deploy::engine::ttl;
+use crate::deploy::{engine::ttl, reconcile::options::Wait};
 use crate::{
     cluster::{Attempt, Error},
     deploy::engine::{Context, Event, KEEPS_CHANGING, ObjectError, Outcome},
@@ -132,6 +132,12 @@ async fn write<'a>(
         let sent = sender.send(&write).await;
         let (now, refusal) = match sent.map_err(|error| after_deletion(error, is_deleted))? {
             Sent::Tried(Attempt::Done(written)) if is_held_back => {
+                if executor.walk.rules.options.wait == Wait::All {
+                    executor
+                        .waiter
+                        .watch_ahead(&executor.object.handle.wanted())
+                        .await;
+                }
                 live = Some(Arc::new(written));
                 continue;
             }
